@@ -1,0 +1,1 @@
+"""Pure rules. Nothing here touches a file, a clock or a terminal."""
