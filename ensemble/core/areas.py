@@ -1,0 +1,155 @@
+"""What a claim covers, in terms that hold from any folder, checkout or machine."""
+
+from __future__ import annotations
+
+from ensemble.core.patterns import can_meet, has_wildcard, split_pattern
+from ensemble.core.text import make_encodable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ensemble.core.records import Report
+    from ensemble.core.state import Layout
+
+# A linked worktree's checkout is its name in git's files, which can be none of these.
+EVERY_CHECKOUT = ""
+MAIN_CHECKOUT = "."
+OUTSIDE = "/"
+RESOURCE = ":"
+
+
+def normalise_unicode(text: str) -> str:
+    if text.isascii():
+        return text
+    from unicodedata import normalize
+
+    return normalize("NFC", make_encodable(text))
+
+
+class Area:
+    """A path or pattern relative to the project root, an absolute one outside it, or a resource.
+
+    `tree` adds everything below the matches. `literal` makes `*` and `?` plain characters.
+    """
+
+    __slots__ = ("checkout", "ignore_case", "literal", "path", "tree")
+
+    def __init__(
+        self,
+        path: str,
+        checkout: str = EVERY_CHECKOUT,
+        *,
+        tree: bool = False,
+        literal: bool = False,
+        ignore_case: bool = False,
+    ) -> None:
+        self.path = normalise_unicode(path)
+        self.checkout = make_encodable(checkout)
+        self.tree = tree
+        self.literal = literal
+        self.ignore_case = ignore_case
+
+    @classmethod
+    def for_resource(cls, name: str) -> Area:
+        return cls(name, RESOURCE, literal=True, ignore_case=True)
+
+    @classmethod
+    def from_json(cls, value: Report) -> Area:
+        if "resource" in value:
+            return cls.for_resource(value["resource"])
+        return cls(
+            value.get("path", ""),
+            value.get("checkout", EVERY_CHECKOUT),
+            tree=bool(value.get("tree")),
+            literal=bool(value.get("literal")),
+            ignore_case=bool(value.get("ignoreCase")),
+        )
+
+    def to_json(self) -> Report:
+        if self.checkout == RESOURCE:
+            return {"resource": self.path}
+        optional = {
+            "tree": self.tree,
+            "checkout": self.checkout,
+            "literal": self.literal and has_wildcard(self.path),
+            "ignoreCase": self.ignore_case,
+        }
+        return {"path": self.path, **{key: value for key, value in optional.items() if value}}
+
+    @property
+    def key(self) -> str:
+        """Equal for two claims of one thing."""
+        return f"{self.checkout}:{self.path}"
+
+    @property
+    def label(self) -> str:
+        """The short form for people."""
+        return f"resource:{self.path}" if self.checkout == RESOURCE else self.path or "."
+
+    @property
+    def is_one_file(self) -> bool:
+        return not self.tree and (self.literal or not has_wildcard(self.path))
+
+    @property
+    def anchor(self) -> str:
+        """The parts before any wildcard. Of two areas that clash, one's starts with the other's."""
+        parts = []
+        for part in self.path.casefold().split("/"):
+            if has_wildcard(part) and not self.literal:
+                break
+            parts.append(part)
+        space = self.checkout if self.checkout in (OUTSIDE, RESOURCE) else MAIN_CHECKOUT
+        return "/".join([space.replace("/", "!"), *filter(None, parts), ""])
+
+    @property
+    def needle(self) -> str:
+        """Text that every file in this area has in its case-folded path."""
+        below = self.path.casefold().lstrip("/")[len(self.anchor) - 2 :]
+        return max(below.replace("?", "/").replace("*", "/").split("/"), key=len)
+
+    def has_same_path(self, other: Area) -> bool:
+        if (self.checkout == RESOURCE) != (other.checkout == RESOURCE):
+            return False
+        if self.ignore_case or other.ignore_case:
+            return self.path.casefold() == other.path.casefold()
+        return self.path == other.path
+
+    def is_same(self, other: Area) -> bool:
+        return self.checkout == other.checkout and self.has_same_path(other)
+
+    def shares_checkout(self, other: Area) -> bool:
+        return self.checkout == other.checkout or EVERY_CHECKOUT in (self.checkout, other.checkout)
+
+    def contains(self, other: Area) -> bool:
+        """Tell whether all of `other` certainly lies in this area."""
+        if self.checkout not in (other.checkout, EVERY_CHECKOUT) or other.checkout == RESOURCE:
+            return self.is_same(other)
+        if self.has_same_path(other):
+            return self.tree or not other.tree
+        if has_wildcard(other.path) and not other.literal:
+            return self.tree and not has_wildcard(self.path) and _starts_within(other, self)
+        return (self.tree or not other.tree) and paths_meet(self, Area(other.path, literal=True))
+
+
+def _starts_within(inner: Area, outer: Area) -> bool:
+    return not outer.path or inner.path.startswith(outer.path + "/")
+
+
+def paths_meet(one: Area, other: Area, prefix: str = "") -> bool:
+    """Compare paths alone, whatever their checkouts; `prefix` is a folder put before `one`."""
+    fold = str.casefold if one.ignore_case or other.ignore_case else str
+    return can_meet(
+        split_pattern(fold(normalise_unicode(prefix)), literal=True)
+        + split_pattern(fold(one.path), tree=one.tree, literal=one.literal),
+        split_pattern(fold(other.path), tree=other.tree, literal=other.literal),
+    )
+
+
+def areas_clash(one: Area, other: Area, layout: Layout) -> bool:
+    """Tell whether some file or resource lies in both areas."""
+    if RESOURCE in (one.checkout, other.checkout):
+        return one.is_same(other)
+    if one.checkout == OUTSIDE:
+        one, other = other, one
+    if other.checkout == OUTSIDE and one.checkout != OUTSIDE:
+        return any(paths_meet(one, other, folder) for folder in layout.list_folders(one.checkout))
+    return one.shares_checkout(other) and paths_meet(one, other)

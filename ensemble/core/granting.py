@@ -1,0 +1,198 @@
+"""The rules for taking, renewing and giving claims."""
+
+from __future__ import annotations
+
+from ensemble.core.areas import OUTSIDE, RESOURCE
+from ensemble.core.claims import name_checkout
+from ensemble.core.conflicts import list_conflicts, list_rivals, refuse_conflicts
+from ensemble.core.errors import EnsembleError
+from ensemble.core.limits import DURATION_SECONDS_MAX, REASON_CHARS_MAX
+from ensemble.core.lookup import require_message
+from ensemble.core.releasing import end_claim, identify_claim
+from ensemble.core.text import check_text, make_line, quote_word
+from ensemble.core.times import format_time
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from ensemble.core.areas import Area
+    from ensemble.core.claims import Claim
+    from ensemble.core.draft import Draft
+    from ensemble.core.records import Event
+
+
+def claim(
+    draft: Draft,
+    agent: str,
+    areas: Sequence[Area],
+    *,
+    claim_words: Sequence[str],
+    reason: str | None = None,
+    handoff: str | None = None,
+    shared: bool = False,
+    ttl_seconds: float | None = None,
+    force: bool = False,
+) -> list[Event]:
+    """Grant every area to `agent`, or none. `claim_words` are quoted in a refusal."""
+    agent = draft.spell(agent)
+    terms = {
+        "force": force,
+        "reason": check_text(reason, "reason", REASON_CHARS_MAX) if reason else None,
+        "for": _require_open(draft, handoff) if handoff else None,
+        "shared": shared or None,
+        **make_lease(draft, ttl_seconds),
+    }
+    conflicts = [] if force else list_conflicts(draft, agent, areas, shared=shared)
+    if conflicts:
+        raise refuse_conflicts(conflicts, agent, draft.now, claim_words)
+    events = []
+    losses: dict[str, list[str]] = {}
+    for area in areas:
+        rivals = list_rivals(draft, agent, area, shared=shared) if force else []
+        events.append(grant(draft, agent, area, terms, rivals))
+        for rival in rivals:
+            losses.setdefault(rival.agent, []).append(rival.area.label)
+    for loser, labels in losses.items():
+        taken = ", ".join(area.label for area in areas)
+        why = f" Reason: {terms['reason']}" if reason else ""
+        draft.add_notice(
+            agent,
+            loser,
+            f"{agent} took {taken} by force. You no longer hold {', '.join(labels)}.{why}",
+        )
+    return events
+
+
+def grant(
+    draft: Draft, agent: str, area: Area, terms: Event, rivals: Sequence[Claim] = ()
+) -> Event:
+    """Record a claim that the caller has found free, ending the `rivals` it overrides."""
+    own = [held for held in draft.list_clashing(area) if held.is_held_by(agent)]
+    previous = next((held for held in (*own, *rivals) if held.area.is_same(area)), None)
+    for rival in rivals:
+        if rival is not previous:
+            end_claim(draft, rival, "force", by=agent)
+    fields = {"force": False, **terms}
+    if previous:
+        draft.ended_claims.add(previous.seq)
+        area.path = previous.area.path
+        fields["previous"] = previous.to_entry()
+    if previous and previous.is_held_by(agent):
+        for field in ("reason", "for"):
+            fields[field] = fields.get(field) or previous.event.get(field)
+    place = draft.layout.find_place()
+    if place and not own:
+        _remark_on_unmerged_work(draft, area, place[0])
+    if place and fields.get("via") != "give":
+        fields["checkout"], fields["branch"] = place
+    return draft.add(
+        "claim_update" if previous else "claim",
+        {"agent": agent, **identify_claim(draft, area), **fields},
+    )
+
+
+def make_lease(draft: Draft, ttl_seconds: float | None) -> Event:
+    if ttl_seconds is None:
+        return {}
+    if not 0 < ttl_seconds <= DURATION_SECONDS_MAX:
+        raise EnsembleError(
+            "bad_duration",
+            "A lease must last longer than zero, and at most ten years.",
+            hint="Use --ttl 30m, or leave --ttl out for a claim that does not expire.",
+            value=ttl_seconds,
+        )
+    return {"ttlSeconds": ttl_seconds, "expiresAt": format_time(draft.now + ttl_seconds)}
+
+
+def renew(
+    draft: Draft, agent: str, areas: Sequence[Area], ttl_seconds: float | None
+) -> list[Event]:
+    """Restart the leases on `areas`, or all of the agent's leases where none is named."""
+    held = draft.state.list_claims(draft.ts, agent=draft.spell(agent))
+    chosen = [] if areas else [own for own in held if own.expires_at]
+    for area in areas:
+        found = [own for own in held if own.area.has_same_path(area)]
+        if not found:
+            raise EnsembleError(
+                "not_held",
+                f"{agent} does not hold {make_line(area.label)}. A lease that ran out is gone.",
+                hint=f"Take it again: ensemble claim {_spell_area(area)} --ttl 30m --agent {agent}",
+                value=area.label,
+            )
+        chosen += found
+    return [renew_claim(draft, own, ttl_seconds) for own in chosen]
+
+
+def renew_claim(draft: Draft, held: Claim, ttl_seconds: float | None = None) -> Event:
+    kept = ("reason", "for", "shared", "auto", "checkout", "branch")
+    seconds = held.event.get("ttlSeconds") if ttl_seconds is None else ttl_seconds
+    return draft.add(
+        "claim_update",
+        {
+            "agent": held.agent,
+            **identify_claim(draft, held.area),
+            "force": False,
+            "via": "renew",
+            "since": held.since,
+            **{field: held.event.get(field) for field in kept},
+            **make_lease(draft, seconds),
+        },
+    )
+
+
+def give(draft: Draft, sender: str, recipient: str, area: Area, handoff: str | None) -> Event:
+    """Move the sender's claims within `area` to the recipient, or take it for them if free."""
+    reason = None
+    for rival in list_rivals(draft, recipient, area):
+        if not rival.is_held_by(sender):
+            continue
+        if not area.contains(rival.area) and not area.is_same(rival.area):
+            raise EnsembleError(
+                "claimed",
+                make_line(
+                    f"{sender} holds {rival.area.label}, of which {area.label} is only part."
+                ),
+                hint="Give all of it, or release it first: "
+                f"ensemble release {_spell_area(rival.area)} --agent {sender}",
+                value=area.label,
+            )
+        reason = reason or rival.event.get("reason")
+        end_claim(draft, rival, "give", by=sender)
+    conflicts = list_conflicts(draft, recipient, [area])
+    if conflicts:
+        raise refuse_conflicts(conflicts, sender, draft.now, [draft.layout.locate(area)])
+    terms = {"via": "give", "by": sender, "for": handoff, "reason": reason}
+    return grant(draft, recipient, area, terms)
+
+
+def _spell_area(area: Area) -> str:
+    if area.checkout == RESOURCE:
+        return f"--resource {quote_word(area.path)}"
+    return quote_word(area.label)
+
+
+def _require_open(draft: Draft, typed: str) -> str:
+    message = require_message(draft.state, typed)
+    if message["status"] == "done":
+        raise EnsembleError(
+            "message_done",
+            f"{message['messageId']} is already done, so nothing would release this claim.",
+            hint="Claim without --for, or pick one from: ensemble messages --open",
+            value=typed,
+        )
+    return message["messageId"]
+
+
+def _remark_on_unmerged_work(draft: Draft, area: Area, checkout: str) -> None:
+    if area.checkout in (OUTSIDE, RESOURCE):
+        return
+    release = draft.state.find_foreign_release(area, checkout)
+    if release:
+        draft.remarks.append(
+            make_line(
+                f"{release['area'].get('path')} was last released by {release['agent']} from "
+                f"{name_checkout(release['checkout'])}, on branch {release.get('branch')}. "
+                "Its changes may not be merged yet."
+            )
+        )

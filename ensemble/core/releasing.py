@@ -1,0 +1,114 @@
+"""The rules for ending claims."""
+
+from __future__ import annotations
+
+from ensemble.core.areas import RESOURCE
+from ensemble.core.errors import EnsembleError
+from ensemble.core.text import make_line, quote_word
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from ensemble.core.areas import Area
+    from ensemble.core.claims import Claim
+    from ensemble.core.draft import Draft
+    from ensemble.core.records import Event
+
+
+def identify_claim(draft: Draft, area: Area) -> Event:
+    """The fields that say what an event is about: `path` for v1, `area` for everything else."""
+    resource = {"resource": area.path} if area.checkout == RESOURCE else {}
+    return {"path": draft.layout.locate(area), **resource, "area": area.to_json()}
+
+
+def end_claim(draft: Draft, claim: Claim, via: str | None = None, **fields: object) -> Event:
+    """Record the end of `claim`. `via` gives the cause where its holder did not release it."""
+    draft.ended_claims.add(claim.seq)
+    event = {
+        "agent": claim.agent,
+        **identify_claim(draft, claim.area),
+        "previous": claim.to_entry(),
+        "force": via in ("force", "retire"),
+        "via": via,
+        "checkout": claim.event.get("checkout"),
+        "branch": claim.event.get("branch"),
+        **fields,
+    }
+    place = draft.layout.find_place()
+    if place and via in (None, "give") and claim.is_held_by(event["agent"]):
+        event["checkout"], event["branch"] = place
+    return draft.add("release", event)
+
+
+def release(draft: Draft, agent: str, areas: Sequence[Area], *, force: bool) -> list[Event]:
+    """Release the claims on exactly these areas. One that nobody holds is no error."""
+    agent = draft.spell(agent)
+    events = []
+    for area in areas:
+        touching = draft.list_clashing(area)
+        named = [claim for claim in touching if claim.area.has_same_path(area)]
+        own = [claim for claim in named if claim.is_held_by(agent)]
+        if named and not own and not force:
+            raise _refuse_foreign(named[0], agent)
+        if not named:
+            _refuse_part(agent, area, [c for c in touching if force or c.is_held_by(agent)], force)
+            draft.remarks.append(make_line(f"{agent} held no claim on {area.label}."))
+            nothing = {"agent": agent, **identify_claim(draft, area), "force": force}
+            events.append({"ts": draft.ts, "action": "release", **nothing})
+        for claim in named if force else own:
+            events.append(end_claim(draft, claim, agent=agent, force=force))
+            if not claim.is_held_by(agent):
+                draft.add_notice(
+                    agent, claim.agent, f"{agent} released your claim on {area.label} by force."
+                )
+    return events
+
+
+def release_all(draft: Draft, agent: str) -> list[Event]:
+    held = draft.state.list_claims(draft.ts, agent=draft.spell(agent))
+    return [end_claim(draft, claim) for claim in held]
+
+
+def release_for(draft: Draft, message_id: str, by: str) -> None:
+    """End the claims that were given or taken for a message."""
+    for claim in draft.state.list_claims(draft.ts, handoff=message_id):
+        if claim.seq not in draft.ended_claims:
+            place = draft.layout.find_place() if claim.is_held_by(by) else None
+            where = {"checkout": place[0], "branch": place[1]} if place else {}
+            end_claim(draft, claim, "done", **where)
+
+
+def record_lapses(draft: Draft) -> None:
+    """Journal the leases that ran out, so that no change of clock can bring them back."""
+    for claim in draft.state.list_lapsed(draft.ts):
+        ran_out = claim.expires_at == claim.event.get("expiresAt")
+        end_claim(draft, claim, "expiry" if ran_out else "done")
+
+
+def _spell_release(claim: Claim, agent: str) -> str:
+    flag = "--resource " if claim.area.checkout == RESOURCE else ""
+    return f"ensemble release {flag}{quote_word(claim.area.path or '.')} --agent {agent}"
+
+
+def _refuse_foreign(claim: Claim, agent: str) -> EnsembleError:
+    return EnsembleError(
+        "claimed",
+        make_line(f"{claim.area.label} is claimed by {claim.agent}, not {agent}."),
+        hint=f"Ask {claim.agent} to release it, or run: {_spell_release(claim, agent)} --force",
+        value=claim.area.label,
+    )
+
+
+def _refuse_part(agent: str, area: Area, touching: list[Claim], force: bool) -> None:
+    """Saying "released" would be false while a claim of another shape still covers the area."""
+    if touching:
+        claim = touching[0]
+        raise EnsembleError(
+            "not_held",
+            make_line(
+                f"{area.label} is no claim of its own: {claim.agent} holds {claim.area.label}."
+            ),
+            hint=f"Release that: {_spell_release(claim, agent)}{' --force' if force else ''}",
+            value=area.label,
+        )

@@ -1,0 +1,73 @@
+"""The rule for retiring agents."""
+
+from __future__ import annotations
+
+from ensemble.core.errors import EnsembleError
+from ensemble.core.limits import REASON_CHARS_MAX
+from ensemble.core.names import check_name
+from ensemble.core.releasing import end_claim
+from ensemble.core.text import check_text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from ensemble.core.agents import Agent
+    from ensemble.core.draft import Draft
+    from ensemble.core.records import Event
+    from ensemble.core.state import State
+
+
+def require_agents(state: State, names: Sequence[str]) -> list[Agent]:
+    agents = {}
+    for name in names:
+        agent = state.find_agent(check_name(name))
+        if agent is None or agent.retired:
+            raise EnsembleError(
+                "unknown_agent",
+                f"Unknown agent: {name}.",
+                hint="List the agents with: ensemble status",
+                value=name,
+            )
+        agents[agent.name] = agent
+    return list(agents.values())
+
+
+def retire(draft: Draft, names: Sequence[str], by: str, reason: str) -> list[Event]:
+    """Archive agents, free their claims, and tell whoever still waits for them."""
+    by = draft.spell(by)
+    reason = check_text(reason, "reason", REASON_CHARS_MAX).strip()
+    agents = require_agents(draft.state, names)
+    leaving = {agent.name.lower() for agent in agents}
+    for agent in agents:
+        _tell_requesters(draft, agent, by, leaving)
+    return [_archive(draft, agent, by, reason) for agent in agents]
+
+
+def _tell_requesters(draft: Draft, agent: Agent, by: str, leaving: set[str]) -> None:
+    waiting: dict[str, list[str]] = {}
+    for message in draft.state.list_open(recipient=agent.name):
+        waiting.setdefault(str(message["from"]), []).append(message["messageId"])
+    for requester, ids in waiting.items():
+        text = f"{agent.name} was retired by {by} and leaves open: {', '.join(ids)}."
+        known = draft.state.find_agent(requester)
+        if requester.lower() not in leaving and not (known and known.retired):
+            advice = "Send the work to another agent, or end it with `ensemble done ID --failed`."
+            draft.add_notice(by, requester, f"{text} {advice}", about=ids[0])
+
+
+def _archive(draft: Draft, agent: Agent, by: str, reason: str) -> Event:
+    held = draft.state.list_claims(draft.ts, agent=agent.name)
+    released = [end_claim(draft, claim, "retire")["path"] for claim in held]
+    stamp = draft.ts.replace(":", "-").replace(".", "-")
+    return draft.add(
+        "retire",
+        {
+            "agent": agent.name,
+            "by": by,
+            "reason": reason or None,
+            "pendingMessages": agent.pending,
+            "releasedClaims": released,
+            "archivedTo": f"{draft.layout.ledger}/agents/.retired/{agent.name}.{stamp}",
+        },
+    )

@@ -1,0 +1,62 @@
+"""What the rules may ask about the world. The store answers; only type checkers import this."""
+
+from __future__ import annotations
+
+from typing import Protocol
+
+from ensemble.core.agents import Agent
+from ensemble.core.areas import Area
+from ensemble.core.claims import Claim
+from ensemble.core.records import Event, Message
+
+
+class Layout(Protocol):
+    """Where the project's checkouts are on this machine."""
+
+    @property
+    def ledger(self) -> str: ...
+
+    def locate(self, area: Area) -> str:
+        """Give the area's absolute path."""
+
+    def list_folders(self, checkout: str) -> list[str]:
+        """Give the project's root in that checkout, or in each for `EVERY_CHECKOUT`."""
+
+    def find_place(self) -> tuple[str, str] | None:
+        """Give the caller's checkout and its branch, if the project is in git."""
+
+
+class State(Protocol):
+    """The journal, folded. Names may be given in any case."""
+
+    def find_agent(self, name: str) -> Agent | None: ...
+
+    def list_agents(self) -> list[Agent]: ...
+
+    def find_last_seen(self, name: str) -> str | None: ...
+
+    def find_message(self, message_id: str) -> Message | None: ...
+
+    def match_ids(self, prefix: str) -> list[str]: ...
+
+    def find_keyed_send(self, sender: str, key: str) -> Event | None: ...
+
+    def list_open(
+        self,
+        *,
+        recipient: str | None = None,
+        sender: str | None = None,
+        kind: str | None = None,
+        status: str | None = None,
+        limit: int = 0,
+    ) -> list[Message]: ...
+
+    def list_claims(
+        self, now: str, *, agent: str | None = None, handoff: str | None = None
+    ) -> list[Claim]: ...
+
+    def list_clashing(self, area: Area, now: str) -> list[Claim]: ...
+
+    def list_lapsed(self, now: str) -> list[Claim]: ...
+
+    def find_foreign_release(self, area: Area, checkout: str) -> Event | None: ...

@@ -1,0 +1,140 @@
+"""The whole story of the work, for whoever has to pick it up."""
+
+from __future__ import annotations
+
+from ensemble.core.messages import describe_state
+from ensemble.core.names import is_same_name
+from ensemble.core.pointers import find_pointers
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Sequence
+
+    from ensemble.core.records import Event, Message, Report, Story
+
+_RECENT_NOTES = 20
+
+
+def tell_story(
+    messages: Iterable[Message],
+    notes: Iterable[Event],
+    endings: Iterable[Event],
+    claims: Sequence[Report],
+    retired: set[str],
+    agent: str | None,
+) -> Story:
+    """Sort what the journal holds under the five questions of a resume.
+
+    `endings` are the `done` events. With `agent`, keep what that agent asked for or was asked,
+    and what was recorded about that work.
+    """
+    mail = [
+        message
+        for message in messages
+        if message["from"]
+        and (agent is None or any(is_same_name(agent, message[end]) for end in ("from", "to")))
+    ]
+    ids = {message["messageId"] for message in mail}
+    waiting = [message for message in mail if message["status"] != "done"]
+    workers = {str(one["to"]).lower() for one in waiting if one["type"] == "handoff"}
+
+    def concerns(name: str, message_id: str | None) -> bool:
+        return agent is None or is_same_name(agent, name) or message_id in ids
+
+    posts = [note for note in notes if concerns(note["from"], note.get("about"))]
+    owned = [
+        claim
+        for claim in claims
+        if concerns(claim["agent"], claim.get("for")) or claim["agent"].lower() in workers
+    ]
+    progress = [dict(one) for one in mail if one["type"] == "note" and not one.get("notice")]
+    results = [
+        *(dict(one) for one in mail if one["type"] == "result"),
+        *(one for one in endings if one["messageId"] in ids and _has_outcome(one)),
+        *(one for one in (*posts, *progress) if one.get("refs") or _is_mirrored_result(one)),
+    ]
+    open_ids = {message["messageId"] for message in waiting}
+    remarks = sorted([*posts, *progress], key=lambda one: str(one["ts"]))
+    return {
+        "requested": [_report_request(one) for one in mail if one["type"] == "handoff"],
+        "owned": owned,
+        "results": [
+            {**_report_entry(one), "pointers": find_pointers(one)}
+            for one in sorted(results, key=lambda one: str(one["ts"]))
+        ],
+        "unresolved": [
+            *(_report_request(one) for one in waiting if one["type"] != "handoff"),
+            *(
+                _report_entry(one)
+                for one in remarks
+                if one.get("kind") in ("blocker", "question") and one.get("about") in open_ids
+            ),
+        ],
+        "next": [_report_next(one, waiting, owned, retired) for one in waiting],
+        "notes": [
+            _report_entry(one)
+            for at, one in enumerate(remarks)
+            if at >= len(remarks) - _RECENT_NOTES
+            or (one.get("about") or one.get("replyTo")) in open_ids
+        ],
+    }
+
+
+def _has_outcome(ending: Event) -> bool:
+    return bool(ending.get("failed") or find_pointers(ending))
+
+
+def _is_mirrored_result(entry: Event) -> bool:
+    if not entry.get("mirrored"):
+        return False
+    return entry.get("kind") in ("result", "finish") or (
+        entry.get("kind") == "fact" and bool(find_pointers(entry))
+    )
+
+
+def _report_entry(entry: Event) -> Report:
+    is_ending = entry.get("action") == "done"
+    report = {
+        "messageId": None if is_ending else entry.get("messageId"),
+        "ts": entry["ts"],
+        "from": entry["from"],
+        "to": entry.get("to"),
+        "body": entry.get("body") or "",
+        "about": entry["messageId"] if is_ending else entry.get("replyTo") or entry.get("about"),
+    }
+    return report | {key: entry[key] for key in ("failed", "mirrored", "kind") if entry.get(key)}
+
+
+def _report_request(message: Message) -> Report:
+    return {
+        **_report_entry(dict(message)),
+        "type": message["type"],
+        "status": message["status"],
+        "state": describe_state(message),
+    }
+
+
+def _report_next(
+    message: Message, waiting: list[Message], owned: list[Report], retired: set[str]
+) -> Report:
+    message_id, worker = message["messageId"], str(message["to"])
+    agent, verb = worker, "answer"
+    if worker.lower() in retired:
+        agent, verb = str(message["from"]), f"reassign ({worker} is retired)"
+    elif message["status"] == "blocked":
+        blockers = [one for one in waiting if one["replyTo"] == message_id]
+        verb = f"continue, once {blockers[0]['to'] if blockers else 'someone'} clears the blocker,"
+    elif message["type"] == "handoff":
+        verb = "finish" if message["ackedBy"] else "ack and start"
+    return {
+        "agent": agent,
+        "action": f"{verb} {message['type']} {message_id}",
+        "messageId": message_id,
+        "body": message["body"],
+        "paths": [
+            claim["label"]
+            for claim in owned
+            if claim.get("for", message_id) == message_id and is_same_name(claim["agent"], worker)
+        ],
+        "command": f"ensemble show {message_id}",
+    }
