@@ -1,0 +1,1 @@
+"""The files of a ledger, and the one transaction that changes them."""

@@ -1,0 +1,29 @@
+"""`agents/NAME/state.json`. People and v1 programs may keep their own keys in it."""
+
+from __future__ import annotations
+
+import os
+
+from ensemble.core.jsontext import parse_json
+from ensemble.store import disk
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ensemble.core.records import Report
+
+STATE_NAME = "state.json"
+
+
+def read_state(ledger: str, name: str) -> Report | None:
+    """Give what the file holds, or nothing if it is not a JSON object."""
+    try:
+        text = disk.read_view(os.path.join(ledger, "agents", name, STATE_NAME))
+        state = parse_json(text) if text else None
+    except (ValueError, OSError):
+        return None
+    return state if isinstance(state, dict) else None
+
+
+def compose_state(found: Report | None, since: str, read_at: str | None = None) -> Report:
+    cursor = {"lastReadAt": read_at} if read_at else {}
+    return {"status": "idle", "task": None, "since": since, **(found or {}), **cursor}

@@ -1,0 +1,138 @@
+"""The few ways in which the ledger touches the disk."""
+
+from __future__ import annotations
+
+import errno
+import os
+
+from ensemble.core.encoding import decode_text, detect_encoding
+from ensemble.core.errors import EnsembleError
+from ensemble.core.text import quote_word
+
+FILE_MODE = 0o600
+FOLDER_MODE = 0o700
+BINARY = getattr(os, "O_BINARY", 0)
+_SNIFF_BYTES = 64
+
+
+def make_folder(path: str) -> None:
+    """Create a private folder, and its parents."""
+    if not os.path.isdir(path):
+        make_folder(os.path.dirname(path))
+        os.makedirs(path, FOLDER_MODE, exist_ok=True)
+
+
+def write_all(descriptor: int, data: bytes) -> None:
+    view = memoryview(data)
+    while view:
+        view = view[os.write(descriptor, view) :]
+
+
+def read_bytes(path: str, size: int = -1) -> bytes:
+    """Read a file; one that is missing is empty."""
+    try:
+        with open(path, "rb") as file:
+            return file.read(size)
+    except (FileNotFoundError, NotADirectoryError):
+        return b""
+
+
+def read_view(path: str) -> str:
+    """Read a file that people may have edited. Bytes that are not text survive a rewrite."""
+    data = read_bytes(path)
+    try:
+        return decode_text(data, path)
+    except EnsembleError:
+        return data.decode("utf-8", "surrogateescape").replace("\r\n", "\n")
+
+
+def encode_view(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
+
+
+def convert_to_utf8(path: str) -> None:
+    """Re-save a UTF-16 view, so that appended text stays readable."""
+    if not detect_encoding(read_bytes(path, _SNIFF_BYTES)).startswith("utf-8"):
+        replace_file(path, encode_view(read_view(path)))
+
+
+def append_file(path: str, data: bytes, *, title: bytes = b"") -> None:
+    """Append all of `data` or none, after `title` if the file is empty."""
+    descriptor = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT | BINARY, FILE_MODE)
+    try:
+        size = os.fstat(descriptor).st_size
+        try:
+            write_all(descriptor, data if size else title + data)
+        except OSError:
+            os.ftruncate(descriptor, size)
+            raise
+    finally:
+        os.close(descriptor)
+
+
+def replace_file(path: str, data: bytes, *, durable: bool = False) -> None:
+    """Swap in new content, so that a reader sees the old file or the new one."""
+    scratch = f"{path}.{os.urandom(4).hex()}.tmp"
+    descriptor = os.open(scratch, os.O_WRONLY | os.O_CREAT | os.O_EXCL | BINARY, FILE_MODE)
+    try:
+        try:
+            write_all(descriptor, data)
+            if durable:
+                os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+        os.replace(scratch, path)
+    except OSError:
+        remove_file(scratch)
+        raise
+
+
+def remove_file(path: str) -> None:
+    try:
+        os.unlink(path)
+    except FileNotFoundError:
+        pass
+
+
+def sync_folder(path: str) -> None:
+    """Make a new file's name durable. Windows cannot open a folder, and has no need to."""
+    if os.name == "posix":
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def stamp_file(path: str) -> str:
+    """Give a string that changes whenever the file does: `inode:size:mtime`."""
+    try:
+        status = os.stat(path)
+    except FileNotFoundError:
+        return "0:0:0"
+    return f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}"
+
+
+def explain_failure(error: OSError, folder: str) -> EnsembleError:
+    """Turn a failed write into a refusal that names the fix."""
+    if error.errno in (errno.EROFS, errno.EACCES, errno.EPERM):
+        return EnsembleError(
+            "read_only",
+            f"The ledger at {folder} is read-only here. Nothing was changed.",
+            hint="In a sandbox, allow writes to that folder (Codex: --add-dir; Claude Code: "
+            "sandbox.filesystem.allowWrite). Otherwise run: chmod -R u+w " + quote_word(folder),
+            value=folder,
+        )
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return EnsembleError(
+            "disk_full",
+            f"There is no room to write to {folder} ({error.strerror}). Nothing was changed.",
+            hint="Free some space, then run the command again.",
+            value=folder,
+        )
+    return EnsembleError(
+        "io_error",
+        f"Cannot use {error.filename or folder}: {error.strerror}. Nothing was changed.",
+        hint="Check the ledger with: ensemble doctor",
+        value=folder,
+    )

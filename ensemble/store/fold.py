@@ -1,0 +1,248 @@
+"""Applying journal events to the index. A rebuild and a catch-up are this same fold.
+
+It records what happened and never judges it: old ledgers hold things that are refused today.
+"""
+
+from __future__ import annotations
+
+from ensemble.core.agents import Agent
+from ensemble.core.areas import OUTSIDE, RESOURCE, Area
+from ensemble.core.events import find_actor, is_known_action, is_well_formed
+from ensemble.core.jsontext import format_json
+from ensemble.core.messages import TERMINAL, closes_parent, make_handle
+from ensemble.core.text import make_encodable
+from ensemble.store.journal import CUT_SHORT
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from sqlite3 import Connection
+
+    from ensemble.core.records import Event
+    from ensemble.store.workspace import Workspace
+
+_MALFORMED_CHARS_KEPT = 65_536
+
+
+class Changes:
+    """Which views a fold has touched. Agents are given by key."""
+
+    def __init__(self, first_seq: int) -> None:
+        self.first_seq = first_seq
+        self.count = 0
+        self.agents: set[str] = set()
+        self.notes = False
+        self.claims = False
+
+
+class Fold:
+    def __init__(self, connection: Connection, workspace: Workspace) -> None:
+        self._run = connection.execute
+        self._workspace = workspace
+        self._agents: dict[str, Agent] = {}
+        self._roots: list[str] | None = None
+        self._seq: int = self._run("SELECT coalesce(max(seq), 0) FROM events").fetchone()[0]
+        self.changes = Changes(self._seq + 1)
+
+    def apply(self, line: str, event: Event | None) -> None:
+        self._seq += 1
+        self.changes.count += 1
+        if event is None:
+            action, line = None, line[:_MALFORMED_CHARS_KEPT]
+        elif event is CUT_SHORT:
+            action = "-"
+        elif is_well_formed(event):
+            action = event["action"]
+            actor = find_actor(event)
+            if actor:
+                self._touch(actor, event).acted_at = event["ts"]
+            _APPLY[action](self, event)
+        else:
+            action = "!" if is_known_action(event) else ""
+        self._run("INSERT INTO events VALUES (?, ?, ?)", (self._seq, action, line))
+
+    def finish(self) -> Changes:
+        for key, one in self._agents.items():
+            self._run(
+                "INSERT OR REPLACE INTO agents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                (
+                    *(key, one.name, one.since, one.first_seq, one.listed, one.retired),
+                    *(one.acted_at, one.last_read_at, one.pending, one.unread),
+                ),
+            )
+        return self.changes
+
+    def _touch(self, name: str, event: Event) -> Agent:
+        key = name.lower()
+        agent = self._agents.get(key)
+        if agent is None:
+            row = self._run("SELECT * FROM agents WHERE key = ?", (key,)).fetchone()
+            agent = Agent(*row[1:]) if row else None
+        if agent is None or agent.retired:
+            agent = Agent(agent.name if agent else name, event["ts"], self._seq)
+        self._agents[key] = agent
+        return agent
+
+    def _list(self, name: str, event: Event) -> Agent:
+        agent = self._touch(name, event)
+        agent.listed = True
+        self.changes.agents.add(name.lower())
+        return agent
+
+    def _init(self, event: Event) -> None:
+        self._list(event["actor"], event)
+        self._learn_root(event.get("root") or "")
+
+    def _note(self, event: Event) -> None:
+        self.changes.notes = True
+        if event.get("about"):
+            self._link(event["about"])
+
+    def _send(self, event: Event) -> None:
+        handle, kind = make_handle(event), event["type"]
+        if event.get("messageId"):
+            known = self._run("SELECT seq, sender FROM messages WHERE id = ?", (handle,)).fetchone()
+            if known and known[1]:
+                return
+            if known:
+                self._run("DELETE FROM messages WHERE seq = ?", known[:1])
+        status = "done" if kind in TERMINAL or not event.get("messageId") else "open"
+        self._run(
+            "INSERT INTO messages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 1, 1, NULL)",
+            (
+                *(self._seq, handle, event["ts"], event["from"].lower(), event["to"].lower()),
+                *(
+                    kind,
+                    status,
+                    event.get("replyTo"),
+                    make_encodable(event.get("key") or "") or None,
+                ),
+            ),
+        )
+        recipient = self._list(event["to"], event)
+        recipient.pending += 1
+        recipient.unread += 1
+        if event.get("about"):
+            self._link(event["about"])
+        if event.get("replyTo"):
+            self._mention(event["replyTo"], event)
+            if closes_parent(event):
+                self._close(event["replyTo"], event)
+
+    def _link(self, message_id: str) -> None:
+        self._run("INSERT OR IGNORE INTO mentions VALUES (?, ?)", (message_id, self._seq))
+
+    def _mention(self, message_id: str, event: Event) -> None:
+        """Link the event to a message, making a stand-in for one that was never sent."""
+        self._link(message_id)
+        if not self._run("SELECT 1 FROM messages WHERE id = ?", (message_id,)).fetchone():
+            # A reply has a row of its own at this position, so a stand-in takes the negative.
+            self._run(
+                "INSERT INTO messages (seq, id, ts, status) VALUES (?, ?, ?, 'unknown')",
+                (-self._seq, message_id, event["ts"]),
+            )
+
+    def _ack(self, event: Event) -> None:
+        self._mention(event["messageId"], event)
+        self._run(
+            "UPDATE messages SET status = 'acked' WHERE id = ? AND +status != 'done'",
+            (event["messageId"],),
+        )
+
+    def _done(self, event: Event) -> None:
+        self._mention(event["messageId"], event)
+        self._close(event["messageId"], event)
+
+    def _close(self, message_id: str, event: Event) -> None:
+        self._run("UPDATE messages SET status = 'done' WHERE id = ?", (message_id,))
+        # A v1 program ends a handoff without releasing its claims, so they lapse with it.
+        self._run("UPDATE claims SET expires_at = '0' WHERE handoff = ?", (message_id,))
+
+    def _read(self, event: Event) -> None:
+        agent = self._list(event["agent"], event)
+        agent.last_read_at = event["ts"]
+        key, handles = agent.name.lower(), event.get("messageIds")
+        scopes = (
+            [("", ())]
+            if handles is None
+            else [("INDEXED BY by_id", (make_encodable(handle),)) for handle in handles]
+        )
+        for index, extra in scopes:
+            which = "recipient = ? AND id = ?" if extra else "recipient = ?"
+            agent.unread -= self._run(
+                f"UPDATE messages {index} SET unread = 0, read_at = ? WHERE unread AND {which}",
+                (event["ts"], key, *extra),
+            ).rowcount
+            if event["action"] == "inbox_clear":
+                agent.pending -= self._run(
+                    f"UPDATE messages {index} SET retained = 0 WHERE retained AND {which}",
+                    (key, *extra),
+                ).rowcount
+
+    def _retire(self, event: Event) -> None:
+        agent = self._list(event["agent"], event)
+        agent.listed, agent.retired, agent.pending, agent.unread = False, True, 0, 0
+        agent.first_seq = self._seq
+        key = (agent.name.lower(),)
+        self._run(
+            "UPDATE messages SET unread = 0, retained = 0 WHERE retained AND recipient = ?", key
+        )
+
+    def _claim(self, event: Event) -> None:
+        area, holder = self._read_area(event), event["agent"].lower()
+        self._touch(event["agent"], event)
+        self._drop_claims(event, area, holder)
+        self._run(
+            "INSERT INTO claims VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (
+                *(self._seq, area.key, holder, area.anchor, area.needle),
+                *(make_encodable(event["path"]), event.get("expiresAt"), event.get("for")),
+                format_json(area.to_json()),
+            ),
+        )
+
+    def _release(self, event: Event) -> None:
+        area = self._read_area(event)
+        self._drop_claims(event, area, None)
+        if event.get("area") and event.get("checkout") and area.checkout not in (OUTSIDE, RESOURCE):
+            self._run(
+                "INSERT OR REPLACE INTO releases VALUES (?, ?, ?, ?)",
+                (area.anchor, area.path, make_encodable(event["checkout"]), self._seq),
+            )
+
+    def _drop_claims(self, event: Event, area: Area, holder: str | None) -> None:
+        self.changes.claims = True
+        previous = make_encodable((event.get("previous") or {}).get("agent") or event["agent"])
+        self._run(
+            "DELETE FROM claims INDEXED BY by_anchor "
+            "WHERE anchor = ? AND needle = ? AND key = ? AND holder IN (?, ?)",
+            (area.anchor, area.needle, area.key, holder, previous.lower()),
+        )
+        if not event.get("area"):
+            # To a v1 program a path is one slot, whoever is in it.
+            self._run("DELETE FROM claims WHERE path = ?", (make_encodable(event["path"]),))
+
+    def _read_area(self, event: Event) -> Area:
+        if event.get("area"):
+            return Area.from_json(event["area"])
+        if self._roots is None:
+            self._roots = [path for (path,) in self._run("SELECT path FROM roots")]
+        return self._workspace.read_v1_path(make_encodable(event["path"]), self._roots)
+
+    def _learn_root(self, root: str) -> None:
+        self._roots = None
+        self._run("INSERT OR IGNORE INTO roots VALUES (?)", (make_encodable(root),))
+
+
+_APPLY = {
+    "init": Fold._init,
+    "note": Fold._note,
+    "send": Fold._send,
+    "ack": Fold._ack,
+    "done": Fold._done,
+    "inbox_read": Fold._read,
+    "inbox_clear": Fold._read,
+    "retire": Fold._retire,
+    "claim": Fold._claim,
+    "claim_update": Fold._claim,
+    "release": Fold._release,
+}

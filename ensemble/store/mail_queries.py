@@ -1,0 +1,154 @@
+"""Questions about events and messages, answered from the index."""
+
+from __future__ import annotations
+
+from ensemble.core.messages import fold_message
+from ensemble.store.index import load_json
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator, Sequence
+    from sqlite3 import Connection
+
+    from ensemble.core.records import Event, Message
+
+_ID_MATCHES_MAX = 5
+_MESSAGES = "SELECT m.id, m.read_at, e.line FROM messages m LEFT JOIN events e USING (seq)"
+_SENDS = "SELECT e.line FROM messages m JOIN events e USING (seq)"
+
+
+class MailQueries:
+    connection: Connection
+
+    def _load_events(self, sql: str, values: Sequence[object] = ()) -> Iterator[Event]:
+        return (load_json(line) for (line,) in self.connection.execute(sql, values))
+
+    def _load_messages(self, clause: str, values: Sequence[object] = ()) -> list[Message]:
+        messages = []
+        for handle, read_at, line in self.connection.execute(f"{_MESSAGES} {clause}", values):
+            own = [load_json(line)] if line else []
+            message = fold_message(handle, [*own, *self.iterate_mentions(handle)])
+            message["readAt"] = read_at
+            if message["status"] != "done" and len(message["events"]) > 1:
+                blocker = self.connection.execute(
+                    "SELECT 1 FROM messages WHERE type = 'blocker' AND reply_to = ? "
+                    "AND +status != 'done'",
+                    (handle,),
+                ).fetchone()
+                if blocker:
+                    message["status"] = "blocked"
+            messages.append(message)
+        return messages
+
+    def find_last_seq(self) -> int:
+        return int(
+            self.connection.execute("SELECT coalesce(max(seq), 0) FROM events").fetchone()[0]
+        )
+
+    def list_records(self, limit: int = 0, *, after_seq: int = 0) -> list[tuple[int, Event]]:
+        """List the last journal records with their positions, malformed ones included."""
+        rows = self.connection.execute(
+            "SELECT seq, action, line FROM events WHERE seq > ? AND action IS NOT '-' "
+            "ORDER BY seq DESC LIMIT ?",
+            (after_seq, limit or -1),
+        ).fetchall()
+        return [
+            (seq, {"malformed": True, "line": line} if action is None else load_json(line))
+            for seq, action, line in reversed(rows)
+        ]
+
+    def find_event(self, seq: int) -> Event:
+        return next(self._load_events("SELECT line FROM events WHERE seq = ?", (seq,)), {})
+
+    def iterate_events(self, action: str) -> Iterator[Event]:
+        return self._load_events("SELECT line FROM events WHERE action = ? ORDER BY seq", (action,))
+
+    def iterate_notes(self) -> Iterator[Event]:
+        return self._load_events("SELECT line FROM events WHERE action = 'note' ORDER BY seq")
+
+    def list_recent_notes(self, limit: int) -> list[Event]:
+        """List notes, the newest first."""
+        sql = "SELECT line FROM events WHERE action = 'note' ORDER BY seq DESC LIMIT ?"
+        return list(self._load_events(sql, (limit,)))
+
+    def iterate_mentions(self, message_id: str) -> Iterator[Event]:
+        """Give the later events that name a message: replies, acks, endings and notes about it."""
+        return self._load_events(
+            "SELECT line FROM mentions JOIN events USING (seq) WHERE id = ? ORDER BY seq",
+            (message_id,),
+        )
+
+    def find_message(self, message_id: str) -> Message | None:
+        found = self._load_messages("WHERE id = ?", (message_id,))
+        return found[0] if found else None
+
+    def find_positions(self, ids: Iterable[str]) -> dict[str, int]:
+        sql = "SELECT seq FROM messages WHERE id = ?"
+        return {one: self.connection.execute(sql, (one,)).fetchone()[0] for one in ids}
+
+    def match_ids(self, prefix: str) -> list[str]:
+        rows = self.connection.execute(
+            "SELECT id FROM messages WHERE id >= ? AND id < ? ORDER BY id LIMIT ?",
+            (prefix, prefix + "\x7f", _ID_MATCHES_MAX),
+        )
+        return [message_id for (message_id,) in rows]
+
+    def find_keyed_send(self, sender: str, key: str) -> Event | None:
+        sql = f"{_SENDS} WHERE sender = ? AND retry_key = ?"
+        return next(self._load_events(sql, (sender.lower(), key)), None)
+
+    def list_messages(self, limit: int = 0, *, only_open: bool = False) -> list[Message]:
+        """List the last messages in journal order, with stand-ins for ids never sent."""
+        wanted = "status != 'done'" if only_open else "id LIKE 'msg%'"
+        halves = (
+            f"SELECT * FROM (SELECT seq FROM messages WHERE {wanted} AND seq {side} LIMIT ?1)"
+            for side in ("> 0 ORDER BY seq DESC", "< 0 ORDER BY seq")
+        )
+        clause = f"WHERE seq IN ({' UNION ALL '.join(halves)}) ORDER BY abs(seq) DESC, seq LIMIT ?1"
+        return self._load_messages(clause, (limit or -1,))[::-1]
+
+    def list_open(
+        self,
+        *,
+        recipient: str | None = None,
+        sender: str | None = None,
+        kind: str | None = None,
+        status: str | None = None,
+        limit: int = 0,
+    ) -> list[Message]:
+        """List the last messages that are not done. A blocked one matches its status before."""
+        filters = {"recipient": recipient, "sender": sender, "type": kind, "status": status}
+        wanted = {column: value.lower() for column, value in filters.items() if value}
+        clause = "".join(f" AND {column} = ?" for column in wanted)
+        return self._load_messages(
+            f"WHERE status != 'done' AND sender IS NOT NULL{clause} ORDER BY seq DESC LIMIT ?",
+            (*wanted.values(), limit or -1),
+        )[::-1]
+
+    def list_mail(self, agent: str, *, only_unread: bool, limit: int = 0) -> list[Message]:
+        """List what is in an inbox, oldest first."""
+        shelf = "unread" if only_unread else "retained"
+        clause = f"WHERE {shelf} AND recipient = ? ORDER BY seq LIMIT ?"
+        return self._load_messages(clause, (agent.lower(), limit or -1))
+
+    def list_retained_handles(self, agent: str) -> list[str]:
+        sql = "SELECT id FROM messages WHERE retained AND recipient = ? ORDER BY seq"
+        return [handle for (handle,) in self.connection.execute(sql, (agent.lower(),))]
+
+    def iterate_sends(self, agent: str, *, retained: bool, from_seq: int = 0) -> Iterator[Event]:
+        """Give the send events of the mail in an agent's inbox, or of the mail cleared from it."""
+        shelf = "retained" if retained else "NOT retained"
+        sql = f"{_SENDS} WHERE {shelf} AND recipient = ? AND seq >= ? ORDER BY seq"
+        return self._load_events(sql, (agent.lower(), from_seq))
+
+    def is_cleared(self, message_id: str) -> bool:
+        sql = "SELECT 1 FROM messages WHERE id = ? AND NOT retained"
+        return self.connection.execute(sql, (message_id,)).fetchone() is not None
+
+    def find_mail_time(self, agent: str, *, only_unread: bool, newest: bool) -> str | None:
+        row = self.connection.execute(
+            f"SELECT ts FROM messages WHERE {'unread' if only_unread else 'retained'} "
+            f"AND recipient = ? ORDER BY seq {'DESC' if newest else ''} LIMIT 1",
+            (agent.lower(),),
+        ).fetchone()
+        return str(row[0]) if row else None

@@ -1,0 +1,105 @@
+"""An agent's folder: `inbox.md`, `inbox.read.md` and `state.json`."""
+
+from __future__ import annotations
+
+import os
+
+from ensemble.core.blocks import find_header_id, render_inbox_title, render_view_block, split_blocks
+from ensemble.core.jsontext import format_json
+from ensemble.core.times import format_time, parse_time
+from ensemble.store import block_files, disk
+from ensemble.store.agent_state import STATE_NAME, compose_state, read_state
+from ensemble.store.rescue import rescue_file
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ensemble.core.agents import Agent
+    from ensemble.core.records import Event, Report
+    from ensemble.store.snapshot import Snapshot
+
+
+class Mailbox:
+    def __init__(self, ledger: str, name: str) -> None:
+        self.name = name
+        self.title = render_inbox_title(name)
+        self.folder = os.path.join(ledger, "agents", name)
+        self.inbox = os.path.join(self.folder, "inbox.md")
+        self.archive = os.path.join(self.folder, "inbox.read.md")
+        self.state = os.path.join(self.folder, STATE_NAME)
+        self._ledger = ledger
+
+    def create(self, since: str) -> None:
+        if not os.path.exists(self.state):
+            disk.make_folder(self.folder)
+            self._write_state(compose_state(None, since))
+        if not os.path.exists(self.inbox):
+            disk.append_file(self.inbox, b"", title=self.title.encode())
+
+    def deliver(self, event: Event) -> None:
+        self.create(event["ts"])
+        block_files.append_text(self.inbox, self.title, render_view_block(event))
+
+    def update_state(self, agent: Agent, snapshot: Snapshot) -> None:
+        found = read_state(self._ledger, self.name)
+        if found is None:
+            rescue_file(self._ledger, self.state)
+        read_at = agent.last_read_at and self._find_v1_cursor(agent, agent.last_read_at, snapshot)
+        state = compose_state(found, agent.since, read_at)
+        if state != found:
+            self._write_state(state)
+
+    def _find_v1_cursor(self, agent: Agent, read_at: str, snapshot: Snapshot) -> str:
+        """A v1 program takes everything up to this time as read, so stop before unread mail."""
+        oldest = snapshot.find_mail_time(agent.name, only_unread=True, newest=False)
+        moment = parse_time(oldest) if oldest and oldest <= read_at else None
+        return read_at if moment is None else format_time(moment - 0.001)
+
+    def _write_state(self, state: Report) -> None:
+        disk.replace_file(self.state, (format_json(state, indent=True) + "\n").encode())
+
+    def sweep(self, snapshot: Snapshot, ts: str) -> None:
+        """Move everything but the mail that is still retained to the archive."""
+        retained = set(snapshot.list_retained_handles(self.name))
+        kept: list[str] = []
+        moved: list[str] = []
+        for piece in split_blocks(disk.read_view(self.inbox)):
+            header = piece[1:].partition("\n")[0]
+            handle = find_header_id(header) or "@" + header[3:].partition(" ")[0]
+            (kept if handle in retained else moved).append(piece)
+        content = "".join(moved)
+        if content.strip() not in ("", self.title.strip()):
+            self._archive_once(disk.encode_view(content + "\n"), ts)
+            disk.replace_file(self.inbox, disk.encode_view(self.title + "".join(kept)))
+
+    def _archive_once(self, data: bytes, ts: str) -> None:
+        """A writer killed before it emptied the inbox has archived this text already."""
+        disk.convert_to_utf8(self.archive)
+        disk.append_file(self.archive, b"")
+        with open(self.archive, "rb") as file:
+            file.seek(max(os.fstat(file.fileno()).st_size - len(data), 0))
+            is_archived = file.read() == data
+        if not is_archived:
+            disk.append_file(self.archive, f"\n<!-- cleared {ts} -->\n".encode() + data)
+
+    def move_to_retired(self, event: Event) -> None:
+        name = os.path.basename((event.get("archivedTo") or "").replace("\\", "/"))
+        target = os.path.join(os.path.dirname(self.folder), ".retired", name)
+        is_usable = name.lower().startswith(self.name.lower() + ".") and name.isprintable()
+        if is_usable and os.path.isdir(self.folder) and not os.path.exists(target):
+            disk.make_folder(os.path.dirname(target))
+            os.rename(self.folder, target)
+
+    def repair(self, agent: Agent, snapshot: Snapshot, from_seq: int) -> None:
+        """Bring the folder up to date with the events from `from_seq` on, whoever wrote them."""
+        self.create(agent.since)
+        self.update_state(agent, snapshot)
+        if agent.last_read_at:
+            identities = (identity for identity, _ in block_files.iterate_blocks(self.inbox))
+            if any(snapshot.is_cleared(identity) for identity in identities):
+                self.sweep(snapshot, agent.last_read_at)
+            start = max(from_seq, agent.first_seq)
+            if next(snapshot.iterate_sends(self.name, retained=False, from_seq=start), None):
+                cleared = snapshot.iterate_sends(self.name, retained=False, from_seq=start)
+                block_files.add_missing_blocks(self.archive, "", cleared)
+        retained = snapshot.iterate_sends(self.name, retained=True, from_seq=from_seq)
+        block_files.add_missing_blocks(self.inbox, self.title, retained)

@@ -1,0 +1,65 @@
+"""The ledger at one moment: what the rules and the reports read."""
+
+from __future__ import annotations
+
+import os
+
+from ensemble.core.agents import Agent
+from ensemble.core.names import is_name
+from ensemble.store import presence
+from ensemble.store.claim_queries import ClaimQueries
+from ensemble.store.journal import Journal
+from ensemble.store.mail_queries import MailQueries
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ensemble.store.index import Index
+    from ensemble.store.workspace import Workspace
+
+
+class Snapshot(MailQueries, ClaimQueries):
+    """Valid only inside the call that it was passed to."""
+
+    def __init__(self, index: Index, workspace: Workspace) -> None:
+        self.connection = index.connection
+        self.generation = index.generation
+        self.workspace = workspace
+        self._position = index.position
+
+    def is_overtaken(self) -> bool:
+        """Tell whether the journal has changed since this snapshot."""
+        return Journal(self.workspace.ledger).stamp() != self._position.stamp
+
+    def find_journalled_agent(self, name: str) -> Agent | None:
+        sql = "SELECT * FROM agents WHERE key = ?"
+        row = self.connection.execute(sql, (name.lower(),)).fetchone()
+        return Agent(*row[1:]) if row else None
+
+    def list_journalled_agents(self) -> list[Agent]:
+        return [Agent(*row[1:]) for row in self.connection.execute("SELECT * FROM agents")]
+
+    def find_agent(self, name: str) -> Agent | None:
+        agent = self.find_journalled_agent(name)
+        if agent and not agent.retired:
+            return agent
+        return next((one for one in self.list_agents() if one.name.lower() == name.lower()), None)
+
+    def list_agents(self) -> list[Agent]:
+        """List agents by name. Reading an empty inbox leaves a folder and no event: it counts."""
+        agents = {agent.name.lower(): agent for agent in self.list_journalled_agents()}
+        for name in self._list_folders():
+            agent = agents.setdefault(name.lower(), Agent(name, ""))
+            agent.listed, agent.retired = True, False
+        return sorted(agents.values(), key=lambda agent: agent.name)
+
+    def find_last_seen(self, name: str) -> str | None:
+        agent = self.find_journalled_agent(name)
+        seen = presence.read_seen(self.workspace.ledger, name)
+        return max(filter(None, (agent.acted_at if agent else None, seen)), default=None)
+
+    def _list_folders(self) -> list[str]:
+        try:
+            with os.scandir(os.path.join(self.workspace.ledger, "agents")) as entries:
+                return sorted(one.name for one in entries if is_name(one.name) and one.is_dir())
+        except (FileNotFoundError, NotADirectoryError):
+            return []

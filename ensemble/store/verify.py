@@ -1,0 +1,127 @@
+"""Comparing the index and the views with the journal."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from itertools import zip_longest
+from sqlite3 import DatabaseError
+
+from ensemble.core.blocks import BOARD_TITLE, render_view_block, subtract_blocks
+from ensemble.core.events import is_known_action, is_well_formed
+from ensemble.core.records import Event, Report
+from ensemble.store import block_files, disk
+from ensemble.store.agent_state import read_state
+from ensemble.store.fold import Fold
+from ensemble.store.index import Index
+from ensemble.store.journal import CUT_SHORT, Position, measure_stamp, split_line
+from ensemble.store.mailboxes import Mailbox
+from ensemble.store.snapshot import Snapshot
+from ensemble.store.transaction import Store
+from ensemble.store.views import Views
+
+# A v1 claim's area is worked out from the disk when it is folded, so areas are not compared.
+_COMPARED = (
+    "SELECT * FROM events ORDER BY seq",
+    "SELECT * FROM messages ORDER BY seq",
+    "SELECT * FROM mentions ORDER BY id, seq",
+    "SELECT * FROM agents ORDER BY key",
+    "SELECT seq, holder, path, expires_at, handoff FROM claims ORDER BY seq",
+)
+
+
+def list_journal_faults(store: Store) -> Iterator[Report]:
+    """Give each line that counts for nothing, with its number and the reason."""
+    position, end = Position(), measure_stamp(store.journal.stamp())
+    suspects: dict[str, str] = {}
+    for entries in store.journal.scan(position, end):
+        for line, event in entries:
+            if event is None:
+                suspects[line] = "not a JSON object"
+            elif event is CUT_SHORT:
+                suspects[line] = "part of a command that was cut short"
+            elif is_known_action(event) and not is_well_formed(event):
+                suspects[line] = "a field is missing or of the wrong kind"
+    if not suspects and (position.offset >= end or store.journal.is_wide()):
+        return
+    with open(store.journal.path, "rb") as file:
+        offset = 0
+        for number, raw in enumerate(file, 1):
+            reasons = [suspects[line] for line, _ in split_line(raw) if line in suspects]
+            if reasons or (position.offset <= offset < end and raw.strip()):
+                yield {"line": number, "error": reasons[0] if reasons else "unfinished"}
+            offset += len(raw)
+
+
+def is_index_true(store: Store) -> bool | None:
+    """Fold the journal afresh and compare. Gives nothing where there is no index to check."""
+    try:
+        with Index.open(store.folder) as shared:
+            copy = shared.copy_to_scratch()
+    except DatabaseError:
+        return None
+    with copy, Index.create_scratch() as fresh:
+        fold = Fold(fresh.connection, store.workspace)
+        for entries in store.journal.scan(fresh.position, copy.position.offset):
+            for line, event in entries:
+                fold.apply(line, event)
+        fold.finish()
+        try:
+            if copy.connection.execute("PRAGMA integrity_check").fetchone() != ("ok",):
+                return False
+            return all(
+                one == other
+                for sql in _COMPARED
+                for one, other in zip_longest(
+                    copy.connection.execute(sql), fresh.connection.execute(sql)
+                )
+            )
+        except DatabaseError:
+            return False
+
+
+def _iterate_block_views(snapshot: Snapshot) -> Iterator[tuple[str, str, list[Event]]]:
+    """Give each Markdown view's path and title, and the events whose blocks it lacks."""
+
+    def find_missing(path: str, events: Iterator[Event]) -> list[Event]:
+        return sorted(subtract_blocks(disk.read_view(path), events)[1], key=lambda one: one["ts"])
+
+    board = Views(snapshot).board
+    yield board, BOARD_TITLE, find_missing(board, snapshot.iterate_notes())
+    for agent in snapshot.list_journalled_agents():
+        if agent.listed:
+            box = Mailbox(snapshot.workspace.ledger, agent.name)
+            for path, title, retained in ((box.inbox, box.title, True), (box.archive, "", False)):
+                sends = snapshot.iterate_sends(
+                    box.name, retained=retained, from_seq=agent.first_seq
+                )
+                yield path, title, find_missing(path, sends)
+
+
+def list_view_faults(snapshot: Snapshot) -> list[str]:
+    ledger, views = snapshot.workspace.ledger, Views(snapshot)
+    faults = [
+        f"{os.path.relpath(path, ledger)} lacks {len(missing)} entry(ies) of the journal"
+        for path, _, missing in _iterate_block_views(snapshot)
+        if missing
+    ]
+    faults += [
+        f"agents/{agent.name}/state.json is missing or not a JSON object"
+        for agent in snapshot.list_journalled_agents()
+        if agent.listed and read_state(ledger, agent.name) is None
+    ]
+    found, true = views.read_claims(), views.map_claims()
+    if found is None or _list_owners(found) != _list_owners(true):
+        faults.append("worktrees.json does not list the claims of the journal")
+    return faults
+
+
+def _list_owners(claims: dict[str, Report]) -> dict[str, str]:
+    return {path: str(entry.get("agent")).lower() for path, entry in claims.items()}
+
+
+def restore_blocks(snapshot: Snapshot) -> None:
+    """Append the true block wherever one was edited or removed. The edited text stays."""
+    for path, title, missing in _iterate_block_views(snapshot):
+        if missing:
+            block_files.append_text(path, title, "".join(map(render_view_block, missing)))
