@@ -1,0 +1,66 @@
+"""Gathering what goes into a brief."""
+
+from __future__ import annotations
+
+from ensemble.core.brief import ITEMS_MAX, compose_brief
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Sequence
+
+    from ensemble.core.records import Brief, Message
+    from ensemble.store.snapshot import Snapshot
+
+# More framed messages than this cannot fit into a brief.
+_MAIL_CONSIDERED_MAX = 64
+_NOTES_MAX = 5
+
+
+def group_by_reader(messages: Iterable[Message]) -> dict[str, list[str]]:
+    """Give the ids of the unread ones among `messages`, by recipient."""
+    shown: dict[str, list[str]] = {}
+    for message in messages:
+        if not message["readAt"]:
+            shown.setdefault(str(message["to"]).lower(), []).append(message["messageId"])
+    return shown
+
+
+def list_unread(snapshot: Snapshot, readers: Sequence[str], limit: int = 0) -> list[Message]:
+    return [
+        message
+        for reader in readers
+        for message in snapshot.list_mail(reader, only_unread=True, limit=limit)
+    ]
+
+
+def select_brief(
+    snapshot: Snapshot, readers: Sequence[str], now: str
+) -> tuple[Brief, dict[str, list[str]]]:
+    agents = [snapshot.find_agent(reader) for reader in readers]
+    name = agents[0].name if agents[0] else readers[0]
+    unread = sum(agent.unread for agent in agents if agent)
+    claims, most = snapshot.list_claims(now), ITEMS_MAX + 1
+    held = [claim for claim in claims if claim.is_held_by(name)][:most]
+    others = [claim for claim in claims if not claim.is_held_by(name)][:most]
+    content, delivered = compose_brief(
+        name,
+        mail=list_unread(snapshot, readers, _MAIL_CONSIDERED_MAX),
+        unread=unread,
+        assigned=[
+            message
+            for reader in readers
+            for message in snapshot.list_open(recipient=reader, limit=most)
+            if message["readAt"] or message["ackedBy"]
+        ],
+        requested=snapshot.list_open(sender=name, limit=most),
+        held=[claim.to_report(snapshot.workspace) for claim in held],
+        held_by_others=[claim.to_report(snapshot.workspace) for claim in others],
+        notes=snapshot.list_recent_notes(_NOTES_MAX),
+    )
+    brief: Brief = {
+        "agent": name,
+        "content": content,
+        "delivered": [message["messageId"] for message in delivered],
+        "unread": unread - len(delivered),
+    }
+    return brief, group_by_reader(delivered)

@@ -1,0 +1,67 @@
+"""Handing mail to its reader: select, write out, and only then journal what was shown."""
+
+from __future__ import annotations
+
+import os
+
+from ensemble.core.errors import EnsembleError
+from ensemble.core.limits import LOCK_WAIT_SECONDS
+from ensemble.store import disk
+from ensemble.store.presence import PRESENCE_NAME
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping, Sequence
+    from typing import TypeVar
+
+    from ensemble.core.draft import Draft
+    from ensemble.store.snapshot import Snapshot
+    from ensemble.store.transaction import Store
+
+    T = TypeVar("T")
+
+
+def hand_over(
+    store: Store,
+    readers: Sequence[str],
+    select: Callable[[Snapshot], tuple[T, Mapping[str, list[str]]]],
+    deliver: Callable[[T], None] | None,
+    *,
+    clear: bool = False,
+    since_last_read: bool = True,
+    wait_seconds: float = LOCK_WAIT_SECONDS,
+) -> T:
+    """Run `select`, which gives a result and the ids that it shows of each reader's mail.
+
+    The ids are marked as read once `deliver` has returned. All this happens under a lock for
+    those readers alone: writers are not held up, and nothing is delivered twice.
+    """
+
+    def record(draft: Draft, shown: Mapping[str, list[str]]) -> None:
+        for name, ids in shown.items():
+            fields = {"agent": draft.spell(name), "sinceLastRead": since_last_read}
+            draft.add("inbox_clear" if clear else "inbox_read", {**fields, "messageIds": ids})
+
+    held = []
+    try:
+        for name in sorted({reader.lower() for reader in readers}):
+            lock = store.lock(wait_seconds, os.path.join(PRESENCE_NAME, f"{name}.reader"))
+            try:
+                disk.make_folder(os.path.join(store.folder, PRESENCE_NAME))
+                lock.__enter__()
+            except OSError:
+                # A read-only ledger can still be read.
+                break
+            held.append(lock)
+        result, shown = store.read(select)
+        if deliver:
+            deliver(result)
+        try:
+            if shown:
+                store.write(lambda draft: record(draft, shown))
+        except EnsembleError as error:
+            store.remark(f"This mail could not be marked as read, so it will show again. {error}")
+        return result
+    finally:
+        for lock in held:
+            lock.__exit__()
