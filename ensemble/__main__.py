@@ -1,0 +1,3 @@
+from ensemble.cli.main import main
+
+main()

@@ -1,0 +1,55 @@
+"""Every command, in the order of `--help`. A command parses, calls the ledger and prints."""
+
+from __future__ import annotations
+
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ensemble.cli.spec import Command
+
+# Help panel → command → the module that declares it, under the command's last word.
+PANELS = {
+    "Every day": {
+        "status": "status",
+        "inbox": "inbox",
+        "send": "sending",
+        "ack": "sending",
+        "claim": "claims",
+        "release": "claims",
+    },
+    "Handoffs": {
+        "note": "sending",
+        "done": "sending",
+        "wait": "waiting",
+        "brief": "waiting",
+        "resume": "resume",
+    },
+    "Claims": {"check": "claims", "renew": "claims", "claims": "claims"},
+    "Looking back": {
+        "show": "recall",
+        "search": "recall",
+        "overview": "history",
+        "messages": "history",
+        "board": "history",
+        "timeline": "history",
+        "audit": "history",
+    },
+    "Set-up and upkeep": {
+        "init": "upkeep",
+        "demo": "demo",
+        "doctor": "upkeep",
+        "stale": "upkeep",
+        "retire": "upkeep",
+    },
+}
+# A command of two words belongs to the group that its first word names: group → its help.
+GROUPS: dict[str, str] = {}
+MODULES = {name: module for panel in PANELS.values() for name, module in panel.items()}
+
+
+def load_command(name: str) -> Command:
+    module = f"{__name__}.{MODULES[name]}"
+    __import__(module)
+    found: Command = getattr(sys.modules[module], name.rpartition(" ")[2] + "_command")
+    return found

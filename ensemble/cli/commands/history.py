@@ -1,0 +1,94 @@
+"""The listings of protocol v1: `overview`, `messages`, `board`, `timeline` and `audit`."""
+
+from __future__ import annotations
+
+from ensemble.cli.call import Call
+from ensemble.cli.spec import JSON, command, flag, option
+from ensemble.cli.values import parse_limit
+from ensemble.core.jsontext import format_json
+from ensemble.core.text import make_line
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ensemble.core.records import Message, Overview, TimelineRow
+
+_LIMIT_HELP = "How many of the latest to list; 0 means all."
+_LIMIT = option("limit", "--limit", "N", _LIMIT_HELP, "50")
+
+
+@command(option("limit", "--limit", "N", _LIMIT_HELP, "10"), JSON)
+def overview_command(call: Call, limit: str) -> None:
+    """Summarise agents, claims, open messages and recent events."""
+    overview = call.ledger.overview(parse_limit(limit))
+    call.report(overview, map(make_line, _format_overview(overview)))
+
+
+@command(flag("only_open", "--open", "Only those that are not done."), _LIMIT, JSON)
+def messages_command(call: Call, only_open: bool, limit: str) -> None:
+    """List messages with their state."""
+    messages = call.ledger.messages(parse_limit(limit), open=only_open)
+    if call.on_terminal:
+        from ensemble.cli.terminal import print_messages
+
+        print_messages(messages, call.ledger.store.clock())
+    else:
+        call.report(messages, map(_format_message, messages))
+
+
+@command(JSON)
+def board_command(call: Call) -> None:
+    """Print the blackboard."""
+    content = call.ledger.board()
+    call.report({"content": content}, [content.removesuffix("\n")])
+
+
+@command(_LIMIT, JSON)
+def timeline_command(call: Call, limit: str) -> None:
+    """List events, one readable line each."""
+    rows = call.ledger.timeline(parse_limit(limit))
+    call.report(rows, map(_format_row, rows))
+
+
+@command(_LIMIT, JSON)
+def audit_command(call: Call, limit: str) -> None:
+    """Print raw journal records, one JSON object a line."""
+    records = call.ledger.audit(parse_limit(limit))
+    call.report(records, map(format_json, records))
+
+
+def _format_row(row: TimelineRow) -> str:
+    return make_line(f"{row['ts'] or '?'} {row['action'] or '?'} — {row['summary']}")
+
+
+def _format_route(message: Message) -> str:
+    return f"{message['from'] or '?'} → {message['to'] or '?'} [{message['type'] or '?'}]"
+
+
+def _format_message(message: Message) -> str:
+    parent = f" reply-to {message['replyTo']}" if message["replyTo"] else ""
+    ender = f" done by {message['doneBy']}" if message["doneBy"] else ""
+    failed = " (failed)" if message.get("failed") else ""
+    start = f"{message['messageId']} {message['status']}"
+    return f"{start} — {_format_route(message)}{parent}{ender}{failed}"
+
+
+def _format_overview(overview: Overview) -> list[str]:
+    counts = [
+        f"{a['agent']}({a['pending']} total, {a['unread']} unread)" for a in overview["agents"]
+    ]
+    return [
+        f"root: {overview['root']}",
+        f"version: {overview['version']}",
+        f"agents: {', '.join(counts) or 'none'}",
+        f"unread: {', '.join(one['agent'] for one in overview['unread']) or 'none'}",
+        f"retained: {', '.join(one['agent'] for one in overview['stale']) or 'none'}",
+        f"claims: {len(overview['claims'])}",
+        *(f"  - {claim['agent']}: {claim['path']}" for claim in overview["claims"]),
+        f"open messages: {len(overview['openMessages'])}",
+        *(
+            f"  - {one['messageId']}: {_format_route(one)} {one['status']}"
+            for one in overview["openMessages"]
+        ),
+        "recent:",
+        *(f"  - {_format_row(row)}" for row in overview["recent"]),
+    ]

@@ -1,0 +1,86 @@
+"""`show` and `search`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ensemble.cli.call import Call, remark
+from ensemble.cli.spec import JSON, argument, command, option, words
+from ensemble.cli.values import parse_limit
+from ensemble.core.claims import describe_terms
+from ensemble.core.frame import quote
+from ensemble.core.messages import describe_state
+from ensemble.core.records import Event, Message, Thread
+from ensemble.core.text import make_line, shorten
+
+_EXCERPT_CHARS = 160
+_LEAD_IN_CHARS = 40
+
+
+@command(argument("message_id", "ID", "The message id, or a unique start of it."), JSON)
+def show_command(call: Call, message_id: str | None) -> None:
+    """Print a message's thread with its state, claims and pointers. Marks nothing as read."""
+    thread = call.ledger.show(message_id or "")
+    call.report(thread, _format_thread(thread))
+
+
+@command(
+    words("text", "TEXT...", "Words that must all occur, as plain text."),
+    option("agent", "--from --agent", "NAME", "Only from this sender."),
+    option("kind", "--type", "TYPE", "Only of this type."),
+    option("since", "--since", "WHEN", "Only since a duration ago (2h) or a date (2026-01-31)."),
+    option("limit", "--limit", "N", "How many of the latest to list; 0 means all.", "50"),
+    JSON,
+)
+def search_command(
+    call: Call, text: list[str], agent: str | None, kind: str | None, since: str | None, limit: str
+) -> None:
+    """Search all mail and notes."""
+    wanted = " ".join(text)
+    found = call.ledger.search(
+        wanted, agent=agent, type=kind, since=since, limit=parse_limit(limit)
+    )
+    call.report(found, (_format_hit(event, wanted.split()[0]) for event in found))
+    if not found:
+        remark("Nothing found.")
+
+
+def _format_hit(event: Event, word: str) -> str:
+    route = f"{event['from']} → {event['to']}" if event.get("to") else event["from"]
+    start = max(event["body"].lower().find(word.lower()) - _LEAD_IN_CHARS, 0)
+    excerpt = ("…" if start else "") + shorten(event["body"][start:], _EXCERPT_CHARS)
+    handle = f" {event['messageId']}" if event.get("messageId") else ""
+    return make_line(f"{event['ts']}{handle} {route} [{event.get('type') or 'note'}] {excerpt}")
+
+
+def _format_thread(thread: Thread) -> Iterator[str]:
+    for at, message in enumerate(thread["thread"]):
+        yield from [""] if at else []
+        yield from _format_message(message)
+    for note in thread["notes"]:
+        mark = f", mirrored {note.get('kind')}" if note.get("mirrored") else ""
+        yield from (
+            "",
+            make_line(f"note from {note['from']}, {note['ts']}{mark}"),
+            quote(note["body"]),
+        )
+    if thread["claims"]:
+        yield from ("", "Claims:")
+    for claim in thread["claims"]:
+        yield make_line(f"  {claim['label']}: {claim['agent']} ({describe_terms(claim)})")
+    if thread["pointers"]:
+        yield from ("", "Pointers:", *(f"  {make_line(one)}" for one in thread["pointers"]))
+
+
+def _format_message(message: Message) -> Iterator[str]:
+    route = f"{message['from'] or '?'} → {message['to'] or '?'} [{message['type'] or '?'}]"
+    parent = f", reply to {message['replyTo']}" if message["replyTo"] else ""
+    yield f"{message['messageId']} {describe_state(message)} — {route}, {message['ts']}{parent}"
+    yield quote(message["body"] or "")
+    if message["readAt"]:
+        yield f"  {message['readAt']} read by {message['to']}"
+    for step in message["events"]:
+        if step["action"] in ("ack", "done"):
+            verb = "acked" if step["action"] == "ack" else "ended"
+            yield f"  {step['ts']} {verb} by {step['from']}"
+            yield from [quote(step["body"])] if step.get("body") else []

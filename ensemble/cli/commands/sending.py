@@ -1,0 +1,96 @@
+"""The commands that write a body: `send`, `note`, `ack` and `done`."""
+
+from __future__ import annotations
+
+from ensemble.cli.call import Call
+from ensemble.cli.spec import AGENT, JSON, argument, command, flag, option, repeated, words
+from ensemble.cli.values import read_body, require
+
+_TEXT = words("text", "[TEXT]...", "The body. Loose words are joined.")
+_FILE = option("file", "--file", "PATH", "Read the body from a file, or from stdin with -.")
+_BODY = option("body", "--body", "TEXT", "A remark to record with it.")
+_REFS = repeated("refs", "--ref", "PATH_OR_URL", "Point to a result. May be repeated.")
+_ID = argument("message_id", "ID", "The message id, or a unique start of it.")
+
+
+@command(
+    argument("to", "TO", "The recipient: an agent's name, or human."),
+    _TEXT,
+    AGENT,
+    option("kind", "--type", "TYPE", "handoff, question, blocker, result, note or ack.", "handoff"),
+    option("reply_to", "--reply-to", "ID", "The message that this answers."),
+    _FILE,
+    _REFS,
+    repeated("give", "--give", "PATH", "Hand over your claim, or a free path. May be repeated."),
+    option("key", "--key", "KEY", "Make a retry harmless: the same key gives the same message."),
+    flag("new", "--new", "Insist on a recipient whose name looks like a typo."),
+    JSON,
+)
+def send_command(
+    call: Call,
+    to: str | None,
+    text: list[str],
+    agent: str | None,
+    kind: str,
+    reply_to: str | None,
+    file: str | None,
+    refs: list[str],
+    give: list[str],
+    key: str | None,
+    new: bool,
+) -> None:
+    """Send a handoff, question, blocker or result to an agent's inbox."""
+    event = call.ledger.send(
+        require(to, "A recipient", 'ensemble send TO "TEXT"'),
+        read_body(text, file),
+        agent=agent,
+        type=kind,
+        reply_to=reply_to,
+        refs=refs,
+        key=key,
+        give=give,
+        new=new,
+    )
+    parent = f" (reply to {event['replyTo']})" if event.get("replyTo") else ""
+    call.confirm(event, [f"sent to {event['to']}: {event['messageId']}{parent}"])
+
+
+@command(_TEXT, AGENT, _FILE, _REFS, JSON)
+def note_command(
+    call: Call, text: list[str], agent: str | None, file: str | None, refs: list[str]
+) -> None:
+    """Add a note to the shared blackboard."""
+    call.confirm(call.ledger.note(read_body(text, file), agent=agent, refs=refs), ["noted"])
+
+
+@command(_ID, _TEXT, AGENT, _BODY, _FILE, JSON)
+def ack_command(
+    call: Call,
+    message_id: str | None,
+    text: list[str],
+    agent: str | None,
+    body: str | None,
+    file: str | None,
+) -> None:
+    """Confirm that you have a message. It stays open until it is done."""
+    event = call.ledger.ack(message_id or "", read_body(text, file, body), agent=agent)
+    call.confirm(event, [f"acked {event['messageId']}"])
+
+
+@command(
+    _ID, _TEXT, AGENT, _BODY, _FILE, _REFS, flag("failed", "--failed", "Record a failure."), JSON
+)
+def done_command(
+    call: Call,
+    message_id: str | None,
+    text: list[str],
+    agent: str | None,
+    body: str | None,
+    file: str | None,
+    refs: list[str],
+    failed: bool,
+) -> None:
+    """End a handoff, question or blocker, and release the claims taken for it."""
+    remark = read_body(text, file, body)
+    event = call.ledger.done(message_id or "", remark, agent=agent, failed=failed, refs=refs)
+    call.confirm(event, [f"resolved {event['messageId']}{' as failed' if failed else ''}"])

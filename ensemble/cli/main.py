@@ -1,0 +1,69 @@
+"""The entry point, and the error boundary of every command."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from ensemble.cli.binder import bind, separate
+from ensemble.cli.call import EXIT_REFUSED, EXIT_TIMEOUT, Call, remark
+from ensemble.cli.commands import GROUPS, MODULES, load_command
+from ensemble.core.errors import EnsembleError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, NoReturn
+
+    from ensemble.cli.spec import Command
+
+_EXIT_INTERRUPTED = 130
+
+
+def main() -> NoReturn:
+    code = run(sys.argv[1:])
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            if stream is not None:
+                stream.flush()
+        except OSError:
+            pass
+    # Everything is written and closed; tearing the interpreter down would add a tenth to the run.
+    os._exit(code)
+
+
+def run(tokens: list[str]) -> int:
+    """Run one command line and give its exit code."""
+    name, rest = split_command(tokens)
+    if name in MODULES:
+        command = load_command(name)
+        flags, loose = separate(command, rest)
+        values = bind(command, flags, loose)
+        if values is not None:
+            return execute(command, values)
+        tokens = [*name.split(), *flags, *(["--", *loose] if loose else [])]
+    from ensemble.cli.app import run_typer
+
+    return run_typer(tokens)
+
+
+def split_command(tokens: list[str]) -> tuple[str, list[str]]:
+    """Find the command's name. `--root` may stand before it."""
+    first = tokens[0] if tokens else ""
+    start = 2 if first == "--root" else 1 if first.startswith("--root=") else 0
+    end = start + (2 if tokens[start : start + 1] and tokens[start] in GROUPS else 1)
+    return " ".join(tokens[start:end]), tokens[:start] + tokens[end:]
+
+
+def execute(command: Command, values: dict[str, Any]) -> int:
+    call = Call(values.pop("root"), values.pop("json", False))
+    try:
+        return command.handler(call, **values) or 0
+    except EnsembleError as error:
+        if error.code != "broken_pipe":
+            remark(str(error))
+        return EXIT_TIMEOUT if error.code == "timeout" else EXIT_REFUSED
+    except OSError as error:
+        remark(f"{error.filename or 'ensemble'}: {error.strerror}.\nCheck with: ensemble doctor")
+        return EXIT_REFUSED
+    except KeyboardInterrupt:
+        return _EXIT_INTERRUPTED

@@ -1,0 +1,76 @@
+"""How a command is declared. The fast binder and typer both read this one declaration."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import TypeAlias
+
+    Handler: TypeAlias = Callable[..., int | None]
+
+ARGUMENT, WORDS, OPTION, REPEATED, FLAG = "argument", "words", "option", "repeated", "flag"
+
+
+class Parameter:
+    """`name` is the handler's keyword. Values stay text: a bad one is the handler's to refuse."""
+
+    __slots__ = ("default", "flags", "help", "kind", "metavar", "name")
+
+    def __init__(
+        self,
+        kind: str,
+        name: str,
+        help: str,
+        flags: tuple[str, ...] = (),
+        metavar: str = "",
+        default: str | None = None,
+    ) -> None:
+        self.kind = kind
+        self.name = name
+        self.help = help
+        self.flags = flags
+        self.metavar = metavar
+        self.default = default
+
+
+def argument(name: str, metavar: str, help: str) -> Parameter:
+    """One word; `None` if it is left out."""
+    return Parameter(ARGUMENT, name, help, metavar=metavar)
+
+
+def words(name: str, metavar: str, help: str) -> Parameter:
+    """All the remaining words, as a list."""
+    return Parameter(WORDS, name, help, metavar=metavar)
+
+
+def option(name: str, flags: str, metavar: str, help: str, default: str | None = None) -> Parameter:
+    return Parameter(OPTION, name, help, tuple(flags.split()), metavar, default)
+
+
+def repeated(name: str, flags: str, metavar: str, help: str) -> Parameter:
+    """An option that may be given many times, as a list."""
+    return Parameter(REPEATED, name, help, tuple(flags.split()), metavar)
+
+
+def flag(name: str, flags: str, help: str) -> Parameter:
+    return Parameter(FLAG, name, help, tuple(flags.split()))
+
+
+ROOT = option("root", "--root", "DIR", "The project whose ledger to use.")
+JSON = flag("json", "--json", "Print JSON.")
+AGENT = option("agent", "--agent --from", "NAME", "Who is acting.")
+
+
+class Command:
+    """A handler takes a `Call`, then its parameters by keyword. The call gets `root`, `json`."""
+
+    def __init__(self, handler: Handler, parameters: tuple[Parameter, ...]) -> None:
+        self.handler = handler
+        self.parameters = (*parameters, ROOT)
+        self.by_flag = {name: one for one in self.parameters for name in one.flags}
+
+
+def command(*parameters: Parameter) -> Callable[[Handler], Command]:
+    """Declare a command. Its docstring is its help."""
+    return lambda handler: Command(handler, parameters)

@@ -1,0 +1,28 @@
+import pytest
+from hypothesis import settings
+
+from ensemble import Ledger
+from tests.support import Project
+
+settings.register_profile("untimed", deadline=None, database=None, derandomize=True)
+settings.load_profile("untimed")
+
+
+@pytest.fixture
+def bare(tmp_path):
+    """A project with no ledger yet."""
+    for name in ("project", "home"):
+        (tmp_path / name).mkdir()
+    return Project((tmp_path / "project").resolve(), tmp_path / "home")
+
+
+@pytest.fixture
+def project(bare):
+    """A project whose ledger the agent `pi` has started."""
+    Ledger.init(bare.root, agent="pi", environ=bare.environ)
+    return bare
+
+
+@pytest.fixture
+def ledger(project):
+    return project.open()
