@@ -19,8 +19,11 @@ unit: $(VENV)/.dev
 demo: $(VENV)/.run
 	$(BIN)/ensemble demo
 
-bench: $(VENV)/.dev
-	$(BIN)/python -m benchmarks $(ARGS)
+# Times a real installation: an editable one, or the test tools, would slow every start.
+bench:
+	test -d .venv-bench || $(PYTHON) -m venv .venv-bench
+	.venv-bench/bin/python -m pip install -q --upgrade pip .
+	.venv-bench/bin/python -m benchmarks $(ARGS)
 
 docs: $(VENV)/.dev
 	$(BIN)/python -m scripts.generate

@@ -1,0 +1,50 @@
+"""What a long history costs: time beside a short one, and memory."""
+
+from __future__ import annotations
+
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.bench import Bench, Result
+from benchmarks.startup import EVERYDAY, time_command
+
+_MEMORY_MB_MAX = 40
+# A child starts with its parent's peak, so a bare interpreter stands between.
+_MEASURE = """
+import os, sys
+quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+child = os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet)
+_, status, usage = os.wait4(child, 0)
+print(usage.ru_maxrss / (1024 if sys.platform != "darwin" else 1024**2))
+sys.exit(status and 1)
+"""
+
+
+def measure_memory_mb(bench: Bench, project: Path, line: str) -> float:
+    return float(
+        bench.run(project, [sys.executable, "-c", _MEASURE, bench.ensemble, *line.split()])
+    )
+
+
+def run(bench: Bench) -> Iterator[Result]:
+    size = f"{bench.large_events:,} events"
+    large, small = bench.make_project(bench.large_events), bench.make_project(100)
+    for name in (*EVERYDAY, "overview", "messages --open"):
+        if name.startswith("messages"):
+            # Both then list the same fifty messages, so that only the history differs.
+            for _ in range(50):
+                bench.run(small, [bench.ensemble, "send", "codex", "Review it", "--from", "pi"])
+        timers = (time_command(bench, one, [bench.ensemble], name) for one in (large, small))
+        yield bench.compare(f"{name}, {size} / 100", *timers, 1.25)
+    lines = ("status", "send codex hi --from pi", "inbox --agent codex", "claim z --agent pi")
+    peak = max(
+        measure_memory_mb(bench, large, one) for one in (*lines, "overview", "messages --open")
+    )
+    yield Result(f"peak memory of those, {size}", peak, "MB", _MEMORY_MB_MAX)
+    (large / ".pi-ensemble" / "index.sqlite").unlink()
+    start = time.perf_counter()
+    peak = measure_memory_mb(bench, large, "status")
+    yield Result(f"rebuild, {size}", time.perf_counter() - start, "s")
+    yield Result(f"peak memory of a rebuild, {size}", peak, "MB", _MEMORY_MB_MAX)
