@@ -1,0 +1,68 @@
+"""What a person sees: tables, progress, help, completion and the demo."""
+
+import os
+import pty
+import re
+
+from ensemble import __version__
+
+
+def run_on_terminal(project, *words):
+    ours, theirs = pty.openpty()
+    env = {"TERM": "xterm", "COLUMNS": "140"}
+    process = project.start(*words, stdout=theirs, stderr=theirs, env=env)
+    os.close(theirs)
+    output = b""
+    try:
+        while chunk := os.read(ours, 65536):
+            output += chunk
+    except OSError:
+        pass
+    os.close(ours)
+    assert process.wait() == 0, output
+    return output.decode()
+
+
+def test_tables_show_text_as_written(project):
+    project.run("claim", "app/[id]/x.tsx", "--reason", "[/] :lock: \x1b]0;x\x07", "--agent", "pi")
+    project.send("pi", "codex", "[bold]b[/bold] :lock:")
+    for command in ("status", "claims"):
+        screen = run_on_terminal(project, command)
+        assert "Held by" in screen
+        assert "app/[id]/x.tsx" in screen
+        assert "[/] :lock: \\x1b]0;x\\x07" in screen
+    assert "[bold]b[/bold] :lock:" in run_on_terminal(project, "messages")
+    assert run_on_terminal(project, "status", "--json").startswith("{")
+
+
+def test_a_long_rebuild_shows_progress_on_a_terminal_only(project):
+    project.append(*[{"action": "note", "from": "pi", "body": "x" * 1000}] * 1000)
+    assert "Rebuilding the index" in run_on_terminal(project, "status")
+    (project.folder / "index.sqlite").unlink()
+    assert project.run("status").stderr == ""
+
+
+def test_help_version_and_completion_need_no_ledger(bare):
+    assert bare.run("--version").stdout == f"ensemble {__version__}\n"
+    for words in ([], ["help"], ["-h"]):
+        assert "inbox" in bare.run(*words).stdout
+    assert "--reply-to" in bare.run("send", "--help").stdout
+    env = {"_ENSEMBLE_COMPLETE": "complete_bash", "COMP_WORDS": "ensemble cla", "COMP_CWORD": "1"}
+    assert bare.run(env=env).stdout.split() == ["claim", "claims"]
+
+
+def test_help_starts_with_the_everyday_commands(bare):
+    piped = bare.run("--help").stdout.partition("Commands:")[2]
+    shown = re.sub(r"\x1b\[[0-9;]*m", "", run_on_terminal(bare, "--help")).partition("Every day")[2]
+    for text in (piped, shown):
+        names = re.findall(r"^(?:│| ) ([a-z]+) ", text, re.MULTILINE)
+        assert names[:6] == ["status", "inbox", "send", "ack", "claim", "release"]
+
+
+def test_the_demo_plays_in_a_folder_of_its_own(project):
+    before = project.journal.read_bytes()
+    output = project.run("demo", env={"PI_ENSEMBLE_ROOT": str(project.root)}).stdout
+    assert re.search(r"sent to claude-lead: msg_\w{16}", output)
+    assert "already claimed by claude-lead" in output
+    assert "claude-lead: finish handoff" in output
+    assert project.journal.read_bytes() == before
