@@ -2,8 +2,10 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+# Suites that need more than Python, git and make have targets of their own.
+HEAVY := install
 
-.PHONY: test lint unit demo bench docs test-pythons
+.PHONY: test lint unit demo bench docs test-pythons test-install
 
 test: lint unit
 
@@ -14,7 +16,7 @@ lint: $(VENV)/.dev
 	$(BIN)/lint-imports --no-cache
 
 unit: $(VENV)/.dev
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto $(addprefix --ignore=tests/,$(HEAVY))
 
 demo: $(VENV)/.run
 	$(BIN)/ensemble demo
@@ -27,6 +29,9 @@ bench:
 
 docs: $(VENV)/.dev
 	$(BIN)/python -m scripts.generate
+
+test-install: $(VENV)/.dev
+	$(BIN)/pytest -q tests/install
 
 test-pythons:
 	scripts/test-pythons.sh
