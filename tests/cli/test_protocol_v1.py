@@ -93,7 +93,8 @@ def test_listings_have_the_text_of_v1(project):
     message_id = project.send("pi", "codex", "a  b\nc")
     project.run("claim", "docs", "--agent", "codex")
     assert re.sub(TS, "TS", project.run("overview", "--limit", "2").stdout) == (
-        f"root: {project.root}\nversion: 1\nagents: codex(1 total, 1 unread), pi(0 total, 0 unread)\n"
+        f"root: {project.root}\nversion: 1\n"
+        "agents: codex(1 total, 1 unread), pi(0 total, 0 unread)\n"
         f"unread: codex\nretained: none\nclaims: 1\n  - codex: {project.root}/docs\n"
         f"open messages: 1\n  - {message_id}: pi → codex [handoff] open\nrecent:\n"
         f"  - TS send — pi → codex [handoff] {message_id} a b c\n"
