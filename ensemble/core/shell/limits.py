@@ -1,0 +1,9 @@
+"""The bounds that keep reading a command line linear in its length."""
+
+# Subshells, substitutions, `bash -c` and wrappers within each other.
+NESTING_MAX = 16
+# Linux refuses a longer path.
+PATH_CHARS_MAX = 4096
+VARIABLES_MAX = 64
+# What variables and braces may add to one command line, in all.
+EXPANSION_CHARS_MAX = 65_536
