@@ -95,7 +95,7 @@ class LedgerBase:
         return self.unchecked_store
 
     def identify(self, agent: str | None = None) -> Actor:
-        return identify(agent, self.environ)
+        return identify(agent, self.environ, self.workspace.ledger)
 
     def stamp_now(self) -> str:
         return format_time(self.unchecked_store.clock())

@@ -21,7 +21,7 @@ class Actor:
         self.is_person = by_login or name.lower() == HUMAN
 
 
-def identify(named: str | None, environ: Mapping[str, str]) -> Actor:
+def identify(named: str | None, environ: Mapping[str, str], ledger: str | None = None) -> Actor:
     if named is not None:
         return Actor(check_name(named))
     if environ.get(AGENT_VARIABLE):

@@ -35,6 +35,14 @@ PANELS = {
         "timeline": "history",
         "audit": "history",
     },
+    "Runtimes": {
+        "install": "install",
+        "uninstall": "install",
+        "whoami": "session",
+        "name": "session",
+        "prompt": "session",
+        "hook": "hook",
+    },
     "Set-up and upkeep": {
         "init": "upkeep",
         "demo": "demo",
