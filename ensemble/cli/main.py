@@ -37,6 +37,11 @@ def run(tokens: list[str]) -> int:
     if name in MODULES:
         command = load_command(name)
         flags, loose = separate(command, rest)
+        if name == "hook" and "--help" not in flags:
+            # A usage error exits 2, which a runtime takes for a veto. So what this version does
+            # not know, such as a flag that another one installed, is left out.
+            flags = [one for one in flags if "=" in one and one.split("=")[0] in command.by_flag]
+            loose = loose[:1]
         values = bind(command, flags, loose)
         if values is not None:
             return execute(command, values)

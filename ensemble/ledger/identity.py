@@ -2,29 +2,79 @@
 
 from __future__ import annotations
 
-from ensemble.core.names import HUMAN, check_name, is_name
+from ensemble.core.errors import EnsembleError
+from ensemble.core.names import HUMAN, check_name, is_name, is_same_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
+    from ensemble.store.sessions import Session
+
 AGENT_VARIABLE = "PI_ENSEMBLE_AGENT"
+# What each runtime's shell calls the session id that its hooks are given.
+SESSION_VARIABLES = (
+    "CLAUDE_CODE_SESSION_ID",
+    "CODEX_SESSION_ID",
+    "CODEX_THREAD_ID",
+    "PI_SESSION_ID",
+)
 
 
 class Actor:
-    """`is_person` marks the person overseeing the work: `human`, or a mere login name."""
+    """`is_person` marks the person overseeing the work: `human`, or a mere login name.
 
-    __slots__ = ("is_person", "name")
+    `source` says where the name came from: `flag`, `variable`, `session` or `login`.
+    """
 
-    def __init__(self, name: str, *, by_login: bool = False) -> None:
+    __slots__ = ("is_person", "name", "source")
+
+    def __init__(self, name: str, source: str) -> None:
         self.name = name
-        self.is_person = by_login or name.lower() == HUMAN
+        self.source = source
+        self.is_person = source == "login" or name.lower() == HUMAN
 
 
 def identify(named: str | None, environ: Mapping[str, str], ledger: str | None = None) -> Actor:
+    """Name the caller. Inside a session, the name of another live session is refused."""
+    session = find_own_session(environ, ledger) if ledger else None
+    given = environ.get(AGENT_VARIABLE)
     if named is not None:
-        return Actor(check_name(named))
-    if environ.get(AGENT_VARIABLE):
-        return Actor(check_name(environ[AGENT_VARIABLE]))
-    login = environ.get("USER", "")
-    return Actor(login if is_name(login) else "agent", by_login=True)
+        actor = Actor(check_name(named), "flag")
+    # The variable that a session started with has had its say: it may be renamed since.
+    elif given and not (session and session.memory.get("given") == given):
+        actor = Actor(check_name(given), "variable")
+    elif session:
+        return Actor(session.agent, "session")
+    else:
+        login = environ.get("USER", "")
+        return Actor(login if is_name(login) else "agent", "login")
+    if ledger and session:
+        refuse_other_session(ledger, session, actor.name)
+    return actor
+
+
+def find_own_session(environ: Mapping[str, str], ledger: str) -> Session | None:
+    """Find the runtime session in whose shell this process runs."""
+    ids = [environ[variable] for variable in SESSION_VARIABLES if environ.get(variable)]
+    if not ids:
+        return None
+    from ensemble.store.sessions import find_session
+
+    found = filter(None, (find_session(ledger, one) for one in ids))
+    # A runtime started from another's shell inherits its variables, and is the younger of the two.
+    return max(found, key=lambda session: session.started_at, default=None)
+
+
+def refuse_other_session(ledger: str, own: Session, name: str) -> None:
+    if is_same_name(name, own.agent):
+        return
+    from ensemble.store.sessions import list_sessions
+
+    if any(one.is_live and is_same_name(one.agent, name) for one in list_sessions(ledger)):
+        raise EnsembleError(
+            "wrong_agent",
+            f"{name} is another live session. You are {own.agent}.",
+            hint=f"Run the command again without naming an agent, or with --agent {own.agent}.",
+            value=name,
+        )

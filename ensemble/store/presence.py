@@ -16,7 +16,14 @@ def _locate(ledger: str, agent: str) -> str:
 
 def mark_seen(ledger: str, agent: str, ts: str) -> None:
     """Note that `agent` is around. Failing to is no reason to fail a command."""
-    path = _locate(ledger, agent)
+    mark_time(_locate(ledger, agent), ts)
+
+
+def read_seen(ledger: str, agent: str) -> str | None:
+    return read_time(_locate(ledger, agent))
+
+
+def mark_time(path: str, ts: str) -> None:
     try:
         disk.make_folder(os.path.dirname(path))
         # Every time has one length, so overwriting in place leaves no moment without one.
@@ -29,9 +36,9 @@ def mark_seen(ledger: str, agent: str, ts: str) -> None:
         pass
 
 
-def read_seen(ledger: str, agent: str) -> str | None:
+def read_time(path: str) -> str | None:
     try:
-        text = disk.read_bytes(_locate(ledger, agent), _TIME_BYTES).decode("ascii")
+        text = disk.read_bytes(path, _TIME_BYTES).decode("ascii")
     except (OSError, UnicodeDecodeError):
         return None
     return text if len(text) == _TIME_BYTES and text.endswith("Z") and text.isprintable() else None

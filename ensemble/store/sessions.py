@@ -70,6 +70,15 @@ class Session:
     def is_live(self) -> bool:
         return self.state != GONE
 
+    @property
+    def started_at(self) -> str:
+        return str(self.memory.get("startedAt", ""))
+
+    @property
+    def is_headless(self) -> bool:
+        """A one-shot run, which ends with its turn."""
+        return bool(self.memory.get("headless"))
+
     def to_report(self) -> Report:
         return {
             "agent": self.agent,
@@ -161,3 +170,8 @@ def save_session(ledger: str, session: Session) -> None:
 
 def forget_session(ledger: str, session_id: str) -> None:
     disk.remove_file(_locate(ledger, session_id))
+    disk.remove_file(locate_waker_lock(ledger, session_id))
+
+
+def locate_waker_lock(ledger: str, session_id: str) -> str:
+    return _locate(ledger, session_id).removesuffix(_SUFFIX) + ".waker"

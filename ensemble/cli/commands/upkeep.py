@@ -28,8 +28,11 @@ def init_command(call: Call, agent: str | None) -> None:
 
 @command(flag("fix", "--fix", "Repair the index and the views from the journal first."), JSON)
 def doctor_command(call: Call, fix: bool) -> None:
-    """Check the journal, index, views and config. It exits 0 whatever it finds: read `ok`."""
-    diagnosis = call.ledger.doctor(fix=fix)
+    """Check the ledger, its config and the hooks. It exits 0 whatever it finds: read `ok`."""
+    from ensemble.runtimes.install.checks import check_hooks
+
+    ledger = call.ledger
+    diagnosis = ledger.doctor(fix=fix, more_checks=list(check_hooks(ledger.root, ledger.environ)))
     call.report(diagnosis, map(make_line, _format_diagnosis(diagnosis)))
 
 

@@ -3,7 +3,7 @@
     def test_mail_arrives_mid_run(workspace):
         workspace.ensemble("init")
         workspace.ensemble("install", "claude")
-        claude = Claude(workspace)
+        claude = Claude(workspace, env={"PI_ENSEMBLE_AGENT": "claude-lead"})
         claude.run(
             call(lambda request: workspace.ensemble("send", "claude-lead", "look at a.py")),
             shell("true"),

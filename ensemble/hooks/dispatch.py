@@ -1,0 +1,155 @@
+"""What each kind of event sets off. Every step imports its own rules, to keep the others fast."""
+
+from __future__ import annotations
+
+from ensemble.hooks import events, leases
+from ensemble.hooks.exchange import Exchange
+from ensemble.store.sessions import GONE, IDLE, WORKING, find_session
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping
+
+    from ensemble.hooks.events import Answer, HookEvent, Origin, Traits
+    from ensemble.ledger import Ledger
+    from ensemble.store.sessions import Session
+
+# Only these show a session at work. Any other event of an unknown session is let go.
+_OPENING = (events.START, events.PROMPT, events.BEFORE_TOOL, events.AFTER_TOOL)
+
+
+def respond(
+    ledger: Ledger,
+    traits: Traits,
+    event: HookEvent,
+    *,
+    environ: Mapping[str, str],
+    find_origin: Callable[[], Origin],
+    emit: Callable[[Answer], None],
+) -> Session | None:
+    """Act on `event`, call `emit` at most once, and give the session if it is known."""
+    session = find_session(ledger.workspace.ledger, event.session_id)
+    if event.kind == events.START or not (session and session.is_live):
+        if event.kind not in _OPENING:
+            return None
+        from ensemble.hooks.naming import bind_session
+
+        session = bind_session(ledger, traits, event, find_origin(), environ)
+    assert session is not None
+    exchange = Exchange(ledger, traits, event, session, emit)
+    # Every event of the lead and of its members passes here, named and not yet answered.
+    _STEPS[event.kind](exchange)
+    exchange.flush()
+    return exchange.session
+
+
+def _start(exchange: Exchange) -> None:
+    from ensemble.hooks import primer
+
+    if exchange.is_member:
+        exchange.say(events.CONTEXT, primer.compose_member_primer(exchange.agent))
+    else:
+        primer.deliver_brief(exchange)
+
+
+def _prompt(exchange: Exchange) -> None:
+    _note_activity(exchange)
+    if exchange.is_member:
+        return
+    if exchange.event.from_person:
+        exchange.remember(wakes=0)
+    if exchange.session.memory.get("briefed"):
+        _deliver(exchange)
+    else:
+        # The ledger or the hooks came after the session had started.
+        _start(exchange)
+
+
+def _before_tool(exchange: Exchange) -> None:
+    event = exchange.event
+    if event.paths or event.command or event.ledger_arguments:
+        from ensemble.hooks.guard import guard_tool
+
+        guard_tool(exchange)
+    _note_activity(exchange)
+
+
+def _after_tool(exchange: Exchange) -> None:
+    _note_activity(exchange)
+    _deliver(exchange)
+
+
+def _stop(exchange: Exchange) -> None:
+    if exchange.is_member:
+        return
+    from ensemble.hooks.mail import hold_stop
+
+    # Idle comes first, so that mail which just misses this look wakes the session.
+    exchange.mark(IDLE)
+    hold_stop(exchange)
+    if exchange.is_answered:
+        exchange.mark(WORKING)
+    else:
+        _end_turn(exchange)
+
+
+def _end_turn(exchange: Exchange) -> None:
+    if not exchange.is_member:
+        exchange.mark(IDLE)
+        if not exchange.has_members:
+            leases.end_leases(exchange.ledger, exchange.agent)
+
+
+def _wake(exchange: Exchange) -> None:
+    from ensemble.hooks.mail import wake_with_mail
+
+    if not exchange.is_member:
+        wake_with_mail(exchange)
+
+
+def _count_members(exchange: Exchange) -> None:
+    event = exchange.event
+
+    def change(session: Session) -> None:
+        others = [one for one in session.memory.get("members", ()) if one != event.member_id]
+        session.memory["members"] = others + [event.member_id] * (event.kind == events.MEMBER_START)
+
+    exchange.update(change)
+    if exchange.session.state == IDLE and not exchange.has_members:
+        leases.end_leases(exchange.ledger, exchange.agent)
+
+
+def _end(exchange: Exchange) -> None:
+    if exchange.event.is_handover:
+        exchange.remember(handingOver=True)
+        return
+    exchange.mark(GONE)
+    if not exchange.is_member:
+        leases.end_leases(exchange.ledger, exchange.agent)
+
+
+def _note_activity(exchange: Exchange) -> None:
+    # A member at work says nothing of its lead, who may be idle and in need of a wake.
+    exchange.mark(None if exchange.is_member else WORKING)
+
+
+def _deliver(exchange: Exchange) -> None:
+    from ensemble.hooks.mail import deliver_mail
+
+    if not exchange.is_member:
+        deliver_mail(exchange)
+    leases.renew_leases(exchange.ledger, exchange.agent)
+
+
+_STEPS: dict[str, Callable[[Exchange], None]] = {
+    events.START: _start,
+    events.PROMPT: _prompt,
+    events.BEFORE_TOOL: _before_tool,
+    events.AFTER_TOOL: _after_tool,
+    events.STOP: _stop,
+    events.INTERRUPT: _end_turn,
+    events.JOURNAL_CHANGED: _wake,
+    events.MEMBER_START: _count_members,
+    events.MEMBER_STOP: _count_members,
+    events.END: _end,
+}

@@ -1,0 +1,152 @@
+"""Putting mail in front of a model: between tool calls, at a stop, or by waking it."""
+
+from __future__ import annotations
+
+from ensemble.core.errors import EnsembleError
+from ensemble.core.messages import should_wake
+from ensemble.core.times import format_time
+from ensemble.hooks.events import CONTEXT, CONTINUE, WAKE
+from ensemble.hooks.exchange import list_readers
+from ensemble.store.sessions import IDLE
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+
+    from ensemble.core.records import Message
+    from ensemble.hooks.exchange import Exchange
+    from ensemble.ledger import Ledger
+    from ensemble.store.sessions import Session
+    from ensemble.store.snapshot import Snapshot
+
+# Turns started or prolonged by mail, with no word from a person in between.
+WAKES_MAX = 10
+# A runtime may not report an interrupted turn, so a session this quiet is taken for idle.
+QUIET_SECONDS = 120
+_UNREAD_CONSIDERED_MAX = 1000
+_REMINDED_MAX = 200
+_REMINDERS_SHOWN_MAX = 5
+_HEADING_CHARS = 300
+
+
+def deliver_mail(exchange: Exchange) -> None:
+    """Add unread mail to the running turn. With none, add nothing."""
+    readers = list_readers(exchange.ledger, exchange.session)
+    if _list_unread(exchange.ledger, readers, 1):
+        _hand_over(exchange, readers, CONTEXT, lambda message: True)
+
+
+def hold_stop(exchange: Exchange) -> None:
+    """Keep the turn going for unread mail, and once for each handoff that lacks its result."""
+    readers = list_readers(exchange.ledger, exchange.session)
+    reminder = "" if exchange.has_members else _compose_reminder(exchange, readers)
+    if reminder:
+        exchange.remarks.append(reminder)
+    if _has_wakes_left(exchange.session) and _list_unread(exchange.ledger, readers, 1):
+        _hand_over(exchange, readers, CONTINUE, lambda message: message["type"] != "ack")
+    if reminder and not exchange.is_answered:
+        exchange.say(CONTINUE, "")
+
+
+def wake_with_mail(exchange: Exchange) -> None:
+    if find_waking_mail(exchange.ledger, exchange.session):
+        _hand_over(exchange, list_readers(exchange.ledger, exchange.session), WAKE, should_wake)
+
+
+def find_waking_mail(ledger: Ledger, session: Session) -> Message | None:
+    """Find the newest mail for which `session` is to be woken now."""
+    is_quiet = session.seen_at < format_time(ledger.store.clock() - QUIET_SECONDS)
+    if not (ledger.config["wake"] and (session.state == IDLE or is_quiet)):
+        return None
+    if session.is_headless or session.memory.get("handingOver") or not _has_wakes_left(session):
+        return None
+    unread = _list_unread(ledger, list_readers(ledger, session), _UNREAD_CONSIDERED_MAX)
+    return next(filter(should_wake, reversed(unread)), None)
+
+
+def count_wake(session: Session) -> None:
+    session.memory["wakes"] = session.memory.get("wakes", 0) + 1
+
+
+def _has_wakes_left(session: Session) -> bool:
+    return bool(session.memory.get("wakes", 0) < WAKES_MAX)
+
+
+def _list_unread(ledger: Ledger, readers: Sequence[str], limit: int) -> list[Message]:
+    return ledger.store.read(
+        lambda snapshot: [
+            message
+            for reader in readers
+            for message in snapshot.list_mail(reader, only_unread=True, limit=limit)
+        ]
+    )
+
+
+def _hand_over(
+    exchange: Exchange, readers: Sequence[str], kind: str, is_worth_it: Callable[[Message], bool]
+) -> None:
+    """Answer with as much unread mail as fits, if any of it is worth such an answer."""
+    from ensemble.core.frame import fit_mail
+    from ensemble.ledger.briefing import group_by_reader, list_unread
+    from ensemble.ledger.delivery import hand_over
+
+    most = exchange.traits.context_chars_max - _HEADING_CHARS
+    room = most - sum(len(remark) + 2 for remark in exchange.remarks)
+
+    def select(snapshot: Snapshot) -> tuple[str, dict[str, list[str]]]:
+        unread = list_unread(snapshot, readers, _UNREAD_CONSIDERED_MAX)
+        text, shown = fit_mail(unread, room, most) if any(map(is_worth_it, unread)) else ("", [])
+        if not shown:
+            return "", {}
+        others = sorted({str(one["to"]) for one in shown} - {exchange.agent})
+        also = f" (and for {', '.join(others)}, whose mail you take)" if others else ""
+        more = "\nMore mail is waiting, and will follow." if len(shown) < len(unread) else ""
+        return f"New ensemble mail for {exchange.agent}{also}.\n{text}{more}", group_by_reader(
+            shown
+        )
+
+    def deliver(text: str) -> None:
+        if text:
+            if kind != CONTEXT:
+                exchange.update(count_wake)
+            exchange.say(kind, text)
+
+    try:
+        hand_over(exchange.ledger.store, readers, select, deliver, wait_seconds=0)
+    except EnsembleError as error:
+        # Another hook or command is handing this same mail over.
+        if error.code != "busy":
+            raise
+
+
+def _compose_reminder(exchange: Exchange, readers: Sequence[str]) -> str:
+    reminded = exchange.session.memory.get("reminded", [])
+    owed = exchange.ledger.store.read(
+        lambda snapshot: [
+            message
+            for reader in readers
+            for message in snapshot.list_open(
+                recipient=reader, kind="handoff", status="acked", limit=_REMINDED_MAX
+            )
+            if message["status"] == "acked"
+            and message["messageId"] not in reminded
+            and any(ack["from"].lower() in map(str.lower, readers) for ack in message["ackedBy"])
+        ]
+    )
+    if not owed:
+        return ""
+    # Remembered before it is said: a reminder that cannot be remembered would never end.
+    ids = [*reminded, *(message["messageId"] for message in owed)]
+    exchange.remember(reminded=ids[-_REMINDED_MAX * len(readers) :])
+    lines = [
+        f'  ensemble send {one["from"]} "..." --type result --reply-to {one["messageId"]}'
+        for one in owed[:_REMINDERS_SHOWN_MAX]
+    ]
+    return "\n".join(
+        [
+            f"ensemble: you acked {len(owed)} handoff(s) and have sent no result. If the work is "
+            "done, send it with exact paths; if you are stuck, use --type blocker.",
+            *lines,
+            "If it is still under way, just stop: this reminder comes once.",
+        ]
+    )

@@ -1,0 +1,155 @@
+"""Claude Code, as of 2.1.358."""
+
+from __future__ import annotations
+
+import os
+
+from ensemble.core.jsontext import parse_json
+from ensemble.hooks import events
+from ensemble.hooks.events import Origin, Traits
+from ensemble.runtimes import wire
+from ensemble.runtimes.wire import read_text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+    from ensemble.core.records import Report
+    from ensemble.hooks.events import Answer, HookEvent
+    from ensemble.runtimes.contract import Reply
+    from ensemble.runtimes.install.site import Plan, Site
+
+TRAITS = Traits(
+    "claude",
+    "Claude Code",
+    lead="claude-lead",
+    enforced=True,
+    delivered=True,
+    woken=True,
+    asks=True,
+    verified=True,
+)
+EVENTS = {
+    "SessionStart": events.START,
+    "UserPromptSubmit": events.PROMPT,
+    "PreToolUse": events.BEFORE_TOOL,
+    "PostToolUse": events.AFTER_TOOL,
+    "PostToolUseFailure": events.AFTER_TOOL,
+    "Stop": events.STOP,
+    "FileChanged": events.JOURNAL_CHANGED,
+    "SessionEnd": events.END,
+}
+_PATH_FIELDS = {
+    "Edit": "file_path",
+    "MultiEdit": "file_path",
+    "Write": "file_path",
+    "NotebookEdit": "notebook_path",
+}
+_SHELLS = ("Bash", "Monitor")
+# Wakes, subagents' results and teammates' messages come as prompts too.
+_AUTOMATIC_PROMPTS = ("<task-notification>", "<teammate-message", events.NUDGE)
+# None of these runs a program or changes a setting. The guard asks before any `--force`.
+_EVERYDAY_COMMANDS = (
+    *("status", "inbox", "brief", "send", "ack", "done", "note", "wait", "whoami"),
+    *("claim", "release", "renew", "check", "claims"),
+    *("show", "search", "messages", "board", "overview", "resume"),
+)
+
+
+def read_event(payload: Report, environ: Mapping[str, str]) -> HookEvent | None:
+    # Cursor runs Claude Code's hooks as well as its own.
+    event = None if "cursor_version" in payload else wire.read_event(payload, EVENTS)
+    if event is None:
+        return None
+    event.project_folder = environ.get("CLAUDE_PROJECT_DIR", "")
+    event.is_handover = payload.get("source") == "clear" or payload.get("reason") == "clear"
+    event.from_person = not read_text(payload, "prompt").lstrip().startswith(_AUTOMATIC_PROMPTS)
+    if path := read_text(event.tool_input, _PATH_FIELDS.get(event.tool_name, "")):
+        event.paths = [path]
+    if event.tool_name in _SHELLS:
+        event.command = read_text(event.tool_input, "command")
+    tasks = payload.get("background_tasks")
+    event.has_members = isinstance(tasks, list) and any(
+        read_text(task, "type") in ("teammate", "subagent")
+        and read_text(task, "status") not in ("completed", "failed", "killed")
+        for task in tasks
+    )
+    return event
+
+
+def find_origin(event: HookEvent, environ: Mapping[str, str]) -> Origin:
+    from ensemble.store.processes import find_caller, read_arguments
+
+    named = environ.get("CLAUDE_PID", "")
+    pid = int(named) if named.isascii() and named.isdigit() else find_caller()
+    arguments = read_arguments(pid) if pid else []
+    entry = environ.get("CLAUDE_CODE_ENTRYPOINT", "")
+    is_headless = entry.startswith("sdk") or (
+        bool(named) and bool({"-p", "--print"} & {*arguments})
+    )
+    return Origin(pid, is_headless=is_headless, lead_id=_find_lead_id(arguments, environ))
+
+
+def _find_lead_id(arguments: list[str], environ: Mapping[str, str]) -> str | None:
+    """A teammate in a pane of its own sends the events of a lead. Its process gives it away."""
+    values = {arguments[at]: word for at, word in enumerate(arguments[1:])}
+    values.update(word.partition("=")[::2] for word in arguments if "=" in word)
+    if "--agent-name" in values:
+        team = values.get("--team-name", "").removeprefix("session-")
+        return values.get("--parent-session-id", team)
+    if arguments or not environ.get("TMUX_PANE"):
+        return None
+    teams = os.path.join(_locate_home(environ), "teams")
+    for team in os.listdir(teams) if os.path.isdir(teams) else ():
+        try:
+            with open(os.path.join(teams, team, "config.json"), encoding="utf-8") as file:
+                members = parse_json(file.read())["members"]
+            panes = [one.get("tmuxPaneId") for one in members if one.get("name") != "team-lead"]
+        except (OSError, ValueError, KeyError, TypeError, AttributeError):
+            continue
+        if environ["TMUX_PANE"] in panes:
+            return team.removeprefix("session-")
+    return None
+
+
+def write_answer(event: HookEvent, answer: Answer) -> Reply:
+    if answer.watch and event.kind == events.START:
+        return wire.write_answer(event, answer, watchPaths=[answer.watch])
+    return wire.write_answer(event, answer)
+
+
+def _locate_home(environ: Mapping[str, str]) -> str:
+    home = environ.get("HOME") or os.path.expanduser("~")
+    return environ.get("CLAUDE_CONFIG_DIR") or os.path.join(home, ".claude")
+
+
+def is_present(site: Site) -> bool:
+    return site.has_program("claude") or site.has_folder(".claude")
+
+
+def plan_install(site: Site) -> Plan:
+    from ensemble.runtimes.install.json_entries import JsonItem, make_hook
+    from ensemble.runtimes.install.site import Plan
+
+    # Of the project's files, only the local one is also read from subfolders and worktrees.
+    file = (
+        os.path.join(_locate_home(site.environ), "settings.json")
+        if site.for_user
+        else os.path.join(site.root, ".claude", "settings.local.json")
+    )
+    plan = Plan()
+    for name in EVENTS:
+        matcher = "|".join([*_PATH_FIELDS, *_SHELLS, "SendMessage"]) if name == "PreToolUse" else ""
+        more = {"asyncRewake": True} if name == "FileChanged" else {}
+        plan.entries.append(make_hook(file, name, site.spell_hook("claude"), matcher, **more))
+    for command in _EVERYDAY_COMMANDS:
+        plan.entries.append(JsonItem(file, ("permissions", "allow"), f"Bash(ensemble {command} *)"))
+    if site.for_user:
+        plan.steps.append(
+            "With Claude Code's sandbox on, a session in a subfolder or worktree cannot write to "
+            "the ledger. Run `ensemble install claude` in such a project too."
+        )
+    else:
+        plan.entries.append(JsonItem(file, ("sandbox", "filesystem", "allowWrite"), site.ledger))
+    plan.steps.append("Start Claude Code anew, and trust the folder if it asks.")
+    return plan

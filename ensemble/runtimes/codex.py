@@ -1,0 +1,154 @@
+"""Codex CLI, as of 0.177.3."""
+
+from __future__ import annotations
+
+import os
+
+from ensemble.core.errors import EnsembleError
+from ensemble.core.jsontext import format_json
+from ensemble.core.text import quote_word
+from ensemble.hooks import events
+from ensemble.hooks.events import Origin, Traits
+from ensemble.runtimes import wire
+from ensemble.runtimes.wire import read_text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+    from ensemble.core.records import Report
+    from ensemble.hooks.events import Answer, HookEvent
+    from ensemble.runtimes.contract import Reply
+    from ensemble.runtimes.install.site import Plan, Site
+    from ensemble.store.sessions import Session
+
+_QUEUE_SECONDS_MAX = 30
+_SANDBOX_TABLE = "sandbox_workspace_write"
+
+
+def _queue_nudge(session: Session) -> None:
+    import subprocess
+
+    words = ["codex", "queue", "--thread", session.session_id, "--message", events.NUDGE]
+    done = subprocess.run(words, capture_output=True, timeout=_QUEUE_SECONDS_MAX, check=False)
+    if done.returncode:
+        problem = done.stderr.decode(errors="replace")
+        raise EnsembleError(
+            "wake_failed", f"`codex queue` could not wake {session.agent}: {problem}"
+        )
+
+
+TRAITS = Traits(
+    "codex",
+    "Codex",
+    lead="codex",
+    enforced=True,
+    delivered=True,
+    woken=True,
+    verified=True,
+    # Codex cuts a hook's context at about 2,500 tokens.
+    context_chars_max=6000,
+    nudge=_queue_nudge,
+)
+EVENTS = {
+    "SessionStart": events.START,
+    "UserPromptSubmit": events.PROMPT,
+    "PreToolUse": events.BEFORE_TOOL,
+    "PostToolUse": events.AFTER_TOOL,
+    "Stop": events.STOP,
+    "Interrupt": events.INTERRUPT,
+    "SubagentStart": events.MEMBER_START,
+    "SubagentStop": events.MEMBER_STOP,
+    "SessionEnd": events.END,
+}
+
+
+def read_event(payload: Report, environ: Mapping[str, str]) -> HookEvent | None:
+    event = wire.read_event(payload, EVENTS)
+    if event is None:
+        return None
+    event.project_folder = read_text(payload, "workspace_cwd")
+    event.is_handover = payload.get("source") == "clear"
+    event.from_person = not read_text(payload, "prompt").startswith(events.NUDGE)
+    text = read_text(event.tool_input, "command")
+    if event.tool_name == "apply_patch" and event.kind == events.BEFORE_TOOL:
+        from ensemble.core.patch import patched_paths
+
+        event.paths = patched_paths(text)
+    elif event.tool_name == "Bash":
+        event.command = text
+    return event
+
+
+def find_origin(event: HookEvent, environ: Mapping[str, str]) -> Origin:
+    from ensemble.store.processes import find_caller, read_arguments
+
+    pid = find_caller()
+    arguments = read_arguments(pid)[1:] if pid else []
+    is_shared = "app-server" in arguments
+    is_headless = not is_shared and bool({"exec", "e", "review"} & {*arguments})
+    return Origin(pid, is_headless=is_headless, is_shared=is_shared)
+
+
+def write_answer(event: HookEvent, answer: Answer) -> Reply:
+    # One key that Codex does not know voids the whole answer.
+    return wire.write_answer(event, answer)
+
+
+def is_present(site: Site) -> bool:
+    return site.has_program("codex") or site.has_folder(".codex")
+
+
+def plan_install(site: Site) -> Plan:
+    from ensemble.runtimes.install.json_entries import make_hook
+    from ensemble.runtimes.install.site import Plan
+
+    home = site.environ.get("CODEX_HOME") or os.path.join(site.home, ".codex")
+    file = os.path.join(home if site.for_user else os.path.join(site.root, ".codex"), "hooks.json")
+    plan = Plan()
+    for name in EVENTS:
+        matcher = "Bash|apply_patch|Edit|Write" if name == "PreToolUse" else ""
+        # Codex allows these two no more than three seconds.
+        more = {"timeout": 3} if name in ("Interrupt", "SessionEnd") else {}
+        plan.entries.append(make_hook(file, name, site.spell_hook("codex"), matcher, **more))
+    plan.steps.append(
+        "Start Codex, trust the folder, and approve the hooks in /hooks. Until then it skips them."
+    )
+    if site.for_user:
+        plan.steps.append(
+            "From a subfolder or worktree, Codex's sandbox cannot write to the ledger. Start it "
+            "there with: codex --add-dir PROJECT/.pi-ensemble"
+        )
+    else:
+        _open_sandbox(plan, site, os.path.join(home, "config.toml"))
+        plan.steps.append("In each git worktree, run `ensemble install codex` once more.")
+    return plan
+
+
+def _open_sandbox(plan: Plan, site: Site, user_file: str) -> None:
+    """Let the shell write to the ledger from a subfolder or a worktree."""
+    from ensemble.runtimes.install.text_entries import TextBlock, read_toml
+
+    text = f"[{_SANDBOX_TABLE}]\nwritable_roots = [{format_json(site.ledger)}]"
+    # A worktree gets the main checkout's hooks only if it has a `.codex` folder of its own.
+    for folder in site.checkouts:
+        block = TextBlock(os.path.join(folder, ".codex", "config.toml"), text)
+        if site.is_removing:
+            plan.entries.append(block)
+            continue
+        # A table cannot be declared twice, and the project's list would hide the user's.
+        own = read_toml(block.file, without=block).get(_SANDBOX_TABLE)
+        inherited = read_toml(user_file).get(_SANDBOX_TABLE)
+        if own is None and "writable_roots" not in str(inherited):
+            plan.entries.append(block)
+        elif site.ledger not in str(inherited if own is None else own):
+            plan.steps.append(
+                f"To work from a subfolder or worktree, add {site.ledger} to writable_roots under "
+                f"[{_SANDBOX_TABLE}] in {user_file if own is None else block.file}, or start "
+                f"with: codex --add-dir {quote_word(site.ledger)}"
+            )
+        if block not in plan.entries and folder != site.root:
+            plan.entries.append(TextBlock(os.path.join(folder, ".codex", ".gitkeep"), ""))
+    if site.is_removing:
+        marks = (os.path.join(folder, ".codex", ".gitkeep") for folder in site.checkouts)
+        plan.entries += [TextBlock(mark, "") for mark in marks]

@@ -1,0 +1,191 @@
+"""Entries in a JSON settings file."""
+
+from __future__ import annotations
+
+import json
+import os
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from ensemble.core.errors import EnsembleError
+from ensemble.core.records import Report
+from ensemble.runtimes.install import json_source
+from ensemble.runtimes.install.json_source import Route
+
+HOOK_TIMEOUT_SECONDS = 10
+
+
+def read_hook_program(command: object) -> str | None:
+    """Give the program of a plain `ensemble hook` command. Being one is a hook entry's mark."""
+    try:
+        words = shlex.split(command) if isinstance(command, str) else []
+    except ValueError:
+        return None
+    own = words[2:] if words[1:2] == ["-m"] else words
+    is_plain = not any(char in word for word in own[1:] for char in ";&|<>")
+    if (
+        own[1:2] == ["hook"]
+        and os.path.basename(own[0]) in ("ensemble", "ensemble.exe")
+        and is_plain
+    ):
+        return words[0]
+    return None
+
+
+def make_hook(file: str, event: str, command: str, matcher: str = "", **more: object) -> JsonItem:
+    """Make the entry for one event, in the shape that Claude Code and Codex share."""
+    handler = {"type": "command", "command": command, "timeout": HOOK_TIMEOUT_SECONDS, **more}
+    group = {"matcher": matcher, "hooks": [handler]} if matcher else {"hooks": [handler]}
+    return JsonItem(file, ("hooks", event), group)
+
+
+@dataclass(frozen=True)
+class JsonItem:
+    """An item of the list at `route`.
+
+    A hook is known by its command. Any other value is ours unless the user had it first.
+    """
+
+    file: str
+    route: tuple[str, ...]
+    value: object
+
+    def is_in(self, text: str) -> bool:
+        return bool(self.list_programs(text))
+
+    def list_programs(self, text: str) -> list[str]:
+        return [program for _, program in self._list_marked(self._read(text))]
+
+    def add(self, text: str, memo: Report) -> str:
+        items = self._read(text)
+        marked = [route for route, _ in self._list_marked(items)]
+        if self.value in items:
+            if not marked:
+                _note_users_own(memo, self.route, self.value)
+            return text
+        if marked:
+            # In place, since Codex ties its trust in the user's other hooks to their positions.
+            # A group that the user has added to keeps its own shape.
+            shared = isinstance(self.value, dict) and len(marked[0]) > 1 and self.value["hooks"][0]
+            return json_source.replace(text, (*self.route, *marked[0]), shared or self.value)
+        return _insert(self.file, text, self.route, None, self.value, memo)
+
+    def remove(self, text: str, memo: Report) -> str:
+        items = self._read(text)
+        routes = [route for route, _ in self._list_marked(items)]
+        is_ours = memo.get("installed") and [*self.route, self.value] not in memo.get("had", ())
+        if not routes and is_ours and self.value in items:
+            routes = [(items.index(self.value),)]
+        for route in reversed(routes):
+            text = _delete(text, (*self.route, *route), memo)
+        return text
+
+    def _read(self, text: str) -> list[Any]:
+        found, depth = _descend(self.file, text, self.route)
+        if depth == len(self.route) and not isinstance(found, list):
+            raise _refuse(self.file, f"{'.'.join(self.route)} is not a list")
+        return found if depth == len(self.route) else []
+
+    def _list_marked(self, items: list[Any]) -> Iterator[tuple[Route, str]]:
+        """Find our handlers: as items, as all of a group, or beside the user's in a group."""
+        for at, item in enumerate(items):
+            inner = item.get("hooks") if isinstance(item, dict) else None
+            handlers = inner if isinstance(inner, list) else [item]
+            for position, handler in enumerate(handlers):
+                program = isinstance(handler, dict) and read_hook_program(handler.get("command"))
+                if program:
+                    yield ((at,) if len(handlers) == 1 else (at, "hooks", position)), program
+
+
+@dataclass(frozen=True)
+class JsonMember:
+    """The member at `route`, such as `mcpServers.ensemble`.
+
+    One whose key is `ensemble` is ours by that name. Any other is left as it is if the user had it.
+    """
+
+    file: str
+    route: tuple[str, ...]
+    value: object
+
+    def is_in(self, text: str) -> bool:
+        is_there = _descend(self.file, text, self.route)[1] == len(self.route)
+        return is_there and self.route[-1] == "ensemble"
+
+    def add(self, text: str, memo: Report) -> str:
+        found, depth = _descend(self.file, text, self.route)
+        if depth < len(self.route):
+            return _insert(self.file, text, self.route[:-1], self.route[-1], self.value, memo)
+        if self.is_in(text):
+            return (
+                text if found == self.value else json_source.replace(text, self.route, self.value)
+            )
+        _note_users_own(memo, self.route, self.value)
+        return text
+
+    def remove(self, text: str, memo: Report) -> str:
+        found, depth = _descend(self.file, text, self.route)
+        is_ours = memo.get("installed") and [*self.route, self.value] not in memo.get("had", ())
+        if self.is_in(text) or (is_ours and depth == len(self.route) and found == self.value):
+            return _delete(text, self.route, memo)
+        return text
+
+
+def _note_users_own(memo: Report, route: Route, value: object) -> None:
+    if not memo.get("installed"):
+        memo.setdefault("had", []).append([*route, value])
+
+
+def _descend(file: str, text: str, route: tuple[str, ...]) -> tuple[Any, int]:
+    """Follow `route` as far as it exists. Give what is there, and the number of steps taken."""
+    try:
+        found = json_source.parse_strictly(text) if text.strip() else {}
+    except ValueError as error:
+        raise _refuse(file, f"it is not valid JSON ({error})") from None
+    for depth, key in enumerate(route):
+        if not isinstance(found, dict):
+            raise _refuse(file, f"{'.'.join(route[:depth]) or 'its top level'} is not an object")
+        if key not in found:
+            return found, depth
+        found = found[key]
+    return found, len(route)
+
+
+def _insert(
+    file: str, text: str, route: tuple[str, ...], key: str | None, value: object, memo: Report
+) -> str:
+    """Add to the container at `route`, making what is missing of the way there."""
+    found, depth = _descend(file, text, route)
+    if not text.strip():
+        memo["blank"], text = text, "{}\n"
+    elif not found:
+        fillings = memo.setdefault("empty", {})
+        fillings[json.dumps(route[:depth])] = json_source.read_filling(text, route[:depth])
+    for missing in reversed(route[depth:]):
+        key, value = missing, [value] if key is None else {key: value}
+    return json_source.append(text, route[:depth], key, value)
+
+
+def _delete(text: str, route: Route, memo: Report) -> str:
+    """Take something out, and with it each container that was made for it."""
+    fillings = memo.get("empty", {})
+    while route:
+        filling = fillings.get(json.dumps(route[:-1]))
+        text, route = json_source.delete(text, route, filling or ""), route[:-1]
+        container = json.loads(text)
+        for key in route:
+            container = container[key]
+        if container or filling is not None:
+            return text
+    return str(memo.get("blank", ""))
+
+
+def _refuse(file: str, problem: str) -> EnsembleError:
+    return EnsembleError(
+        "bad_settings",
+        f"Cannot use {file}: {problem}. Nothing was changed.",
+        hint="Correct that file, then run the command again.",
+        value=file,
+    )

@@ -1,0 +1,81 @@
+"""Where an installation goes, and what a runtime wants written there."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from ensemble.core.areas import EVERY_CHECKOUT, OUTSIDE
+from ensemble.core.records import Report
+from ensemble.hooks.primer import find_program
+from ensemble.store.discovery import LEDGER_NAME
+from ensemble.store.workspace import Workspace
+
+
+class Entry(Protocol):
+    """One thing of ours in one file. A file that does not exist is "" here.
+
+    `memo` is kept from `add` to `remove`, for what the text cannot tell. It may have been lost.
+    """
+
+    @property
+    def file(self) -> str: ...
+
+    def is_in(self, text: str) -> bool:
+        """Tell whether `text` holds this entry with our mark on it, in any version."""
+
+    def add(self, text: str, memo: Report) -> str: ...
+
+    def remove(self, text: str, memo: Report) -> str: ...
+
+
+@dataclass
+class Plan:
+    """`steps` are left to the user. `obstacle` says why nothing can be installed."""
+
+    entries: list[Entry] = field(default_factory=list)
+    steps: list[str] = field(default_factory=list)
+    obstacle: str = ""
+
+
+@dataclass(frozen=True)
+class Site:
+    """`root` is the project in its main checkout, and `cwd` where the command was run."""
+
+    root: str
+    cwd: str
+    environ: Mapping[str, str]
+    for_user: bool = False
+    is_removing: bool = False
+    program: tuple[str, ...] = field(default_factory=lambda: tuple(find_program()))
+
+    @property
+    def ledger(self) -> str:
+        return os.path.join(self.root, LEDGER_NAME)
+
+    @property
+    def home(self) -> str:
+        return self.environ.get("HOME") or os.path.expanduser("~")
+
+    @property
+    def checkouts(self) -> list[str]:
+        """Give the project's folder in the main checkout and this one; when removing, in all."""
+        workspace = Workspace(self.root)
+        here = workspace.split_path(os.path.realpath(self.cwd))[0]
+        wanted = EVERY_CHECKOUT if self.is_removing else here
+        folders = [self.root, *(workspace.list_folders(wanted) if wanted != OUTSIDE else ())]
+        return list(filter(os.path.isdir, dict.fromkeys(folders))) or [self.root]
+
+    def has_program(self, name: str) -> bool:
+        return shutil.which(name, path=self.environ.get("PATH", "")) is not None
+
+    def has_folder(self, name: str) -> bool:
+        return any(os.path.isdir(os.path.join(one, name)) for one in (self.root, self.home))
+
+    def spell_hook(self, runtime: str) -> str:
+        """Give the hook's shell command. It needs nothing from the runtime's PATH."""
+        return shlex.join([*self.program, "hook", runtime])

@@ -1,0 +1,117 @@
+"""Pi, as of 1.10.0. Its extension passes each event on, with the session's id, folder and pid."""
+
+from __future__ import annotations
+
+import os
+
+from ensemble.core.jsontext import format_json
+from ensemble.hooks import events
+from ensemble.hooks.events import Origin, Traits
+from ensemble.runtimes import wire
+from ensemble.runtimes.wire import read_text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Mapping
+
+    from ensemble.core.records import Report
+    from ensemble.hooks.events import Answer, HookEvent
+    from ensemble.runtimes.contract import Reply
+    from ensemble.runtimes.install.site import Plan, Site
+
+TRAITS = Traits(
+    "pi", "Pi", lead="pi", enforced=True, delivered=True, woken=True, asks=True, verified=True
+)
+EVENTS = {
+    "session_start": events.START,
+    "session_compact": events.START,
+    "before_agent_start": events.PROMPT,
+    "tool_call": events.BEFORE_TOOL,
+    "tool_result": events.AFTER_TOOL,
+    "agent_before_settle": events.STOP,
+    "agent_settled": events.INTERRUPT,
+    "journal_changed": events.JOURNAL_CHANGED,
+    "session_shutdown": events.END,
+}
+_EXTENSION_NAME = "ensemble-hooks.js"
+_PLAIN_SPACES = dict.fromkeys((0xA0, *range(0x2000, 0x200B), 0x202F, 0x205F, 0x3000), " ")
+
+
+def read_event(payload: Report, environ: Mapping[str, str]) -> HookEvent | None:
+    event = wire.read_event(payload, EVENTS, "type")
+    if event is None:
+        return None
+    event.is_handover = event.kind == events.END and payload.get("reason") not in ("quit", None)
+    event.from_person = payload.get("messageType") != "custom"
+    event.tool_name, event.tool_input = read_text(payload, "toolName"), payload.get("input")
+    if event.tool_name in ("write", "edit") and (path := read_text(event.tool_input, "path")):
+        event.paths = [_read_path(path)]
+    elif event.tool_name == "bash":
+        event.command = read_text(event.tool_input, "command")
+    elif isinstance(payload.get("arguments"), list):
+        event.ledger_arguments = [str(word) for word in payload["arguments"]]
+    return event
+
+
+def _read_path(path: str) -> str:
+    """Pi resolves these spellings only after its extensions have seen the call."""
+    path = path.translate(_PLAIN_SPACES).removeprefix("@")
+    if path.startswith("file://"):
+        from urllib.parse import unquote, urlsplit
+
+        return unquote(urlsplit(path).path)
+    return os.path.expanduser(path) if path.startswith("~/") else path
+
+
+def find_origin(event: HookEvent, environ: Mapping[str, str]) -> Origin:
+    pid = event.payload.get("pid")
+    is_headless = event.payload.get("mode") in ("print", "json")
+    return Origin(pid if isinstance(pid, int) else None, is_headless=is_headless)
+
+
+def write_answer(event: HookEvent, answer: Answer) -> Reply:
+    return format_json({"kind": answer.kind, "text": answer.text, "watch": answer.watch}), "", 0
+
+
+def is_present(site: Site) -> bool:
+    return site.has_program("pi") or site.has_folder(".pi")
+
+
+def plan_install(site: Site) -> Plan:
+    from ensemble.runtimes.install.site import Plan
+    from ensemble.runtimes.install.text_entries import OwnFile
+
+    home = site.environ.get("PI_CODING_AGENT_DIR") or os.path.join(site.home, ".pi", "agent")
+    folders = [home] if site.for_user else [os.path.join(one, ".pi") for one in site.checkouts]
+    with open(os.path.join(os.path.dirname(__file__), "pi_extension.js"), encoding="utf-8") as file:
+        source = file.read().replace('["ensemble"]', format_json(list(site.program)), 1)
+    plan = Plan(
+        [OwnFile(os.path.join(one, "extensions", _EXTENSION_NAME), source) for one in folders]
+    )
+    plan.steps += _list_originals(dict.fromkeys([*folders, home]))
+    if site.for_user:
+        plan.steps.append("Start Pi anew, or run /reload.")
+    else:
+        plan.steps += [
+            "Start Pi anew and trust the project (/trust; headless: --approve).",
+            "Pi reads project extensions only in the folder where it starts. To start it in "
+            "subfolders and other worktrees too, run: ensemble install pi --user",
+        ]
+    return plan
+
+
+def _list_originals(folders: Mapping[str, None]) -> Iterator[str]:
+    """Find the Node pi-ensemble's extension, whose `ensemble` tool would stand in for ours."""
+    import re
+
+    from ensemble.store import disk
+
+    advice = "Remove the Node pi-ensemble's extension, which has the same tool and command:"
+    for folder in folders:
+        settings = os.path.join(folder, "settings.json")
+        for source in re.findall(r'"([^"]*pi-ensemble[^"]*)"', disk.read_view(settings)):
+            yield f"{advice} `pi remove {source}` (it is listed in {settings})."
+        extensions = os.path.join(folder, "extensions")
+        for name in sorted(os.listdir(extensions)) if os.path.isdir(extensions) else ():
+            if "ensemble" in name.lower() and name != _EXTENSION_NAME:
+                yield f"{advice} {os.path.join(extensions, name)}"

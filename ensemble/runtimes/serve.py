@@ -1,0 +1,156 @@
+"""One hook call from stdin to its exit code, and the error boundary that keeps it harmless."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from ensemble.core.errors import EnsembleError
+from ensemble.core.jsontext import parse_json
+from ensemble.core.times import format_time
+from ensemble.hooks.events import STOP
+from ensemble.runtimes import load_runtime
+from ensemble.store import hook_log
+from ensemble.store.discovery import LEDGER_NAME, search_root
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping
+
+    from ensemble.core.records import Report
+    from ensemble.hooks.events import Answer, HookEvent
+
+OFF_VARIABLE = "PI_ENSEMBLE_OFF"
+# No lock is waited for after the first of these; at the second the call is abandoned.
+WAIT_SECONDS_MAX = 1.0
+RUN_SECONDS_MAX = 1.7
+PAYLOAD_BYTES_MAX = 64 * 1024 * 1024
+
+
+class _OutOfTime(BaseException):
+    """Not an `Exception`, so that no handler on the way up takes it for its own."""
+
+
+def is_switched_off(environ: Mapping[str, str]) -> bool:
+    return environ.get(OFF_VARIABLE, "").lower() not in ("", "0", "false", "no")
+
+
+def locate_root(named: str | None, environ: Mapping[str, str], *folders: str) -> str | None:
+    """Find the project with a ledger that was named, or else that holds one of `folders`."""
+    named = named or environ.get("PI_ENSEMBLE_ROOT")
+    starts = [named] if named else filter(None, folders)
+    return next(filter(None, map(search_root, starts)), None)
+
+
+def log_failure(root: str | None, name: str, error: BaseException) -> None:
+    if root:
+        known = isinstance(error, EnsembleError)
+        problem = " ".join(str(error).split()) if known else f"{type(error).__name__}: {error}"
+        now = format_time(time.time())
+        hook_log.mark_failed(os.path.join(root, LEDGER_NAME), name, now, problem)
+
+
+class HookCall:
+    """`write` takes the text for stdout and that for stderr, and raises if they are not written."""
+
+    def __init__(
+        self,
+        name: str,
+        root: str | None,
+        environ: Mapping[str, str],
+        write: Callable[[str, str], None],
+    ) -> None:
+        self._name = name
+        self._named_root = root
+        self._environ = environ
+        self._write = write
+        self._event: HookEvent | None = None
+        self._code = 0
+
+    def run(self) -> int:
+        """Whatever goes wrong, the runtime goes on and `doctor` can tell why."""
+        try:
+            _set_alarm(RUN_SECONDS_MAX)
+            try:
+                self._serve(time.monotonic() + WAIT_SECONDS_MAX)
+            finally:
+                _set_alarm(0)
+        except (Exception, _OutOfTime) as error:
+            try:
+                log_failure(self._locate_root(), self._name, error)
+            except (OSError, ValueError):
+                pass
+        return self._code
+
+    def _locate_root(self) -> str | None:
+        event = self._event
+        folders = (event.project_folder, event.cwd) if event else (".",)
+        return locate_root(self._named_root, self._environ, *folders)
+
+    def _serve(self, deadline: float) -> None:
+        data = _read_stdin()
+        if is_switched_off(self._environ):
+            return
+        runtime = load_runtime(self._name)
+        event = self._event = runtime.read_event(_parse_payload(data), self._environ)
+        root = self._locate_root() if event else None
+        if event is None or root is None:
+            return
+        from ensemble.hooks.dispatch import respond
+        from ensemble.ledger import Ledger
+
+        def emit(answer: Answer) -> None:
+            out, err, code = runtime.write_answer(event, answer)
+            self._write(out, err)
+            self._code = code
+
+        # The session is named by the event, never by variables that an outer runtime left behind.
+        ledger = Ledger(root, cwd=event.cwd, environ={}, deadline=deadline)
+        hook_log.mark_fired(ledger.workspace.ledger, self._name, event.name, ledger.stamp_now())
+        if not event.session_id:
+            raise EnsembleError("bad_event", f"The {event.name} event names no session.")
+        session = respond(
+            ledger,
+            runtime.TRAITS,
+            event,
+            environ=self._environ,
+            find_origin=lambda: runtime.find_origin(event, self._environ),
+            emit=emit,
+        )
+        if session and event.kind == STOP and runtime.TRAITS.nudge:
+            from ensemble.runtimes.waker import start_waker
+
+            start_waker(ledger, session, runtime.TRAITS.nudge)
+
+
+def _read_stdin() -> bytes:
+    with open(0, "rb", closefd=False) as stdin:
+        chunks, size = [], 0
+        while size <= PAYLOAD_BYTES_MAX and (chunk := stdin.read1(1 << 16)):
+            chunks.append(chunk)
+            size += len(chunk)
+    return b"".join(chunks)
+
+
+def _parse_payload(data: bytes) -> Report:
+    from ensemble.core.encoding import detect_encoding
+
+    try:
+        payload = parse_json(data.decode(detect_encoding(data), "replace"))
+    except ValueError:
+        payload = None
+    if not isinstance(payload, dict):
+        raise EnsembleError("bad_event", f"Its input ({len(data):,} bytes) was no JSON object.")
+    return payload
+
+
+def _give_up(*_: object) -> None:
+    raise _OutOfTime(f"no answer after {RUN_SECONDS_MAX:g} seconds")
+
+
+def _set_alarm(seconds: float) -> None:
+    # `signal` would import `enum`; the module beneath it is loaded already.
+    signal = __import__("_signal")
+    if hasattr(signal, "setitimer"):
+        signal.signal(signal.SIGALRM, _give_up)
+        signal.setitimer(signal.ITIMER_REAL, seconds)

@@ -1,0 +1,72 @@
+"""Waking a runtime that cannot watch the journal: one process sleeps beside each session."""
+
+from __future__ import annotations
+
+import os
+
+from ensemble.core.errors import EnsembleError
+from ensemble.hooks.exchange import update_session
+from ensemble.hooks.mail import count_wake, find_waking_mail
+from ensemble.ledger import Ledger
+from ensemble.store import sessions
+from ensemble.store.lock import Lock
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from ensemble.store.sessions import Session
+
+# How soon it notices that its session has ended, or has become idle with mail waiting.
+CHECK_SECONDS = 2.0
+_DESCRIPTORS_MAX = 1024
+
+
+def start_waker(ledger: Ledger, session: Session, nudge: Callable[[Session], None]) -> None:
+    """Leave a waker behind, unless the session has one or needs none."""
+    if session.is_headless or session.member or not ledger.config["wake"] or os.name != "posix":
+        return
+    path = sessions.locate_waker_lock(ledger.workspace.ledger, session.session_id)
+    try:
+        with Lock(path, 0):
+            pass
+    except EnsembleError:
+        return
+    if os.fork():
+        return
+    try:
+        _detach()
+        with Lock(path, 0):
+            _watch(ledger.root, session.session_id, nudge)
+    except Exception as error:
+        from ensemble.runtimes.serve import log_failure
+
+        is_second = isinstance(error, EnsembleError) and error.value == path
+        if not is_second and os.path.isdir(ledger.workspace.ledger):
+            log_failure(ledger.root, session.runtime, error)
+    finally:
+        os._exit(0)
+
+
+def _detach() -> None:
+    """The runtime waits for the hook's pipes to close, and may end its process group."""
+    os.setsid()
+    nothing = os.open(os.devnull, os.O_RDWR)
+    for descriptor in range(3):
+        os.dup2(nothing, descriptor)
+    os.closerange(3, _DESCRIPTORS_MAX)
+
+
+def _watch(root: str, session_id: str, nudge: Callable[[Session], None]) -> None:
+    ledger, nudged = Ledger(root, environ={}), None
+    folder = ledger.workspace.ledger
+    with ledger.store.watch() as watcher:
+        while (session := sessions.find_session(folder, session_id)) and session.is_live:
+            # Opened anew each time, so that a change of settings counts.
+            ledger = Ledger(root, environ={})
+            mail = find_waking_mail(ledger, session)
+            # One nudge serves a burst: the next is due only once the session has stirred.
+            if mail and nudged != session.seen_at:
+                nudged = session.seen_at
+                nudge(update_session(ledger, session, count_wake))
+            watcher.sleep(CHECK_SECONDS)

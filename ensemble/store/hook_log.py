@@ -1,0 +1,43 @@
+"""When each hook last fired, and what last failed, for `doctor`. Writing never fails a hook."""
+
+from __future__ import annotations
+
+import os
+
+from ensemble.core.text import make_line
+from ensemble.store import disk
+from ensemble.store.presence import PRESENCE_NAME, mark_time, read_time
+
+FAILURE_CHARS_MAX = 1000
+
+
+def _locate(ledger: str, name: str) -> str:
+    return os.path.join(ledger, PRESENCE_NAME, "hooks", name)
+
+
+def mark_fired(ledger: str, runtime: str, event: str, ts: str) -> None:
+    """`event` must be one that the runtime's adapter knows: it becomes part of a file's name."""
+    mark_time(_locate(ledger, f"{runtime}.{event}"), ts)
+
+
+def read_fired(ledger: str, runtime: str, event: str) -> str | None:
+    return read_time(_locate(ledger, f"{runtime}.{event}"))
+
+
+def mark_failed(ledger: str, runtime: str, ts: str, problem: str) -> None:
+    path = _locate(ledger, f"{runtime}.failed")
+    try:
+        disk.make_folder(os.path.dirname(path))
+        disk.replace_file(path, f"{ts} {make_line(problem[:FAILURE_CHARS_MAX])}".encode())
+    except OSError:
+        pass
+
+
+def read_failure(ledger: str, runtime: str) -> tuple[str, str] | None:
+    """Give the time and the cause of the last failure."""
+    try:
+        text = disk.read_bytes(_locate(ledger, f"{runtime}.failed")).decode(errors="replace")
+    except OSError:
+        return None
+    ts, _, problem = text.partition(" ")
+    return (ts, problem) if problem else None
