@@ -87,7 +87,7 @@ class Installation:
             memo["existed"] = change.before is not None
         for entry in entries:
             text = entry.add(text, memo)
-        self._memos[path] = memo
+        self._memos[path] = {**memo, "installed": True}
         change.after, change.is_program = text, isinstance(first, OwnFile) and first.is_program
         return change
 

@@ -90,6 +90,8 @@ class JsonItem:
 
     def _list_marked(self, items: list[Any]) -> Iterator[tuple[Route, str]]:
         """Find our handlers: as items, as all of a group, or beside the user's in a group."""
+        if not isinstance(self.value, dict):
+            return
         for at, item in enumerate(items):
             inner = item.get("hooks") if isinstance(item, dict) else None
             handlers = inner if isinstance(inner, list) else [item]

@@ -12,8 +12,15 @@ from typing import Protocol
 from ensemble.core.areas import EVERY_CHECKOUT, OUTSIDE
 from ensemble.core.records import Report
 from ensemble.hooks.primer import find_program
+from ensemble.store import git
 from ensemble.store.discovery import LEDGER_NAME
 from ensemble.store.workspace import Workspace
+
+
+def find_repository(folder: str) -> str | None:
+    """Give the top of the checkout. An empty `.git`, as Codex's sandbox leaves, makes none."""
+    found = filter(None, map(git.read_checkout, git.list_upward(folder)))
+    return next((one.top for one in found if os.path.exists(f"{one.admin}/HEAD")), None)
 
 
 class Entry(Protocol):
