@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from benchmarks.bench import Bench, Result
 
 BOUND = 1.15
+LEASING = "before an edit that takes a lease"
 
 
 def _edit(path: str) -> dict[str, object]:
@@ -27,16 +28,19 @@ CASES: dict[str, Callable[[int], dict[str, object]]] = {
     "before a command": lambda _: _shell("cd src && pytest -q tests 2>&1 | tail -20"),
     "before an edit of a held file": lambda _: _edit("mine.py"),
     "before an edit that is denied": lambda _: _edit("theirs.py"),
-    "before an edit that takes a lease": lambda number: _edit(f"new-{number}.py"),
+    LEASING: lambda number: _edit(f"new-{number}.py"),
     "at a stop": lambda _: {"hook_event_name": "Stop"},
 }
 
 
 def run(bench: Bench) -> Iterator[Result]:
-    return (_compare(bench, name) for name in CASES)
+    for name in CASES:
+        # Taking a lease is a durable write, so it is bounded by the command that makes one.
+        yield _compare(bench, name, "status", None if name == LEASING else BOUND)
+    yield _compare(bench, LEASING, "claim", BOUND)
 
 
-def _compare(bench: Bench, name: str) -> Result:
+def _compare(bench: Bench, name: str, command: str, bound: float | None) -> Result:
     project = bench.make_project()
 
     def fire(event: dict[str, object]) -> float:
@@ -47,10 +51,12 @@ def _compare(bench: Bench, name: str) -> Result:
     bench.run(project, [bench.ensemble, "claim", "mine.py", "--agent", "claude-lead"])
     bench.run(project, [bench.ensemble, "claim", "theirs.py", "--agent", "pi"])
     result = bench.compare(
-        f"hook {name} / status",
+        f"hook {name} / {command}",
         lambda number: fire(CASES[name](number)),
-        lambda _: bench.time(project, [bench.ensemble, "status"]),
-        BOUND,
+        lambda number: bench.time(
+            project, [bench.ensemble, command, *([f"c-{number}.py"] if command == "claim" else [])]
+        ),
+        bound,
     )
     # A hook that fails exits 0, and early.
     if "hooks-claude-failure" in (diagnosis := bench.run(project, [bench.ensemble, "doctor"])):

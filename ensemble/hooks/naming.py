@@ -9,7 +9,7 @@ from ensemble.hooks.exchange import SESSIONS_WAIT_SECONDS
 from ensemble.ledger.identity import AGENT_VARIABLE
 from ensemble.store import sessions
 from ensemble.store.processes import stamp_process
-from ensemble.store.sessions import GONE, Session
+from ensemble.store.sessions import GONE, IDLE, Session
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ def bind_session(
         else:
             session = Session("", traits.name, event.session_id, process=process)
             session.memory = {"startedAt": now, "headless": origin.is_headless}
-            replaced = _find_replaced(session, event, others)
+            replaced = _find_replaced(session, event, origin, others)
             if replaced:
                 replaced.state = GONE
                 sessions.save_session(folder, replaced)
@@ -72,7 +72,9 @@ def bind_session(
     return session
 
 
-def _find_replaced(session: Session, event: HookEvent, others: list[Session]) -> Session | None:
+def _find_replaced(
+    session: Session, event: HookEvent, origin: Origin, others: list[Session]
+) -> Session | None:
     """Find the conversation whose place this one takes in the same process."""
     siblings = [
         one
@@ -80,7 +82,13 @@ def _find_replaced(session: Session, event: HookEvent, others: list[Session]) ->
         if one.is_live and (one.runtime, one.process) == (session.runtime, session.process)
     ]
     announced = [one for one in siblings if one.memory.get("handingOver")]
-    return next(iter(announced or (siblings if event.is_handover else ())), None)
+    if announced or not event.is_handover:
+        return next(iter(announced), None)
+    if origin.is_shared:
+        # Nothing says which of a server's sessions was cleared, and a guess could rob another.
+        siblings = [one for one in siblings if one.state == IDLE]
+        return siblings[0] if len(siblings) == 1 else None
+    return next(iter(siblings), None)
 
 
 def _name(

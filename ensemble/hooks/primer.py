@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
+from ensemble.core.errors import EnsembleError
 from ensemble.core.text import quote_word
 from ensemble.hooks.events import CONTEXT
 from ensemble.hooks.exchange import list_readers
@@ -81,11 +82,18 @@ def deliver_brief(exchange: Exchange) -> None:
     def deliver(brief: Brief) -> None:
         exchange.say(CONTEXT, f"{compose_primer()}\n\n{brief['content'].rstrip()}", watch)
 
-    hand_over(
-        ledger.store,
-        readers,
-        lambda snapshot: select_brief(snapshot, readers, now),
-        deliver,
-        wait_seconds=_READER_WAIT_SECONDS,
-    )
+    try:
+        hand_over(
+            ledger.store,
+            readers,
+            lambda snapshot: select_brief(snapshot, readers, now),
+            deliver,
+            wait_seconds=_READER_WAIT_SECONDS,
+        )
+    except EnsembleError:
+        # A runtime takes the file to watch only now, so a slow ledger must not cost it that.
+        if not exchange.is_answered:
+            text = f"You are {exchange.agent}. Begin with: ensemble brief"
+            exchange.say(CONTEXT, f"{compose_primer()}\n\n{text}", watch)
+        raise
     exchange.remember(briefed=True)

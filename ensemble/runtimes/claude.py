@@ -62,7 +62,7 @@ def read_event(payload: Report, environ: Mapping[str, str]) -> HookEvent | None:
     if event is None:
         return None
     event.project_folder = environ.get("CLAUDE_PROJECT_DIR", "")
-    event.is_handover = payload.get("source") == "clear" or payload.get("reason") == "clear"
+    event.is_handover = "clear" in (payload.get("source"), payload.get("reason"))
     event.from_person = not read_text(payload, "prompt").lstrip().startswith(_AUTOMATIC_PROMPTS)
     if path := read_text(event.tool_input, _PATH_FIELDS.get(event.tool_name, "")):
         event.paths = [path]

@@ -68,7 +68,7 @@ def read_event(payload: Report, environ: Mapping[str, str]) -> HookEvent | None:
     if event is None:
         return None
     event.project_folder = read_text(payload, "workspace_cwd")
-    event.is_handover = payload.get("source") == "clear"
+    event.is_handover = "clear" in (payload.get("source"), payload.get("reason"))
     event.from_person = not read_text(payload, "prompt").startswith(events.NUDGE)
     text = read_text(event.tool_input, "command")
     if event.tool_name == "apply_patch" and event.kind == events.BEFORE_TOOL:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 
 from ensemble.core.errors import EnsembleError
@@ -36,6 +37,7 @@ def start_waker(ledger: Ledger, session: Session, nudge: Callable[[Session], Non
         return
     try:
         _detach()
+        gc.enable()
         with Lock(path, 0):
             _watch(ledger.root, session.session_id, nudge)
     except Exception as error:

@@ -72,6 +72,12 @@ def test_a_stuck_lock_is_given_up_on_and_the_guard_still_holds(project, ledger, 
     assert "Another process has held" in read_failure(project)
 
 
+def test_a_start_that_cannot_read_mail_still_gives_the_primer(sessions, ledger):
+    ledger.inbox(agent="claude-lead")
+    with ledger.store.lock(name="presence/claude-lead.reader"):
+        assert "Begin with: ensemble brief" in sessions.start("claude").brief
+
+
 def test_input_that_never_ends_is_given_up_on(project):
     with project.start("hook", "claude", stdin=subprocess.PIPE) as hook:
         assert hook.wait(60) == 0

@@ -168,6 +168,33 @@ def test_a_teammate_edits_as_its_lead_and_leaves_the_mail(workspace):
     assert [entry["agent"] for entry in report(workspace, "claims").values()] == ["claude-lead"]
 
 
+def test_a_teammate_in_a_pane_is_no_second_lead(workspace):
+    claude = Claude(workspace)
+    claude.env["CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS"] = "1"
+    session = claude.start("--teammate-mode", "tmux")
+    claude.script.add(claude.spawn("coder", write("part.txt", "by coder\n")))
+    session.type("Use a teammate.")
+    [lease] = session.wait_for(lambda: list_events(workspace, "claim"))
+    assert lease["agent"] == "claude-lead"
+    assert claude.teammate("coder").saw("Your edits count as claude-lead's")
+
+
+@each_runtime
+def test_the_brief_comes_again_after_compaction(workspace, runtime):
+    update_json(workspace.home / ".pi/agent/settings.json", {"compaction": {"keepRecentTokens": 1}})
+    driver = runtime(workspace)
+    session = driver.start()
+    session.turn(shell("ensemble claim src"))
+    session.turn()
+    if runtime is Pi:
+        assert session.rpc.ask({"type": "compact"})["success"]
+    else:
+        session.type("/compact")
+        session.wait_for(lambda: "ompacted" in session.screen(), "the compaction")
+    session.turn(prompt="Go on from there.")
+    assert "You hold:\n- src" in driver.script.requests[-1].text
+
+
 def test_pi_keeps_the_tool_and_the_command_with_two_copies_installed(workspace):
     workspace.ensemble("install", "pi", "--user")
     pi = Pi(workspace)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 
@@ -21,6 +22,8 @@ def hook_command(call: Call, runtime: str | None) -> int:
     if name not in RUNTIMES:
         remark(f"ensemble hook takes one of: {', '.join(RUNTIMES)}, git. Run: ensemble install")
         return 0
+    # The process ends in milliseconds, and collecting what the imports make would add one more.
+    gc.disable()
     from ensemble.runtimes.serve import HookCall
 
     return HookCall(name, call.root, os.environ, _write).run()

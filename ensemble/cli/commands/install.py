@@ -51,6 +51,8 @@ def install_command(call: Call, names: list[str], for_user: bool, dry_run: bool)
         steps.append(
             f"The hooks work as they are, but put {folder} on PATH for the models' shells."
         )
+    if not for_user and set(chosen) != {"git"}:
+        steps.append("These entries hold this machine's paths, so keep them out of your commits.")
     if not dry_run:
         if not for_user and not os.path.isdir(site.ledger):
             Ledger.init(site.root, on_remark=remark)

@@ -61,5 +61,5 @@ def _check_target(site: Site, name: str, now: float) -> Iterator[Check]:
         status, message = "warn", " ".join(["installed, but has never fired.", *steps[:1]])
     else:
         return
-    details = [{"event": event, "firedAt": ts} for event, ts in fired.items()]
-    yield make_check(f"hooks-{name}", status, message, details if last else ())
+    details = [{"event": event, "firedAt": ts} for event, ts in fired.items() if ts]
+    yield make_check(f"hooks-{name}", status, message, details)
