@@ -100,7 +100,7 @@ def test_a_damaged_session_record_is_replaced(project, claude):
 @pytest.mark.parametrize("name", ["PreToolUse", "PostToolUse", "Stop"])
 def test_a_hook_imports_nothing_heavy(project, claude, name):
     event = {"hook_event_name": name, "session_id": claude.id, "tool_name": "Bash"}
-    script = "import sys; from ensemble.cli.main import run; run(['hook', 'claude']); print(*sys.modules)"
+    script = "import sys, ensemble.cli.main as m; m.run(['hook', 'claude']); print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-S", "-c", script],
         input=json.dumps({**event, "tool_input": {"command": "ensemble status > out.txt"}}),

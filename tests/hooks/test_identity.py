@@ -1,4 +1,5 @@
 import json
+import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -97,6 +98,14 @@ def test_a_reused_pid_is_not_the_session(project, claude):
     session.process = f"{pid}/{int(start) - 1}/{space}"
     records.save_session(str(project.folder), session)
     assert records.find_session(str(project.folder), claude.id).state == "gone"
+
+
+def test_a_child_process_finds_its_session_by_ancestry(project, sessions, claude):
+    folder = str(project.folder)
+    assert records.find_ancestor_session(folder) is None
+    parent = sessions.start("claude", env={"CLAUDE_PID": str(os.getppid())})
+    assert records.find_ancestor_session(folder).session_id == parent.id
+    assert records.find_ancestor_session(folder, "codex") is None
 
 
 def test_a_headless_run_takes_no_leads_name_or_mail_unless_given_it(sessions, ledger):

@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from ensemble.store.sessions import list_sessions
+
 from .harness import Claude, Codex, Pi, call, edit, say, shell, tool, until, update_json, write
 
 LEADS = {Claude: "claude-lead", Pi: "pi", Codex: "codex"}
@@ -172,11 +174,14 @@ def test_a_teammate_in_a_pane_is_no_second_lead(workspace):
     claude = Claude(workspace)
     claude.env["CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS"] = "1"
     session = claude.start("--teammate-mode", "tmux")
-    claude.script.add(claude.spawn("coder", write("part.txt", "by coder\n")))
+    claude.script.add(claude.spawn("coder"))
     session.type("Use a teammate.")
-    [lease] = session.wait_for(lambda: list_events(workspace, "claim"))
-    assert lease["agent"] == "claude-lead"
-    assert claude.teammate("coder").saw("Your edits count as claude-lead's")
+    session.wait_for(lambda: workspace.model.saw("Your edits count as claude-lead's"))
+    records = list_sessions(str(workspace.project / ".pi-ensemble"))
+    assert sorted((one.agent, one.member) for one in records) == [
+        ("claude-lead", False),
+        ("claude-lead", True),
+    ]
 
 
 @each_runtime
@@ -213,6 +218,16 @@ def test_pi_keeps_the_tool_and_the_command_with_two_copies_installed(workspace):
     session.turn(tool("ensemble", {"action": "release", "path": "src"}))
     assert [note["body"] for note in list_events(workspace, "note")] == ["two words"]
     assert [one["agent"] for one in list_events(workspace, "release")] == ["pi"]
+
+
+def test_pi_starts_beside_another_extensions_ensemble_tool(workspace):
+    (workspace.project / ".pi/extensions/other.js").write_text(
+        'export default (pi) => pi.registerTool({name: "ensemble", label: "e", description: "e",'
+        'parameters: {type: "object", properties: {}}, execute: async () => ({content: []})});'
+    )
+    pi = Pi(workspace)
+    pi.run()
+    assert pi.saw("Claim before editing")
 
 
 @pytest.mark.parametrize("is_allowed", [True, False])
