@@ -3,9 +3,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 # Suites that need more than Python, git and make have targets of their own.
-HEAVY := install
+HEAVY := install runtimes
 
-.PHONY: test lint unit demo bench docs test-pythons test-install
+.PHONY: test lint unit demo bench docs test-pythons test-install test-runtimes
 
 test: lint unit
 
@@ -32,6 +32,10 @@ docs: $(VENV)/.dev
 
 test-install: $(VENV)/.dev
 	$(BIN)/pytest -q tests/install
+
+test-runtimes: $(VENV)/.dev
+	tests/runtimes/setup.sh
+	$(BIN)/pytest -q tests/runtimes
 
 test-pythons:
 	scripts/test-pythons.sh
