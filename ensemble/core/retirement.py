@@ -41,6 +41,8 @@ def retire(draft: Draft, names: Sequence[str], by: str, reason: str) -> list[Eve
     leaving = {agent.name.lower() for agent in agents}
     for agent in agents:
         _tell_requesters(draft, agent, by, leaving)
+    # Retiring another is activity, which would bring `by` back if it had left first.
+    agents.sort(key=lambda agent: agent.name == by)
     return [_archive(draft, agent, by, reason) for agent in agents]
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ensemble.core.blocks import defuse, render_block, subtract_blocks
+from ensemble.core.blocks import defuse, find_header_id, is_header, render_block, subtract_blocks
 from ensemble.store import disk
 from ensemble.store.mailboxes import Mailbox
 
@@ -52,6 +52,11 @@ def _find_typed_text(snapshot: Snapshot, mailbox: Mailbox) -> str:
     except OSError:
         return ""
     left, _ = subtract_blocks(text, snapshot.iterate_sends(mailbox.name, retained=True))
+    if "{#" in left:
+        # A full disk can leave cleared mail in the file until the next write.
+        ids = (find_header_id(line) for line in left.split("\n") if is_header(line))
+        cleared = (snapshot.find_cleared_send(one) for one in ids if one)
+        left, _ = subtract_blocks(left, filter(None, cleared))
     # A writer that committed after this snapshot was taken may have added a block.
     if snapshot.is_overtaken():
         return ""

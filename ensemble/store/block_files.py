@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from ensemble.core.blocks import find_header_id, is_header, render_view_block
 from ensemble.core.limits import BODY_BYTES_MAX
 from ensemble.core.text import make_harmless
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
 _BATCH_CHARS = 256 * 1024
 # Escapes can make a body six times as long.
 _BLOCK_BYTES_MAX = 8 * BODY_BYTES_MAX
+_STUB_BYTES_MAX = len("\n\n## 2000")
 
 
 def append_text(path: str, title: str, text: str) -> None:
@@ -51,38 +54,63 @@ def iterate_blocks(path: str) -> Iterator[tuple[str, int]]:
 
 
 def add_missing_blocks(path: str, title: str, events: Iterable[Event]) -> None:
-    """Append the block of each event that the file lacks. Running it twice adds nothing."""
+    """Append the block of each event that the file lacks. Running it twice adds nothing.
+
+    The last block is not counted with the others, since a writer may have died inside it.
+    """
     present: dict[int, int] = {}
-    last_start = 0
-    for identity, last_start in iterate_blocks(path):  # noqa: B007
-        present[hash(identity)] = present.get(hash(identity), 0) + 1
-    last = _read_from(path, last_start)
+    last_key, last_start = None, 0
+    for identity, start in iterate_blocks(path):
+        if last_key is not None:
+            present[last_key] = present.get(last_key, 0) + 1
+        last_key, last_start = hash(identity), start
+    _complete_title(path, title)
+    last = b"" if last_key is None else _read_from(path, last_start)
+    stub = _find_stub(path, title)
     batch, batch_chars = [], 0
     for event in events:
         block = render_view_block(event)
         _, header, _, first_line = block.split("\n", 4)[:4]
         key = hash(identify_block(header, first_line))
-        is_present = present.get(key, 0) > 0
-        if is_present:
+        if present.get(key):
             present[key] -= 1
-        data = block[1:].encode() if last else b""
-        if last and len(last) < len(data) and data.startswith(last):
-            # A writer died inside this block.
-            disk.append_file(path, data[len(last) :])
-            last = b""
-        elif not is_present:
+            continue
+        data = block.encode()
+        if last and data.startswith(last, 1):
+            disk.append_file(path, data[1 + len(last) :])
+            last_key, last, stub = None, b"", b""
+        elif key == last_key:
+            last_key, last = None, b""
+        elif stub and data.startswith(stub):
+            disk.append_file(path, data[len(stub) :])
+            last = stub = b""
+        else:
             batch.append(block)
             batch_chars += len(block)
         if batch_chars > _BATCH_CHARS:
             append_text(path, title, "".join(batch))
-            batch, batch_chars, last = [], 0, b""
+            batch, batch_chars, last, stub = [], 0, b"", b""
     if batch or title:
         append_text(path, title, "".join(batch))
 
 
-def _read_from(path: str, start: int) -> bytes:
-    if not start:
+def _complete_title(path: str, title: str) -> None:
+    whole = title.encode()
+    head = disk.read_bytes(path, len(whole))
+    if head and head != whole and whole.startswith(head):
+        disk.append_file(path, whole[len(head) :])
+
+
+def _find_stub(path: str, title: str) -> bytes:
+    """Give the end of the file where it may be the start of a block, too short to be a header."""
+    size = os.path.getsize(path) if os.path.exists(path) else 0
+    if size <= len(title.encode()):
         return b""
+    _, gap, rest = _read_from(path, max(size - _STUB_BYTES_MAX, 0)).rpartition(b"\n\n")
+    return b"\n" + rest if gap else b""
+
+
+def _read_from(path: str, start: int) -> bytes:
     with open(path, "rb") as file:
         file.seek(start)
         return file.read(_BLOCK_BYTES_MAX)

@@ -155,7 +155,8 @@ class Fold:
     def _close(self, message_id: str, event: Event) -> None:
         self._run("UPDATE messages SET status = 'done' WHERE id = ?", (message_id,))
         # A v1 program ends a handoff without releasing its claims, so they lapse with it.
-        self._run("UPDATE claims SET expires_at = '0' WHERE handoff = ?", (message_id,))
+        lapsed = self._run("UPDATE claims SET expires_at = '0' WHERE handoff = ?", (message_id,))
+        self.changes.claims |= lapsed.rowcount > 0
 
     def _read(self, event: Event) -> None:
         agent = self._list(event["agent"], event)

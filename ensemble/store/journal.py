@@ -157,6 +157,7 @@ def _take_back(descriptor: int, size: int, data: bytes, cause: OSError) -> None:
         written = os.read(descriptor, len(data) + 1)
         if data.startswith(written):
             os.ftruncate(descriptor, size)
+            _sync_cut(descriptor)
             return
     except OSError:
         pass
@@ -165,6 +166,14 @@ def _take_back(descriptor: int, size: int, data: bytes, cause: OSError) -> None:
         f"Writing the journal failed ({cause.strerror}), and the write could not be taken back.",
         hint="See whether it counted before you try again: ensemble timeline --limit 5",
     ) from cause
+
+
+def _sync_cut(descriptor: int) -> None:
+    """Keep a power cut from bringing a refused event back, if the disk still takes a sync."""
+    try:
+        os.fsync(descriptor)
+    except OSError:
+        pass
 
 
 def _sum_prefix(file: BinaryIO, size: int) -> int:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ensemble.core.messages import fold_message
+from ensemble.core.text import make_encodable
 from ensemble.store.index import load_json
 
 TYPE_CHECKING = False
@@ -144,6 +145,10 @@ class MailQueries:
     def is_cleared(self, message_id: str) -> bool:
         sql = "SELECT 1 FROM messages WHERE id = ? AND NOT retained"
         return self.connection.execute(sql, (message_id,)).fetchone() is not None
+
+    def find_cleared_send(self, message_id: str) -> Event | None:
+        sql = f"{_SENDS} WHERE id = ? AND NOT retained"
+        return next(self._load_events(sql, (make_encodable(message_id),)), None)
 
     def find_mail_time(self, agent: str, *, only_unread: bool, newest: bool) -> str | None:
         row = self.connection.execute(

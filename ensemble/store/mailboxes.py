@@ -93,10 +93,11 @@ class Mailbox:
         """Bring the folder up to date with the events from `from_seq` on, whoever wrote them."""
         self.create(agent.since)
         self.update_state(agent, snapshot)
-        if agent.last_read_at:
+        if agent.last_read_at or from_seq <= agent.first_seq:
             identities = (identity for identity, _ in block_files.iterate_blocks(self.inbox))
             if any(snapshot.is_cleared(identity) for identity in identities):
-                self.sweep(snapshot, agent.last_read_at)
+                self.sweep(snapshot, agent.last_read_at or agent.since)
+        if agent.last_read_at:
             start = max(from_seq, agent.first_seq)
             if next(snapshot.iterate_sends(self.name, retained=False, from_seq=start), None):
                 cleared = snapshot.iterate_sends(self.name, retained=False, from_seq=start)
