@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from ensemble.core.records import Event
 
 BOARD_TITLE = "# pi-ensemble blackboard\n\nNotes for every agent on this project, oldest first.\n"
+# A block whose header has no date would never be found again.
+_UNKNOWN_TIME = "0000-00-00T00:00:00.000Z"
 _OWN_MARKS = ("# inbox:", "<!-- reply", "<!-- cleared", "<!-- closed", "<!-- ref", "<!-- about")
 
 
@@ -65,7 +67,7 @@ def _render(entry: Mapping[str, Any], body: str) -> str:
         comments.append(f"about: {entry['about']}")
     if entry.get("mirrored"):
         comments.append("mirrored")
-    if kind in NEEDS_ANSWER and entry.get("doneAt"):
+    if kind in NEEDS_ANSWER and entry.get("doneAt") and entry.get("doneBy"):
         comments.append(f"closed {entry['doneAt']} by {entry['doneBy']}: already done")
     elif kind in NEEDS_ANSWER and named:
         comments.append(
@@ -74,7 +76,8 @@ def _render(entry: Mapping[str, Any], body: str) -> str:
         )
     anchor = f" {{#{handle}}}" if named else ""
     trailer = "".join(f"\n\n<!-- {comment} -->" for comment in comments)
-    return f"\n## {entry['ts']} — {header}{anchor}\n\n{body}{trailer}\n"
+    ts = entry["ts"] if is_header(f"## {entry['ts']}") else _UNKNOWN_TIME
+    return f"\n## {ts} — {header}{anchor}\n\n{body}{trailer}\n"
 
 
 def _fit_comment(text: str) -> str:
@@ -97,35 +100,55 @@ def subtract_blocks(text: str, events: Iterable[Event]) -> tuple[str, list[Event
 
     The Node tool stamps a block a few milliseconds before its event, so times are not compared.
     """
-    wanted: dict[str, list[Event]] = {}
-    for event in events:
-        header = _drop_time(_render(event, "")).partition("\n")[0]
-        wanted.setdefault(header, []).append(event)
-    for waiting in wanted.values():
-        waiting.reverse()
-    left, kept_from, position = [], 0, text.find("\n## ")
-    while position >= 0:
-        line_end = text.find("\n", position + 1)
-        dash = text.find(" — ", position, line_end)
-        waiting = wanted.get(text[dash:line_end], []) if 0 <= dash < line_end else []
-        end = _take_match(text, dash, waiting)
-        if end:
-            left.append(text[kept_from:position])
-            kept_from = end
-        position = text.find("\n## ", end or position + 1)
+    wanted = _WantedBlocks(events)
+    left, kept_from, end = [], 0, 0
+    for piece in split_blocks(text):
+        start, end = end, end + len(piece)
+        dash = piece.find(" — ", 0, piece.find("\n", 1))
+        if start < kept_from or dash < 0 or not piece.startswith("\n## "):
+            continue
+        size = wanted.take(text, start + dash, end)
+        if size:
+            left.append(text[kept_from:start])
+            kept_from = start + dash + size
     left.append(text[kept_from:])
-    return "".join(left), [event for waiting in wanted.values() for event in reversed(waiting)]
+    return "".join(left), list(wanted.missing.values())
 
 
-def _take_match(text: str, position: int, waiting: list[Event]) -> int:
-    for at in range(len(waiting) - 1, -1, -1):
-        event = waiting[at]
-        as_v1 = _render(event, event["body"].strip().replace("\r\n", "\n"))
-        for block in (_drop_time(render_view_block(event)), _drop_time(as_v1)):
-            if text.startswith(block, position):
-                del waiting[at]
-                return position + len(block)
-    return 0
+class _WantedBlocks:
+    """Blocks are found by their text, so that an edited view costs no more than a whole one."""
+
+    def __init__(self, events: Iterable[Event]) -> None:
+        self.missing = dict(enumerate(events))
+        self._numbers: dict[str, list[int]] = {}
+        # A v1 program leaves the headers in a body as they are, so its block can span pieces.
+        self._spans: dict[str, set[int]] = {}
+        for number, event in reversed(self.missing.items()):
+            as_v1 = _render(event, event["body"].strip().replace("\r\n", "\n"))
+            for block in {_drop_time(render_view_block(event)), _drop_time(as_v1)}:
+                self._numbers.setdefault(block, []).append(number)
+                head = split_blocks(block)[0] if "\n## " in block else block
+                if head != block:
+                    self._spans.setdefault(head, set()).add(len(block))
+        self._sizes = set(map(len, self._numbers))
+
+    def take(self, text: str, start: int, end: int) -> int:
+        """Strike off the longest block at `start`, in the piece that ends at `end`: its size."""
+        for size in sorted(self._spans.get(text[start:end], ()), reverse=True):
+            if self._strike(text[start : start + size]):
+                return size
+        while end > start:
+            if end - start in self._sizes and self._strike(text[start:end]):
+                return end - start
+            end = text.rfind("\n", start, end - 1) + 1
+        return 0
+
+    def _strike(self, block: str) -> bool:
+        numbers = self._numbers.get(block)
+        while numbers:
+            if self.missing.pop(numbers.pop(), None):
+                return True
+        return False
 
 
 def _drop_time(block: str) -> str:

@@ -13,12 +13,20 @@ if TYPE_CHECKING:
     from typing import Any
 
 _ESCAPES = {code: f"\\u{code:04x}" for code in UNSAFE_CODES if code >= 0x7F}
+# Anything nested deeper is written on one line, which needs less stack than parsing it did.
+_MARGIN_CHARS_MAX = 40
+
+
+def _parse_float(text: str) -> float | str:
+    """A number too large for a float stays text, since JSON has no infinity to print."""
+    number = float(text)
+    return number if number - number == 0 else text
 
 
 class _ScannerSettings:
     strict = True
     object_hook = object_pairs_hook = None
-    parse_float = float
+    parse_float = _parse_float
     parse_int = int
     parse_constant = str
 
@@ -55,7 +63,7 @@ def parse_json(text: str) -> Any:
     import json
 
     try:
-        return json.loads(text, parse_constant=str)
+        return json.loads(text, parse_float=_parse_float, parse_constant=str)
     except RecursionError:
         raise ValueError("nested too deeply") from None
 
@@ -70,6 +78,8 @@ def format_json(value: object, *, indent: bool = False) -> str:
 
 def _indent(value: object, margin: str) -> str:
     inner = margin + "  "
+    if len(margin) > _MARGIN_CHARS_MAX:
+        return "".join(_encode(value, 0))
     if value and isinstance(value, dict):
         pairs = [f"{_indent(str(key), '')}: {_indent(item, inner)}" for key, item in value.items()]
         return "{" + inner + ("," + inner).join(pairs) + margin + "}"

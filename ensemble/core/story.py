@@ -70,7 +70,7 @@ def tell_story(
                 if one.get("kind") in ("blocker", "question") and one.get("about") in open_ids
             ),
         ],
-        "next": [_report_next(one, waiting, owned, retired) for one in waiting],
+        "next": _list_next(waiting, owned, retired),
         "notes": [
             _report_entry(one)
             for at, one in enumerate(remarks)
@@ -114,16 +114,28 @@ def _report_request(message: Message) -> Report:
     }
 
 
+def _list_next(waiting: list[Message], owned: list[Report], retired: set[str]) -> list[Report]:
+    clearers = {one["replyTo"]: one["to"] for one in reversed(waiting) if one["type"] == "blocker"}
+    labels: dict[tuple[str, str | None], list[str]] = {}
+    for claim in owned:
+        labels.setdefault((claim["agent"].lower(), claim.get("for")), []).append(claim["label"])
+    steps = []
+    for message in waiting:
+        message_id, worker = message["messageId"], str(message["to"]).lower()
+        paths = [*labels.get((worker, message_id), ()), *labels.get((worker, None), ())]
+        steps.append(_report_next(message, clearers.get(message_id), paths, retired))
+    return steps
+
+
 def _report_next(
-    message: Message, waiting: list[Message], owned: list[Report], retired: set[str]
+    message: Message, clearer: str | None, paths: list[str], retired: set[str]
 ) -> Report:
     message_id, worker = message["messageId"], str(message["to"])
     agent, verb = worker, "answer"
     if worker.lower() in retired:
         agent, verb = str(message["from"]), f"reassign ({worker} is retired)"
     elif message["status"] == "blocked":
-        blockers = [one for one in waiting if one["replyTo"] == message_id]
-        verb = f"continue, once {blockers[0]['to'] if blockers else 'someone'} clears the blocker,"
+        verb = f"continue, once {clearer or 'someone'} clears the blocker,"
     elif message["type"] == "handoff":
         verb = "finish" if message["ackedBy"] else "ack and start"
     return {
@@ -131,10 +143,6 @@ def _report_next(
         "action": f"{verb} {message['type']} {message_id}",
         "messageId": message_id,
         "body": message["body"],
-        "paths": [
-            claim["label"]
-            for claim in owned
-            if claim.get("for", message_id) == message_id and is_same_name(claim["agent"], worker)
-        ],
+        "paths": paths,
         "command": f"ensemble show {message_id}",
     }

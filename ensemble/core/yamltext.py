@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+from math import isfinite
+
 import yaml
 
 _NODES_MAX = 100_000
 _DEPTH_MAX = 32
+_EXPANDED_CHARS_MAX = 4 * 1024 * 1024
+_NUMBER_CHARS_MAX = 64
 _PLAIN_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("null", "bool", "int", "float")}
 
 
@@ -44,6 +48,7 @@ class _Converter:
     def __init__(self, loader: yaml.SafeLoader) -> None:
         self._loader = loader
         self._nodes_left = _NODES_MAX
+        self._chars_left = _EXPANDED_CHARS_MAX
 
     def convert_pairs(self, node: yaml.MappingNode, depth: int) -> list[tuple[str, object, int]]:
         rows, seen = [], set()
@@ -54,20 +59,28 @@ class _Converter:
             if key.value in seen:
                 raise YamlError(line, f"{key.value} is given twice")
             seen.add(key.value)
-            rows.append((key.value, self._convert(value, depth + 1), line))
+            self._chars_left -= len(key.value)
+            rows.append((_join_pairs(key.value), self._convert(value, depth + 1), line))
         return rows
 
     def _convert(self, node: yaml.Node, depth: int) -> object:
         self._nodes_left -= 1
-        if self._nodes_left < 0 or depth > _DEPTH_MAX:
+        self._chars_left -= len(node.value)
+        if min(self._nodes_left, self._chars_left) < 0 or depth > _DEPTH_MAX:
             raise YamlError(node.start_mark.line + 1, "it is too large or nested too deeply")
         if isinstance(node, yaml.MappingNode):
             return {key: value for key, value, _ in self.convert_pairs(node, depth)}
         if isinstance(node, yaml.SequenceNode):
             return [self._convert(item, depth + 1) for item in node.value]
-        if node.tag not in _PLAIN_TAGS:
-            return node.value
+        if node.tag not in _PLAIN_TAGS or len(node.value) > _NUMBER_CHARS_MAX:
+            return _join_pairs(node.value)
         try:
-            return self._loader.construct_object(node)
-        except (ValueError, KeyError, IndexError):
+            value = self._loader.construct_object(node)
+        except (ValueError, KeyError, IndexError, yaml.YAMLError):
             return node.value
+        return node.value if isinstance(value, float) and not isfinite(value) else value
+
+
+def _join_pairs(text: str) -> str:
+    """JSON tools escape an emoji as two surrogates, which PyYAML leaves apart."""
+    return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "surrogatepass")

@@ -38,9 +38,13 @@ def read_thread(snapshot: Snapshot, typed_id: str, now: str) -> Thread:
                 notes.append(event)
             if event["action"] in ("note", "done"):
                 pointers += find_pointers(event)
-            elif event["action"] == "send" and event.get("messageId") not in (*seen, None):
-                seen.add(event["messageId"])
-                thread.append(require_message(snapshot, event["messageId"]))
+            elif (
+                (reply := event.get("messageId"))
+                and event["action"] == "send"
+                and reply not in seen
+            ):
+                seen.add(reply)
+                thread.append(require_message(snapshot, reply))
     order = snapshot.find_positions(seen)
     thread.sort(key=lambda member: order[member["messageId"]])
     return {

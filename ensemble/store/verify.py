@@ -9,6 +9,7 @@ from sqlite3 import DatabaseError
 
 from ensemble.core.blocks import BOARD_TITLE, render_view_block, subtract_blocks
 from ensemble.core.events import is_known_action, is_well_formed
+from ensemble.core.limits import JOURNAL_LINE_BYTES_MAX
 from ensemble.core.records import Event, Report
 from ensemble.store import block_files, disk
 from ensemble.store.agent_state import read_state
@@ -33,24 +34,25 @@ _COMPARED = (
 def list_journal_faults(store: Store) -> Iterator[Report]:
     """Give each line that counts for nothing, with its number and the reason."""
     position, end = Position(), measure_stamp(store.journal.stamp())
-    suspects: dict[str, str] = {}
+    suspects: dict[int, str] = {}
     for entries in store.journal.scan(position, end):
         for line, event in entries:
             if event is None:
-                suspects[line] = "not a JSON object"
+                suspects[hash(line)] = "not a JSON object"
             elif event is CUT_SHORT:
-                suspects[line] = "part of a command that was cut short"
+                suspects[hash(line)] = "part of a command that was cut short"
             elif is_known_action(event) and not is_well_formed(event):
-                suspects[line] = "a field is missing or of the wrong kind"
+                suspects[hash(line)] = "a field is missing or of the wrong kind"
     if not suspects and (position.offset >= end or store.journal.is_wide()):
         return
     with open(store.journal.path, "rb") as file:
-        offset = 0
-        for number, raw in enumerate(file, 1):
-            reasons = [suspects[line] for line, _ in split_line(raw) if line in suspects]
+        offset, number = 0, 1
+        while raw := file.readline(JOURNAL_LINE_BYTES_MAX):
+            keys = [hash(line) for line, _ in split_line(raw)]
+            reasons = [suspects[key] for key in keys if key in suspects]
             if reasons or (position.offset <= offset < end and raw.strip()):
                 yield {"line": number, "error": reasons[0] if reasons else "unfinished"}
-            offset += len(raw)
+            offset, number = offset + len(raw), number + raw.endswith(b"\n")
 
 
 def is_index_true(store: Store) -> bool | None:
