@@ -137,6 +137,9 @@ class _WantedBlocks:
         for size in sorted(self._spans.get(text[start:end], ()), reverse=True):
             if self._strike(text[start : start + size]):
                 return size
+        # Some editors drop the last line end of a file.
+        if text[end - 1] != "\n" and self._strike(text[start:end] + "\n"):
+            return end - start
         while end > start:
             if end - start in self._sizes and self._strike(text[start:end]):
                 return end - start

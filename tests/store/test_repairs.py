@@ -73,3 +73,12 @@ def test_an_agent_that_retires_itself_among_others_stays_retired(ledger):
     ledger.send("codex", "hello", agent="pi", type="note")
     ledger.retire("pi", "codex", agent="pi")
     assert ledger.store.read(lambda snapshot: snapshot.find_agent("pi").retired)
+
+
+def test_a_view_saved_without_its_last_line_end_shows_mail_once(project, ledger):
+    inbox = project.folder / "agents" / "codex" / "inbox.md"
+    for text in ("first", "second"):
+        ledger.send("codex", text, agent="pi")
+        inbox.write_bytes(inbox.read_bytes().rstrip())
+    content = ledger.inbox(agent="codex")["content"]
+    assert (content.count("first"), content.count("second")) == (1, 1)
