@@ -193,7 +193,11 @@ def _scan_file(file: BinaryIO, position: Position, end: int) -> Iterator[list[En
         left -= len(raw)
         entries = split_line(raw)
         if not left and not raw.endswith(b"\n") and not (entries and entries[-1][1]):
-            break
+            if not any(event for _, event in entries):
+                break
+            # What is whole counts now. Left for later, it would count behind the next decision.
+            raw = raw[: raw.rfind(entries[-1][0][: len(_EVENT_START)].encode())]
+            entries = entries[:-1]
         unread.append(raw)
         for line, event in entries:
             mark = _read_mark(event)
@@ -229,12 +233,19 @@ def split_line(raw: bytes) -> list[Entry]:
     if not line:
         return []
     event = _parse_event(line)
-    if event or line.find(_EVENT_START, 1) < 0:
+    if event:
         return [(line, event)]
     # Inside a JSON string the quotes of this mark would be escaped, so no body can forge it.
     first, *rest = line.split(_EVENT_START)
     pieces = filter(None, [first, *(_EVENT_START + piece for piece in rest)])
-    return [(piece, _parse_event(piece)) for piece in pieces]
+    return [entry for piece in pieces for entry in _split_piece(piece)]
+
+
+def _split_piece(piece: str) -> list[Entry]:
+    """Part an event from a successor that was torn before its mark was whole."""
+    cut = piece.rfind("}{", -len(_EVENT_START)) + 1
+    event = _parse_event(piece[:cut]) if cut and _EVENT_START.startswith(piece[cut:]) else None
+    return [(piece[:cut], event), (piece[cut:], None)] if event else [(piece, _parse_event(piece))]
 
 
 def _parse_event(line: str) -> Event | None:

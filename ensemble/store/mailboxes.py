@@ -71,6 +71,12 @@ class Mailbox:
             self._archive_once(disk.encode_view(content + "\n"), ts)
             disk.replace_file(self.inbox, disk.encode_view(self.title + "".join(kept)))
 
+    def sweep_if_stale(self, agent: Agent, snapshot: Snapshot) -> None:
+        """Archive mail that was cleared, or retired with an earlier life, and is still here."""
+        identities = (identity for identity, _ in block_files.iterate_blocks(self.inbox))
+        if any(snapshot.is_cleared(identity) for identity in identities):
+            self.sweep(snapshot, agent.last_read_at or agent.since)
+
     def _archive_once(self, data: bytes, ts: str) -> None:
         """A writer killed before it emptied the inbox has archived this text already."""
         disk.convert_to_utf8(self.archive)
@@ -94,9 +100,7 @@ class Mailbox:
         self.create(agent.since)
         self.update_state(agent, snapshot)
         if agent.last_read_at or from_seq <= agent.first_seq:
-            identities = (identity for identity, _ in block_files.iterate_blocks(self.inbox))
-            if any(snapshot.is_cleared(identity) for identity in identities):
-                self.sweep(snapshot, agent.last_read_at or agent.since)
+            self.sweep_if_stale(agent, snapshot)
         if agent.last_read_at:
             start = max(from_seq, agent.first_seq)
             if next(snapshot.iterate_sends(self.name, retained=False, from_seq=start), None):

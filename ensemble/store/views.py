@@ -74,6 +74,8 @@ class Views:
                 mailbox.repair(agent, snapshot, changes.first_seq if changes else 0)
             elif agent.retired:
                 mailbox.move_to_retired(snapshot.find_event(agent.first_seq))
+            else:
+                mailbox.sweep_if_stale(agent, snapshot)
 
     def map_claims(self) -> dict[str, Report]:
         snapshot = self._snapshot

@@ -82,3 +82,27 @@ def test_a_view_saved_without_its_last_line_end_shows_mail_once(project, ledger)
         inbox.write_bytes(inbox.read_bytes().rstrip())
     content = ledger.inbox(agent="codex")["content"]
     assert (content.count("first"), content.count("second")) == (1, 1)
+
+
+def test_an_agent_that_acts_before_its_folder_is_retired_starts_afresh(project, ledger):
+    ledger.send("codex", "old mail", agent="pi", type="note")
+    project.append(
+        {"action": "retire", "agent": "codex", "by": "pi"},
+        {"action": "note", "from": "codex", "body": "back"},
+    )
+    ledger.status()
+    assert "old mail" not in project.read("agents/codex/inbox.md")
+
+
+@pytest.mark.parametrize("torn", ["{", '{"ts', '{"ts":"', '{"ts":"2026-01-01T00:00:00.000Z","ac'])
+def test_an_event_without_its_line_end_counts_before_a_torn_one(project, ledger, torn):
+    ledger.claim("src", agent="pi")
+    project.journal.write_bytes(project.journal.read_bytes().rstrip() + torn.encode())
+    (project.folder / "index.sqlite").unlink()
+    with pytest.raises(EnsembleError, match="claimed by pi"):
+        ledger.claim("src", agent="codex")
+    ledger.note("next", agent="pi")
+    caught_up = ledger.audit(0)
+    (project.folder / "index.sqlite").unlink()
+    assert ledger.audit(0) == caught_up
+    assert ledger.check("src", agent="codex")
