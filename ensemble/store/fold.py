@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from ensemble.store.workspace import Workspace
 
 _MALFORMED_CHARS_KEPT = 65_536
+_V1_AREAS_KEPT = 4096
 
 
 class Changes:
@@ -39,7 +40,7 @@ class Fold:
         self._run = connection.execute
         self._workspace = workspace
         self._agents: dict[str, Agent] = {}
-        self._roots: list[str] | None = None
+        self._v1_areas: dict[str, Area] = {}
         self._seq: int = self._run("SELECT coalesce(max(seq), 0) FROM events").fetchone()[0]
         self.changes = Changes(self._seq + 1)
 
@@ -225,12 +226,16 @@ class Fold:
     def _read_area(self, event: Event) -> Area:
         if event.get("area"):
             return Area.from_json(event["area"])
-        if self._roots is None:
-            self._roots = [path for (path,) in self._run("SELECT path FROM roots")]
-        return self._workspace.read_v1_path(make_encodable(event["path"]), self._roots)
+        path = make_encodable(event["path"])
+        if path not in self._v1_areas:
+            if len(self._v1_areas) >= _V1_AREAS_KEPT:
+                self._v1_areas.clear()
+            roots = [root for (root,) in self._run("SELECT path FROM roots")]
+            self._v1_areas[path] = self._workspace.read_v1_path(path, roots)
+        return self._v1_areas[path]
 
     def _learn_root(self, root: str) -> None:
-        self._roots = None
+        self._v1_areas.clear()
         self._run("INSERT OR IGNORE INTO roots VALUES (?)", (make_encodable(root),))
 
 

@@ -49,7 +49,9 @@ def read_checkout(folder: str) -> Checkout | None:
     if not os.path.exists(marker):
         return None
     if os.path.isdir(marker):
-        return Checkout(folder, marker, marker)
+        # Codex's sandbox leaves an empty `.git` in each folder that it may write to.
+        has_head = os.path.exists(os.path.join(marker, "HEAD"))
+        return Checkout(folder, marker, marker) if has_head else None
     pointer = _read_pointer(marker)
     if not pointer.startswith("gitdir:"):
         return None

@@ -28,6 +28,7 @@ CREATE TABLE progress (offset, checksum, edge, stamp, boot, generation, views_di
 CREATE TABLE roots (path TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE events (seq INTEGER PRIMARY KEY, action TEXT, line TEXT NOT NULL);
 CREATE INDEX notes ON events (seq) WHERE action = 'note';
+CREATE INDEX failures ON events (seq) WHERE action = 'done' AND instr(line, '"failed"');
 CREATE TABLE agents (
     key TEXT PRIMARY KEY, name, since, first_seq, listed, retired, acted_at, last_read_at,
     pending, unread

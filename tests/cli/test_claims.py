@@ -261,3 +261,8 @@ def test_the_next_claimant_hears_of_work_on_another_branch(tree, worktree):
     assert "not be merged" in remark
     tree.run("release", "src/api/users.py", "--agent", "b")
     assert tree.run("claim", "src/api/users.py", "docs", "--agent", "b").stderr == ""
+
+
+def test_an_empty_git_folder_is_no_checkout(project):
+    (project.root / ".git").mkdir()
+    assert "checkout" not in project.json("claim", "a")
