@@ -41,6 +41,7 @@ PANELS = {
         "whoami": "session",
         "name": "session",
         "prompt": "session",
+        "mirror": "mirror",
         "hook": "hook",
     },
     "Set-up and upkeep": {
