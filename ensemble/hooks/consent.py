@@ -27,6 +27,9 @@ if TYPE_CHECKING:
 
 # A teammate's shell cannot be told from its lead's, so only its hook can turn these back.
 LEAD_ONLY_COMMANDS = ("inbox", "brief", "wait", "name")
+# The lead decides what leaves a team. Claims pass, since a teammate's edits may need them.
+SPEAKING_COMMANDS = ("note", "send", "ack", "done", "mirror")
+_LOOKING_FLAGS = {"--help", "--peek", "--dry-run", "--stats"}
 _NAMING_FLAGS = ("--agent", "--from", "--by")
 _VALUED_FLAGS = (*_NAMING_FLAGS, "--root", "--reason", "--stale")
 # On these, `--agent` is a filter and not who acts.
@@ -57,7 +60,7 @@ class LedgerCall:
 
     @property
     def only_looks(self) -> bool:
-        return self.command in _REPORTS or bool({"--help", "--peek", "--dry-run"} & set(self.flags))
+        return self.command in _REPORTS or bool(_LOOKING_FLAGS & set(self.flags))
 
 
 def review(exchange: Exchange, effects: Effects | None, areas: Sequence[Area]) -> tuple[str, str]:
@@ -81,10 +84,11 @@ def review(exchange: Exchange, effects: Effects | None, areas: Sequence[Area]) -
 
 
 def _find_refusal(exchange: Exchange, call: LedgerCall) -> str:
-    if exchange.is_member and call.command in LEAD_ONLY_COMMANDS:
+    is_speaking = call.command in SPEAKING_COMMANDS and exchange.ledger.config["mirror"]
+    if exchange.is_member and (is_speaking or call.command in LEAD_ONLY_COMMANDS):
         return (
             f"ensemble: `ensemble {call.command}` is for {exchange.agent} itself, and you work "
-            "under it. If you need something from the ledger, tell your lead."
+            "under it. To get something from the ledger or into it, tell your lead."
         )
     try:
         if call.speaker:

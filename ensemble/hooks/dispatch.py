@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 # Only these show a session at work. Any other event of an unknown session is let go.
 _OPENING = (events.START, events.PROMPT, events.BEFORE_TOOL, events.AFTER_TOOL)
+_CLOSING = (events.STOP, events.END)
 
 
 def respond(
@@ -37,7 +38,10 @@ def respond(
         session = bind_session(ledger, traits, event, find_origin(), environ)
     assert session is not None
     exchange = Exchange(ledger, traits, event, session, emit)
-    # Every event of the lead and of its members passes here, named and not yet answered.
+    if traits.mirrored and (event.team_step or event.is_handover or event.kind in _CLOSING):
+        from ensemble.hooks.mirror import follow
+
+        follow(exchange)
     _STEPS[event.kind](exchange)
     exchange.flush()
     return exchange.session

@@ -21,6 +21,13 @@ MEMBER_START = "member_start"
 MEMBER_STOP = "member_stop"
 END = "end"
 
+# Kinds of step within a team.
+TEAMMATE_SPAWNED = "teammate_spawned"
+HELPER_NAMED = "helper_named"  # a subagent that is no teammate, but takes messages by name
+TEAM_MESSAGE = "team_message"  # not yet sent
+TASK_CHANGED = "task_changed"
+TASK_COMPLETED = "task_completed"
+
 # Kinds of answer.
 CONTEXT = "context"
 DENY = "deny"
@@ -40,6 +47,7 @@ class Traits:
     delivered: mail can be added to a running turn.
     woken: an idle session can be made to start a turn.
     asks: a tool call can be put to the user.
+    mirrored: a lead's milestones reach the ledger by themselves.
     verified: the tests drive the real program.
     nudge: sends `NUDGE` to a session, for a runtime that cannot watch the journal by itself.
     """
@@ -54,6 +62,7 @@ class Traits:
         delivered: bool = False,
         woken: bool = False,
         asks: bool = False,
+        mirrored: bool = False,
         verified: bool = False,
         context_chars_max: int = 9000,
         nudge: Callable[[Session], None] | None = None,
@@ -65,9 +74,25 @@ class Traits:
         self.delivered = delivered
         self.woken = woken
         self.asks = asks
+        self.mirrored = mirrored
         self.verified = verified
         self.context_chars_max = context_chars_max
         self.nudge = nudge
+
+
+class TeamStep:
+    """A tool call that the mirror follows.
+
+    name: the teammate, the recipient, or the task's id.
+    text: the message, or the task's subject.
+    is_marked: the task is to be mirrored. None where the call does not say.
+    """
+
+    def __init__(self, kind: str, name: str, text: str = "", is_marked: bool | None = None) -> None:
+        self.kind = kind
+        self.name = name
+        self.text = text
+        self.is_marked = is_marked
 
 
 class HookEvent:
@@ -92,9 +117,13 @@ class HookEvent:
     paths: Sequence[str] = ()
     command = ""
     ledger_arguments: Sequence[str] = ()
+    team_step: TeamStep | None = None
+    # The runtime's id for the tool call or the turn, by which a replay is known.
+    source = ""
     # STOP: the model's last message, and whether teammates or subagents are still at work.
     closing_words = ""
     has_members = False
+    has_teammates = False
 
     def __init__(self, kind: str, name: str, session_id: str, cwd: str, payload: Report) -> None:
         self.kind = kind

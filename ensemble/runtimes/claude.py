@@ -27,6 +27,7 @@ TRAITS = Traits(
     delivered=True,
     woken=True,
     asks=True,
+    mirrored=True,
     verified=True,
 )
 EVENTS = {
@@ -46,6 +47,12 @@ _PATH_FIELDS = {
     "NotebookEdit": "notebook_path",
 }
 _SHELLS = ("Bash", "Monitor")
+_TEAM_TOOLS = ("SendMessage", "Agent", "TaskCreate", "TaskUpdate")
+# One MCP server serves the lead and its members, and only their hooks can tell them apart.
+_LEAD_ONLY_TOOLS = {
+    f"mcp__ensemble__{name}": name for name in ("brief", "inbox", "wait", "send", "ack", "note")
+}
+_WATCHED_TOOLS = (*_PATH_FIELDS, *_SHELLS, "SendMessage", *_LEAD_ONLY_TOOLS)
 # Wakes, subagents' results and teammates' messages come as prompts too.
 _AUTOMATIC_PROMPTS = ("<task-notification>", "<teammate-message", events.NUDGE)
 # None of these runs a program or changes a setting. The guard asks before any `--force`.
@@ -68,12 +75,21 @@ def read_event(payload: Report, environ: Mapping[str, str]) -> HookEvent | None:
         event.paths = [path]
     if event.tool_name in _SHELLS:
         event.command = read_text(event.tool_input, "command")
+    if event.tool_name in _LEAD_ONLY_TOOLS:
+        event.ledger_arguments = [_LEAD_ONLY_TOOLS[event.tool_name]]
+    if event.tool_name in _TEAM_TOOLS:
+        from ensemble.runtimes.claude_teams import read_team_step
+
+        event.team_step = read_team_step(event)
+    event.source = read_text(payload, "tool_use_id") or read_text(payload, "prompt_id")
     tasks = payload.get("background_tasks")
-    event.has_members = isinstance(tasks, list) and any(
-        read_text(task, "type") in ("teammate", "subagent")
-        and read_text(task, "status") not in ("completed", "failed", "killed")
-        for task in tasks
-    )
+    running = {
+        read_text(task, "type")
+        for task in (tasks if isinstance(tasks, list) else ())
+        if read_text(task, "status") not in ("completed", "failed", "killed")
+    }
+    event.has_teammates = "teammate" in running
+    event.has_members = event.has_teammates or "subagent" in running
     return event
 
 
@@ -139,7 +155,7 @@ def plan_install(site: Site) -> Plan:
     )
     plan = Plan()
     for name in EVENTS:
-        matcher = "|".join([*_PATH_FIELDS, *_SHELLS, "SendMessage"]) if name == "PreToolUse" else ""
+        matcher = "|".join(_WATCHED_TOOLS) if name == "PreToolUse" else ""
         more = {"asyncRewake": True} if name == "FileChanged" else {}
         plan.entries.append(make_hook(file, name, site.spell_hook("claude"), matcher, **more))
     for command in _EVERYDAY_COMMANDS:

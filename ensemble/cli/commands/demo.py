@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import shlex
 import subprocess
@@ -13,6 +14,20 @@ import ensemble
 from ensemble.cli.call import Call
 from ensemble.cli.spec import command
 from ensemble.core.errors import EnsembleError
+
+# Sender, recipient and text.
+_TEAM_TALK = (
+    ("team-lead", "tester", "Take the query tests; coder has the builder."),
+    ("tester", "team-lead", "Result: all 14 query tests pass."),
+    ("team-lead", None, "Maybe the cache is to blame, but I have not checked yet."),
+    ("team-lead", None, "We have used about 400k tokens so far."),
+    (
+        "team-lead",
+        None,
+        "Confirmed: src/module-a/query.py puts the sort column into SQL unescaped.",
+    ),
+    ("team-lead", "pi", "Should the fix also go to the 1.x branch, or only to main?"),
+)
 
 
 @command()
@@ -85,8 +100,16 @@ def play_handoff(stage: Stage) -> None:
     stage.run(f"wait {handoff} --agent pi")
 
 
+def play_mirror(stage: Stage) -> None:
+    stage.narrate("The lead runs a team. The mirror keeps its milestones and drops the chatter.")
+    records = (dict(zip(("from", "to", "text"), line, strict=True)) for line in _TEAM_TALK)
+    stage.write("team.jsonl", "".join(json.dumps(record) + "\n" for record in records))
+    stage.run("mirror team.jsonl --dry-run")
+    stage.run("mirror team.jsonl")
+
+
 def play_lost_lead(stage: Stage) -> None:
-    stage.narrate("A second handoff comes with its paths. Half way through, the lead dies.")
+    stage.narrate("A second handoff comes with its paths.")
     handoff = stage.send('claude-lead "Fix the two findings" --give src/module-a --from pi')
     stage.run(f"ack {handoff} --from claude-lead")
     progress = '"The first is fixed; the second needs a bound parameter."'
@@ -94,7 +117,10 @@ def play_lost_lead(stage: Stage) -> None:
         f"pi {progress} --type note --reply-to {handoff} --ref src/module-a/query.py "
         "--from claude-lead"
     )
-    stage.narrate("The ledger still knows where things stand, so Pi takes over.")
+    play_mirror(stage)
+    stage.narrate(
+        "Then the lead dies. The ledger still knows where things stand, so Pi takes over."
+    )
     stage.run("resume")
     stage.run('retire claude-lead --by pi --reason "session lost"')
     stage.run(f"claim src/module-a --for {handoff} --agent pi")

@@ -29,6 +29,19 @@ def _fold(name: str) -> str:
     return name.strip().casefold()
 
 
+def find_rule(rules: Iterable[Rule], sender: str, kind: str, text: str) -> Rule | None:
+    """Find the first rule that matches."""
+    sender, folded = _fold(sender), text.casefold()
+    for rule in rules:
+        if (
+            (not rule.senders or sender in rule.senders)
+            and (not rule.kinds or kind in rule.kinds)
+            and (not rule.phrases or any(phrase.matches(folded) for phrase in rule.phrases))
+        ):
+            return rule
+    return None
+
+
 def decide(
     sender: str,
     recipient: str | None,
@@ -57,13 +70,7 @@ def decide(
     from ensemble.core.mirror import classifier  # Loads the weights.
 
     reading = classifier.classify(text, addressed=bool(recipient))
-    folded = text.casefold()
-    for rule in rules:
-        if (
-            (not rule.senders or sender in rule.senders)
-            and (not rule.kinds or reading.kind in rule.kinds)
-            and (not rule.phrases or any(phrase.matches(folded) for phrase in rule.phrases))
-        ):
-            kind = reading.milestone_kind if rule.keep and not rule.kinds else reading.kind
-            return Decision(MIRROR if rule.keep else DROP, kind, f"user:{rule.name}")
+    if rule := find_rule(rules, sender, reading.kind, text):
+        kind = reading.milestone_kind if rule.keep and not rule.kinds else reading.kind
+        return Decision(MIRROR if rule.keep else DROP, kind, f"user:{rule.name}")
     return Decision(MIRROR if reading.kind in MILESTONE_KINDS else DROP, reading.kind, reading.rule)

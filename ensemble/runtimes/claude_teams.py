@@ -1,0 +1,43 @@
+"""Agent Teams' tool calls, as of Claude Code 2.1.358."""
+
+from __future__ import annotations
+
+from ensemble.hooks import events
+from ensemble.hooks.events import TeamStep
+from ensemble.runtimes.wire import read_text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ensemble.hooks.events import HookEvent
+
+_MARK = "ensemble"
+
+
+def read_team_step(event: HookEvent) -> TeamStep | None:
+    given, response = event.tool_input, event.tool_response
+    if event.tool_name == "SendMessage":
+        # A shutdown is a message too, with an object for its text.
+        text = read_text(given, "message")
+        is_sending = event.kind == events.BEFORE_TOOL and text
+        return TeamStep(events.TEAM_MESSAGE, read_text(given, "to"), text) if is_sending else None
+    if event.kind != events.AFTER_TOOL or not isinstance(response, dict):
+        return None
+    if event.tool_name == "Agent":
+        name = read_text(response, "name") or read_text(given, "name")
+        if response.get("status") == "teammate_spawned":
+            return TeamStep(events.TEAMMATE_SPAWNED, name)
+        return TeamStep(events.HELPER_NAMED, name) if name else None
+    task = read_text(response.get("task"), "id") or read_text(response, "taskId")
+    if not task or response.get("success") is False:
+        return None
+    # The TaskCompleted event is no proof: it also fires when an owner leaves its task open.
+    is_completed = read_text(response.get("statusChange"), "to") == "completed"
+    kind = events.TASK_COMPLETED if is_completed else events.TASK_CHANGED
+    return TeamStep(kind, task, read_text(given, "subject"), _read_mark(given))
+
+
+def _read_mark(given: object) -> bool | None:
+    metadata = given.get("metadata") if isinstance(given, dict) else None
+    if not isinstance(metadata, dict) or _MARK not in metadata:
+        return None
+    return str(metadata[_MARK]).lower() == "true"
