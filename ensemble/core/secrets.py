@@ -163,12 +163,14 @@ _RULES: tuple[tuple[str, str, str, Callable[[re.Match[str]], bool] | None], ...]
         _is_token,
     ),
 )
+_WORDS = {word for _, words, _, _ in _RULES for word in words.split()}
 
 
 def _scan(text: str) -> Iterator[tuple[str, tuple[int, int]]]:
     lowered = text.lower()
-    for kind, words, pattern, check in _RULES:
-        if any(word in lowered for word in words.split()):
+    present = set(filter(lowered.__contains__, _WORDS))
+    for kind, words, pattern, check in _RULES if present else ():
+        if not present.isdisjoint(words.split()):
             for match in re.finditer(pattern, text, re.ASCII):
                 if check is None or check(match):
                     yield kind, match.span(match.lastgroup or 0)

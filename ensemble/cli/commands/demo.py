@@ -24,7 +24,7 @@ _TEAM_TALK = (
     (
         "team-lead",
         None,
-        "Confirmed: src/module-a/query.py puts the sort column into SQL unescaped.",
+        "The root cause is in src/module-a/query.py: ORDER BY is not escaped.",
     ),
     ("team-lead", "pi", "Should the fix also go to the 1.x branch, or only to main?"),
 )

@@ -16,6 +16,7 @@ _CACHED_WORDS_MAX = 8192
 
 _WORD = re.compile(r"\w+(?:[-./:@]\w+)*/?|'(?:s|ll|ve|d|m|re)\b|[^\s*,'\"]")
 _LOG_SHAPES = re.compile(r"\d\d:\d\d:\d\d|\w=\S|  \S|\t|^[$>+#\[] ?\S|\w:\d+", re.MULTILINE)
+_LOG_HINT = re.compile(r"[=\t$>+#\[]|:\d")
 _SPELLINGS = (("’", "'"), ("can't", "cannot"), ("won't", "will not"), ("n't", " not"))
 _SUFFIXES = ("ing", "ed", "ly", "s")
 _PAIRED = frozenset({*CUES.values(), "?", "$", "PATH", "AMOUNT", "NUMBER"} - {"THE", "AT", "BE"})
@@ -60,13 +61,18 @@ def _name_shape(word: str) -> str:
     return "COMPOUND" if word.replace("-", "").isalpha() else "NAME"
 
 
+def _count_log_shapes(text: str) -> int:
+    # Most prose has none of the characters that a shape needs, and this look is far cheaper.
+    return len(_LOG_SHAPES.findall(text)) if "  " in text or _LOG_HINT.search(text) else 0
+
+
 def extract_features(text: str, words: list[str], *, addressed: bool) -> set[str]:
     """`words` is `split_words(text)`; `addressed` says that the text is sent to someone."""
     features = {
         "TO:OUTSIDE" if addressed else "TO:SELF",
         f"WORDS:{len(words).bit_length()}",
         f"LINES:{min(text.count(chr(10)), 3)}",
-        f"LOGLIKE:{min(len(_LOG_SHAPES.findall(text)), 3)}",
+        f"LOGLIKE:{min(_count_log_shapes(text), 3)}",
         "CASE:LOWER" if text[:1].islower() else "CASE:OTHER",
     }
     if not words:

@@ -1,0 +1,3 @@
+from tests.hooks.conftest import claude, sessions
+
+__all__ = ["claude", "sessions"]
