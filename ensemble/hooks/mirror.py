@@ -10,6 +10,7 @@ from ensemble.core.names import is_same_name
 from ensemble.hooks import events
 from ensemble.hooks.exchange import list_readers, update_session
 from ensemble.store import hook_log
+from ensemble.store.mirror_records import list_handoffs
 from ensemble.store.sessions import list_sessions
 
 TYPE_CHECKING = False
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
 TEAMMATES_MAX = 200
 MARKED_TASKS_MAX = 100
 SUBJECT_CHARS_MAX = 300
-_HANDOFFS_MAX = 50
 _MEMORY_KEYS = ("teammates", "run", "tasks")
 
 
@@ -125,7 +125,7 @@ def _close_turn(exchange: Exchange) -> None:
     readers = list_readers(exchange.ledger, exchange.session)
 
     def look(snapshot: Snapshot) -> tuple[bool, bool]:
-        handoffs = _list_handoffs(snapshot, readers)
+        handoffs = list_handoffs(snapshot, readers)
         is_held = any(_is_taken(snapshot, one, exchange.agent) for one in handoffs)
         return is_held, any(one["readAt"] for one in handoffs)
 
@@ -144,7 +144,7 @@ def _end_session(exchange: Exchange) -> None:
     handoffs = ledger.store.read(
         lambda snapshot: [
             one
-            for one in _list_handoffs(snapshot, readers)
+            for one in list_handoffs(snapshot, readers)
             if not any(is_same_name(one["from"], name) for name in readers)
             and (is_same_name(one["to"], own.agent) or _is_taken(snapshot, one, own.agent))
         ]
@@ -157,14 +157,6 @@ def _end_session(exchange: Exchange) -> None:
         from ensemble.hooks.mirror_entries import record_ending
 
         record_ending(exchange, handoffs)
-
-
-def _list_handoffs(snapshot: Snapshot, readers: list[str]) -> list[Message]:
-    return [
-        one
-        for reader in readers
-        for one in snapshot.list_open(recipient=reader, kind="handoff", limit=_HANDOFFS_MAX)
-    ]
 
 
 def _is_taken(snapshot: Snapshot, handoff: Message, agent: str) -> bool:

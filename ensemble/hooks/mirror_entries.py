@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 # A hook's time must not grow with the journal.
 LOOKBACK_EVENTS_MAX = 2000
 PARAGRAPHS_MAX = 200
+_BLOCKERS_MAX = 1000
 
 
 def _open(exchange: Exchange) -> tuple[Mirror, Team]:
@@ -56,7 +57,8 @@ def record_ending(exchange: Exchange, handoffs: Sequence[Message]) -> None:
     agent, session = exchange.agent, exchange.session
     waiting = exchange.ledger.store.read(
         lambda snapshot: {
-            one["body"] for one in snapshot.list_open(sender=agent, kind="blocker", limit=1000)
+            one["body"]
+            for one in snapshot.list_open(sender=agent, kind="blocker", limit=_BLOCKERS_MAX)
         }
     )
     entries = [

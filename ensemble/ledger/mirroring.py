@@ -20,10 +20,9 @@ if TYPE_CHECKING:
 
     from ensemble.core.draft import Draft
     from ensemble.core.mirror import Rule
-    from ensemble.core.records import Event, Message, Report
+    from ensemble.core.records import Event, Report
     from ensemble.ledger import Ledger
 
-HANDOFFS_MAX = 50
 REPEAT_RULE = "repeat:already-recorded"
 
 
@@ -108,7 +107,9 @@ class Mirror:
         snapshot = draft.state
         assert isinstance(snapshot, Snapshot)
         self._catch_up(snapshot)
-        handoffs = self._list_handoffs(snapshot)
+        # The lead cannot be speaking of a handoff that it has not seen.
+        waiting = mirror_records.list_handoffs(snapshot, self._names)
+        handoffs = [one for one in waiting if one["readAt"] or one["ackedBy"]]
         starts = snapshot.find_positions(one["messageId"] for one in handoffs)
         sender, recent = draft.spell(self._agent), format_time(draft.now - RESTATED_SECONDS_MAX)
         # The history learns only from the journal, as this draft may yet be thrown away.
@@ -129,15 +130,6 @@ class Mirror:
                 in_draft.update([("", mark), (recipient, mark)])
                 events.append(add_entry(draft, sender, entry, about or None))
         return events
-
-    def _list_handoffs(self, snapshot: Snapshot) -> list[Message]:
-        """The lead cannot be speaking of a handoff that it has not seen."""
-        return [
-            one
-            for name in self._names
-            for one in snapshot.list_open(recipient=name, kind="handoff", limit=HANDOFFS_MAX)
-            if one["readAt"] or one["ackedBy"]
-        ]
 
 
 def count_decisions(ledger: Ledger, decisions: Sequence[Decision]) -> None:

@@ -14,11 +14,20 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
-    from ensemble.core.records import Event
+    from ensemble.core.records import Event, Message
     from ensemble.store.snapshot import Snapshot
 
+HANDOFFS_MAX = 50
 COUNTS_WAIT_SECONDS = 0.2
 _COUNTS_NAME = "mirror-counts.json"
+
+
+def list_handoffs(snapshot: Snapshot, names: Iterable[str]) -> list[Message]:
+    return [
+        one
+        for name in names
+        for one in snapshot.list_open(recipient=name, kind="handoff", limit=HANDOFFS_MAX)
+    ]
 
 
 def iterate_deeds(snapshot: Snapshot, agent: str, after_seq: int) -> Iterator[tuple[int, Event]]:

@@ -69,8 +69,8 @@ def _open_mirror(call: Call, lead: str, agent: str | None, dry_run: bool) -> Mir
     try:
         actor = call.ledger.identify(agent)
     except EnsembleError as error:
-        # The filter can be tried anywhere, with no ledger and so with no rules of the user's.
         if error.code == "no_ledger" and dry_run and not call.root:
+            remark("There is no ledger here, so its agents and your mirror_rules are left out.")
             return None
         raise
     if actor.source != "login":
