@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import codecs
+import os
 import sys
+import time
 from collections.abc import Iterator
-from io import IncrementalNewlineDecoder
+from io import FileIO, IncrementalNewlineDecoder
+from select import select
 
 from ensemble.core.encoding import detect_encoding
 from ensemble.core.errors import EnsembleError
 from ensemble.core.jsontext import parse_json
 
 LINE_CHARS_MAX = 4 * 1024 * 1024
-BATCH_BYTES_MAX = 256 * 1024
+BATCH_BYTES_MAX = 512 * 1024
+GATHER_SECONDS_MAX = 0.01
 _MARK_BYTES = 4
 # No valid input decodes to a lone surrogate, so one can stand for bytes that do not decode.
 _UNDECODED = "\udcff"
@@ -21,7 +25,7 @@ _KEYS = ("from", "to", "text")
 
 
 def read_batches(file: str) -> Iterator[list[str]]:
-    """Give the lines that each read completes, so that a slow writer is never waited for.
+    """Give the lines that are complete, without waiting for a slow writer to fill a batch.
 
     Of a line that is too long, only enough is kept for `parse_message` to refuse it.
     """
@@ -74,14 +78,7 @@ def _read_chunks(file: str) -> Iterator[bytes]:
         if file == "-" and sys.stdin is None:
             raise ValueError("it is closed")
         with open(0 if file == "-" else file, "rb", buffering=0, closefd=file != "-") as stream:
-            while (chunk := stream.read(BATCH_BYTES_MAX)) != b"":
-                if chunk is None:
-                    # The parent left the pipe non-blocking.
-                    from select import select
-
-                    select([stream], [], [])
-                else:
-                    yield chunk
+            yield from _gather(stream)
     except (OSError, ValueError) as error:
         raise EnsembleError(
             "bad_file",
@@ -89,6 +86,26 @@ def _read_chunks(file: str) -> Iterator[bytes]:
             hint="Check the path, or pipe the lines in: ensemble mirror --stdin",
             value=file,
         ) from None
+
+
+def _gather(stream: FileIO) -> Iterator[bytes]:
+    """Join reads that follow closely: a pipe holds little, and each batch costs an fsync."""
+    batch, deadline = bytearray(), 0.0
+    # A read gives None where the parent left the pipe non-blocking.
+    while (chunk := stream.read(BATCH_BYTES_MAX - len(batch))) != b"":
+        if chunk is None:
+            select([stream], [], [])
+            continue
+        if not batch:
+            deadline = time.monotonic() + GATHER_SECONDS_MAX
+        batch += chunk
+        left = deadline - time.monotonic()
+        # Windows can select on sockets only.
+        may_grow = len(batch) < BATCH_BYTES_MAX and left > 0 and os.name == "posix"
+        if not (may_grow and select([stream], [], [], left)[0]):
+            yield bytes(batch)
+            batch.clear()
+    yield bytes(batch)
 
 
 def _decode(chunks: Iterator[bytes]) -> Iterator[str]:
