@@ -19,19 +19,6 @@ def damp(feature_count: int) -> float:
     return 1 / sqrt(sqrt(feature_count))
 
 
-class _WideRows(dict[int, int]):
-    """Each row as one integer with 32 bits to a column, so one addition adds every column."""
-
-    def __init__(self, table: bytes) -> None:
-        self._table = table
-
-    def __missing__(self, start: int) -> int:
-        row = self._table[start : start + COLUMNS]
-        lanes = b"".join([weight.to_bytes(_LANE_BYTES, byteorder) for weight in row])
-        self[start] = wide = int.from_bytes(lanes, byteorder)
-        return wide
-
-
 class Model:
     """Unpacks three sections, parted by blank lines.
 
@@ -43,15 +30,28 @@ class Model:
         numbers, names, rows = packed.split("\n\n")
         values = [float(number) for number in numbers.split()]
         self._steps, self._biases = values[:COLUMNS], values[COLUMNS:]
-        table = a2b_base64(rows)
-        self._rows = _WideRows(table)
+        self._table = table = a2b_base64(rows)
+        self._rows: dict[str, int] = {}
         self.vocabulary = dict(zip(names.split(), range(0, len(table), COLUMNS), strict=True))
+
+    def _widen(self, name: str) -> int:
+        """Give a row as one integer with 32 bits a column, so one addition adds every column."""
+        if name not in self._rows:
+            start = self.vocabulary[name]
+            row = self._table[start : start + COLUMNS]
+            lanes = b"".join([weight.to_bytes(_LANE_BYTES, byteorder) for weight in row])
+            self._rows[name] = int.from_bytes(lanes, byteorder)
+        return self._rows[name]
 
     def score(self, features: set[str]) -> tuple[float, str, str]:
         """Return the log-odds of a milestone, and the likeliest milestone and noise kinds."""
-        rows = [self._rows[at] for at in map(self.vocabulary.get, features) if at is not None]
-        totals = memoryview(sum(rows).to_bytes(COLUMNS * _LANE_BYTES, byteorder)).cast("I")
-        zero = ZERO_BYTE * len(rows)
+        known = list(filter(self.vocabulary.__contains__, features))
+        try:
+            summed = sum(map(self._rows.__getitem__, known))
+        except KeyError:
+            summed = sum(map(self._widen, known))
+        totals = memoryview(summed.to_bytes(COLUMNS * _LANE_BYTES, byteorder)).cast("I")
+        zero = ZERO_BYTE * len(known)
         value = damp(len(features))
         kinds = [
             (total - zero) * step * value + bias
