@@ -26,8 +26,10 @@ def quote(text: str) -> str:
 def frame_message(message: Message, *, preview: bool = False) -> str:
     message_id, sender, kind = message["messageId"], message["from"], message["type"]
     parent = f", reply to {message['replyTo']}" if message["replyTo"] else ""
+    about = f", about {message['about']}" if message.get("about") else ""
+    mirrored = ", mirrored" if message.get("mirrored") else ""
     body = message["body"] or ""
-    lines = [f"[{kind} {message_id} from {sender}, {message['ts']}{parent}]"]
+    lines = [f"[{kind} {message_id} from {sender}, {message['ts']}{parent}{mirrored}{about}]"]
     if preview:
         lines.append(quote(make_harmless(shorten(body, _PREVIEW_CHARS))[:_PREVIEW_CHARS]))
         lines.append(f"This is a preview. Read all of it with: ensemble show {message_id}")

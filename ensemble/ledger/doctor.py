@@ -8,6 +8,7 @@ from typing import Any
 
 from ensemble.core.areas import RESOURCE
 from ensemble.core.errors import EnsembleError
+from ensemble.core.mirror import parse_rules
 from ensemble.core.names import HUMAN
 from ensemble.core.patterns import has_wildcard
 from ensemble.core.records import Check, Diagnosis
@@ -103,6 +104,10 @@ def _check_config(config: Mapping[str, object] | EnsembleError) -> Iterator[Chec
         return
     version = f"config version={config['version']} expected={PROTOCOL_VERSION}"
     yield make_check("protocol-version", "pass", version)
+    try:
+        parse_rules(config["mirror_rules"])
+    except EnsembleError as error:
+        yield make_check("mirror-rules", "fail", f"{error.message} {error.hint}")
     unknown = [key for key in config if key not in DEFAULTS]
     yield _count("config", "warn", unknown, "unknown setting(s) are ignored", "config is valid")
 

@@ -35,9 +35,9 @@ class Mailbox:
         if not os.path.exists(self.inbox):
             disk.append_file(self.inbox, b"", title=self.title.encode())
 
-    def deliver(self, event: Event) -> None:
-        self.create(event["ts"])
-        block_files.append_text(self.inbox, self.title, render_view_block(event))
+    def deliver(self, sends: list[Event]) -> None:
+        self.create(sends[0]["ts"])
+        block_files.append_text(self.inbox, self.title, "".join(map(render_view_block, sends)))
 
     def update_state(self, agent: Agent, snapshot: Snapshot) -> None:
         found = read_state(self._ledger, self.name)

@@ -33,13 +33,16 @@ class Views:
 
     def extend(self, events: list[Event]) -> None:
         """Write out events that this process has just appended, which no view holds yet."""
+        if notes := [render_view_block(event) for event in events if event["action"] == "note"]:
+            block_files.append_text(self.board, BOARD_TITLE, "".join(notes))
+        mail: dict[str, list[Event]] = {}
         for event in events:
             action = event["action"]
-            if action == "note":
-                block_files.append_text(self.board, BOARD_TITLE, render_view_block(event))
-            elif action == "send":
-                self._open_mailbox(event["to"]).deliver(event)
-            elif action == "init":
+            if action == "send":
+                mail.setdefault(event["to"].lower(), []).append(event)
+            elif action != "note":
+                self._deliver(mail)
+            if action == "init":
                 self._open_mailbox(event["actor"]).create(event["ts"])
             elif action == "retire":
                 mailbox = self._open_mailbox(event["agent"])
@@ -47,6 +50,13 @@ class Views:
                 mailbox.move_to_retired(event)
             elif action in ("inbox_read", "inbox_clear"):
                 self._record_read(event)
+        self._deliver(mail)
+
+    def _deliver(self, mail: dict[str, list[Event]]) -> None:
+        """Empty `mail` into the inboxes, with one append for each."""
+        while mail:
+            sends = mail.popitem()[1]
+            self._open_mailbox(sends[0]["to"]).deliver(sends)
 
     def _open_mailbox(self, name: str) -> Mailbox:
         agent = self._snapshot.find_journalled_agent(name)

@@ -181,6 +181,8 @@ def test_a_bad_rule_is_refused_by_name_and_stops_only_the_mirror(project):
     assert "config.yaml: Mirror rule 'drafts' is refused" in refusal
     assert list_mirrored(project, "body") == []
     project.run("note", "still works")
+    [failed] = [check for check in project.json("doctor")["checks"] if check["status"] == "fail"]
+    assert "'drafts' is refused" in failed["message"]
 
 
 @pytest.mark.parametrize(
