@@ -20,9 +20,15 @@ class Workspace:
         self.root = root
         self.ledger = os.path.join(root, LEDGER_NAME)
         self._cwd = cwd
-        self._home = git.find_checkout(root)
+        self._found_home: git.Checkout | None = None
         self._linked: dict[str, str] | None = None
         self._ignores_case: bool | None = None
+
+    @property
+    def _home(self) -> git.Checkout | None:
+        """The root's checkout. A long-lived ledger may see `git init` run after it was opened."""
+        self._found_home = self._found_home or git.find_checkout(self.root)
+        return self._found_home
 
     def find_cwd(self) -> str:
         cwd = os.path.realpath(self._cwd) if self._cwd else self.root
@@ -120,6 +126,8 @@ class Workspace:
         if checkout == MAIN_CHECKOUT or not self._home:
             return [self.root]
         inner = self.root[len(self._home.top) :]
+        if checkout not in (self._linked or ()):
+            self._linked = None
         linked = self._find_linked()
         if checkout == EVERY_CHECKOUT:
             return [self.root, *(top + inner for top in linked.values())]

@@ -266,3 +266,12 @@ def test_the_next_claimant_hears_of_work_on_another_branch(tree, worktree):
 def test_an_empty_git_folder_is_no_checkout(project):
     (project.root / ".git").mkdir()
     assert "checkout" not in project.json("claim", "a")
+
+
+def test_an_open_ledger_sees_checkouts_that_came_later(project, ledger):
+    ledger.claim("a", agent="a")
+    project.commit_all()
+    for name in ("one", "two"):
+        worktree = project.add_worktree(f"../{name}", name)
+        project.run("claim", ".", "--agent", "a", cwd=worktree)
+        assert str(worktree) in ledger.claims()
