@@ -24,6 +24,8 @@ PANELS = {
         "wait": "waiting",
         "brief": "waiting",
         "resume": "resume",
+        "notify": "notify",
+        "mcp": "mcp",
     },
     "Claims": {"check": "claims", "renew": "claims", "claims": "claims"},
     "Looking back": {
