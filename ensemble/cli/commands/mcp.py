@@ -1,0 +1,25 @@
+"""`ensemble mcp`."""
+
+from __future__ import annotations
+
+from ensemble.cli.call import Call
+from ensemble.cli.spec import command, option
+from ensemble.core.errors import EnsembleError
+
+
+@command(option("agent", "--agent --from", "NAME", "Act as this agent, not as the session's."))
+def mcp_command(call: Call, agent: str | None) -> None:
+    """Serve the ledger to an MCP client over stdin and stdout."""
+    from ensemble.mcp.identity import check_agent
+
+    if agent is not None:
+        check_agent(agent)
+    try:
+        from ensemble.mcp.server import serve
+    except ImportError as error:
+        if (error.name or "").startswith("ensemble"):
+            raise
+        raise EnsembleError(
+            "missing_extra", "ensemble mcp needs the MCP SDK 2: pip install 'pi-ensemble[mcp]'"
+        ) from None
+    serve(call.root, agent)

@@ -1,0 +1,1 @@
+"""The ledger as a Model Context Protocol server."""

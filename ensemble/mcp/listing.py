@@ -1,0 +1,77 @@
+"""The list of tools, which every turn of a model pays for, and the checking of calls."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from mcp import types
+from pydantic import ValidationError
+
+from ensemble.core.errors import EnsembleError
+from ensemble.core.text import shorten
+from ensemble.mcp import reading, writing
+from ensemble.mcp.tool import Tool
+
+TOOLS: dict[str, type[Tool]] = {
+    "brief": reading.Brief,
+    "inbox": reading.Inbox,
+    "send": writing.Send,
+    "ack": writing.Ack,
+    "note": writing.Note,
+    "claim": writing.Claim,
+    "wait": reading.Wait,
+    "search": reading.Search,
+}
+_SCHEMA_KEYS = ("type", "enum", "items", "description")
+_PROBLEMS_SHOWN_MAX = 3
+
+
+def describe_tools() -> list[types.Tool]:
+    return [
+        types.Tool(
+            name=name,
+            description=" ".join((tool.__doc__ or "").split()),
+            input_schema=_describe_arguments(tool),
+            annotations=_annotate(tool),
+        )
+        for name, tool in TOOLS.items()
+    ]
+
+
+def _describe_arguments(tool: type[Tool]) -> dict[str, Any]:
+    full = tool.model_json_schema()
+    properties = {
+        name: {key: field[key] for key in _SCHEMA_KEYS if key in field}
+        for name, field in full["properties"].items()
+    }
+    required = {"required": full["required"]} if "required" in full else {}
+    return {"type": "object", "properties": properties, **required}
+
+
+def _annotate(tool: type[Tool]) -> types.ToolAnnotations:
+    if tool.is_read_only:
+        return types.ToolAnnotations(read_only_hint=True, open_world_hint=False)
+    # The journal only grows, and no tool takes anything from another agent.
+    return types.ToolAnnotations(destructive_hint=False, open_world_hint=False)
+
+
+def parse_call(name: str, arguments: Mapping[str, Any]) -> Tool:
+    """Check a call's arguments. A null counts as left out."""
+    tool = TOOLS.get(name)
+    if tool is None:
+        hint = f"Use one of: {', '.join(TOOLS)}."
+        raise EnsembleError("bad_tool", f"There is no tool {shorten(name)!r}.", hint=hint)
+    try:
+        return tool.model_validate({key: one for key, one in arguments.items() if one is not None})
+    except ValidationError as error:
+        problems = (
+            f"{shorten('.'.join(map(str, problem['loc'])))}: {problem['msg']}"
+            for problem in error.errors()[:_PROBLEMS_SHOWN_MAX]
+        )
+        known = ", ".join(field.alias or key for key, field in tool.model_fields.items())
+        raise EnsembleError(
+            "bad_arguments",
+            f"Bad arguments. {'. '.join(problems)}.",
+            hint=f"Call {name} again. It takes: {known or 'no arguments'}.",
+        ) from None

@@ -1,0 +1,148 @@
+"""The tools that show other agents' words: always framed, and never more than a client keeps."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from pydantic import Field
+
+from ensemble.core import records
+from ensemble.core.frame import WARNING, describe_wake, fit_mail, quote
+from ensemble.core.records import Event, Report, Wake
+from ensemble.core.text import make_line, shorten
+from ensemble.core.times import parse_duration
+from ensemble.ledger import Ledger
+from ensemble.ledger.briefing import group_by_reader
+from ensemble.ledger.delivery import hand_over
+from ensemble.mcp.exchange import Exchange
+from ensemble.mcp.tool import Tool
+from ensemble.store.snapshot import Snapshot
+
+# Clients cut long results short, and what they cut would count as read.
+MAIL_CHARS_MAX = 16_000
+MESSAGES_MAX = 40
+HITS_MAX = 20
+EXCERPT_CHARS = 300
+# Below the minute after which many clients give up on a call.
+WAIT_DEFAULT = "50s"
+_LEAD_IN_CHARS = 60
+_ENVELOPE_KEYS = ("messageId", "from", "type", "replyTo")
+
+
+class Brief(Tool):
+    """Start here: your name, new mail, open requests, claims and recent notes."""
+
+    takes_mail = True
+
+    def run(self, ledger: Ledger, agent: str, exchange: Exchange) -> None:
+        def deliver(brief: records.Brief) -> None:
+            data = {key: value for key, value in brief.items() if key != "content"}
+            exchange.deliver(brief["content"].rstrip("\n"), data)
+
+        ledger.brief(agent=agent, deliver=deliver)
+
+
+class Inbox(Tool):
+    """Read your unread mail, which marks it as read."""
+
+    takes_mail = True
+
+    def run(self, ledger: Ledger, agent: str, exchange: Exchange) -> None:
+        def select(snapshot: Snapshot) -> tuple[tuple[str, Report], dict[str, list[str]]]:
+            mail = snapshot.list_mail(agent, only_unread=True, limit=MESSAGES_MAX)
+            text, shown = fit_mail(mail, MAIL_CHARS_MAX)
+            found = snapshot.find_agent(agent)
+            left = (found.unread if found else 0) - len(shown)
+            data = {"agent": agent, "messages": _list_envelopes(shown), "unread": left}
+            return ((text or "No new mail.") + _mention_rest(left), data), group_by_reader(shown)
+
+        hand_over(ledger.store, [agent], select, lambda answer: exchange.deliver(*answer))
+        ledger.enrol(agent)
+
+
+class _PartlyShownError(Exception):
+    """Keeps a wait from marking as read the mail that did not fit."""
+
+
+class Wait(Tool):
+    """Sleep until a message you sent ends or other mail needs you; with no id, until any mail."""
+
+    takes_mail = True
+
+    message_id: str = ""
+    timeout: str = Field(WAIT_DEFAULT, description=f"Default {WAIT_DEFAULT}")
+
+    def run(self, ledger: Ledger, agent: str, exchange: Exchange) -> None:
+        def deliver(wake: Wake) -> None:
+            text, shown = fit_mail(wake["mail"][:MESSAGES_MAX], MAIL_CHARS_MAX)
+            left = len(wake["mail"]) - len(shown)
+            data = {"agent": agent, "outcome": wake["outcome"], "messages": _list_envelopes(shown)}
+            parts = filter(None, (_describe_outcome(wake), text))
+            exchange.deliver("\n".join(parts) + _mention_rest(left), data)
+            if left:
+                # The wait holds the reader's lock already.
+                hand_over(ledger.store, (), lambda _: (None, group_by_reader(shown)), None)
+                raise _PartlyShownError
+
+        with suppress(_PartlyShownError):
+            ledger.wait(
+                self.message_id or None,
+                agent=agent,
+                timeout_seconds=parse_duration(self.timeout or WAIT_DEFAULT),
+                deliver=deliver,
+                cancel=exchange.settled,
+            )
+
+
+class Search(Tool):
+    """Find the latest mail and notes that hold all these words."""
+
+    is_read_only = True
+
+    text: str
+    sender: str = Field("", alias="from")
+    since: str = Field("", description="Such as 2h or 2026-01-31")
+
+    def run(self, ledger: Ledger, agent: str, exchange: Exchange) -> None:
+        found = ledger.search(
+            self.text, agent=self.sender or None, since=self.since or None, limit=HITS_MAX + 1
+        )
+        hits, has_more = found[-HITS_MAX:], len(found) > HITS_MAX
+        lines = [WARNING, *(_frame_hit(hit, self.text.split()[0]) for hit in hits)]
+        if has_more:
+            lines.append("There are older matches: add words, or name the sender.")
+        data = {"agent": agent, "matches": _list_envelopes(hits), "more": has_more}
+        exchange.answer("\n".join(lines) if hits else "Nothing found.", data)
+
+
+def _list_envelopes(mail: Sequence[Mapping[str, Any]]) -> list[Report]:
+    return [{key: one[key] for key in _ENVELOPE_KEYS if one.get(key)} for one in mail]
+
+
+def _mention_rest(count: int) -> str:
+    return f"\n{count} more message(s) did not fit: call inbox." if count else ""
+
+
+def _describe_outcome(wake: Wake) -> str:
+    message = wake["message"]
+    if wake["outcome"] == "mail":
+        return ""
+    headline = describe_wake({**wake, "mail": []}).partition("\n")[0]
+    if not message or wake["mail"] or not message.get("doneBody"):
+        return headline
+    words = quote(message["doneBody"])
+    if len(words) > MAIL_CHARS_MAX:
+        words = (
+            f"{words[:MAIL_CHARS_MAX]}\nRead the rest with: ensemble show {message['messageId']}"
+        )
+    return "\n".join([headline, WARNING, words])
+
+
+def _frame_hit(event: Event, word: str) -> str:
+    start = max(event["body"].lower().find(word.lower()) - _LEAD_IN_CHARS, 0)
+    excerpt = ("…" if start else "") + shorten(event["body"][start:], EXCERPT_CHARS)
+    what = " ".join(filter(None, (event.get("type") or "note", event.get("messageId"))))
+    route = f"{event['from']} to {event['to']}" if event.get("to") else event["from"]
+    return make_line(f"[{what} from {route}, {event['ts']}]") + "\n" + quote(excerpt)

@@ -1,0 +1,117 @@
+"""The tools that add to the ledger."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from pydantic import Field
+
+from ensemble.core.areas import Area
+from ensemble.core.errors import EnsembleError
+from ensemble.core.records import Event
+from ensemble.core.text import make_line
+from ensemble.core.times import parse_duration
+from ensemble.ledger import Ledger
+from ensemble.mcp.exchange import Exchange
+from ensemble.mcp.tool import Tool
+
+
+class Send(Tool):
+    """Mail an agent, or human. Answer a request with type result and replyTo, which ends it."""
+
+    to: str
+    body: str
+    type: Literal["handoff", "question", "blocker", "result", "note"] = "handoff"
+    reply_to: str = ""
+    refs: list[str] = Field([], description="Paths or URLs of results")
+    give: list[str] = Field([], description="Paths whose claim goes with it")
+    key: str = Field("", description="Makes a retry harmless")
+    new: bool = Field(False, description="Insist on an unknown name")
+
+    def run(self, ledger: Ledger, agent: str, exchange: Exchange) -> None:
+        event = ledger.send(
+            self.to,
+            self.body,
+            agent=agent,
+            type=self.type,
+            reply_to=self.reply_to or None,
+            refs=self.refs,
+            key=self.key or None,
+            give=self.give,
+            new=self.new,
+        )
+        parent = f" (reply to {event['replyTo']})" if event.get("replyTo") else ""
+        data = {key: event.get(key) for key in ("messageId", "to", "type", "replyTo")}
+        text = f"sent to {event['to']}: {event['messageId']}{parent}"
+        exchange.answer(text, {"agent": agent, **data})
+
+
+class Ack(Tool):
+    """Confirm that you have a message. Status done or failed ends it and frees its claims."""
+
+    message_id: str
+    status: Literal["acked", "done", "failed"] = "acked"
+    body: str = ""
+
+    def run(self, ledger: Ledger, agent: str, exchange: Exchange) -> None:
+        if self.status == "acked":
+            event = ledger.ack(self.message_id, self.body, agent=agent)
+        else:
+            failed = self.status == "failed"
+            event = ledger.done(self.message_id, self.body, agent=agent, failed=failed)
+        data = {"agent": agent, "messageId": event["messageId"], "status": self.status}
+        exchange.answer(f"{event['messageId']} {self.status}", data)
+
+
+class Note(Tool):
+    """Record a finding or decision on the shared blackboard."""
+
+    body: str
+    refs: list[str] = Field([])
+
+    def run(self, ledger: Ledger, agent: str, exchange: Exchange) -> None:
+        event = ledger.note(self.body, agent=agent, refs=self.refs)
+        exchange.answer("noted", {"agent": agent, "ts": event["ts"]})
+
+
+class Claim(Tool):
+    """Take files, folders or globs before editing: all or none. With release, give them back
+    (all yours if none is named).
+    """
+
+    paths: list[str] = Field([])
+    resources: list[str] = Field([], description="Such as port:8080")
+    release: bool = False
+    reason: str = ""
+    shared: bool = Field(False, description="Only to read")
+    ttl: str = Field("", description="Such as 30m")
+    handoff: str = Field("", description="Release when this message ends")
+
+    def run(self, ledger: Ledger, agent: str, exchange: Exchange) -> None:
+        verb = "released" if self.release else "claimed"
+        events = self._release(ledger, agent) if self.release else self._claim(ledger, agent)
+        labels = [Area.from_json(event["area"]).label for event in events]
+        text = "\n".join(f"{verb} {make_line(label)}" for label in labels)
+        exchange.answer(text or f"nothing {verb}", {"agent": agent, verb: labels})
+
+    def _claim(self, ledger: Ledger, agent: str) -> list[Event]:
+        return ledger.claim(
+            *self.paths,
+            agent=agent,
+            resources=self.resources,
+            reason=self.reason or None,
+            handoff=self.handoff or None,
+            shared=self.shared,
+            ttl_seconds=parse_duration(self.ttl) if self.ttl else None,
+        )
+
+    def _release(self, ledger: Ledger, agent: str) -> list[Event]:
+        if self.paths or self.resources:
+            return ledger.release(*self.paths, agent=agent, resources=self.resources)
+        if self.handoff:
+            raise EnsembleError(
+                "bad_arguments",
+                "A release goes by paths, not by handoff.",
+                hint="Name the paths, or end the handoff: ack with status done.",
+            )
+        return ledger.release_all(agent=agent)
