@@ -25,6 +25,8 @@ TOOLS: dict[str, type[Tool]] = {
 }
 _SCHEMA_KEYS = ("type", "enum", "items", "description")
 _PROBLEMS_SHOWN_MAX = 3
+# Gemini CLI 0.72 adds this argument to every tool for its own use, and passes it on.
+_CLIENT_ARGUMENT = "wait_for_previous"
 
 
 def describe_tools() -> list[types.Tool]:
@@ -62,8 +64,10 @@ def parse_call(name: str, arguments: Mapping[str, Any]) -> Tool:
     if tool is None:
         hint = f"Use one of: {', '.join(TOOLS)}."
         raise EnsembleError("bad_tool", f"There is no tool {shorten(name)!r}.", hint=hint)
+    given = {key: one for key, one in arguments.items() if one is not None}
+    given.pop(_CLIENT_ARGUMENT, None)
     try:
-        return tool.model_validate({key: one for key, one in arguments.items() if one is not None})
+        return tool.model_validate(given)
     except ValidationError as error:
         problems = (
             f"{shorten('.'.join(map(str, problem['loc'])))}: {problem['msg']}"

@@ -36,7 +36,7 @@ def test_a_handoff_from_start_to_end(ledger, connect, mode):
     assert codex.call("ack", messageId=asked[:10])["messageId"] == asked
     assert codex.call("claim", paths=["src/a.py"], handoff=asked)["claimed"] == ["src/a.py"]
     assert ledger.check("src/a.py", agent="pi")
-    codex.call("note", body="A race in a.py", refs=None)
+    codex.call("note", body="A race in a.py", refs=None, wait_for_previous=True)
     assert "A race in a.py" in ledger.board()
     sent = codex.call("send", to="pi", body="One race", type="result", replyTo=asked, refs=["x.md"])
     assert "x.md does not exist" in sent["text"]
