@@ -16,8 +16,12 @@ import typer
 
 from ensemble.cli.app import build_app
 from ensemble.cli.commands import PANELS
+from ensemble.runtimes import RUNTIMES, load_runtime
+from ensemble.runtimes.install.servers import PLANNERS
 
 REPOSITORY = Path(__file__).resolve().parent.parent
+RUNTIMES_PAGE = REPOSITORY / "docs" / "runtimes.md"
+TABLE_MARK = "<!-- `make docs` writes this table from the adapters. -->\n\n"
 EXAMPLE = REPOSITORY / ".pi-ensemble.example"
 EXAMPLE_ROOT = "/path/to/project"
 EXAMPLE_COMMANDS = """
@@ -67,6 +71,23 @@ def _render_command(name: str, command) -> Iterator[str]:
         )
 
 
+def render_runtimes(page: str) -> str:
+    """Give `page` with the table after its mark as the adapters declare it."""
+    heads = ("Enforced", "Delivered", "Woken", "Asks", "MCP", "Verified by a run")
+    rows = [["Runtime", "First session", *heads]]
+    for name in RUNTIMES:
+        runtime = load_runtime(name)
+        traits = runtime.TRAITS
+        facts = (traits.enforced, traits.delivered, traits.woken, traits.asks, name in PLANNERS)
+        marks = ["yes" if fact else "no" for fact in (*facts, traits.verified)]
+        lead = f"`{traits.lead}`" if runtime.EVENTS else "as you name it"
+        rows.append([f"{traits.title} (`{name}`)", lead, *marks])
+    lines = ["| " + " | ".join(row) + " |" for row in rows]
+    lines.insert(1, "|---" * len(rows[0]) + "|")
+    before, rest = page.split(TABLE_MARK)
+    return before + TABLE_MARK + "\n".join(lines) + rest[rest.index("\n\n") :]
+
+
 def play_example() -> dict[str, str]:
     """Run the example's commands, and give the files that are meant to be read."""
     environ = {"PATH": os.environ["PATH"], "PYTHONPATH": str(REPOSITORY)}
@@ -87,6 +108,7 @@ def play_example() -> dict[str, str]:
 
 def main() -> None:
     (REPOSITORY / "docs" / "commands.md").write_text(render_commands(), "utf-8")
+    RUNTIMES_PAGE.write_text(render_runtimes(RUNTIMES_PAGE.read_text("utf-8")), "utf-8")
     if "--example" in sys.argv:
         shutil.rmtree(EXAMPLE, ignore_errors=True)
         for name, text in play_example().items():

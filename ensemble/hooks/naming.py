@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from ensemble.core.errors import EnsembleError
 from ensemble.core.names import HUMAN, check_name, is_same_name
-from ensemble.hooks.events import START
+from ensemble.hooks.events import PROMPT, START
 from ensemble.hooks.exchange import SESSIONS_WAIT_SECONDS
+from ensemble.hooks.succession import EndlessOrigin, find_predecessor
 from ensemble.ledger.identity import AGENT_VARIABLE
 from ensemble.store import sessions
 from ensemble.store.processes import stamp_process
@@ -55,6 +56,9 @@ def bind_session(
             session = Session("", traits.name, event.session_id, process=process)
             session.memory = {"startedAt": now, "headless": origin.is_headless}
             replaced = _find_replaced(session, event, origin, others)
+            is_new_lead = not before and origin.lead_id is None and event.kind in (START, PROMPT)
+            if is_new_lead and isinstance(origin, EndlessOrigin) and not origin.is_headless:
+                replaced = find_predecessor(ledger, session, others)
             if replaced:
                 replaced.state = GONE
                 sessions.save_session(folder, replaced)

@@ -63,6 +63,18 @@ def compose_prompt(name: str) -> str:
     )
 
 
+def compose_section() -> str:
+    """Give the instructions in `AGENTS.md`, which agents with and without hooks all read."""
+    return (
+        "## Working beside other agents\n\n"
+        "Other coding agents share this project through the ensemble ledger. `ensemble whoami` "
+        "prints your name. If that is the user's login, add `--agent NAME` to each command below, "
+        "with one name that no other agent uses. Unless mail is shown to you as it arrives, start "
+        "with `ensemble brief`, and read your inbox again between steps and before you stop.\n\n"
+        + _RITUAL.replace("\nHand work", "\n\nHand work")
+    )
+
+
 def find_program() -> list[str]:
     """Give the words that run this installation of ensemble whatever PATH holds."""
     script = os.path.abspath(sys.argv[0])

@@ -18,13 +18,18 @@ SESSION_VARIABLES = (
     "CODEX_SESSION_ID",
     "CODEX_THREAD_ID",
     "PI_SESSION_ID",
+    "OPENCODE_SESSION_ID",
+    "CURSOR_CONVERSATION_ID",
+    "ANTIGRAVITY_CONVERSATION_ID",
 )
+# What shows that a shell is a runtime's, where it may have no session id.
+SHELL_MARKS = {"GEMINI_CLI": "gemini", "CURSOR_AGENT": "cursor", "ANTIGRAVITY_AGENT": "antigravity"}
 
 
 class Actor:
     """`is_person` marks the person overseeing the work: `human`, or a mere login name.
 
-    `source` says where the name came from: `flag`, `variable`, `session` or `login`.
+    `source` says where the name came from: `flag`, `variable`, `session`, `shell` or `login`.
     """
 
     __slots__ = ("is_person", "name", "source")
@@ -46,6 +51,9 @@ def identify(named: str | None, environ: Mapping[str, str], ledger: str | None =
         actor = Actor(check_name(given), "variable")
     elif session:
         return Actor(session.agent, "session")
+    elif marked := _list_marked(environ):
+        # Not the runtime's usual name: a session with hooks may hold that, and its mail.
+        return Actor(f"{marked[0]}-shell", "shell")
     else:
         login = environ.get("USER", "")
         return Actor(login if is_name(login) else "agent", "login")
@@ -57,13 +65,20 @@ def identify(named: str | None, environ: Mapping[str, str], ledger: str | None =
 def find_own_session(environ: Mapping[str, str], ledger: str) -> Session | None:
     """Find the runtime session in whose shell this process runs."""
     ids = [environ[variable] for variable in SESSION_VARIABLES if environ.get(variable)]
-    if not ids:
+    marked = _list_marked(environ)
+    if not (ids or marked):
         return None
-    from ensemble.store.sessions import find_session
+    from ensemble.store.sessions import find_session, find_shell_session
 
-    found = filter(None, (find_session(ledger, one) for one in ids))
+    found = [session for one in ids if (session := find_session(ledger, one))]
+    unknown = set(marked) - {session.runtime for session in found}
+    found += [session for one in unknown if (session := find_shell_session(ledger, one))]
     # A runtime started from another's shell inherits its variables, and is the younger of the two.
     return max(found, key=lambda session: session.started_at, default=None)
+
+
+def _list_marked(environ: Mapping[str, str]) -> list[str]:
+    return [runtime for variable, runtime in SHELL_MARKS.items() if environ.get(variable)]
 
 
 def refuse_other_session(ledger: str, own: Session, name: str) -> None:

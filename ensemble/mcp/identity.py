@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from ensemble.core.errors import EnsembleError
 from ensemble.core.names import HUMAN, check_name, is_same_name
-from ensemble.ledger.identity import AGENT_VARIABLE
-from ensemble.store.sessions import find_ancestor_session, find_session
+from ensemble.ledger.identity import AGENT_VARIABLE, SESSION_VARIABLES, SHELL_MARKS
+from ensemble.store.sessions import Session, find_ancestor_session, find_session
 
 # Each of these clients starts its own name with that of its runtime.
 _RUNTIMES = ("claude", "codex", "gemini", "opencode", "cursor", "antigravity")
@@ -38,9 +38,8 @@ def check_agent(name: str) -> str:
 
 def drop_session_ids(environ: Mapping[str, str]) -> dict[str, str]:
     """An id that the server inherited may be stale by now, or that of an outer session."""
-    return {
-        key: one for key, one in environ.items() if not key.endswith(("SESSION_ID", "THREAD_ID"))
-    }
+    dropped = (*SESSION_VARIABLES, *SHELL_MARKS)
+    return {key: one for key, one in environ.items() if key not in dropped}
 
 
 def find_caller(
@@ -49,7 +48,11 @@ def find_caller(
     """`client` is the name that the client gave itself, and `meta` the call's `_meta`."""
     runtime = next((one for one in _RUNTIMES if client.lower().startswith(one)), None)
     session = _find_in_sessions(ledger, runtime, environ, meta)
-    for name in (named, environ.get(AGENT_VARIABLE), session and session.agent):
+    given = environ.get(AGENT_VARIABLE)
+    # The hooks have weighed the variable that a session started with: it may be renamed since.
+    if session and session.memory.get("given") == given:
+        given = None
+    for name in (named, given, session and session.agent):
         if name and not is_same_name(name, HUMAN):
             return Caller(check_name(name), bool(session and session.member))
     # Not the runtime's usual name: a session with hooks may hold that, and its mail.
@@ -58,16 +61,18 @@ def find_caller(
 
 def _find_in_sessions(
     ledger: str, runtime: str | None, environ: Mapping[str, str], meta: Mapping[str, Any]
-) -> Caller | None:
+) -> Session | None:
     thread = next((meta[key] for key in _THREAD_KEYS if isinstance(meta.get(key), str)), None)
     if thread is not None:
         # One process serves many sessions here, so being its child says nothing.
         if session := find_session(ledger, thread):
-            return Caller(session.agent, session.member)
+            return session
         parent = find_session(ledger, str(meta.get(_PARENT_KEY, thread)))
-        return Caller(parent.agent, member=True) if parent else None
+        if parent:
+            parent.member = True
+        return parent
     session = find_ancestor_session(ledger, runtime)
     if not session and runtime in (None, "claude") and environ.get(_CLAUDE_VARIABLE):
         # A last resort, since `/clear` changes the id and keeps the server.
         session = find_session(ledger, environ[_CLAUDE_VARIABLE])
-    return Caller(session.agent, session.member) if session else None
+    return session

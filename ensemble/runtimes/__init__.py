@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from ensemble.runtimes.contract import Runtime, Target
 
 # Each is the name of a module here, which is imported only when it is needed.
-RUNTIMES = ("claude", "pi", "codex")
+RUNTIMES = ("claude", "pi", "codex", "gemini", "opencode", "cursor", "antigravity", "generic")
 # What `install` takes: the runtimes, and whatever else has entries but no sessions.
 TARGETS = (*RUNTIMES, "git")
 

@@ -10,6 +10,7 @@ from ensemble.core.jsontext import parse_json
 from ensemble.core.times import format_time
 from ensemble.hooks.events import STOP
 from ensemble.runtimes import load_runtime
+from ensemble.runtimes.wire import NoChannel
 from ensemble.store import hook_log
 from ensemble.store.discovery import LEDGER_NAME, search_root
 
@@ -51,7 +52,10 @@ def log_failure(root: str | None, name: str, error: BaseException) -> None:
 
 
 class HookCall:
-    """`write` takes the text for stdout and that for stderr, and raises if they are not written."""
+    """`write` takes the text for stdout and that for stderr, and raises if they are not written.
+
+    `event_name` is for a runtime whose events do not carry their own.
+    """
 
     def __init__(
         self,
@@ -59,7 +63,9 @@ class HookCall:
         root: str | None,
         environ: Mapping[str, str],
         write: Callable[[str, str], None],
+        event_name: str | None = None,
     ) -> None:
+        self._event_name = event_name
         self._name = name
         self._named_root = root
         self._environ = environ
@@ -75,6 +81,8 @@ class HookCall:
                 self._serve(time.monotonic() + WAIT_SECONDS_MAX)
             finally:
                 _set_alarm(0)
+        except NoChannel:
+            pass
         except (Exception, _OutOfTime) as error:
             try:
                 log_failure(self._locate_root(), self._name, error)
@@ -92,7 +100,10 @@ class HookCall:
         if is_switched_off(self._environ):
             return
         runtime = load_runtime(self._name)
-        event = self._event = runtime.read_event(_parse_payload(data), self._environ)
+        payload = _parse_payload(data)
+        if self._event_name:
+            payload["hook_event_name"] = self._event_name
+        event = self._event = runtime.read_event(payload, self._environ)
         root = self._locate_root() if event else None
         if event is None or root is None:
             return

@@ -6,6 +6,7 @@ import os
 
 from ensemble.core.jsontext import format_json
 from ensemble.hooks.events import ASK, CONTINUE, DENY, WAKE, HookEvent
+from ensemble.store.discovery import search_root
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,6 +17,20 @@ if TYPE_CHECKING:
     from ensemble.runtimes.contract import Reply
 
 _EXIT_WAKE = 2
+_AUTOMATIC = "[ensemble] This message is automatic, and not from the user."
+
+
+class NoChannel(Exception):
+    """The runtime takes no such answer at this event. Mail in it stays unread for a later one."""
+
+
+def mark_automatic(text: str) -> str:
+    """Label text that a runtime can only enter as a prompt."""
+    return f"{_AUTOMATIC}\n{text}"
+
+
+def is_from_person(prompt: str) -> bool:
+    return _AUTOMATIC not in prompt
 
 
 def read_text(record: object, key: str) -> str:
@@ -42,6 +57,23 @@ def read_event(
     event.member_id = read_text(payload, "agent_id")
     event.role = read_text(payload, "agent_type")
     return event
+
+
+def read_workspace(event: HookEvent, key: str) -> None:
+    """Place an editor's event by its open folders, since the hook itself may run anywhere."""
+    listed = event.payload.get(key)
+    folders = [one for one in listed if isinstance(one, str)] if isinstance(listed, list) else []
+    if folders:
+        event.project_folder = next(filter(search_root, folders), folders[0])
+        if not read_text(event.payload, "cwd"):
+            event.cwd = os.path.abspath(event.project_folder)
+
+
+def read_command(event: HookEvent, key: str, folder_key: str) -> None:
+    """Read a shell call that may name a folder to run in."""
+    event.command = read_text(event.tool_input, key)
+    event.project_folder = event.project_folder or event.cwd
+    event.cwd = os.path.normpath(os.path.join(event.cwd, read_text(event.tool_input, folder_key)))
 
 
 def write_answer(event: HookEvent, answer: Answer, **more: object) -> Reply:

@@ -155,6 +155,22 @@ def find_ancestor_session(ledger: str, runtime: str | None = None) -> Session | 
     return next((live[stamp] for stamp in stamps if stamp in live), None) if live else None
 
 
+def find_shell_session(ledger: str, runtime: str) -> Session | None:
+    """Find the session behind a shell that has no session id.
+
+    Where processes cannot be seen, as from a sandbox, it is the only one that is at work.
+    """
+    if session := find_ancestor_session(ledger, runtime):
+        return session
+    unseen = [
+        one
+        for one in list_sessions(ledger)
+        if (one.runtime, one.state) == (runtime, WORKING)
+        and processes.is_running(one.process) is None
+    ]
+    return unseen[0] if len(unseen) == 1 else None
+
+
 def lock_sessions(ledger: str, wait_seconds: float) -> Lock:
     """Hold this from reading a session to saving it, and while choosing a name."""
     disk.make_folder(_locate_folder(ledger))

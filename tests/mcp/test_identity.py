@@ -63,3 +63,8 @@ def test_it_is_never_the_person(project, ledger, connect):
     inbox = connect(env={"PI_ENSEMBLE_AGENT": "Human"}).call("inbox")
     assert (inbox["agent"], inbox["messages"]) == ("mcp", [])
     assert "cannot act as human" in project.run("mcp", "--agent", "HUMAN", code=1).stderr
+
+
+def test_a_rename_outranks_the_variable_that_the_session_started_with(project, connect):
+    bind(project, "renamed", "claude", "one", memory={"given": "docs"})
+    assert ask_name(connect(env={"PI_ENSEMBLE_AGENT": "docs"})) == "renamed"

@@ -7,12 +7,15 @@ import os
 import sys
 
 from ensemble.cli.call import Call, remark, write_stream
-from ensemble.cli.spec import argument, command
+from ensemble.cli.spec import argument, command, option
 from ensemble.runtimes import RUNTIMES
 
 
-@command(argument("runtime", "RUNTIME", f"One of: {', '.join(RUNTIMES)}, git."))
-def hook_command(call: Call, runtime: str | None) -> int:
+@command(
+    argument("runtime", "RUNTIME", f"One of: {', '.join(RUNTIMES)}, git."),
+    option("event", "--event", "NAME", "The event's name, where stdin does not give it."),
+)
+def hook_command(call: Call, runtime: str | None, event: str | None) -> int:
     """Answer a runtime's event, read from stdin. `install` sets this up."""
     name = (runtime or "").lower()
     if name == "git":
@@ -26,7 +29,7 @@ def hook_command(call: Call, runtime: str | None) -> int:
     gc.disable()
     from ensemble.runtimes.serve import HookCall
 
-    return HookCall(name, call.root, os.environ, _write).run()
+    return HookCall(name, call.root, os.environ, _write, event).run()
 
 
 def _write(out: str, err: str) -> None:

@@ -16,13 +16,20 @@ if TYPE_CHECKING:
 
 _USER = flag("for_user", "--user", "In your own settings, for every project.")
 _DRY_RUN = flag("dry_run", "--dry-run", "Show the diff, and change nothing.")
+_MCP = flag("with_mcp", "--mcp", "Also register the MCP server.")
 _CHOICES = ", ".join(TARGETS)
 
 
 @command(
-    words("names", "[RUNTIME]...", f"{_CHOICES}. Default: those found."), _USER, _DRY_RUN, JSON
+    words("names", "[RUNTIME]...", f"{_CHOICES}. Default: those found."),
+    _USER,
+    _MCP,
+    _DRY_RUN,
+    JSON,
 )
-def install_command(call: Call, names: list[str], for_user: bool, dry_run: bool) -> None:
+def install_command(
+    call: Call, names: list[str], for_user: bool, with_mcp: bool, dry_run: bool
+) -> None:
     """Make runtimes read the ledger and respect its claims. Safe to repeat."""
     from ensemble.ledger import Ledger
     from ensemble.runtimes.install.installer import Installation
@@ -39,6 +46,10 @@ def install_command(call: Call, names: list[str], for_user: bool, dry_run: bool)
     for name, plan in plans.items():
         if plan.obstacle and names:
             raise EnsembleError("cannot_install", plan.obstacle, value=name)
+    if with_mcp:
+        from ensemble.runtimes.install.servers import add_servers
+
+        add_servers(site, plans)
     installation = Installation(site, [one for plan in plans.values() for one in plan.entries])
     steps = [
         f"{name}: {step}"
@@ -66,10 +77,12 @@ def install_command(call: Call, names: list[str], for_user: bool, dry_run: bool)
 def uninstall_command(call: Call, names: list[str], for_user: bool, dry_run: bool) -> None:
     """Take out what `install` wrote. The ledger stays."""
     from ensemble.runtimes.install.installer import Installation
+    from ensemble.runtimes.install.servers import plan_server
 
     site = _find_site(call, for_user=for_user, is_removing=True)
     chosen = _check_names(names) or list(TARGETS)
     entries = [entry for name in chosen for entry in load_target(name).plan_install(site).entries]
+    entries += [entry for name in chosen for entry in plan_server(site, name).entries]
     installation = Installation(site, entries)
     if not dry_run:
         installation.apply()
@@ -82,7 +95,7 @@ def _check_names(names: list[str]) -> list[str]:
             raise EnsembleError(
                 "bad_runtime",
                 f"Unknown runtime: {name!r}.",
-                hint=f"Name any of: {_CHOICES}. For others, see: ensemble prompt --help",
+                hint=f"Name any of: {_CHOICES}. For any other, run: ensemble install generic",
                 value=name,
             )
     return list(dict.fromkeys(name.lower() for name in names))

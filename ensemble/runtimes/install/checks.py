@@ -14,6 +14,7 @@ from ensemble.ledger.doctor import make_check
 from ensemble.runtimes import TARGETS, load_target
 from ensemble.runtimes.install.installer import list_installed
 from ensemble.runtimes.install.json_entries import JsonItem
+from ensemble.runtimes.install.servers import MISSING_SDK, has_sdk, list_programs, plan_server
 from ensemble.runtimes.install.site import Site
 from ensemble.store import hook_log
 from ensemble.store.sessions import list_sessions
@@ -24,6 +25,7 @@ def check_hooks(root: str, environ: Mapping[str, str]) -> Iterator[Check]:
     for name in TARGETS:
         try:
             yield from _check_target(site, name, now)
+            yield from _check_server(site, name)
         except (EnsembleError, OSError) as error:
             yield make_check(f"hooks-{name}", "warn", " ".join(str(error).split()))
         if failure := hook_log.read_failure(site.ledger, name):
@@ -38,7 +40,7 @@ def check_hooks(root: str, environ: Mapping[str, str]) -> Iterator[Check]:
 
 
 def _check_target(site: Site, name: str, now: float) -> Iterator[Check]:
-    installed = list_installed(site, name)
+    installed = list_installed(site, load_target(name).plan_install)
     events = load_target(name).EVENTS
     fired = {event: hook_log.read_fired(site.ledger, name, event) for event in events}
     last = max(filter(None, fired.values()), default=None)
@@ -59,7 +61,20 @@ def _check_target(site: Site, name: str, now: float) -> Iterator[Check]:
     elif installed and events:
         steps = load_target(name).plan_install(site).steps
         status, message = "warn", " ".join(["installed, but has never fired.", *steps[:1]])
+    elif installed:
+        status, message = "pass", "installed; it has no hooks, so claims are advisory"
     else:
         return
     details = [{"event": event, "firedAt": ts} for event, ts in fired.items() if ts]
     yield make_check(f"hooks-{name}", status, message, details)
+
+
+def _check_server(site: Site, name: str) -> Iterator[Check]:
+    installed = list_installed(site, lambda scope: plan_server(scope, name))
+    programs = [program for entry, text in installed for program in list_programs(entry, text)]
+    if gone := [one for one in programs if not shutil.which(one)]:
+        message = f"it runs {gone[0]}, which is gone: ensemble install {name} --mcp"
+        yield make_check(f"mcp-{name}", "warn", message)
+    elif programs:
+        status, message = ("pass", "registered") if has_sdk() else ("warn", MISSING_SDK)
+        yield make_check(f"mcp-{name}", status, message)

@@ -4,20 +4,19 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 from ensemble.core.errors import EnsembleError
 from ensemble.core.records import Report
-from ensemble.runtimes import load_target
 from ensemble.runtimes.install.files import (
     Change,
     check_writable,
     list_missing_folders,
     open_change,
 )
-from ensemble.runtimes.install.site import Entry, Site
+from ensemble.runtimes.install.site import Entry, Plan, Site
 from ensemble.runtimes.install.text_entries import OwnFile
 from ensemble.store import disk
 
@@ -69,6 +68,8 @@ class Installation:
         aside = first.aside if isinstance(first, OwnFile) else ""
         if aside and os.path.lexists(path) and not first.is_in(disk.read_view(path)):
             return self._set_aside(path, aside, first)
+        if self._site.is_removing and path not in self._memos and not _may_be_marked(path):
+            return Change(path, None, None)
         change = open_change(path)
         text = change.before or ""
         memo = self._memos.pop(path, {}) if change.before is not None else {}
@@ -113,6 +114,11 @@ class Installation:
             disk.remove_file(self._receipt)
 
 
+def _may_be_marked(path: str) -> bool:
+    """A file that never names us is not parsed: its runtime may allow comments in it."""
+    return "ensemble" in disk.read_view(path)
+
+
 def _read_receipt(path: str) -> tuple[dict[str, Report], list[str]]:
     try:
         receipt = json.loads(disk.read_view(path))
@@ -122,13 +128,12 @@ def _read_receipt(path: str) -> tuple[dict[str, Report], list[str]]:
         return {}, []
 
 
-def list_installed(site: Site, name: str) -> list[tuple[Entry, str]]:
-    """List a target's marked entries in the project and for the user, each with its file's text."""
+def list_installed(site: Site, plan: Callable[[Site], Plan]) -> list[tuple[Entry, str]]:
+    """List a plan's marked entries in the project and for the user, each with its file's text."""
     found = []
     for for_user in (False, True):
         scope = replace(site, for_user=for_user, is_removing=True)
-        for entry in load_target(name).plan_install(scope).entries:
-            text = disk.read_view(entry.file)
-            if entry.is_in(text):
+        for entry in plan(scope).entries:
+            if _may_be_marked(entry.file) and entry.is_in(text := disk.read_view(entry.file)):
                 found.append((entry, text))
     return found

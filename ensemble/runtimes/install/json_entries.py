@@ -112,6 +112,10 @@ class JsonMember:
     route: tuple[str, ...]
     value: object
 
+    def read(self, text: str) -> object:
+        found, depth = _descend(self.file, text, self.route)
+        return found if depth == len(self.route) else None
+
     def is_in(self, text: str) -> bool:
         is_there = _descend(self.file, text, self.route)[1] == len(self.route)
         return is_there and self.route[-1] == "ensemble"
@@ -133,6 +137,15 @@ class JsonMember:
         if self.is_in(text) or (is_ours and depth == len(self.route) and found == self.value):
             return _delete(text, self.route, memo)
         return text
+
+
+@dataclass(frozen=True)
+class JsonHeader(JsonMember):
+    """A member that the rest of the file needs, such as its version. List it before the rest."""
+
+    def remove(self, text: str, memo: Report) -> str:
+        is_alone = len(_descend(self.file, text, ())[0]) == 1
+        return super().remove(text, memo) if is_alone or memo.get("existed") else text
 
 
 def _note_users_own(memo: Report, route: Route, value: object) -> None:

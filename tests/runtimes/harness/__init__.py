@@ -34,7 +34,7 @@ Drivers: `Claude`, `Pi`, `Codex`, and in their own modules `gemini.Gemini`, `ope
 Each is one agent with one script; make several for several agents, of one runtime or of many.
     Driver(workspace, cwd=None, env=None)       sets up HOME and trusts `cwd`
     .run(*steps, prompt=, args=, check=True)    a headless run, to its end
-    .start(*args)                               an open session (Claude, Pi, Codex)
+    .start(*args)                               an open session (all but Gemini)
     .saw(text), .script.add(*steps), .script.requests
     Claude  `.start(teams=True)`, the step `.spawn(name, *steps)`, `.teammate(name)` for that
             script. Bash is allowed unless `.allowed_tools = ()`.
@@ -45,7 +45,7 @@ Each is one agent with one script; make several for several agents, of one runti
 Sessions
     .turn(*steps, prompt=)      enter a prompt, play the steps, wait until idle
     .type(line), .wait_saw(text), .wait_idle(), .wait_for(condition), .screen(), .quit(), .pid
-    Claude and Codex run in tmux: `.press(key)`, `.socket`, `.pane`. Pi runs in RPC mode: `.rpc`.
+    All but Pi run in tmux: `.press(key)`, `.socket`, `.pane`. Pi runs in RPC mode: `.rpc`.
 
 To test a wake: `session.turn()`, add the steps of the woken turn to the script, send the mail,
 then `session.wait_saw(...)`.

@@ -1,4 +1,4 @@
-"""OpenCode 2, headless only."""
+"""OpenCode 2."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from .driver import DUMMY_KEY, Driver
 from .script import Step, tool
+from .session import Terminal
 from .workspace import update_json
 
 # These built-in plugins look for model servers on fixed local ports, which are not the test's.
@@ -23,7 +24,11 @@ class OpenCode(Driver):
         }
         update_json(
             self.workspace.home / ".config/opencode/opencode.json",
-            {"provider": {self.name: provider}, "plugins": PROBES_OFF},
+            {
+                "provider": {self.name: provider},
+                "model": f"{self.name}/scripted",
+                "plugins": PROBES_OFF,
+            },
         )
         return {
             "OPENCODE_DISABLE_AUTOUPDATE": "1",
@@ -35,6 +40,11 @@ class OpenCode(Driver):
         # A private server, so that a test never meets the background service of the person.
         model = f"{self.name}/scripted"
         return ["opencode", "run", "--standalone", "--auto", "--model", model, *args, prompt]
+
+    def start(self, *args: str) -> Terminal:
+        """Open the terminal interface, with the model of the latest driver."""
+        argv = ["opencode", "--standalone", "--auto", *args]
+        return Terminal(self, argv, ready="scripted", leave="/exit")
 
     def shell(self, command: str) -> list[Step]:
         return [tool("shell", {"command": command})]

@@ -1,0 +1,100 @@
+"""Antigravity, from descriptions of its hooks. No test runs the program."""
+
+from __future__ import annotations
+
+import os
+
+from ensemble.core.jsontext import format_json
+from ensemble.hooks import events
+from ensemble.hooks.events import Origin, Traits
+from ensemble.hooks.succession import EndlessOrigin
+from ensemble.runtimes import wire
+from ensemble.runtimes.wire import read_text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+    from ensemble.core.records import Report
+    from ensemble.hooks.events import Answer, HookEvent
+    from ensemble.runtimes.contract import Reply
+    from ensemble.runtimes.install.site import Plan, Site
+
+TRAITS = Traits("antigravity", "Antigravity", lead="antigravity", enforced=True, delivered=True)
+# No event starts or ends a session. The first of these comes before every call to the model.
+EVENTS = {
+    "PreInvocation": events.PROMPT,
+    "PreToolUse": events.BEFORE_TOOL,
+    "Stop": events.STOP,
+}
+_EDITORS = ("write_to_file", "replace_file_content", "multi_replace_file_content")
+_SHELL = "run_command"
+# After any other reason, such as a cancel or an error, the turn may not go on.
+_OWN_STOPS = ("", "model_stop", "no_tool_call")
+
+
+def read_event(payload: Report, environ: Mapping[str, str]) -> HookEvent | None:
+    event = wire.read_event(payload, EVENTS)
+    if event is None:
+        return None
+    event.session_id = read_text(payload, "conversationId")
+    wire.read_workspace(event, "workspacePaths")
+    event.from_person = not payload.get("invocationNum")
+    event.has_members = payload.get("fullyIdle") is False
+    reason = read_text(payload, "terminationReason").lower()
+    if event.kind == events.STOP and reason not in _OWN_STOPS:
+        event.kind = events.INTERRUPT
+    call = payload.get("toolCall")
+    event.tool_name = read_text(call, "name")
+    event.tool_input = call.get("args") if isinstance(call, dict) else None
+    if event.tool_name in _EDITORS and (path := read_text(event.tool_input, "TargetFile")):
+        event.paths = [path]
+    elif event.tool_name == _SHELL:
+        wire.read_command(event, "CommandLine", "Cwd")
+    return event
+
+
+def find_origin(event: HookEvent, environ: Mapping[str, str]) -> Origin:
+    from ensemble.store.processes import find_caller
+
+    return EndlessOrigin(find_caller(), is_shared=True)
+
+
+def write_answer(event: HookEvent, answer: Answer) -> Reply:
+    output: Report
+    if answer.kind == events.DENY:
+        output = {"decision": "deny", "reason": answer.text}
+    elif answer.kind == events.CONTINUE:
+        output = {"decision": "continue", "reason": wire.mark_automatic(answer.text)}
+    elif event.kind == events.PROMPT:
+        output = {"injectSteps": [{"ephemeralMessage": answer.text}]}
+    else:
+        # Before a tool only silence is neutral: `allow` skips the user's approval, and `{}` denies.
+        raise wire.NoChannel
+    return format_json(output) + "\n", "", 0
+
+
+def locate_folder(site: Site) -> str:
+    parts = (site.home, ".gemini", "config") if site.for_user else (site.root, ".agents")
+    return os.path.join(*parts)
+
+
+def is_present(site: Site) -> bool:
+    has_program = any(map(site.has_program, ("agy", "antigravity")))
+    return has_program or site.has_folder(os.path.join(".gemini", "antigravity"))
+
+
+def plan_install(site: Site) -> Plan:
+    from ensemble.runtimes.install.json_entries import HOOK_TIMEOUT_SECONDS, JsonItem
+    from ensemble.runtimes.install.site import Plan
+
+    file = os.path.join(locate_folder(site), "hooks.json")
+    plan = Plan(steps=["Start a new conversation. This adapter is not verified by a run."])
+    for name in EVENTS:
+        # Its events do not say what they are.
+        command = f"{site.spell_hook('antigravity')} --event={name}"
+        item: Report = {"type": "command", "command": command, "timeout": HOOK_TIMEOUT_SECONDS}
+        if name == "PreToolUse":
+            item = {"matcher": "|".join([*_EDITORS, _SHELL]), "hooks": [item]}
+        plan.entries.append(JsonItem(file, ("ensemble", name), item))
+    return plan

@@ -1,0 +1,97 @@
+"""Cursor, from its documentation of hooks. No test runs the program."""
+
+from __future__ import annotations
+
+import os
+
+from ensemble.core.jsontext import format_json
+from ensemble.hooks import events
+from ensemble.hooks.events import Origin, Traits
+from ensemble.hooks.succession import EndlessOrigin
+from ensemble.runtimes import wire
+from ensemble.runtimes.wire import read_text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+    from ensemble.core.records import Report
+    from ensemble.hooks.events import Answer, HookEvent
+    from ensemble.runtimes.contract import Reply
+    from ensemble.runtimes.install.site import Plan, Site
+
+TRAITS = Traits("cursor", "Cursor", lead="cursor", enforced=True, delivered=True)
+EVENTS = {
+    "sessionStart": events.START,
+    "beforeSubmitPrompt": events.PROMPT,
+    "preToolUse": events.BEFORE_TOOL,
+    "postToolUse": events.AFTER_TOOL,
+    "stop": events.STOP,
+    "sessionEnd": events.END,
+}
+_EDITORS = ("Write", "Delete")
+_SHELL = "Shell"
+# The documentation does not name the field.
+_PATH_FIELDS = ("file_path", "path")
+
+
+def read_event(payload: Report, environ: Mapping[str, str]) -> HookEvent | None:
+    event = wire.read_event(payload, EVENTS)
+    if event is None:
+        return None
+    event.session_id = read_text(payload, "conversation_id") or event.session_id
+    wire.read_workspace(event, "workspace_roots")
+    event.from_person = wire.is_from_person(read_text(payload, "prompt"))
+    if event.kind == events.STOP and payload.get("status") in ("aborted", "error"):
+        event.kind = events.INTERRUPT
+    if event.tool_name in _EDITORS:
+        event.paths = [path for key in _PATH_FIELDS if (path := read_text(event.tool_input, key))]
+    elif event.tool_name == _SHELL:
+        wire.read_command(event, "command", "working_directory")
+    return event
+
+
+def find_origin(event: HookEvent, environ: Mapping[str, str]) -> Origin:
+    from ensemble.store.processes import find_caller, read_arguments
+
+    pid = find_caller()
+    is_headless = bool(pid and {"-p", "--print"} & {*read_arguments(pid)})
+    return EndlessOrigin(pid, is_headless=is_headless, is_shared=True)
+
+
+def write_answer(event: HookEvent, answer: Answer) -> Reply:
+    if answer.kind == events.DENY:
+        output = {"permission": "deny", "agent_message": answer.text, "user_message": answer.text}
+    elif answer.kind == events.CONTINUE:
+        output = {"followup_message": wire.mark_automatic(answer.text)}
+    elif event.kind in (events.START, events.AFTER_TOOL):
+        output = {"additional_context": answer.text}
+    else:
+        raise wire.NoChannel
+    return format_json(output) + "\n", "", 0
+
+
+def locate_folder(site: Site) -> str:
+    return os.path.join(site.home if site.for_user else site.root, ".cursor")
+
+
+def is_present(site: Site) -> bool:
+    return any(map(site.has_program, ("cursor", "cursor-agent"))) or site.has_folder(".cursor")
+
+
+def plan_install(site: Site) -> Plan:
+    from ensemble.runtimes.install.json_entries import HOOK_TIMEOUT_SECONDS, JsonHeader, JsonItem
+    from ensemble.runtimes.install.site import Plan
+
+    file = os.path.join(locate_folder(site), "hooks.json")
+    handler = {"command": site.spell_hook("cursor"), "timeout": HOOK_TIMEOUT_SECONDS}
+    more: dict[str, Report] = {
+        "preToolUse": {"matcher": "|".join([*_EDITORS, _SHELL])},
+        # Past its own limit Cursor would drop mail that counts as read. `WAKES_MAX` ends a loop.
+        "stop": {"loop_limit": None},
+    }
+    hooks = [JsonItem(file, ("hooks", name), handler | more.get(name, {})) for name in EVENTS]
+    return Plan(
+        [JsonHeader(file, ("version",), 1), *hooks],
+        ["Trust the workspace and start a new chat. This adapter is not verified by a run."],
+    )

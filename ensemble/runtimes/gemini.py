@@ -1,0 +1,96 @@
+"""Gemini CLI, as of 0.72.0."""
+
+from __future__ import annotations
+
+import os
+
+from ensemble.core.jsontext import format_json
+from ensemble.hooks import events
+from ensemble.hooks.events import Origin, Traits
+from ensemble.runtimes import wire
+from ensemble.runtimes.wire import read_text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+    from ensemble.core.records import Report
+    from ensemble.hooks.events import Answer, HookEvent
+    from ensemble.runtimes.contract import Reply
+    from ensemble.runtimes.install.site import Plan, Site
+
+TRAITS = Traits("gemini", "Gemini CLI", lead="gemini", enforced=True, delivered=True, verified=True)
+EVENTS = {
+    "SessionStart": events.START,
+    "BeforeAgent": events.PROMPT,
+    "BeforeTool": events.BEFORE_TOOL,
+    "AfterTool": events.AFTER_TOOL,
+    "AfterAgent": events.STOP,
+    "SessionEnd": events.END,
+}
+_EDITORS = ("write_file", "replace")
+_SHELL = "run_shell_command"
+
+
+def read_event(payload: Report, environ: Mapping[str, str]) -> HookEvent | None:
+    event = wire.read_event(payload, EVENTS)
+    if event is None:
+        return None
+    event.project_folder = environ.get("GEMINI_PROJECT_DIR") or event.cwd
+    event.is_handover = "clear" in (payload.get("source"), payload.get("reason"))
+    event.from_person = wire.is_from_person(read_text(payload, "prompt"))
+    event.closing_words = read_text(payload, "prompt_response")
+    if event.tool_name in _EDITORS and (path := read_text(event.tool_input, "file_path")):
+        event.paths = [path]
+    elif event.tool_name == _SHELL:
+        wire.read_command(event, "command", "dir_path")
+    return event
+
+
+def find_origin(event: HookEvent, environ: Mapping[str, str]) -> Origin:
+    from ensemble.store.processes import find_caller, read_arguments
+
+    pid = find_caller()
+    flags = {word.partition("=")[0] for word in read_arguments(pid)} if pid else set()
+    return Origin(pid, is_headless=bool({"-p", "--prompt"} & flags))
+
+
+def write_answer(event: HookEvent, answer: Answer) -> Reply:
+    if answer.kind == events.DENY:
+        output = {"decision": "deny", "reason": answer.text}
+    elif answer.kind == events.CONTINUE:
+        output = {"decision": "deny", "reason": wire.mark_automatic(answer.text)}
+    elif event.kind == events.BEFORE_TOOL:
+        # Only the person can be told something about a call that goes ahead.
+        output = {"systemMessage": answer.text}
+    else:
+        return wire.write_answer(event, answer)
+    return format_json(output) + "\n", "", 0
+
+
+def locate_settings(site: Site) -> str:
+    home = site.environ.get("GEMINI_CLI_HOME") or site.home
+    return os.path.join(home if site.for_user else site.root, ".gemini", "settings.json")
+
+
+def is_present(site: Site) -> bool:
+    # Antigravity has a `.gemini` folder in the home too.
+    return site.has_program("gemini") or os.path.isfile(locate_settings(site))
+
+
+def plan_install(site: Site) -> Plan:
+    from ensemble.runtimes.install.json_entries import HOOK_TIMEOUT_SECONDS, make_hook
+    from ensemble.runtimes.install.site import Plan
+
+    plan = Plan(steps=["Start Gemini CLI anew, and trust the folder if it asks."])
+    file, command = locate_settings(site), site.spell_hook("gemini")
+    timeout_ms = HOOK_TIMEOUT_SECONDS * 1000
+    for name in EVENTS:
+        matcher = f"^({'|'.join([*_EDITORS, _SHELL])})$" if name == "BeforeTool" else ""
+        plan.entries.append(make_hook(file, name, command, matcher, timeout=timeout_ms))
+    if not site.for_user:
+        plan.steps.append(
+            "Gemini CLI reads project settings only in the folder where it starts. To start it in "
+            "subfolders and worktrees too, run: ensemble install gemini --user"
+        )
+    return plan

@@ -1,0 +1,51 @@
+"""Any agent that reads `AGENTS.md` and has a shell. It has no hooks, so it is only told."""
+
+from __future__ import annotations
+
+import os
+
+from ensemble.hooks.events import Origin, Traits
+from ensemble.runtimes import wire
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+    from ensemble.core.records import Report
+    from ensemble.hooks.events import Answer, HookEvent
+    from ensemble.runtimes.contract import Reply
+    from ensemble.runtimes.install.site import Plan, Site
+
+TRAITS = Traits("generic", "Any other", lead="agent")
+EVENTS: dict[str, str] = {}
+_FILE_NAME = "AGENTS.md"
+
+
+def read_event(payload: Report, environ: Mapping[str, str]) -> HookEvent | None:
+    return None
+
+
+def find_origin(event: HookEvent, environ: Mapping[str, str]) -> Origin:
+    return Origin(None)
+
+
+def write_answer(event: HookEvent, answer: Answer) -> Reply:
+    raise wire.NoChannel
+
+
+def is_present(site: Site) -> bool:
+    # The file is the project's own prose, so it is changed only on request.
+    return False
+
+
+def plan_install(site: Site) -> Plan:
+    from ensemble.hooks.primer import compose_section
+    from ensemble.runtimes.install.site import Plan
+    from ensemble.runtimes.install.text_entries import TextBlock
+
+    if site.for_user:
+        return Plan(obstacle=f"{_FILE_NAME} belongs to a project. Run: ensemble install generic")
+    return Plan(
+        [TextBlock(os.path.join(site.root, _FILE_NAME), compose_section(), "<!-- {} -->")],
+        ["Start each agent under a name of its own: PI_ENSEMBLE_AGENT=NAME PROGRAM"],
+    )

@@ -1,0 +1,108 @@
+"""OpenCode, as of 2.2.5. Its plugin passes each event on, with the session's id, folder and pid."""
+
+from __future__ import annotations
+
+import os
+
+from ensemble.core.jsontext import format_json
+from ensemble.hooks import events
+from ensemble.hooks.events import Origin, Traits
+from ensemble.hooks.succession import EndlessOrigin
+from ensemble.runtimes import wire
+from ensemble.runtimes.wire import read_text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+    from ensemble.core.records import Report
+    from ensemble.hooks.events import Answer, HookEvent
+    from ensemble.runtimes.contract import Reply
+    from ensemble.runtimes.install.site import Plan, Site
+
+TRAITS = Traits(
+    "opencode",
+    "OpenCode 2",
+    lead="opencode",
+    enforced=True,
+    delivered=True,
+    woken=True,
+    verified=True,
+)
+EVENTS = {
+    "start": events.START,
+    "prompt": events.PROMPT,
+    "execute.before": events.BEFORE_TOOL,
+    "execute.after": events.AFTER_TOOL,
+    "succeeded": events.STOP,
+    "interrupted": events.INTERRUPT,
+    "journal_changed": events.JOURNAL_CHANGED,
+    "end": events.END,
+}
+_PLUGIN_NAME = "ensemble-hooks.js"
+
+
+def read_event(payload: Report, environ: Mapping[str, str]) -> HookEvent | None:
+    event = wire.read_event(payload, EVENTS, "type")
+    if event is None:
+        return None
+    event.from_person = True
+    event.has_members = payload.get("has_members") is True
+    if event.kind == events.STOP and _is_one_shot(payload):
+        # The server ends with this turn, so mail that was handed over now would be lost.
+        event.kind = events.INTERRUPT
+    if event.tool_name in ("write", "edit") and (path := read_text(event.tool_input, "path")):
+        event.paths = [os.path.expanduser(path) if path.startswith("~/") else path]
+    elif event.tool_name == "patch":
+        from ensemble.core.patch import patched_paths
+
+        event.paths = patched_paths(read_text(event.tool_input, "patchText"))
+    elif event.tool_name == "shell":
+        wire.read_command(event, "command", "workdir")
+    return event
+
+
+def _is_one_shot(payload: Report) -> bool:
+    """Tell whether the server is the private one of an `opencode run`."""
+    from ensemble.store.processes import read_arguments
+
+    client = payload.get("client_pid")
+    return isinstance(client, int) and "run" in read_arguments(client)[1:]
+
+
+def find_origin(event: HookEvent, environ: Mapping[str, str]) -> Origin:
+    pid = event.payload.get("pid")
+    return EndlessOrigin(
+        pid if isinstance(pid, int) else None,
+        is_headless=_is_one_shot(event.payload),
+        is_shared=True,
+        lead_id=read_text(event.payload, "lead_id") or None,
+    )
+
+
+def write_answer(event: HookEvent, answer: Answer) -> Reply:
+    return format_json({"kind": answer.kind, "text": answer.text, "watch": answer.watch}), "", 0
+
+
+def locate_home(site: Site) -> str:
+    base = site.environ.get("XDG_CONFIG_HOME") or os.path.join(site.home, ".config")
+    return os.path.join(base, "opencode")
+
+
+def is_present(site: Site) -> bool:
+    return site.has_program("opencode") or site.has_folder(".opencode")
+
+
+def plan_install(site: Site) -> Plan:
+    from ensemble.runtimes.install.site import Plan
+    from ensemble.runtimes.install.text_entries import OwnFile
+
+    projects = [os.path.join(one, ".opencode") for one in site.checkouts]
+    folders = [locate_home(site)] if site.for_user else projects
+    path = os.path.join(os.path.dirname(__file__), "opencode_plugin.js")
+    with open(path, encoding="utf-8") as file:
+        source = file.read().replace('["ensemble"]', format_json(list(site.program)), 1)
+    return Plan(
+        [OwnFile(os.path.join(one, "plugins", _PLUGIN_NAME), source) for one in folders],
+        ["Run `opencode reload`, or start OpenCode anew. Version 1 cannot load the plugin."],
+    )

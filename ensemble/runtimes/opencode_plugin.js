@@ -1,0 +1,153 @@
+// Written by `ensemble install`; `ensemble uninstall` removes it.
+// It passes OpenCode's events to `ensemble hook opencode`, which makes every decision.
+import { spawn } from "node:child_process";
+import { existsSync, unwatchFile, watchFile } from "node:fs";
+import { homedir } from "node:os";
+import { basename, join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+const PROGRAM = ["ensemble"];
+const HOOK_MS_MAX = 5_000;
+const WATCH_MS = 250;
+// Each idle session costs a process whenever the journal changes.
+const WOKEN_SESSIONS_MAX = 8;
+const GUARDED_TOOLS = ["write", "edit", "patch", "shell"];
+const TURN_ENDS = {
+  "session.execution.succeeded": "succeeded",
+  "session.execution.failed": "interrupted",
+  "session.execution.interrupted": "interrupted",
+};
+
+// Never rejects: OpenCode denies the tool call whose hook throws.
+function ask(payload) {
+  return new Promise((resolve) => {
+    try {
+      const options = { stdio: ["pipe", "pipe", "ignore"], timeout: HOOK_MS_MAX };
+      const child = spawn(PROGRAM[0], [...PROGRAM.slice(1), "hook", "opencode"], options);
+      let out = "";
+      child.on("error", () => resolve({})).on("close", () => resolve(parse(out)));
+      child.stdout.setEncoding("utf8").on("data", (text) => (out += text));
+      child.stdin.on("error", () => {}).end(JSON.stringify(payload));
+    } catch {
+      resolve({});
+    }
+  });
+}
+
+function parse(text) {
+  try {
+    return JSON.parse(text) ?? {};
+  } catch {
+    return {};
+  }
+}
+
+const own = fileURLToPath(import.meta.url);
+const isProjectCopy = own.endsWith(join(".opencode", "plugins", basename(own)));
+
+function hasUserCopy() {
+  const base = process.env.XDG_CONFIG_HOME || join(homedir(), ".config");
+  return existsSync(join(base, "opencode", "plugins", basename(own)));
+}
+
+async function setup(ctx) {
+  if (isProjectCopy && hasUserCopy()) return undefined;
+  // By id, the one that finished a turn most recently last.
+  const sessions = new Map();
+  const journals = new Set();
+  // Only a private server is the child of its client.
+  const client = process.argv.includes("--stdio") ? process.ppid : undefined;
+  let isOpen = true;
+
+  async function find(id) {
+    if (!sessions.has(id)) {
+      const info = await ctx.session.get({ sessionID: id }).catch(() => ({}));
+      const parent = info.parentID && (await find(info.parentID));
+      const cwd = info.location?.directory ?? ctx.location.directory;
+      if (!sessions.has(id)) sessions.set(id, { id, cwd, lead: parent?.lead ?? parent?.id });
+    }
+    return sessions.get(id);
+  }
+
+  async function hook(session, type, fields = {}) {
+    const origin = { pid: process.pid, client_pid: client, lead_id: session.lead };
+    const answer = await ask({ type, session_id: session.id, cwd: session.cwd, ...origin, ...fields });
+    if (isOpen && answer.watch && !journals.has(answer.watch)) {
+      journals.add(answer.watch);
+      watchFile(answer.watch, { interval: WATCH_MS, persistent: false }, wake);
+    }
+    return answer;
+  }
+
+  // A synthetic message stays in the conversation, and is not shown as the user's.
+  async function tell(session, { text }, resume = false) {
+    if (!text) return;
+    const message = { sessionID: session.id, text, description: "ensemble", delivery: "steer", resume };
+    await ctx.session.synthetic(message).catch((error) => console.error("ensemble:", error));
+  }
+
+  async function wake() {
+    const idle = [...sessions.values()].filter((one) => one.isIdle).slice(-WOKEN_SESSIONS_MAX);
+    for (const session of idle) await tell(session, await hook(session, "journal_changed"), true);
+  }
+
+  async function close(session) {
+    sessions.delete(session.id);
+    await hook(session, "end");
+  }
+
+  async function finishTurn(session, type) {
+    if (session.lead) return close(session);
+    const has_members = [...sessions.values()].some((one) => one.lead === session.id);
+    const answer = await hook(session, type, { has_members });
+    if (answer.text) return tell(session, answer, true);
+    sessions.delete(session.id);
+    sessions.set(session.id, session);
+    session.isIdle = true;
+    // Mail may have come after the last look, while the session did not yet count as idle.
+    if (type === "succeeded") await tell(session, await hook(session, "journal_changed"), true);
+  }
+
+  async function follow() {
+    for await (const { type, data } of ctx.event.subscribe()) {
+      if (!isOpen) return;
+      const session = sessions.get(data?.sessionID);
+      if (!session) continue;
+      if (type === "session.execution.started") session.isIdle = false;
+      else if (type === "session.compaction.ended") await tell(session, await hook(session, "start"));
+      else if (type === "session.deleted") await close(session);
+      else if (Object.hasOwn(TURN_ENDS, type)) await finishTurn(session, TURN_ENDS[type]);
+    }
+  }
+
+  await ctx.session.hook("prompt", async ({ sessionID }) => {
+    const session = await find(sessionID);
+    const type = session.hasStarted ? "prompt" : "start";
+    session.hasStarted = true;
+    session.isIdle = false;
+    await tell(session, await hook(session, type));
+  });
+
+  await ctx.tool.hook("execute.before", async ({ tool, sessionID, input }) => {
+    if (!GUARDED_TOOLS.includes(tool)) return;
+    const session = await find(sessionID);
+    const answer = await hook(session, "execute.before", { tool_name: tool, tool_input: input });
+    if (answer.kind === "deny") throw new Error(answer.text);
+    await tell(session, answer);
+  });
+
+  await ctx.tool.hook("execute.after", async ({ sessionID }) => {
+    const session = await find(sessionID);
+    await tell(session, await hook(session, "execute.after"));
+  });
+
+  follow().catch((error) => isOpen && console.error("ensemble:", error));
+
+  return async () => {
+    isOpen = false;
+    for (const journal of journals) unwatchFile(journal, wake);
+    await Promise.all([...sessions.values()].map(close));
+  };
+}
+
+export default { id: isProjectCopy ? "ensemble" : "ensemble.user", setup };
