@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from ensemble.core.errors import EnsembleError
 from ensemble.core.jsontext import format_json
 from ensemble.hooks import events
 from ensemble.hooks.events import Origin, Traits
@@ -63,6 +64,9 @@ def write_answer(event: HookEvent, answer: Answer) -> Reply:
     elif event.kind == events.BEFORE_TOOL:
         # Only the person can be told something about a call that goes ahead.
         output = {"systemMessage": answer.text}
+    elif event.is_handover:
+        # After `/clear` it drops this event's context, so the brief waits for the first prompt.
+        raise wire.NoChannel
     else:
         return wire.write_answer(event, answer)
     return format_json(output) + "\n", "", 0
@@ -81,6 +85,7 @@ def is_present(site: Site) -> bool:
 def plan_install(site: Site) -> Plan:
     from ensemble.runtimes.install.json_entries import HOOK_TIMEOUT_SECONDS, make_hook
     from ensemble.runtimes.install.site import Plan
+    from ensemble.store.disk import read_view
 
     plan = Plan(steps=["Start Gemini CLI anew, and trust the folder if it asks."])
     file, command = locate_settings(site), site.spell_hook("gemini")
@@ -88,6 +93,11 @@ def plan_install(site: Site) -> Plan:
     for name in EVENTS:
         matcher = f"^({'|'.join([*_EDITORS, _SHELL])})$" if name == "BeforeTool" else ""
         plan.entries.append(make_hook(file, name, command, matcher, timeout=timeout_ms))
+    try:
+        plan.entries[0].is_in("" if site.is_removing else read_view(file))
+    except EnsembleError as error:
+        # Gemini CLI allows comments here, so such a file must not hold up the other runtimes.
+        return Plan(obstacle=f"{error.message} Remove any comments, then: ensemble install gemini")
     if not site.for_user:
         plan.steps.append(
             "Gemini CLI reads project settings only in the folder where it starts. To start it in "

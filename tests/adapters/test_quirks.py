@@ -99,7 +99,9 @@ def test_gemini_inside_another_runtime_acts_as_itself(project, start):
     assert project.json("whoami", env=env)["agent"] == "gemini"
 
 
-@pytest.mark.parametrize("text", [b"# Rules\r\n\r\nBe kind.\r\n", b"\xef\xbb\xbfno newline"])
+@pytest.mark.parametrize(
+    "text", [b"# Rules\r\n\r\nBe kind.\r\n", b"\xef\xbb\xbfno newline", b"old\rmac\r"]
+)
 def test_the_generic_section_joins_the_projects_own_text(project, text):
     file = project.root / "AGENTS.md"
     file.write_bytes(text)
@@ -127,7 +129,8 @@ def test_settings_with_comments_are_never_changed_and_trouble_no_other_runtime(p
     text = '{\n  // mine\n  "ui": {}\n}\n'
     file = project.write(".gemini/settings.json", text)
     assert "not valid JSON" in project.run("install", "gemini", code=1).stderr
-    project.run("install", "cursor")
+    project.write(".cursor/rules/mine.mdc")
+    assert "cursor" in project.json("install")["runtimes"]
     assert "gemini" not in project.run("doctor").stdout
     project.run("uninstall")
     assert file.read_text() == text

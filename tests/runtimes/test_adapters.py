@@ -150,3 +150,17 @@ def test_an_idle_opencode_wakes_for_a_handoff_and_not_for_a_note(workspace, ledg
     assert [note["from"] for note in list_events(workspace, "note")] == ["opencode"]
     session.turn(send(ledger, "opencode", "at the stop", type="note"), say(), say("Seen."))
     assert "| at the stop" in opencode.script.requests[-1].text
+
+
+@pytest.mark.parametrize(("runtime", "command"), [(Gemini, "/clear"), (OpenCode, "/new")])
+def test_a_fresh_conversation_keeps_the_name_and_is_briefed(workspace, ledger, runtime, command):
+    driver = runtime(workspace)
+    session = driver.start()
+    session.turn(shell("ensemble note one"))
+    ledger.send(runtime.program, "sent in between", agent="peer", type="note")
+    session.type(command)
+    session.wait_for(lambda: driver.script.last_said not in session.screen(), "a blank screen", 30)
+    session.turn(shell("ensemble note two"), prompt="Begin something else.")
+    assert [note["from"] for note in list_events(workspace, "note")] == [runtime.program] * 2
+    assert driver.script.requests[-1].text.count(f"You are {runtime.program} ") == 1
+    assert "| sent in between" in driver.script.requests[-1].text

@@ -21,9 +21,11 @@ def use(driver, name, **args):
 
 
 @pytest.mark.parametrize("runtime", [Claude, Codex, Gemini, OpenCode])
-def test_the_server_acts_as_the_agent_that_the_hooks_named(workspace, runtime):
-    workspace.ensemble("install", runtime.program, "--mcp")
+@pytest.mark.parametrize("scope", [(), ("--user",)], ids=["project", "user"])
+def test_the_server_acts_as_the_agent_that_the_hooks_named(workspace, runtime, scope):
     driver = runtime(workspace)
+    workspace.ensemble("init")
+    workspace.ensemble("install", runtime.program, "--mcp", *scope)
     # A scripted model is faster than a server's start, which neither of these waits for.
     args = ["-c", "mcp_servers.ensemble.required=true"] if runtime is Codex else []
     ready = [until("tools.ensemble", busy=True)] if runtime is OpenCode else []

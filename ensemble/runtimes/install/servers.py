@@ -57,7 +57,7 @@ def add_servers(site: Site, plans: Mapping[str, Plan]) -> None:
             hint=f"Leave out --mcp, or name any of: {', '.join(PLANNERS)}",
         )
     for name, plan in plans.items():
-        server = plan_server(site, name)
+        server = Plan() if plan.obstacle else plan_server(site, name)
         plan.entries += server.entries
         plan.steps += server.steps
 

@@ -74,7 +74,7 @@ class TextBlock:
             return text
         before, after = text[: found.start()], text[found.end() :]
         if not self.after_first_line and (not after or before.endswith(("\n\n", "\n\r\n"))):
-            before = before.removesuffix("\n").removesuffix("\r")
+            before = before.removesuffix("\r\n" if "\r\n" in found.group() else "\n")
         return before + after
 
     def _find(self, text: str) -> re.Match[str] | None:

@@ -34,7 +34,7 @@ Drivers: `Claude`, `Pi`, `Codex`, and in their own modules `gemini.Gemini`, `ope
 Each is one agent with one script; make several for several agents, of one runtime or of many.
     Driver(workspace, cwd=None, env=None)       sets up HOME and trusts `cwd`
     .run(*steps, prompt=, args=, check=True)    a headless run, to its end
-    .start(*args)                               an open session (all but Gemini)
+    .start(*args)                               an open session
     .saw(text), .script.add(*steps), .script.requests
     Claude  `.start(teams=True)`, the step `.spawn(name, *steps)`, `.teammate(name)` for that
             script. Bash is allowed unless `.allowed_tools = ()`.

@@ -1,4 +1,4 @@
-"""Gemini CLI, headless only."""
+"""Gemini CLI."""
 
 from __future__ import annotations
 
@@ -6,10 +6,29 @@ from collections.abc import Sequence
 
 from .driver import DUMMY_KEY, Driver
 from .script import Step, tool
+from .session import Terminal
 from .workspace import update_json
 
 # A named model: the default asks a second model to choose one.
 MODEL = "gemini-2.5-flash"
+READY = "Type your message"
+
+
+class GeminiTerminal(Terminal):
+    def type(self, line: str) -> None:
+        super().type(line)
+        self.wait_for(self._is_entered, f"{line!r} to be entered")
+
+    def _is_entered(self) -> bool:
+        """Enter is ignored just after a paste, so press it until the field is empty."""
+        screen = self.screen()
+        if READY in screen or "Pane is dead" in screen:
+            return True
+        self.press("Enter")
+        return False
+
+    def is_idle(self) -> bool:
+        return super().is_idle() and "esc to cancel" not in self.screen()
 
 
 class Gemini(Driver):
@@ -31,6 +50,10 @@ class Gemini(Driver):
 
     def headless(self, prompt: str, args: Sequence[str]) -> list[str]:
         return ["gemini", "-m", MODEL, "--yolo", *args, "-p", prompt]
+
+    def start(self, *args: str) -> Terminal:
+        argv = ["gemini", "-m", MODEL, "--yolo", *args]
+        return GeminiTerminal(self, argv, ready=READY, leave="/quit")
 
     def shell(self, command: str) -> list[Step]:
         return [tool("run_shell_command", {"command": command})]
