@@ -156,7 +156,9 @@ def test_an_idle_opencode_wakes_for_a_handoff_and_not_for_a_note(workspace, ledg
 def test_a_fresh_conversation_keeps_the_name_and_is_briefed(workspace, ledger, runtime, command):
     driver = runtime(workspace)
     session = driver.start()
-    session.turn(shell("ensemble note one"))
+    session.turn(shell("ensemble note one"), write("mine.txt", "mine\n"))
+    # The screen is idle before the stop's hook has looked for mail. The lease ends after that.
+    session.wait_for(lambda: not ledger.claims(), "the lease to end")
     ledger.send(runtime.program, "sent in between", agent="peer", type="note")
     session.type(command)
     session.wait_for(lambda: driver.script.last_said not in session.screen(), "a blank screen", 30)

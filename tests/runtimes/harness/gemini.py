@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Sequence
 
 from .driver import DUMMY_KEY, Driver
@@ -11,21 +12,14 @@ from .workspace import update_json
 
 # A named model: the default asks a second model to choose one.
 MODEL = "gemini-2.5-flash"
-READY = "Type your message"
+PASTE_SECONDS = 1.0
 
 
 class GeminiTerminal(Terminal):
-    def type(self, line: str) -> None:
-        super().type(line)
-        self.wait_for(self._is_entered, f"{line!r} to be entered")
-
-    def _is_entered(self) -> bool:
-        """Enter is ignored just after a paste, so press it until the field is empty."""
-        screen = self.screen()
-        if READY in screen or "Pane is dead" in screen:
-            return True
-        self.press("Enter")
-        return False
+    def press(self, *keys: str) -> None:
+        # Enter is ignored just after a paste, and a second one may submit the prompt twice.
+        time.sleep(PASTE_SECONDS)
+        super().press(*keys)
 
     def is_idle(self) -> bool:
         return super().is_idle() and "esc to cancel" not in self.screen()
@@ -53,7 +47,7 @@ class Gemini(Driver):
 
     def start(self, *args: str) -> Terminal:
         argv = ["gemini", "-m", MODEL, "--yolo", *args]
-        return GeminiTerminal(self, argv, ready=READY, leave="/quit")
+        return GeminiTerminal(self, argv, ready="Type your message", leave="/quit")
 
     def shell(self, command: str) -> list[Step]:
         return [tool("run_shell_command", {"command": command})]
