@@ -24,7 +24,7 @@ demo: $(VENV)/.run
 # Times a real installation: an editable one, or the test tools, would slow every start.
 bench:
 	test -d .venv-bench || $(PYTHON) -m venv .venv-bench
-	.venv-bench/bin/python -m pip install -q --upgrade pip .
+	.venv-bench/bin/python -m pip install -q --upgrade pip ".[all]"
 	.venv-bench/bin/python -m benchmarks $(ARGS)
 
 docs: $(VENV)/.dev

@@ -55,6 +55,15 @@ def tell_story(
     ]
     open_ids = {message["messageId"] for message in waiting}
     remarks = sorted([*posts, *progress], key=lambda one: str(one["ts"]))
+    first_recent = len(remarks) - _RECENT_NOTES
+    # Nothing ever closes a mirrored note, so one about no handoff counts only while it is recent.
+    obstacles = [
+        one
+        for at, one in enumerate(remarks)
+        if one.get("kind") in ("blocker", "question")
+        and (one["about"] in open_ids if one.get("about") else at >= first_recent)
+    ]
+    told = {id(one) for one in (*results, *obstacles)}
     return {
         "requested": [_report_request(one) for one in mail if one["type"] == "handoff"],
         "owned": owned,
@@ -64,20 +73,19 @@ def tell_story(
         ],
         "unresolved": [
             *(_report_request(one) for one in waiting if one["type"] != "handoff"),
-            *(
-                _report_entry(one)
-                for one in remarks
-                if one.get("kind") in ("blocker", "question") and one.get("about") in open_ids
-            ),
+            *map(_report_entry, obstacles),
         ],
         "next": _list_next(waiting, owned, retired),
         "notes": [
             _report_entry(one)
             for at, one in enumerate(remarks)
-            if at >= len(remarks) - _RECENT_NOTES
-            or (one.get("about") or one.get("replyTo")) in open_ids
+            if id(one) not in told and (at >= first_recent or _find_subject(one) in open_ids)
         ],
     }
+
+
+def _find_subject(entry: Event) -> str | None:
+    return entry.get("replyTo") or entry.get("about")
 
 
 def _has_outcome(ending: Event) -> bool:
@@ -100,7 +108,7 @@ def _report_entry(entry: Event) -> Report:
         "from": entry["from"],
         "to": entry.get("to"),
         "body": entry.get("body") or "",
-        "about": entry["messageId"] if is_ending else entry.get("replyTo") or entry.get("about"),
+        "about": entry["messageId"] if is_ending else _find_subject(entry),
     }
     return report | {key: entry[key] for key in ("failed", "mirrored", "kind") if entry.get(key)}
 
