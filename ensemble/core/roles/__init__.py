@@ -1,0 +1,1 @@
+"""Agent definitions: how they are read, what is wrong with them, and how they convert."""
