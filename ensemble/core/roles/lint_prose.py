@@ -48,7 +48,7 @@ _PHRASES = (
     _Phrase(
         "removed-resume",
         "error",
-        rf"(?-i:\b(?:Agent|Task))(?: tool\b|['’]s){_NEAR}\bresume *(?:[=:]|parameter|input)",
+        rf"(?-i:\b(?:Agent|Task))(?: tool\b|['’]s){_NEAR}\bresume\s{{0,4}}(?:[=:]|parameter|input)",
         "The Agent tool no longer has a `resume` input.",
         "Continue the agent with SendMessage to its id.",
     ),
@@ -89,7 +89,7 @@ _PHRASES = (
     _Phrase(
         "fork-inherits-chat",
         "error",
-        rf"\bcontext: ?fork\b{_NEAR}\b(?:inherit|see|keep|share|receive|get)s?\b{_NEAR}"
+        rf"\bcontext:\s{{0,4}}fork\b{_NEAR}\b(?:inherit|see|keep|share|receive|get)s?\b{_NEAR}"
         r"\b(?:chat|conversation|history|parent(?:['’]s)? context)",
         "A skill with `context: fork` starts without the chat.",
         "Put what it needs in the skill's body or arguments.",
@@ -127,10 +127,9 @@ _CALL_TOKEN = re.compile(r'"(?:[^"\\\n]|\\.){0,2000}"(?!\s?:)|[()]|\b(\w{1,20})[
 _AGENT_TYPE = re.compile(r"\bsubagent_type[\"' ]{0,3}[=:][\"' ]{0,4}([\w:-]{1,200})")
 _FALLBACK = re.compile(r"\bcapsule|\bfalls? ?back|\botherwise\b|\b(?:un|not )available", re.I)
 _FORK_INPUTS = ("subagent_type", "description", "prompt")
-_FORK_CLAIM = re.compile(
+_FORK_CLAIM = (
     r"\b(?:you|this skill) (?:\w{1,12} )?(?:inherits?|sees?|ha(?:ve|s) access to) "
-    r"(?:\S{1,12} ){0,3}(?:chat|conversation)",
-    re.I,
+    r"(?:\S{1,12} ){0,3}(?:chat|conversation)"
 )
 
 
@@ -138,17 +137,21 @@ def check_prose(prose: Prose, setting: Setting, *, forked_skill: bool) -> Iterat
     for phrase in _PHRASES:
         if phrase.unless and re.search(phrase.unless, prose.text, re.I):
             continue
-        # Markup was blanked, so one space in a pattern stands for a few in the text.
-        pattern = re.sub(r"(?<!\[-) (?![*?])", " {1,8}", phrase.pattern).replace(" *", " {0,8}")
+        pattern = phrase.pattern
         if forked_skill and phrase.rule == "fork-inherits-chat":
-            pattern += "|" + _FORK_CLAIM.pattern
-        for offset, _ in prose.find(re.compile(pattern, re.I)):
+            pattern += "|" + _FORK_CLAIM
+        for offset, _ in prose.find(_compile_phrase(pattern)):
             line = prose.line_at(offset)
             yield Finding(line, phrase.rule, phrase.severity, phrase.message, phrase.fix)
             if phrase.unless:
                 break
     yield from _check_calls(prose)
     yield from _check_agent_types(prose, setting)
+
+
+def _compile_phrase(pattern: str) -> re.Pattern[str]:
+    # Markup was blanked, so one space in a pattern stands for a few in the text.
+    return re.compile(pattern.replace(" ", " {1,8}"), re.I)
 
 
 def _read_call(text: str, start: int, end: int) -> tuple[dict[str, int], int | None]:

@@ -26,7 +26,7 @@ _NEGATION = re.compile(
 )
 _RETIRED = re.compile(
     r"(?<![\w-])(?:removed|deprecated|obsolete|retired|forbidden|prohibited|banned|unsupported"
-    r"|no longer|(?:is|are) gone|anti-?patterns?|wrong|mistakes?|older (?:versions?|releases?))\b"
+    r"|no longer|(?:is|are) (?:gone|not available)|anti-?patterns?|wrong|mistakes?|older (?:versions?|releases?))\b"
     r"|(?:\bnot|n['’]t|\bnever) (?:exist|be (?:used|called)|needed|supported|allowed)",
     re.I,
 )

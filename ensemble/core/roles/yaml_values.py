@@ -41,7 +41,9 @@ def load_mapping(text: str) -> tuple[dict[str, Any], dict[str, int]]:
     try:
         value = builder.build_document()
     except yaml.MarkedYAMLError as error:
-        mark = error.context_mark or error.problem_mark
+        # The scanner notices an open quote or a missing colon only on a later line.
+        scanning = isinstance(error, yaml.scanner.ScannerError)
+        mark = (scanning and error.context_mark) or error.problem_mark
         raise NotYaml(error.problem or "not YAML", mark.line if mark else 0) from None
     except yaml.reader.ReaderError as error:
         raise NotYaml("a control character", text.count("\n", 0, error.position)) from None
