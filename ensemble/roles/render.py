@@ -45,7 +45,10 @@ def render_conversion(result: dict[str, Any]) -> str:
     rows = [(row["field"], _STATUS_WORDS[row["status"]], row["detail"]) for row in result["fields"]]
     action = result["action"] or "--write installs it as"
     warnings = (f"warning: {warning}" for warning in result["warnings"])
-    return _join([*_align(rows), *warnings, f"{action} {result['target']}"])
+    lines = [*_align(rows), *warnings, f"{action} {result['target']}"]
+    if result["action"] and result["runtime"] == "gemini":
+        lines.append("Run `gemini` here once and accept the agent; until then it does not load.")
+    return _join(lines)
 
 
 def _align(rows: Sequence[tuple[str, str, str]]) -> Iterator[str]:

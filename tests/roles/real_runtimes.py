@@ -171,7 +171,8 @@ def test_opencode_runs_the_agent_with_its_tools_only(bench):
     child = bench.requests_with("Look under ${HOME}")
     assert child, done.stderr
     tools = {tool["function"]["name"] for tool in child[0]["tools"]}
-    assert tools - {"execute", "skill"} == {"read", "grep", "shell", "subagent"}
+    # OpenCode 2.2 always offers `skill`, and refuses the call.
+    assert tools - {"skill"} == {"read", "grep", "shell", "subagent"}
 
 
 def test_codex_runs_the_agent_but_ignores_its_sandbox_and_servers(bench):

@@ -21,12 +21,14 @@ _CLAUSE_START = re.compile(
 )
 _NEGATION = re.compile(
     r"\b(?:never|not(?! forget)|no|nor|neither|cannot|avoid|without|instead of|rather than|stop"
-    r"|skip|verify that|remove|replace|drop|reject|flag|forbid|unlike|legacy(?= +Team))\b|n['’]t\b(?! forget)|❌",
+    r"|skip|verify that|remove|replace|drop|reject|flag|forbid|unlike|legacy(?= +Team))\b"
+    r"|n['’]t\b(?! forget)|❌",
     re.I,
 )
 _RETIRED = re.compile(
     r"(?<![\w-])(?:removed|deprecated|obsolete|retired|forbidden|prohibited|banned|unsupported"
-    r"|no longer|(?:is|are) (?:gone|not available)|anti-?patterns?|wrong|mistakes?|older (?:versions?|releases?))\b"
+    r"|no longer|(?:is|are) (?:gone|not available)|anti-?patterns?"
+    r"|wrong|mistakes?|older (?:versions?|releases?))\b"
     r"|(?:\bnot|n['’]t|\bnever) (?:exist|be (?:used|called)|needed|supported|allowed)",
     re.I,
 )
