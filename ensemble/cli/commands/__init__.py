@@ -28,6 +28,15 @@ PANELS = {
         "mcp": "mcp",
     },
     "Claims": {"check": "claims", "renew": "claims", "claims": "claims"},
+    "Planning": {
+        "runtimes": "planning",
+        "plan": "planning",
+        "capsule": "planning",
+        "relay": "relay",
+        "roles list": "roles",
+        "roles lint": "roles",
+        "roles convert": "roles",
+    },
     "Looking back": {
         "show": "recall",
         "search": "recall",
@@ -55,7 +64,7 @@ PANELS = {
     },
 }
 # A command of two words belongs to the group that its first word names: group → its help.
-GROUPS: dict[str, str] = {}
+GROUPS = {"roles": "List, lint and convert agent definition files."}
 MODULES = {name: module for panel in PANELS.values() for name, module in panel.items()}
 
 
