@@ -1,0 +1,146 @@
+"""`runtimes`, `plan` and `capsule`."""
+
+from __future__ import annotations
+
+import os
+
+from ensemble.cli.call import Call
+from ensemble.cli.spec import AGENT, JSON, argument, command, flag, option
+from ensemble.cli.values import require
+from ensemble.core.errors import EnsembleError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from ensemble.core.planning.capabilities import Setup
+    from ensemble.core.records import Report
+    from ensemble.ledger import Ledger
+
+_PLAN_USAGE = "ensemble plan FILE --runtime NAME"
+
+
+def _find_ledger(call: Call) -> Ledger | None:
+    """A project can be looked at before it has a ledger, but one that was named must exist."""
+    try:
+        return call.ledger
+    except EnsembleError as error:
+        if error.code != "no_ledger" or call.root or os.environ.get("PI_ENSEMBLE_ROOT"):
+            raise
+        return None
+
+
+def _find_root(ledger: Ledger | None) -> str:
+    from ensemble.ledger.base import choose_start
+
+    return ledger.root if ledger else os.path.realpath(choose_start(None, os.environ))
+
+
+def _survey(name: str, ledger: Ledger | None) -> Setup:
+    from ensemble.core.planning.capabilities import check_runtime
+    from ensemble.planning.survey import survey
+
+    config = ledger.config if ledger else {}
+    return survey(check_runtime(name), _find_root(ledger), os.environ, config)
+
+
+@command(argument("name", "[NAME]", "One runtime, with the reason for each status."), JSON)
+def runtimes_command(call: Call, name: str | None) -> None:
+    """Show what each runtime can guarantee, as it is set up in this project."""
+    from ensemble.core.planning.capabilities import CAPABILITIES, EXTENDED, RUNTIMES, assess
+
+    ledger = _find_ledger(call)
+    setups = [_survey(one, ledger) for one in (RUNTIMES if name is None else [name])]
+    found = {setup.runtime: assess(setup) for setup in setups}
+    if name is None:
+        rows = [["", *found]]
+        rows += [
+            [key, *(one[key].status.replace(EXTENDED, "extension") for one in found.values())]
+            for key in CAPABILITIES
+        ]
+        lines = [*_align(rows), f"extension: {EXTENDED}. For the reasons: ensemble runtimes NAME"]
+    else:
+        lines = _align([[key, *one] for key, one in found[setups[0].runtime].items()])
+    call.report(
+        {runtime: {key: able[key].status for key in able} for runtime, able in found.items()}, lines
+    )
+
+
+def _align(rows: list[list[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+
+
+@command(
+    argument("file", "FILE", "The tasks, in YAML or JSON."),
+    option("runtime", "--runtime", "NAME", "The runtime that will do the work."),
+    flag("approve_team", "--approve-team", "Allow a team, for this run only."),
+    flag("send", "--send", "Send the tasks that are ready, each once."),
+    AGENT,
+    JSON,
+)
+def plan_command(
+    call: Call,
+    file: str | None,
+    runtime: str | None,
+    approve_team: bool,
+    send: bool,
+    agent: str | None,
+) -> None:
+    """Order tasks into waves, and choose what each worker starts with and owns."""
+    from ensemble.core.planning.plan import Situation, make_plan
+    from ensemble.ledger.identity import identify
+    from ensemble.planning.dispatch import plan_against
+    from ensemble.planning.planfile import load_plan
+
+    path = require(file, "A plan file", _PLAN_USAGE)
+    ledger = call.ledger if send else _find_ledger(call)
+    setup = _survey(require(runtime, "--runtime", _PLAN_USAGE), ledger)
+    loaded = load_plan(path, _find_root(ledger))
+    lead = ledger.identify(agent) if ledger else identify(agent, os.environ)
+    situation = Situation(setup, lead.name, loaded.writes, approve_team)
+    if ledger or any(task.resume for task in loaded.tasks):
+        run = call.ledger.store.write if send else call.ledger.store.preview
+        plan = run(lambda draft: plan_against(draft, loaded, situation, send=send))
+    else:
+        plan = make_plan(loaded.tasks, situation)
+    (call.confirm if send else call.report)(plan, _describe_plan(plan))
+
+
+def _describe_plan(plan: Report) -> Iterator[str]:
+    for number, wave in enumerate(plan["waves"], 1):
+        yield f"Wave {number}"
+        for name in wave:
+            task = plan["tasks"][name]
+            waits = f" for {', '.join(task['waitsFor'])}" if task["waitsFor"] else ""
+            handoff = f" ({task['messageId']})" if task["messageId"] else ""
+            yield f"  {name} → {task['to']}: {task['state']}{waits}{handoff}"
+            yield from (f"    {reason}" for reason in task["reasons"])
+    steps: dict[str, list[str]] = {}
+    for step in plan["fallbacks"]:
+        steps.setdefault("{kind}: {from} → {to}: {reason}".format_map(step), []).append(
+            step["task"]
+        )
+    if steps:
+        yield "Fallbacks"
+        yield from (f"  {text} ({', '.join(names)})" for text, names in steps.items())
+    if "sent" in plan:
+        yield (
+            f"Sent: {', '.join(plan['sent'])}" if plan["sent"] else "Nothing new is ready to send."
+        )
+
+
+@command(argument("message_id", "MSG", "The handoff's id, or a unique start of it."), JSON)
+def capsule_command(call: Call, message_id: str | None) -> None:
+    """Print a handoff as a self-contained brief for a worker that cannot see the chat."""
+    from ensemble.core.planning.capsule import build_capsule, render_capsule
+    from ensemble.planning.handoffs import read_assignment
+
+    now = call.ledger.stamp_now()
+    capsule = build_capsule(
+        call.ledger.store.read(lambda snapshot: read_assignment(snapshot, message_id or "", now))
+    )
+    if call.json:
+        call.print_json(capsule, indent=False)
+    else:
+        call.print_text(render_capsule(capsule) + "\n")

@@ -1,0 +1,1 @@
+"""Rules for planning a handoff. Each answer carries its reason."""

@@ -1,0 +1,140 @@
+"""What the ledger knows about one handoff."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from ensemble.core.areas import Area
+from ensemble.core.errors import EnsembleError
+from ensemble.core.lookup import require_message
+from ensemble.core.planning.capsule import Assignment, Evidence
+from ensemble.core.pointers import is_url
+from ensemble.core.records import Event, Message, Report
+from ensemble.ledger.recall import read_thread
+from ensemble.store.snapshot import Snapshot
+
+RELAY_ACTION = "relay"
+# The index files every action that the fold does not know under this one.
+_OTHER_ACTIONS = ""
+_TASK_FIELDS: dict[str, Any] = {
+    **dict.fromkeys(("goal", "role", "runtime", "mode", "resume"), ""),
+    **dict.fromkeys(("writes", "reads", "after"), ()),
+    "sensitive": False,
+}
+
+
+def require_handoff(snapshot: Snapshot, typed_id: str) -> Message:
+    message = require_message(snapshot, typed_id)
+    if message["type"] != "handoff":
+        raise EnsembleError(
+            "not_a_handoff",
+            f"{message['messageId']} is not a handoff: its type is {message['type'] or 'unknown'}.",
+            hint="Pick a handoff from: ensemble messages --open",
+            value=typed_id,
+        )
+    return message
+
+
+def read_task(snapshot: Snapshot, message_id: str) -> Report:
+    """Give the `task` that a plan put on a handoff. A field that is missing or odd is empty."""
+    send = snapshot.find_event(snapshot.find_positions([message_id])[message_id])
+    given = send["task"] if isinstance(send.get("task"), dict) else {}
+    return {
+        key: given[key] if _is_like(given.get(key), empty) else empty
+        for key, empty in _TASK_FIELDS.items()
+    }
+
+
+def _is_like(value: object, empty: object) -> bool:
+    if empty == ():
+        return isinstance(value, list) and all(isinstance(item, str) for item in value)
+    return type(value) is type(empty)
+
+
+def list_legs(snapshot: Snapshot, message_id: str) -> list[Event]:
+    """List each run of a runtime for a handoff, with what its later events added."""
+    legs: dict[int, Event] = {}
+    for event in snapshot.iterate_events(_OTHER_ACTIONS):
+        is_ours = event.get("action") == RELAY_ACTION and event.get("about") == message_id
+        if is_ours and isinstance(event.get("leg"), int):
+            legs.setdefault(event["leg"], {}).update(event)
+    return list(legs.values())
+
+
+def list_owned(snapshot: Snapshot, message: Message, now: str) -> list[Area]:
+    """Give what is claimed for a handoff or, once it has ended, what its end released."""
+    message_id = message["messageId"]
+    areas = [claim.area for claim in snapshot.list_claims(now, handoff=message_id)]
+    if message["status"] == "done":
+        areas += [
+            Area.from_json(event["area"])
+            for event in snapshot.iterate_events("release")
+            if event.get("via") == "done"
+            and event.get("area")
+            and (event.get("previous") or {}).get("for") == message_id
+        ]
+    return list({area.key: area for area in areas}.values())
+
+
+def list_outcomes(snapshot: Snapshot, message_ids: Iterable[str]) -> list[Evidence]:
+    """Give the last word on each of these handoffs."""
+    outcomes = []
+    for message in filter(None, map(snapshot.find_message, message_ids)):
+        message_id = message["messageId"]
+        said = [
+            event
+            for event in snapshot.iterate_mentions(message_id)
+            if event["action"] == "done" or event.get("type") == "result"
+        ]
+        last = next((one for one in reversed(said) if _tells_outcome(one)), None)
+        if last:
+            sensitive = read_task(snapshot, message_id)["sensitive"]
+            text = _add_refs(last.get("body") or "", last.get("refs") or ())
+            outcomes.append(Evidence(message_id, last["from"], "result of", text, sensitive))
+    return outcomes
+
+
+def _tells_outcome(event: Event) -> bool:
+    body = event.get("body") or ""
+    return bool(body or event.get("refs")) and not body.startswith("auto-closed by ")
+
+
+def _add_refs(body: str, refs: Iterable[str]) -> str:
+    return "\n".join([body, *(f"ref: {ref}" for ref in refs)]).strip()
+
+
+def read_assignment(snapshot: Snapshot, typed_id: str, now: str) -> Assignment:
+    message = require_handoff(snapshot, typed_id)
+    message_id = message["messageId"]
+    task = read_task(snapshot, message_id)
+    # Mirrored chatter is a transcript, and notices and acks add nothing to the work.
+    thread = [
+        Evidence(
+            one["messageId"],
+            one["from"],
+            str(one["type"]),
+            _add_refs(one["body"] or "", one.get("refs", ())),
+        )
+        for one in read_thread(snapshot, message_id, now)["thread"]
+        if one["from"] and one["messageId"] != message_id and one["type"] != "ack"
+        if not one.get("notice") and not one.get("mirrored")
+    ]
+    return Assignment(
+        message_id,
+        str(message["from"]),
+        str(message["to"]),
+        task["goal"] or message["body"] or "",
+        owned=[area.label for area in list_owned(snapshot, message, now)],
+        reads=task["reads"],
+        refs=[_make_relative(snapshot, ref) for ref in message.get("refs", ())],
+        role=task["role"],
+        sensitive=task["sensitive"],
+        evidence=[*list_outcomes(snapshot, task["after"]), *thread],
+    )
+
+
+def _make_relative(snapshot: Snapshot, ref: str) -> str:
+    if is_url(ref) or not ref.startswith("/"):
+        return ref
+    return snapshot.workspace.split_path(ref)[1] or "."

@@ -1,0 +1,1 @@
+"""Running one handoff through a real headless runtime."""

@@ -1,0 +1,210 @@
+"""A relay from start to end."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+import time
+from contextlib import ExitStack
+from threading import Event as Flag
+
+from ensemble.core.draft import Draft
+from ensemble.core.errors import EnsembleError
+from ensemble.core.records import Event, Report
+from ensemble.ledger import Ledger
+from ensemble.planning.handoffs import require_handoff
+from ensemble.relay import checkout, posting
+from ensemble.relay.briefing import (
+    PROFILES,
+    Briefing,
+    Request,
+    check_request,
+    find_program,
+    prepare,
+)
+from ensemble.relay.child import catch_interrupts
+from ensemble.relay.leg import run_leg
+from ensemble.relay.profile import Transcript
+from ensemble.store import disk
+
+FOLDER_NAME = "relay"
+CHANGED_FILES_MAX = 1000
+_LEASE_MARGIN_SECONDS = 60
+
+
+def describe_run(ledger: Ledger, request: Request) -> Report:
+    """Give the `argv`, `cwd` and `prompt` that a relay would use, and change nothing."""
+    check_request(request)
+    briefing = prepare(ledger, request)
+    argv, prompt = _compose(request, briefing, briefing.session_id)
+    return {"argv": argv, "cwd": briefing.launch.cwd, "prompt": prompt}
+
+
+def relay(ledger: Ledger, request: Request) -> Report:
+    """Run a handoff and post what came of it. Call this from the main thread only."""
+    check_request(request)
+    message_id = ledger.store.read(lambda one: require_handoff(one, request.message_id))[
+        "messageId"
+    ]
+    with ExitStack() as stack:
+        if request.is_recorded:
+            folder = _lock_handoff(ledger, message_id, stack)
+        else:
+            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="ensemble-audit-"))
+        briefing = prepare(ledger, request)
+        if not find_program(request.runtime, briefing.launch.environ):
+            raise EnsembleError(
+                "no_runtime",
+                f"{request.runtime} is not on the PATH.",
+                hint="Install it, or see what would run with --dry-run.",
+                value=request.runtime,
+            )
+        _remark_on_checkout(ledger, request, briefing)
+        interrupt = stack.enter_context(catch_interrupts())
+        return _Run(ledger, request, briefing, folder, interrupt).play()
+
+
+def _lock_handoff(ledger: Ledger, message_id: str, stack: ExitStack) -> str:
+    folder = os.path.join(ledger.workspace.ledger, FOLDER_NAME)
+    try:
+        disk.make_folder(folder)
+        stack.enter_context(ledger.store.lock(0, os.path.join(FOLDER_NAME, f"{message_id}.lock")))
+    except OSError as error:
+        raise disk.explain_failure(error, ledger.workspace.ledger) from error
+    except EnsembleError:
+        raise EnsembleError(
+            "busy",
+            f"Another relay is running {message_id}.",
+            hint=f"Wait for it: ensemble wait {message_id}",
+            value=message_id,
+        ) from None
+    return folder
+
+
+def _remark_on_checkout(ledger: Ledger, request: Request, briefing: Briefing) -> None:
+    if request.audit or briefing.legs:
+        return
+    branch, commit, changed = briefing.checkpoint
+    if not commit:
+        ledger.store.remark("There is no git commit here, so the worker's edits cannot be undone.")
+    elif changed:
+        ledger.store.remark(
+            "The checkout has uncommitted changes; the worker's will mix with them."
+        )
+    if checkout.is_default_branch(briefing.launch.cwd, branch):
+        ledger.store.remark(f"The worker edits {branch}, the default branch.")
+
+
+def _compose(request: Request, briefing: Briefing, session_id: str | None) -> tuple[list[str], str]:
+    profile = PROFILES[request.runtime]
+    prompt = briefing.warm_prompt if session_id else briefing.cold_prompt
+    argv = profile.build_argv(briefing.launch, session_id)
+    return (argv if profile.PROMPT_ON_STDIN else [*argv, prompt]), prompt
+
+
+class _Run:
+    def __init__(
+        self, ledger: Ledger, request: Request, briefing: Briefing, folder: str, interrupt: Flag
+    ) -> None:
+        self.ledger = ledger
+        self.request = request
+        self.briefing = briefing
+        self.message = briefing.message
+        self.folder = folder
+        self.interrupt = interrupt
+        self.deadline = time.monotonic() + request.timeout_seconds
+        self.leg = len(briefing.legs)
+        self.answers = not request.audit or (self.message["status"] != "done" and not self.leg)
+
+    @property
+    def log(self) -> str:
+        return os.path.join(self.folder, f"{self.message['messageId']}.{self.leg}.jsonl")
+
+    def play(self) -> Report:
+        session_id, reason = self.briefing.session_id, self.briefing.reason
+        transcript = self._run_leg(session_id, is_first=True)
+        # A session that came back and then failed is a failure of the work, not of the resume.
+        if session_id and transcript.outcome == "failed" and not transcript.session_id:
+            self._record({"state": "lost"})
+            session_id, reason = None, "the session could not be resumed"
+            transcript = self._run_leg(None, is_first=False)
+        outcome, text = str(transcript.outcome), transcript.text
+        if outcome == "done" and text.startswith("FAILED:"):
+            outcome = "failed"
+        if outcome == "auth":
+            text += f"\nRun `{PROFILES[self.request.runtime].LOGIN_COMMAND}`, then relay it again."
+        details = {
+            "sessionId": transcript.session_id,
+            "model": transcript.model,
+            "version": transcript.version,
+            "costUsd": transcript.cost_usd,
+            "changed": checkout.read_checkpoint(self.briefing.launch.cwd).changed[
+                :CHANGED_FILES_MAX
+            ],
+        }
+        if self.request.is_recorded:
+            outcome = self.ledger.store.write(
+                lambda draft: self._end(draft, outcome, text, details)
+            )
+        return {
+            "messageId": self.message["messageId"],
+            "runtime": self.request.runtime,
+            "outcome": outcome,
+            "result": text,
+            "start": "warm" if session_id else "cold",
+            "reason": reason,
+            "cwd": self.briefing.launch.cwd,
+            "log": self.log if self.request.is_recorded else None,
+            **details,
+        }
+
+    def _run_leg(self, session_id: str | None, *, is_first: bool) -> Transcript:
+        self.leg += 1
+        if self.request.is_recorded:
+            self.ledger.store.write(lambda draft: self._begin(draft, session_id, is_first))
+        try:
+            return run_leg(
+                PROFILES[self.request.runtime],
+                self.briefing.launch,
+                *_compose(self.request, self.briefing, session_id),
+                log=self.log,
+                deadline=self.deadline,
+                interrupt=self.interrupt,
+                on_session=lambda found, pid: self._record(
+                    {"state": "running", "sessionId": found, "pid": pid}
+                ),
+            )
+        except OSError as error:
+            return Transcript(outcome="failed", text=f"Cannot run {self.request.runtime}: {error}")
+
+    def _record(self, fields: Event) -> None:
+        if self.request.is_recorded:
+            self.ledger.store.write(
+                lambda draft: posting.record_leg(draft, self.message, self.leg, fields)
+            )
+
+    def _begin(self, draft: Draft, session_id: str | None, is_first: bool) -> None:
+        request, briefing = self.request, self.briefing
+        if is_first and self.answers:
+            lease_seconds = request.timeout_seconds + _LEASE_MARGIN_SECONDS
+            posting.take_up(draft, self.message, briefing.areas, lease_seconds)
+        fields = {
+            "state": "started",
+            "runtime": request.runtime,
+            "cwd": briefing.launch.cwd,
+            "resumes": session_id,
+            "audit": request.audit or None,
+            "fix": request.fix,
+            "prompt": briefing.base_prompt,
+            "lineage": briefing.facts,
+            "log": os.path.relpath(self.log, self.ledger.root),
+        }
+        posting.record_leg(draft, self.message, self.leg, fields)
+
+    def _end(self, draft: Draft, outcome: str, text: str, details: Event) -> str:
+        if self.answers:
+            outcome = posting.post_outcome(draft, self.message, outcome, text, self.log)
+        else:
+            posting.post_audit(draft, self.message, outcome, text)
+        posting.record_leg(draft, self.message, self.leg, {"state": outcome, **details})
+        return outcome
