@@ -114,7 +114,11 @@ class _Run:
         self.interrupt = interrupt
         self.deadline = time.monotonic() + request.timeout_seconds
         self.leg = len(briefing.legs)
-        self.answers = not request.audit or (self.message["status"] != "done" and not self.leg)
+        # An audit answers a handoff that nobody has worked on; otherwise it only comments.
+        is_untouched = self.message["status"] != "done" and all(
+            leg.get("audit") for leg in briefing.legs
+        )
+        self.answers = not request.audit or is_untouched
 
     @property
     def log(self) -> str:
