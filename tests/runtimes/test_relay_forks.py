@@ -29,9 +29,9 @@ def test_codex_offers_the_fork_that_the_plan_picks(workspace, second_version):
     if second_version:
         text = codex.settings.read_text()
         codex.settings.write_text(text.replace("[features]", "[features]\nmulti_agent_v2 = true"))
+    # This model is shown every tool at once.
     codex.run(say(), args=["-m", "gpt-5.4"])
     offered = json.dumps(codex.script.requests[0].body)
-    open(f"/tmp/pl-offered{second_version}.json", "w").write(offered)
     assert ("fork_turns" if second_version else "fork_context") in offered
     wanted = "inherit-recent" if second_version else "inherit-full"
     assert plan_mode(workspace, codex, "recent") == wanted
