@@ -37,8 +37,8 @@ def plan_against(draft: Draft, file: PlanFile, bare: Situation, *, send: bool) -
         except EnsembleError as error:
             message = f"Task {task.id}: {error.message} Nothing was sent."
             raise EnsembleError(error.code, message, hint=error.hint, value=error.value) from None
-        entry.update(state="sent", messageId=message_id)
-    return {**plan, "sent": [task.id for task in ready]}
+        situation.sent[task.id] = Sent(message_id, "sent", entry["to"], entry["mode"], task.goal)
+    return {**make_plan(file.tasks, situation), "sent": [task.id for task in ready]}
 
 
 def _observe(draft: Draft, file: PlanFile, bare: Situation) -> Situation:

@@ -35,9 +35,6 @@ def survey(runtime: str, root: str, environ: Mapping[str, str], config: Mapping[
             teams_on=variables.get(TEAMS_VARIABLE) in ("1", "true", "yes", "on"),
             forks_off=variables.get(_FORKS_VARIABLE) in ("0", "false", "no", "off"),
         )
-    if runtime == "codex":
-        features = pick_table(read_toml(find_codex_config(environ)), "features")
-        return setup._replace(forks_recent=features.get("multi_agent_v2") is True)
     return setup
 
 

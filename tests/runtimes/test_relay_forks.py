@@ -24,7 +24,7 @@ def test_claude_code_forks_when_the_plan_says_so(workspace, setting):
 
 
 @pytest.mark.parametrize("second_version", [False, True])
-def test_codex_offers_the_fork_that_the_plan_picks(workspace, second_version):
+def test_codex_forks_the_whole_chat_or_none(workspace, second_version):
     codex = Codex(workspace)
     if second_version:
         text = codex.settings.read_text()
@@ -32,6 +32,5 @@ def test_codex_offers_the_fork_that_the_plan_picks(workspace, second_version):
     # This model is shown every tool at once.
     codex.run(say(), args=["-m", "gpt-5.4"])
     offered = json.dumps(codex.script.requests[0].body)
-    assert ("fork_turns" if second_version else "fork_context") in offered
-    wanted = "inherit-recent" if second_version else "inherit-full"
-    assert plan_mode(workspace, codex, "recent") == wanted
+    assert ("Only `all` and `none` are supported" if second_version else "fork_context") in offered
+    assert plan_mode(workspace, codex, "recent") == "inherit-full"

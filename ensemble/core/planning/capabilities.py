@@ -31,12 +31,13 @@ class Setup(NamedTuple):
     in_git: bool = False
     teams_on: bool = False
     forks_off: bool = False
-    forks_recent: bool = False
 
 
 RUNTIMES = ("claude", "pi", "codex", "gemini", "opencode", "cursor", "antigravity", "generic")
-# Runtimes whose lead can fork its whole chat, and send a running worker a message.
-FORKING = MESSAGING = ("claude", "codex")
+# How much of its chat a lead can give a fork. Codex 0.177's `fork_turns` is only `all` or `none`.
+FORKS = {"claude": ("inherit-full",), "codex": ("inherit-full",)}
+# Runtimes whose lead can send a running worker a message.
+MESSAGING = ("claude", "codex")
 TEAMING = ("claude",)
 
 _STATUSES = {"S": SUPPORTED, "A": ADVISORY, "U": UNSUPPORTED}

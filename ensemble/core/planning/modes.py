@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ensemble.core.planning.capabilities import FORKING, TEAMING, Setup
+from ensemble.core.planning.capabilities import FORKS, TEAMING, Setup
 from ensemble.core.planning.ladders import Choice, Fallback
 from ensemble.core.planning.lineage import HOT, Lineage
 from ensemble.core.planning.tasks import Task, is_reviewer
@@ -68,10 +68,10 @@ def _find_fixed_mode(task: Task, holders: Sequence[str]) -> Choice | None:
 
 
 def _find_fork_obstacle(mode: str, setup: Setup) -> str | None:
-    if setup.runtime not in FORKING:
+    if setup.runtime not in FORKS:
         return f"{setup.runtime} is not known to fork a chat"
-    if mode == INHERIT_RECENT and not setup.forks_recent:
-        return f"{setup.runtime} cannot fork only the last turns here"
+    if mode not in FORKS[setup.runtime]:
+        return f"{setup.runtime} forks the whole chat or none of it"
     return "forks are turned off" if setup.forks_off else None
 
 
