@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import shutil
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,12 @@ from ensemble.core.encoding import decode_text
 from ensemble.core.errors import EnsembleError
 from ensemble.core.planning.capabilities import Setup
 from ensemble.core.planning.modes import TEAMS_VARIABLE
+from ensemble.hooks.events import BEFORE_TOOL
+from ensemble.runtimes import RUNTIMES, load_target
+from ensemble.runtimes.install.installer import list_installed
+from ensemble.runtimes.install.json_entries import JsonItem, JsonMember
+from ensemble.runtimes.install.site import Entry, Site
+from ensemble.runtimes.install.text_entries import OwnFile
 from ensemble.store.git import find_checkout
 
 _FORKS_VARIABLE = "CLAUDE_CODE_FORK_SUBAGENT"
@@ -19,7 +26,24 @@ _FORKS_VARIABLE = "CLAUDE_CODE_FORK_SUBAGENT"
 
 def has_hooks(runtime: str, root: str, environ: Mapping[str, str]) -> bool:
     """Tell whether ensemble's hooks, and so its guard, are installed for this project."""
-    return False
+    if runtime not in RUNTIMES:
+        return False
+    try:
+        installed = list_installed(Site(root, root, environ), runtime)
+    except (EnsembleError, OSError):
+        # Settings that cannot be read run no hook.
+        return False
+    guarded = [name for name, kind in load_target(runtime).EVENTS.items() if kind == BEFORE_TOOL]
+
+    def guards(entry: Entry, text: str) -> bool:
+        if isinstance(entry, JsonItem):
+            programs = entry.list_programs(text) if entry.route[-1] in guarded else []
+            return any(shutil.which(one, path=environ.get("PATH")) for one in programs)
+        if isinstance(entry, JsonMember):
+            return any(name in str(entry.value) for name in guarded)
+        return isinstance(entry, OwnFile)
+
+    return any(guards(entry, text) for entry, text in installed)
 
 
 def survey(runtime: str, root: str, environ: Mapping[str, str], config: Mapping[str, Any]) -> Setup:

@@ -18,6 +18,7 @@ from ensemble.core.records import Event, Message, Report
 from ensemble.core.text import check_text
 from ensemble.core.times import parse_time
 from ensemble.ledger import Ledger
+from ensemble.ledger.identity import SESSION_VARIABLES
 from ensemble.planning import handoffs
 from ensemble.relay import checkout, claude, codex
 from ensemble.relay.profile import Launch, Profile
@@ -31,8 +32,8 @@ FAILURES_MAX = 2
 
 # Left in place, these would make the child pass for the session that started the relay.
 _PARENT_VARIABLES = (
-    *("CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_PID", "CLAUDE_ENV_FILE"),
-    *("CLAUDE_PROJECT_DIR", "CODEX_THREAD_ID", "CODEX_SESSION_ID", "PI_SESSION_ID"),
+    *SESSION_VARIABLES,
+    *("CLAUDECODE", "CLAUDE_PID", "CLAUDE_ENV_FILE", "CLAUDE_PROJECT_DIR"),
     *("GEMINI_SESSION_ID", "OPENCODE_SESSION_ID", "CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS"),
 )
 _RULES = (

@@ -82,6 +82,33 @@ def test_the_worker_acts_as_the_recipient_and_its_result_is_posted(relay):
     assert (relay.message["status"], relay.ask("claims")) == ("done", {})
 
 
+def install_hooks(relay):
+    relay.workspace.ensemble("install", relay.driver.program)
+    relay.driver.trust()
+
+
+def test_the_guard_lets_the_worker_into_its_own_paths_only(relay):
+    install_hooks(relay)
+    relay.ask("claim", "docs", "--agent", "other")
+    relay.run(write("src/a.py", "1\n"), write("docs/a.md", "1\n"), say("Half done"))
+    assert (relay.project / "src/a.py").exists()
+    assert not (relay.project / "docs/a.md").exists()
+
+
+def test_the_worker_takes_no_other_mail_even_with_hooks(relay):
+    install_hooks(relay)
+    relay.ask("send", "worker", "Earlier secret errand", "--from", "lead")
+    relay.run(
+        call(lambda _: relay.ask("send", "worker", "Later secret errand", "--from", "lead")),
+        shell("ensemble inbox; ensemble brief"),
+        say("Parser added"),
+    )
+    assert not relay.driver.saw("secret errand")
+    unread = relay.ask("inbox", "--agent", "worker", "--since-last-read")["messages"]
+    assert [one["body"] for one in unread] == ["Earlier secret errand", "Later secret errand"]
+    assert relay.read_lead_mail() == ["Parser added"]
+
+
 def test_a_fix_resumes_the_session_even_after_its_work_is_committed(relay):
     first = relay.run(write("src/a.py", "1\n"), shell("echo mark-$((6*7))"), say("First try"))
     relay.workspace.run("git", "add", "-A")
