@@ -231,3 +231,14 @@ def test_a_missing_login_pauses_the_handoff(workspace):
     relay.driver.env["ANTHROPIC_API_KEY"] = key
     relay.run(say("Done"))
     assert relay.ask("messages", "--open") == []
+
+
+def test_a_fix_returns_to_the_worktree_where_the_work_began(relay):
+    tree = relay.workspace.root / "a tree"
+    relay.workspace.run("git", "worktree", "add", "-b", "work", tree)
+    relay.driver.script.add(shell("echo 1 > a.txt && ensemble note halfway"), say("First"))
+    relay.workspace.run(*relay.argv, cwd=tree, env=relay.driver.env)
+    assert "halfway" in relay.workspace.ensemble("board").stdout
+    second = relay.run(shell("echo 2 > b.txt"), say("Second"), args=["--fix", "More"])
+    assert (second["start"], second["cwd"]) == ("warm", str(tree))
+    assert second["changed"] == ["a.txt", "b.txt"]
