@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ensemble.hooks import events, leases
 from ensemble.hooks.exchange import Exchange
+from ensemble.ledger.identity import NO_MAIL_VARIABLE
 from ensemble.store.sessions import GONE, IDLE, WORKING, find_session
 
 TYPE_CHECKING = False
@@ -38,11 +39,14 @@ def respond(
         session = bind_session(ledger, traits, event, find_origin(), environ)
     assert session is not None
     exchange = Exchange(ledger, traits, event, session, emit)
-    if traits.mirrored and (event.team_step or event.is_handover or event.kind in _CLOSING):
-        from ensemble.hooks.mirror import follow
+    if environ.get(NO_MAIL_VARIABLE) == "1":
+        _RELAYED_STEPS[event.kind](exchange)
+    else:
+        if traits.mirrored and (event.team_step or event.is_handover or event.kind in _CLOSING):
+            from ensemble.hooks.mirror import follow
 
-        follow(exchange)
-    _STEPS[event.kind](exchange)
+            follow(exchange)
+        _STEPS[event.kind](exchange)
     exchange.flush()
     return exchange.session
 
@@ -156,4 +160,11 @@ _STEPS: dict[str, Callable[[Exchange], None]] = {
     events.MEMBER_START: _count_members,
     events.MEMBER_STOP: _count_members,
     events.END: _end,
+}
+# A relay's worker is guarded, but the relay itself does its mail and reports its end.
+_RELAYED_STEPS = {
+    **_STEPS,
+    **dict.fromkeys((events.START, events.PROMPT, events.JOURNAL_CHANGED), _note_activity),
+    events.AFTER_TOOL: lambda exchange: leases.renew_leases(exchange.ledger, exchange.agent),
+    events.STOP: _end_turn,
 }

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from ensemble.store.sessions import Session
 
 AGENT_VARIABLE = "PI_ENSEMBLE_AGENT"
+# Set for a relay's worker, who has an agent's name and claims but none of its mail.
+NO_MAIL_VARIABLE = "PI_ENSEMBLE_NO_MAIL"
 # What each runtime's shell calls the session id that its hooks are given.
 SESSION_VARIABLES = (
     "CLAUDE_CODE_SESSION_ID",

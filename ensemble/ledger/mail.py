@@ -7,6 +7,7 @@ import os
 from ensemble.core.errors import EnsembleError
 from ensemble.core.names import HUMAN
 from ensemble.ledger.base import LedgerBase
+from ensemble.ledger.identity import NO_MAIL_VARIABLE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -159,6 +160,12 @@ class MailMethods(LedgerBase):
 
     def list_readers(self, agent: str | None) -> list[str]:
         """Name the inboxes that a caller reads. The person also reads that of `human`."""
+        if self.environ.get(NO_MAIL_VARIABLE) == "1":
+            raise EnsembleError(
+                "no_mail",
+                "This session was started for one handoff, and takes no other mail.",
+                hint="Read that handoff's thread with: ensemble show ID",
+            )
         actor = self.identify(agent)
         is_login = actor.is_person and actor.name.lower() != HUMAN
         return [actor.name, HUMAN] if is_login else [actor.name]
