@@ -38,6 +38,8 @@ PANELS = {
         "roles convert": "roles",
     },
     "Looking back": {
+        "watch": "watch",
+        "web": "web",
         "show": "recall",
         "search": "recall",
         "overview": "history",
