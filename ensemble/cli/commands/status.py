@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 from ensemble.cli.call import Call
-from ensemble.cli.spec import AGENT, JSON, command
+from ensemble.cli.spec import AGENT, JSON, command, flag
 
 
-@command(JSON, AGENT)
-def status_command(call: Call, agent: str | None) -> None:
+@command(flag("line", "--line", "Print one short line, for a status bar."), JSON, AGENT)
+def status_command(call: Call, line: bool, agent: str | None) -> None:
     """Show every agent's mail counts and the claims: a table on a terminal, JSON when piped."""
-    status = call.ledger.status()
-    if call.on_terminal:
+    if line:
+        from ensemble.core.needs import format_status_line
+        from ensemble.dashboard.glance import take_counts
+
+        counts = take_counts(call.ledger)
+        call.report(counts, [format_status_line(counts)])
+    elif call.on_terminal:
         from ensemble.cli.terminal import print_status
 
-        print_status(status, call.ledger.store.clock())
+        print_status(call.ledger.status(), call.ledger.store.clock())
     else:
-        call.print_json(status)
+        call.print_json(call.ledger.status())

@@ -1,0 +1,171 @@
+"""A glance as the lines of one terminal screen. Users' text is never read as markup."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from rich.text import Text
+
+from ensemble.core.needs import COUNT_MAX, format_count, format_status_line
+from ensemble.core.records import Report
+from ensemble.core.text import make_line, shorten
+from ensemble.core.times import format_duration, parse_time
+
+_NAME_CELLS_MAX = 18
+_TEXT_CHARS_MAX = 300
+_STYLES = {
+    **dict.fromkeys(("blocker", "blocked", "failed", "gone", "stuck"), "red"),
+    **dict.fromkeys(("question", "handoff", "overdue", "absent", "unread"), "yellow"),
+    **dict.fromkeys(("working", "acked"), "green"),
+}
+_MARKS = {"working": "●", "idle": "○", "gone": "✕", "absent": "?"}
+_BEGINNING = [
+    "Nothing has happened here yet. To begin:",
+    '  ensemble send claude "Review src/" --from pi',
+    "  ensemble demo",
+]
+
+
+class _Section(NamedTuple):
+    """`hidden` counts the items that the glance itself left out."""
+
+    title: str
+    count: int | None
+    rows: list[Text]
+    hidden: int = 0
+
+
+def draw_screen(glance: Report, width: int, height: int, *, routine: bool) -> list[Text]:
+    """Give at most `height` lines, none wider than `width`."""
+    sections = _list_sections(glance)
+    lines = [_draw_header(glance, width, routine)]
+    for section, room in zip(sections, _share_rows(sections, height - 1), strict=True):
+        lines += _draw_section(section, room, width)
+    for line in lines:
+        line.no_wrap = True
+        line.truncate(width, overflow="ellipsis")
+    return lines[:height]
+
+
+def _list_sections(glance: Report) -> list[_Section]:
+    counts, now = glance["counts"], glance["now"]
+    names = max((len(agent["name"]) for agent in glance["agents"]), default=0)
+    rows = {
+        "needs": [_draw_need(need, now) for need in glance["needs"]],
+        "agents": [_draw_agent(one, min(names, _NAME_CELLS_MAX)) for one in glance["agents"]],
+        "handoffs": [_draw_handoff(handoff, now) for handoff in glance["handoffs"]],
+    }
+    titles = {"needs": "Needs you", "agents": "Agents", "handoffs": "Open handoffs"}
+    feed = [_draw_entry(entry, now) for entry in glance["feed"]]
+    if all(entry["kind"] == "init" for entry in glance["feed"]) and not counts["claims"]:
+        feed += [Text(f" {line}", "dim") for line in _BEGINNING]
+    listed = sum(len(row["claims"]) for row in glance["claims"])
+    tree = [_draw_branch(row, now) for row in glance["claims"]]
+    return [
+        *(_Section(titles[k], counts[k], rows[k], counts[k] - len(rows[k])) for k in titles),
+        _Section("Claims", counts["claims"], tree, counts["claims"] - listed),
+        _Section("Feed", None, feed),
+    ]
+
+
+def _share_rows(sections: list[_Section], height: int) -> list[int]:
+    """Deal out rows in turns. What needs the person gets two a turn, and agents come next."""
+    shares, left = [0] * len(sections), height - len(sections)
+    turns = [0, *range(len(sections))]
+    while left > 0 and (turns := [at for at in turns if shares[at] < len(sections[at].rows)]):
+        for at in turns:
+            if left and shares[at] < len(sections[at].rows):
+                shares[at] += 1
+                left -= 1
+    return shares
+
+
+def _draw_header(glance: Report, width: int, routine: bool) -> Text:
+    style = "bold yellow" if glance["counts"]["needs"] else "green"
+    left = Text.assemble(
+        (_clean(glance["project"], 20), "bold"), "  ", (format_status_line(glance["counts"]), style)
+    )
+    keys = f"a {'less' if routine else 'all'} · q quit"
+    gap = width - left.cell_len - len(keys)
+    return Text.assemble(left, " " * gap, (keys, "dim")) if gap > 0 else left
+
+
+def _draw_section(section: _Section, room: int, width: int) -> list[Text]:
+    count = "" if section.count is None else f" {format_count(section.count)}"
+    unseen = len(section.rows[room:]) + section.hidden if section.count else 0
+    more = f" {unseen} more" if unseen else ""
+    if (section.count or 0) > COUNT_MAX:
+        more = " many more"
+    rule = "─" * (width - len(section.title + count + more) - 1)
+    heading = Text.assemble((section.title, "bold"), count, (f" {rule}{more}", "dim"))
+    return [heading, *section.rows[:room]]
+
+
+def _clean(text: str | None, chars_max: int = _TEXT_CHARS_MAX) -> str:
+    return make_line(shorten(text or "", chars_max))
+
+
+def _draw_age(ts: str | None, now: float) -> tuple[str, str]:
+    then = parse_time(ts)
+    return f"{'' if then is None else format_duration(now - then):>4} ", "dim"
+
+
+def _draw_word(word: str, cells: int) -> tuple[str, str]:
+    return f"{word:<{cells}} ", _STYLES.get(word, "dim")
+
+
+def _draw_id(item: Report) -> tuple[str, str]:
+    """Commands take any unique start of an id."""
+    handle = item.get("messageId") or ""
+    return f"{handle[4:10] if handle.startswith('msg_') else '':<6} ", "dim"
+
+
+def _draw_need(need: Report, now: float) -> Text:
+    return Text.assemble(
+        _draw_age(need["ts"], now),
+        _draw_id(need),
+        (f"{need['agent']} {need['says']}: ", _STYLES[need["kind"]]),
+        _clean(need.get("reason") or need["text"]),
+    )
+
+
+def _draw_agent(agent: Report, name_cells: int) -> Text:
+    state, unread = agent["state"], agent["unread"]
+    return Text.assemble(
+        (f"   {_MARKS[state]} ", _STYLES.get(state, "dim")),
+        (f"{shorten(agent['name'], _NAME_CELLS_MAX):<{name_cells}} ", "bold"),
+        (f"{_clean(agent['runtime'], 7):<7} ", "dim"),
+        _draw_word(state, 7),
+        (f"{f'{format_count(unread)} unread' if unread else '':<9} ", "yellow"),
+        _clean(agent["handoff"]["text"]) if agent["handoff"] else "",
+    )
+
+
+def _draw_handoff(handoff: Report, now: float) -> Text:
+    return Text.assemble(
+        _draw_age(handoff["ts"], now),
+        _draw_id(handoff),
+        _draw_word(handoff["state"], 7),
+        (f"{handoff['from']} → {handoff['to']} ", "bold"),
+        _clean(handoff["text"]),
+    )
+
+
+def _draw_branch(row: Report, now: float) -> Text:
+    line = Text.assemble(" " * (5 + 2 * row["depth"]), (_clean(row["name"]), "cyan"))
+    for claim in row["claims"]:
+        end = parse_time(claim.get("expiresAt"))
+        terms = [
+            *(term for term in ("shared", "auto") if claim.get(term)),
+            "" if end is None else f"{format_duration(end - now)} left",
+            _clean(claim.get("reason")),
+        ]
+        line.append(f"  {claim['agent']} ", "bold").append(", ".join(filter(None, terms)), "dim")
+    return line
+
+
+def _draw_entry(entry: Report, now: float) -> Text:
+    target = f'"{entry["about"]}"' if "about" in entry else entry.get("to") or entry.get("path")
+    sentence = " ".join(filter(None, (entry["actor"], entry["verb"], target)))
+    text = f"  {_clean(entry['text'])}" if entry.get("text") else ""
+    return Text.assemble(_draw_age(entry["ts"], now), _clean(sentence), (text, "dim"))

@@ -1,0 +1,42 @@
+"""Claims as a tree of paths."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from ensemble.core.records import Report
+
+# Deeper parts share one row, which also bounds the recursion.
+_DEPTH_MAX = 12
+
+
+def grow_tree(claims: Iterable[Report]) -> list[Report]:
+    """Give the tree's rows from the top, each with its `name`, `path`, `depth` and `claims`.
+
+    An unclaimed folder with a single entry shares that entry's row.
+    """
+    top: Report = {"claims": [], "below": {}}
+    for claim in claims:
+        node = top
+        for part in [claim["label"]] if "resource" in claim else _split(claim["label"]):
+            node = node["below"].setdefault(part, {"claims": [], "below": {}})
+        node["claims"].append(claim)
+    return _list_rows(top, "", 0)
+
+
+def _split(label: str) -> list[str]:
+    return label.split("/", _DEPTH_MAX)
+
+
+def _list_rows(parent: Report, above: str, depth: int) -> list[Report]:
+    rows = []
+    for name, node in sorted(parent["below"].items()):
+        while not node["claims"] and len(node["below"]) == 1:
+            ((part, node),) = node["below"].items()
+            name = f"{name}/{part}"
+        name += "/" if node["below"] else ""
+        rows.append({"name": name, "path": above + name, "depth": depth, "claims": node["claims"]})
+        rows += _list_rows(node, above + name, depth + 1)
+    return rows

@@ -1,0 +1,143 @@
+"""Everything at a glance, read from one snapshot of the ledger."""
+
+from __future__ import annotations
+
+import os
+
+from ensemble.core import needs
+from ensemble.core.claim_tree import grow_tree
+from ensemble.core.feed import describe_event
+from ensemble.core.lanes import lay_out_lanes
+from ensemble.core.names import HUMAN
+from ensemble.core.text import shorten
+from ensemble.core.times import format_time, parse_duration
+from ensemble.dashboard import queries
+from ensemble.dashboard.roster import list_roster
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ensemble.core.claims import Claim
+    from ensemble.core.records import Report
+    from ensemble.ledger import Ledger
+    from ensemble.store.snapshot import Snapshot
+
+ACK_WITHIN = "10m"
+NEEDS_PER_KIND_MAX = 20
+AGENTS_MAX = 50
+HANDOFFS_MAX = 30
+CLAIMS_MAX = 200
+FEED_MAX = 60
+_SUBJECT_CHARS_MAX = 48
+# Leases expire, acks fall due and sessions die without an event, so views also look this often.
+REFRESH_SECONDS = 1.0
+
+
+def take_glance(ledger: Ledger, *, routine: bool = False) -> Report:
+    """Give what needs the person, the agents, open handoffs, claims, the feed and its timeline.
+
+    Each list is cut to a fixed length; `counts` says how much there is. `routine` adds automatic
+    leases and read receipts to the feed.
+    """
+    return ledger.store.read(lambda snapshot: _Look(ledger, snapshot).report(routine))
+
+
+def take_counts(ledger: Ledger) -> Report:
+    """Give only the `counts` of a glance."""
+    return ledger.store.read(lambda snapshot: _Look(ledger, snapshot).count())
+
+
+def _report_claim(claim: Claim) -> Report:
+    entry = {key: value for key, value in claim.to_entry().items() if key != "previous"}
+    return {"seq": claim.seq, "label": claim.area.label, **entry}
+
+
+class _Look:
+    def __init__(self, ledger: Ledger, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+        self._root = ledger.root
+        self._seconds = ledger.store.clock()
+        self._now = format_time(self._seconds)
+        ack_seconds = parse_duration(str(ledger.config.get("ack_within", ACK_WITHIN)))
+        self._ack_due = format_time(self._seconds - ack_seconds)
+        self._roster = list_roster(snapshot, self._seconds)
+        self._needs: list[Report] = []
+        self._needs_count = 0
+        self._find_requests()
+        self._find_neglected_handoffs()
+        self._find_missing_agents()
+
+    def count(self) -> Report:
+        return {
+            "needs": self._needs_count,
+            "agents": len(self._roster),
+            "working": sum(agent["state"] == "working" for agent in self._roster),
+            "handoffs": queries.count_handoffs(self._snapshot),
+            "claims": queries.count_claims(self._snapshot, self._now),
+        }
+
+    def report(self, routine: bool) -> Report:
+        snapshot = self._snapshot
+        claims = [*map(_report_claim, queries.list_last_claims(snapshot, self._now, CLAIMS_MAX))]
+        events = queries.list_last_events(snapshot, FEED_MAX, routine=routine)
+        feed = [self._add_subject(describe_event(*row, self._root)) for row in events]
+        handoffs = snapshot.list_open(kind="handoff", limit=HANDOFFS_MAX)
+        return {
+            "project": os.path.basename(self._root),
+            "now": self._seconds,
+            "counts": self.count(),
+            "needs": self._needs,
+            "agents": [self._add_handoff(agent) for agent in self._roster[:AGENTS_MAX]],
+            "handoffs": [needs.outline_message(message) for message in reversed(handoffs)],
+            "claims": grow_tree(claims),
+            "feed": feed[::-1],
+            "timeline": lay_out_lanes(feed, [c for c in claims if routine or not c.get("auto")]),
+        }
+
+    def _add_subject(self, entry: Report) -> Report:
+        """Say what an ack or an ending is `about`, since its event has only an id."""
+        if entry["kind"] in ("ack", "done", "failed") and "to" not in entry:
+            body = queries.find_body(self._snapshot, entry["messageId"])
+            entry["about"] = shorten(body or entry["messageId"], _SUBJECT_CHARS_MAX)
+        return entry
+
+    def _add_handoff(self, agent: Report) -> Report:
+        found = self._snapshot.list_open(
+            recipient=agent["name"], kind="handoff", status="acked", limit=1
+        ) or self._snapshot.list_open(
+            recipient=agent["name"], kind="handoff", status="open", limit=1
+        )
+        return {**agent, "handoff": needs.outline_message(found[0]) if found else None}
+
+    def _add_needs(self, found: list[Report], count: int) -> None:
+        self._needs += found[:NEEDS_PER_KIND_MAX]
+        self._needs_count += count
+
+    def _find_requests(self) -> None:
+        for kind in ("blocker", "question", "handoff"):
+            found, count = queries.list_requests(self._snapshot, HUMAN, kind, NEEDS_PER_KIND_MAX)
+            self._add_needs([*map(needs.describe_request, found)], count)
+
+    def _find_neglected_handoffs(self) -> None:
+        # Mail for an agent that never showed up is one need, however many handoffs it holds.
+        exempt = {HUMAN, *(one["name"].lower() for one in self._roster if one["state"] == "absent")}
+        agents = self._snapshot.list_journalled_agents()
+        names = [agent.name for agent in agents if agent.name.lower() not in exempt]
+        late, count = queries.list_unacked(self._snapshot, names, self._ack_due, NEEDS_PER_KIND_MAX)
+        self._add_needs([*map(needs.describe_overdue, late)], count)
+        failed = [*filter(needs.is_unseen_failure, queries.list_failures(self._snapshot))]
+        self._add_needs([*map(needs.describe_failure, failed)], len(failed))
+
+    def _find_missing_agents(self) -> None:
+        absences, stuck = [], []
+        for agent in self._roster:
+            name = agent["name"]
+            if agent["state"] == "absent":
+                latest, count = queries.find_waiting_mail(self._snapshot, name)
+                absences += [needs.describe_absence(message, count) for message in latest]
+            elif agent["state"] == "gone":
+                held = queries.list_last_claims(self._snapshot, self._now, CLAIMS_MAX, name)
+                if held:
+                    count = queries.count_held(self._snapshot, self._now, name)
+                    stuck.append(needs.describe_stuck(agent, [*map(_report_claim, held)], count))
+        self._add_needs(absences, len(absences))
+        self._add_needs(stuck, len(stuck))

@@ -1,0 +1,38 @@
+"""Following the journal, event by event."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ensemble.core.feed import is_routine
+from ensemble.core.records import Event
+from ensemble.dashboard import queries
+from ensemble.dashboard.glance import REFRESH_SECONDS
+from ensemble.ledger import Ledger
+from ensemble.store.snapshot import Snapshot
+
+TAIL_EVENTS = 10
+_BATCH_EVENTS = 500
+
+
+def follow_events(ledger: Ledger, *, routine: bool) -> Iterator[list[Event]]:
+    """Give the last few events, then each new one once. A quiet spell gives an empty batch."""
+
+    def read_start(snapshot: Snapshot) -> tuple[int, list[tuple[int, Event]]]:
+        rows = queries.list_last_events(snapshot, TAIL_EVENTS, routine=routine)
+        return snapshot.find_last_seq(), rows
+
+    def read_on(snapshot: Snapshot) -> tuple[int, list[tuple[int, Event]]]:
+        if snapshot.find_last_seq() < position:
+            # The journal was replaced by a shorter one.
+            return read_start(snapshot)
+        rows = queries.list_next_events(snapshot, position, _BATCH_EVENTS)
+        return rows[-1][0] if rows else position, rows
+
+    with ledger.store.watch() as watcher:
+        position, rows = ledger.store.read(read_start)
+        while True:
+            yield [event for _, event in rows if routine or not is_routine(event)]
+            while len(rows) < _BATCH_EVENTS and not watcher.sleep(REFRESH_SECONDS):
+                yield []
+            position, rows = ledger.store.read(read_on)

@@ -1,0 +1,1 @@
+"""The page of `ensemble web`, and its server."""

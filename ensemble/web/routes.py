@@ -1,0 +1,124 @@
+"""The addresses behind the gate. They serve the page that ships with them, and are no API."""
+
+from __future__ import annotations
+
+from importlib.resources import files
+
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response, StreamingResponse
+from starlette.routing import Mount, Route
+
+from ensemble.core.errors import EnsembleError
+from ensemble.core.feed import describe_event
+from ensemble.core.limits import BODY_BYTES_MAX
+from ensemble.core.messages import describe_state
+from ensemble.core.pointers import find_pointers
+from ensemble.core.records import Event, Report
+from ensemble.core.text import refuse_large_body
+from ensemble.ledger import Ledger
+from ensemble.web.actions import ACTIONS
+from ensemble.web.stream import Pulse
+from ensemble.web.wire import decode, encode, report_error
+
+SEARCH_RESULTS_MAX = 50
+POINTERS_MAX = 100
+# JSON may spend six bytes on one byte of a body.
+_REQUEST_BYTES_MAX = 7 * BODY_BYTES_MAX
+_LEAD_IN_CHARS = 60
+_MEDIA_TYPES = {
+    "html": "text/html",
+    "css": "text/css",
+    "js": "text/javascript",
+    "svg": "image/svg+xml",
+}
+
+
+def build_app(ledger: Ledger, pulse: Pulse, token: str) -> Starlette:
+    # A request only ever picks from this table: it never names a path on disk.
+    assets = {
+        file.name: (file.read_bytes(), _MEDIA_TYPES[extension])
+        for file in (files("ensemble.web") / "static").iterdir()
+        if (extension := file.name.rpartition(".")[2]) in _MEDIA_TYPES
+    }
+
+    async def get_asset(request: Request) -> Response:
+        found = assets.get(request.path_params.get("name", "index.html"))
+        if found is None:
+            raise HTTPException(404)
+        return Response(found[0], media_type=found[1])
+
+    async def get_stream(request: Request) -> Response:
+        events = pulse.stream(routine="all" in request.query_params)
+        return StreamingResponse(events, media_type="text/event-stream")
+
+    def get_thread(request: Request) -> Response:
+        return _respond(_report_thread(ledger, request.query_params.get("id", "")))
+
+    def get_search(request: Request) -> Response:
+        text = request.query_params.get("text", "")
+        found = ledger.search(text, limit=SEARCH_RESULTS_MAX)
+        return _respond([_report_hit(event, text, ledger.root) for event in reversed(found)])
+
+    async def post_action(request: Request) -> Response:
+        action = ACTIONS.get(request.path_params["action"])
+        if action is None:
+            raise HTTPException(404)
+        fields = decode(await _read_bounded(request))
+        return _respond(await run_in_threadpool(action, ledger, fields))
+
+    routes = [
+        Route("/", get_asset),
+        Route("/api/stream", get_stream),
+        Route("/api/thread", get_thread),
+        Route("/api/search", get_search),
+        Route("/api/{action}", post_action, methods=["POST"]),
+        Route("/{name}", get_asset),
+    ]
+    return Starlette(
+        routes=[Mount(f"/{token}", routes=routes)], exception_handlers={EnsembleError: _refuse}
+    )
+
+
+def _respond(value: object, status: int = 200) -> Response:
+    return Response(encode(value), status, media_type="application/json")
+
+
+def _refuse(_: Request, error: Exception) -> Response:
+    assert isinstance(error, EnsembleError)
+    return _respond(report_error(error), 400)
+
+
+async def _read_bounded(request: Request) -> bytes:
+    data = bytearray()
+    async for chunk in request.stream():
+        data += chunk
+        if len(data) > _REQUEST_BYTES_MAX:
+            raise refuse_large_body()
+    return bytes(data)
+
+
+def _report_thread(ledger: Ledger, message_id: str) -> Report:
+    shown = ledger.show(message_id)
+
+    def add_pointers(entry: Report) -> Report:
+        return {**entry, "pointers": find_pointers(entry)[:POINTERS_MAX]}
+
+    messages = [add_pointers({**one, "state": describe_state(one)}) for one in shown["thread"]]
+    attached = {pointer for message in messages for pointer in message["pointers"]}
+    return {
+        "messageId": shown["message"]["messageId"],
+        "messages": messages,
+        "notes": [add_pointers(note) for note in shown["notes"]],
+        "claims": [{"agent": one["agent"], "label": one["label"]} for one in shown["claims"]],
+        "pointers": [one for one in shown["pointers"] if one not in attached][:POINTERS_MAX],
+    }
+
+
+def _report_hit(event: Event, text: str, root: str) -> Report:
+    """Describe a search result, starting its excerpt near the first word that was sought."""
+    start = event["body"].lower().find(text.lower().split()[0]) - _LEAD_IN_CHARS
+    body = "…" + event["body"][start:] if start > 0 else event["body"]
+    return describe_event(0, {**event, "body": body}, root)

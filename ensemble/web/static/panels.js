@@ -1,0 +1,147 @@
+// The four lists of the board: needs, agents, handoffs and claims.
+
+import { find, make, sync } from "./dom.js";
+import { confirmRelease, dismissButton, doneButton, openCompose, replyForm, retryButton } from "./forms.js";
+import { age, agentName, formatCount, hueOf, pill, route } from "./parts.js";
+import { threadButton } from "./thread.js";
+
+const FOLDED_ROWS = { needs: 5, agents: 12, handoffs: 5, claims: 10 };
+const FULL_LISTS = {
+  needs: "The rest follow as you clear these.",
+  agents: "For all, run ensemble status.",
+  handoffs: "For all, run ensemble messages --open.",
+  claims: "For all, run ensemble claims.",
+};
+const GLYPHS = { blocker: "!", question: "?", handoff: "→", overdue: "…", failed: "✕", absent: "@", stuck: "#" };
+
+const unfolded = new Set();
+
+function listActions(need) {
+  const { kind, agent, messageId } = need;
+  if (kind === "failed") return [retryButton(messageId), dismissButton(messageId)];
+  if (kind === "overdue") return [doneButton(messageId)];
+  if (kind === "stuck") {
+    const click = () => confirmRelease(agent, need.claims);
+    return [make("button", { click, "data-stop": true }, "Release…")];
+  }
+  return [];
+}
+
+function renderNeed(need) {
+  const { kind, agent, messageId } = need;
+  const isRequest = ["blocker", "question", "handoff"].includes(kind);
+  const text = make("span.text", {}, need.text);
+  const retire = make("code", {}, `ensemble retire ${agent}`);
+  return make(
+    "li.need",
+    { "data-kind": kind },
+    make("span.glyph", { "aria-hidden": true }, GLYPHS[kind]),
+    make(
+      "div.what",
+      {},
+      make("p.says", {}, agentName(agent), ` ${need.says.replace(/from human$/i, "from you")} `, age(need.ts)),
+      messageId ? threadButton(messageId, text) : text,
+      need.reason && make("p.aside.text", {}, need.reason),
+      kind === "absent" && make("p.aside", {}, "Start it, or if the name is wrong: ", retire),
+      isRequest && replyForm({ to: agent, replyTo: messageId, type: "result", label: "Answer" }),
+    ),
+    make("div.actions", {}, listActions(need)),
+  );
+}
+
+function renderAgent({ name, runtime, state, unread, handoff, lastSeenAt }) {
+  const click = () => openCompose({ to: name });
+  const label = `Hand off to ${name}`;
+  return make(
+    `li.card.tile.${hueOf(name)}`,
+    { "data-state": state },
+    make(
+      "p.who",
+      {},
+      agentName(name),
+      unread > 0 && make("span.unread", {}, `${formatCount(unread)} unread`),
+      make("button.quiet.plus", { click, title: label, "aria-label": label }, "+"),
+    ),
+    make(
+      "p.facts",
+      {},
+      make("span.state", {}, state === "absent" ? "never seen" : state),
+      state !== "working" && age(lastSeenAt),
+      runtime && make("span.runtime", {}, runtime),
+    ),
+    handoff ? threadButton(handoff.messageId, make("span.text", {}, handoff.text)) : make("p.aside", {}, "No handoff"),
+  );
+}
+
+function renderHandoff({ messageId, from, to, state, ts, text }) {
+  const head = make("span.head", {}, route(from, to), pill(state), age(ts));
+  return make("li.handoff", {}, threadButton(messageId, head, make("span.text", {}, text)));
+}
+
+function renderHolder(claim) {
+  const terms = [claim.shared && "shared", claim.auto && "automatic", claim.checkout && `in ${claim.checkout} only`];
+  const label = `Release ${claim.agent}’s claim on ${claim.label}`;
+  const click = () => confirmRelease(claim.agent, [claim]);
+  return make(
+    "span.holder",
+    {},
+    make("span.terms", {}, [...terms, claim.reason].filter(Boolean).join(", ")),
+    agentName(claim.agent),
+    age(claim.expiresAt ?? claim.since, { deadline: Boolean(claim.expiresAt) }),
+    make("button.quiet.plus", { click, title: label, "aria-label": label, "data-stop": true }, "×"),
+  );
+}
+
+function renderBranch({ name, depth, claims }) {
+  const row = make(
+    claims.length ? "li.branch" : "li.branch.folder",
+    {},
+    make("code", { title: claims[0]?.label }, name),
+    make("span.holders", {}, claims.map(renderHolder)),
+  );
+  row.style.setProperty("--depth", depth);
+  return row;
+}
+
+function showPanel(id, items, { total, listed = items.length, keyOf, render }) {
+  const section = find(`#${id}`);
+  const redraw = () => showPanel(id, items, { total, listed, keyOf, render });
+  const isOpen = unfolded.has(id);
+  // An answer being typed must not fold away because newer needs arrived above it.
+  const isKept = (item, at) => isOpen || at < FOLDED_ROWS[id] || keyOf(item) === focusedKey;
+  const focusedKey = document.activeElement?.closest(`#${id} [data-key]`)?.dataset.key;
+  sync(find("ul", section), items.filter(isKept), keyOf, (item) => {
+    const node = render(item);
+    node.dataset.key = keyOf(item);
+    return node;
+  });
+  find("ul", section).hidden = !items.length;
+  find(".empty", section).hidden = items.length > 0;
+  find(".count", section).textContent = total ? formatCount(total) : "";
+  const more = find(".more", section);
+  const cut = listed < total ? `Showing ${listed} of ${formatCount(total)}. ${FULL_LISTS[id]} ` : "";
+  more.hidden = items.length <= FOLDED_ROWS[id];
+  more.textContent = isOpen ? `${cut}Show fewer` : `Show ${items.length - FOLDED_ROWS[id]} more`;
+  more.ariaExpanded = String(isOpen);
+  more.onclick = () => {
+    if (!unfolded.delete(id)) unfolded.add(id);
+    redraw();
+  };
+}
+
+export function showPanels({ needs, agents, handoffs, claims, counts }) {
+  showPanel("needs", needs, {
+    total: counts.needs,
+    keyOf: (need) => `${need.kind} ${need.messageId ?? need.agent}`,
+    render: renderNeed,
+  });
+  showPanel("agents", agents, { total: counts.agents, keyOf: (agent) => agent.name, render: renderAgent });
+  showPanel("handoffs", handoffs, { total: counts.handoffs, keyOf: (one) => one.messageId, render: renderHandoff });
+  showPanel("claims", claims, {
+    total: counts.claims,
+    listed: claims.flatMap((row) => row.claims).length,
+    keyOf: (row) => row.path,
+    render: renderBranch,
+  });
+  sync(find("#agent-names"), agents.map(({ name }) => name), String, (value) => make("option", { value }));
+}

@@ -1,0 +1,66 @@
+// Small pieces that every panel uses.
+
+import { find, make } from "./dom.js";
+
+const COUNT_MAX = 999;
+const HUES = 8;
+const TOAST_MS = 4000;
+const UNITS = [["d", 86400], ["h", 3600], ["m", 60]];
+
+const hues = new Map();
+let skewMs = 0;
+let toastTimer;
+
+export const formatCount = (count) => (count > COUNT_MAX ? `${COUNT_MAX}+` : String(count));
+export const isHuman = (name) => name?.toLowerCase() === "human";
+export const spell = (name) => (isHuman(name) ? "you" : (name ?? "?"));
+
+/** Give the class that colours an agent. Colours are dealt in turn, so few agents never share. */
+export function hueOf(name) {
+  if (!name || isHuman(name)) return "hue-human";
+  const key = name.toLowerCase();
+  if (!hues.has(key)) hues.set(key, `hue-${hues.size % HUES}`);
+  return hues.get(key);
+}
+
+export const agentName = (name) => make(`span.name.${hueOf(name)}`, {}, spell(name));
+export const pill = (state) => make("span.pill", { "data-state": state }, state);
+export const route = (from, to) => make("span.route", {}, agentName(from), " → ", agentName(to));
+
+/** Ages count from the ledger's clock, which may not be this browser's. */
+export function setClock(seconds) {
+  skewMs = seconds * 1000 - Date.now();
+}
+
+function showAge(node) {
+  const seconds = (Date.now() + skewMs - Date.parse(node.dateTime)) / 1000;
+  const isDeadline = "deadline" in node.dataset;
+  const span = isDeadline ? -seconds : seconds;
+  const [unit, size] = UNITS.find(([, size]) => span >= size) ?? [];
+  const length = unit ? Math.floor(span / size) + unit : isDeadline ? "<1m" : "now";
+  const text = isDeadline ? `${length} left` : length;
+  if (node.textContent !== text) node.textContent = text;
+}
+
+export function age(ts, { deadline = false } = {}) {
+  if (Number.isNaN(Date.parse(ts))) return null;
+  const title = new Date(ts).toLocaleString();
+  const node = make("time", { datetime: ts, title, "data-deadline": deadline });
+  showAge(node);
+  return node;
+}
+
+export const refreshAges = () => document.querySelectorAll("time").forEach(showAge);
+
+export function toast(text) {
+  find("#toast").textContent = text;
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => (find("#toast").textContent = ""), TOAST_MS);
+}
+
+/** Only an http(s) address becomes a link. Any other pointer is shown as text. */
+export function pointer(text) {
+  const isLink = /^https?:\/\//i.test(text) && URL.canParse(text);
+  const attributes = { href: text, target: "_blank", rel: "noopener noreferrer" };
+  return isLink ? make("a.pointer", attributes, text) : make("code.pointer", {}, text);
+}

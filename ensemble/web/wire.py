@@ -1,0 +1,49 @@
+"""JSON between the server and the page."""
+
+from __future__ import annotations
+
+import json
+
+from ensemble.core.errors import EnsembleError
+from ensemble.core.records import Report
+from ensemble.core.text import make_harmless
+
+
+def encode(value: object) -> str:
+    """Write one line of JSON, with control codes and direction overrides spelled out."""
+    return json.dumps(_defuse(value), separators=(",", ":"))
+
+
+def _defuse(value: object) -> object:
+    if isinstance(value, str):
+        return make_harmless(value)
+    if isinstance(value, dict):
+        return {key: _defuse(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_defuse(item) for item in value]
+    return value
+
+
+def report_error(error: EnsembleError) -> Report:
+    return {"code": error.code, "message": error.message, "hint": error.hint}
+
+
+def refuse_request(problem: str) -> EnsembleError:
+    return EnsembleError("bad_request", problem, hint="Reload the page and try again.")
+
+
+def decode(data: bytes) -> Report:
+    try:
+        fields = json.loads(data)
+    except (ValueError, RecursionError):
+        fields = None
+    if not isinstance(fields, dict):
+        raise refuse_request("The request is not a JSON object.")
+    return fields
+
+
+def read_text(fields: Report, name: str, default: str | None = None) -> str:
+    value = fields.get(name, default)
+    if not isinstance(value, str):
+        raise refuse_request(f"The request needs text for {name}.")
+    return value
