@@ -21,18 +21,18 @@ _STYLES = {
 _MARKS = {"working": "●", "idle": "○", "gone": "✕", "absent": "?"}
 _BEGINNING = [
     "Nothing has happened here yet. To begin:",
-    '  ensemble send claude "Review src/" --from pi',
+    '  ensemble send claude "Review src/" --from human',
     "  ensemble demo",
 ]
 
 
 class _Section(NamedTuple):
-    """`hidden` counts the items that the glance itself left out."""
+    """`weights` says how many of the `total` items each row shows; a folder shows none."""
 
     title: str
-    count: int | None
+    total: int | None
     rows: list[Text]
-    hidden: int = 0
+    weights: list[int] | None = None
 
 
 def draw_screen(glance: Report, width: int, height: int, *, routine: bool) -> list[Text]:
@@ -59,24 +59,25 @@ def _list_sections(glance: Report) -> list[_Section]:
     feed = [_draw_entry(entry, now) for entry in glance["feed"]]
     if all(entry["kind"] == "init" for entry in glance["feed"]) and not counts["claims"]:
         feed += [Text(f" {line}", "dim") for line in _BEGINNING]
-    listed = sum(len(row["claims"]) for row in glance["claims"])
+    weights = [len(row["claims"]) for row in glance["claims"]]
     tree = [_draw_branch(row, now) for row in glance["claims"]]
     return [
-        *(_Section(titles[k], counts[k], rows[k], counts[k] - len(rows[k])) for k in titles),
-        _Section("Claims", counts["claims"], tree, counts["claims"] - listed),
+        *(_Section(titles[k], counts[k], rows[k]) for k in titles),
+        _Section("Claims", counts["claims"], tree, weights),
         _Section("Feed", None, feed),
     ]
 
 
 def _share_rows(sections: list[_Section], height: int) -> list[int]:
-    """Deal out rows in turns. What needs the person gets two a turn, and agents come next."""
+    """Deal out rows in turns. Once each section has one, needs and agents get two a turn."""
     shares, left = [0] * len(sections), height - len(sections)
-    turns = [0, *range(len(sections))]
-    while left > 0 and (turns := [at for at in turns if shares[at] < len(sections[at].rows)]):
+    turns = [*range(len(sections))]
+    while left > 0 and any(shares[at] < len(sections[at].rows) for at in turns):
         for at in turns:
             if left and shares[at] < len(sections[at].rows):
                 shares[at] += 1
                 left -= 1
+        turns = [0, 1, *range(len(sections))]
     return shares
 
 
@@ -91,10 +92,11 @@ def _draw_header(glance: Report, width: int, routine: bool) -> Text:
 
 
 def _draw_section(section: _Section, room: int, width: int) -> list[Text]:
-    count = "" if section.count is None else f" {format_count(section.count)}"
-    unseen = len(section.rows[room:]) + section.hidden if section.count else 0
+    count = "" if section.total is None else f" {format_count(section.total)}"
+    shown = sum(section.weights[:room]) if section.weights else room
+    unseen = section.total - shown if section.total else 0
     more = f" {unseen} more" if unseen else ""
-    if (section.count or 0) > COUNT_MAX:
+    if (section.total or 0) > COUNT_MAX:
         more = " many more"
     rule = "─" * (width - len(section.title + count + more) - 1)
     heading = Text.assemble((section.title, "bold"), count, (f" {rule}{more}", "dim"))

@@ -94,6 +94,5 @@ def _describe_claim(event: Event, root: str) -> Report:
         "verb": verb,
         "path": path,
         "former": former,
-        "expiresAt": event.get("expiresAt"),
         "text": make_excerpt(event.get("reason")),
     }

@@ -6,6 +6,8 @@ scale would squeeze into a few lines.
 
 from __future__ import annotations
 
+from ensemble.core.names import HUMAN
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -26,7 +28,8 @@ def lay_out_lanes(feed: Sequence[Report], claims: Sequence[Report]) -> Report:
     bars = _pair_claims(steps, claims)
     names = [name for entry in steps for name in (entry["actor"], entry.get("to")) if name]
     lanes: dict[str, Report] = {}
-    for name in sorted([*names, *(bar["agent"] for bar in bars)], key=str.lower):
+    names += [bar["agent"] for bar in bars]
+    for name in sorted(names, key=lambda name: (name.lower() != HUMAN, name.lower())):
         lanes.setdefault(name.lower(), {"agent": name, "rows": [], "omitted": 0})
     for bar in sorted(bars, key=lambda bar: int(bar["start"])):
         _stack(lanes[bar["agent"].lower()], bar)
@@ -36,7 +39,6 @@ def lay_out_lanes(feed: Sequence[Report], claims: Sequence[Report]) -> Report:
 def _pair_claims(steps: Sequence[Report], claims: Sequence[Report]) -> list[Report]:
     bars: list[Report] = []
     running: dict[tuple[str, str], Report] = {}
-    expiries: dict[tuple[str, str], str | None] = {}
 
     def begin(agent: str, path: str, start: int) -> Report:
         bars.append({"agent": agent, "path": path, "start": start, "end": None})
@@ -49,18 +51,15 @@ def _pair_claims(steps: Sequence[Report], claims: Sequence[Report]) -> list[Repo
         own, former = (entry["actor"].lower(), path), (entry["former"].lower(), path)
         if entry["kind"] == "release" or former != own:
             (running.pop(former, None) or begin(entry["former"], path, -1))["end"] = column
-        if entry["kind"] == "claim":
-            expiries[own] = entry["expiresAt"]
-            if own not in running:
-                start = -1 if entry["verb"] == "renewed" else column
-                running[own] = begin(entry["actor"], path, start)
+        if entry["kind"] == "claim" and own not in running:
+            running[own] = begin(entry["actor"], path, -1 if entry["verb"] == "renewed" else column)
     live = {(claim["agent"].lower(), claim["label"]): claim for claim in claims}
     for key, claim in live.items():
         if key not in running:
             begin(claim["agent"], claim["label"], -1)
     for key, bar in running.items():
         # A lease runs out with no event; the next write records that.
-        if key not in live and expiries[key]:
+        if key not in live:
             bar["end"] = len(steps) - 1
     return bars
 

@@ -6,6 +6,7 @@ import os
 
 from ensemble.core import needs
 from ensemble.core.claim_tree import grow_tree
+from ensemble.core.errors import EnsembleError
 from ensemble.core.feed import describe_event
 from ensemble.core.lanes import lay_out_lanes
 from ensemble.core.names import HUMAN
@@ -53,6 +54,13 @@ def _report_claim(claim: Claim) -> Report:
 
 class _Look:
     def __init__(self, ledger: Ledger, snapshot: Snapshot) -> None:
+        if not os.path.isdir(ledger.workspace.ledger):
+            # A view outlives its start, and a ledger that is gone would read as "all clear".
+            raise EnsembleError(
+                "no_ledger",
+                f"{ledger.workspace.ledger} no longer exists.",
+                hint="Put it back, or start afresh with: ensemble init",
+            )
         self._snapshot = snapshot
         self._root = ledger.root
         self._seconds = ledger.store.clock()

@@ -46,11 +46,14 @@ function connect() {
   stopFollowing = follow({ routine: find("#routine").checked, onGlance: showGlance, onTrouble: showLink });
 }
 
+// Focus lingers for a moment in a dialog that has just closed.
+const findFocus = () => (document.activeElement.closest("dialog:not([open])") ? document.body : document.activeElement);
+
 function moveFocus(by) {
-  const within = [...document.querySelectorAll("dialog[open]")].find((one) => one.contains(document.activeElement));
-  const stops = [...(within ?? find("#board")).querySelectorAll("button[data-stop]")];
+  const focus = findFocus();
+  const stops = [...(focus.closest("dialog") ?? find("#board")).querySelectorAll("button[data-stop]")];
   const side = by > 0 ? Node.DOCUMENT_POSITION_FOLLOWING : Node.DOCUMENT_POSITION_PRECEDING;
-  const ahead = stops.filter((stop) => document.activeElement.compareDocumentPosition(stop) & side);
+  const ahead = stops.filter((stop) => focus.compareDocumentPosition(stop) & side);
   ahead.at(by > 0 ? 0 : -1)?.focus();
 }
 
@@ -60,11 +63,12 @@ const BOARD_KEYS = { ...MOVES, "/": openSearch, n: () => openCompose(), a: () =>
 
 document.addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey) return;
-  if (event.target.matches("textarea, input:not([type=checkbox])")) {
-    if (event.key === "Escape" && !find("dialog[open]")) event.target.closest("li")?.querySelector("button")?.focus();
+  const focus = findFocus();
+  if (focus.matches("textarea, input:not([type=checkbox])")) {
+    if (event.key === "Escape" && !find("dialog[open]")) focus.closest("li")?.querySelector("button")?.focus();
     return;
   }
-  const keys = event.target.closest("#search") ? DIALOG_KEYS : find("dialog[open]") ? {} : BOARD_KEYS;
+  const keys = focus.closest("#search") ? DIALOG_KEYS : find("dialog[open]") ? {} : BOARD_KEYS;
   if (!Object.hasOwn(keys, event.key)) return;
   event.preventDefault();
   keys[event.key]();

@@ -5,7 +5,7 @@ import { confirmRelease, dismissButton, doneButton, openCompose, replyForm, retr
 import { age, agentName, formatCount, hueOf, pill, route } from "./parts.js";
 import { threadButton } from "./thread.js";
 
-const FOLDED_ROWS = { needs: 5, agents: 12, handoffs: 5, claims: 10 };
+const FOLDED_ROWS = { needs: 7, agents: 12, handoffs: 6, claims: 12 };
 const FULL_LISTS = {
   needs: "The rest follow as you clear these.",
   agents: "For all, run ensemble status.",
@@ -56,10 +56,9 @@ function renderAgent({ name, runtime, state, unread, handoff, lastSeenAt }) {
     `li.card.tile.${hueOf(name)}`,
     { "data-state": state },
     make(
-      "p.who",
+      "div.who",
       {},
-      agentName(name),
-      unread > 0 && make("span.unread", {}, `${formatCount(unread)} unread`),
+      make("p", {}, agentName(name), unread > 0 && make("span.unread", {}, `${formatCount(unread)} unread`)),
       make("button.quiet.plus", { click, title: label, "aria-label": label }, "+"),
     ),
     make(

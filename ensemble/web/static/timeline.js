@@ -16,6 +16,7 @@ const CHAR_WIDTH = 6.2;
 
 const scroller = find(".lane-scroll");
 let latest, drawn;
+let followsLatest = true;
 
 const measureLane = (lane) => Math.max(2 * LINE, BAR_TOP + lane.rows.length * (BAR + 2) + 3);
 
@@ -50,7 +51,7 @@ function drawBar({ agent, path, start, end }, y, xOf, width) {
     { class: `bar ${hueOf(agent)}` },
     draw("title", {}, `${agent} ${end === null ? "holds" : "held"} ${path}`),
     draw("rect", { x: left, y, width: right - left, height: BAR, rx: 4 }),
-    draw("text", { ...place, y: y + 11 }, label),
+    draw("text", { class: `bar-label ${hueOf(agent)}`, ...place, y: y + 11 }, label),
   );
 }
 
@@ -93,7 +94,7 @@ function redraw() {
   const yOf = (name) => tops.get(name.toLowerCase()) + LINE;
   const picture = draw(
     "svg",
-    { width, height: height + 6 },
+    { width, height: height + 6, role: "group" },
     drawTicks(steps, xOf, height + 6),
     lanes.map(({ agent }) => draw("line", { class: `lane ${hueOf(agent)}`, x1: 0, x2: width, y1: yOf(agent), y2: yOf(agent) })),
     lanes.flatMap(({ agent, rows }) =>
@@ -101,10 +102,12 @@ function redraw() {
     ),
     steps.map((entry, column) => !entry.path && drawStep(entry, xOf(column), yOf)),
   );
-  const { scrollLeft, scrollWidth, clientWidth } = scroller;
+  // Labels go on top, so that an arrow passes behind them.
+  picture.append(...picture.querySelectorAll(".bar-label"));
+  const { scrollLeft } = scroller;
   const hadFocus = scroller.contains(document.activeElement);
   scroller.replaceChildren(picture);
-  scroller.scrollLeft = scrollWidth - scrollLeft - clientWidth < STEP_MAX ? width : scrollLeft;
+  scroller.scrollLeft = followsLatest ? width : scrollLeft;
   if (hadFocus) scroller.focus({ preventScroll: true });
   find(".lane-names").replaceChildren(...lanes.map(renderName));
 }
@@ -122,4 +125,7 @@ export function showTimeline({ timeline, feed }) {
   redraw();
 }
 
+scroller.addEventListener("scroll", () => {
+  followsLatest = scroller.scrollWidth - scroller.scrollLeft - scroller.clientWidth < STEP_MIN;
+});
 new ResizeObserver(() => requestAnimationFrame(redraw)).observe(scroller);
