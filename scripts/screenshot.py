@@ -46,7 +46,7 @@ def photograph(project: Path) -> None:
             assert server.stdout
             with sync_playwright() as playwright:
                 page = playwright.chromium.launch(executable_path=chromium).new_page(
-                    viewport={"width": 1360, "height": 980}, device_scale_factor=1.5
+                    viewport={"width": 1360, "height": 1000}, device_scale_factor=1.5
                 )
                 page.goto(server.stdout.readline().strip())
                 page.locator("#timeline svg").wait_for()

@@ -54,9 +54,9 @@ export function replyForm({ to, replyTo, type, label }) {
 }
 
 function actionButton(label, act) {
-  const click = async () => {
-    // A second click would write a second event.
-    if (button.ariaDisabled) return;
+  const click = async (event) => {
+    // The second half of a double click may land on the row that has moved up meanwhile.
+    if (button.ariaDisabled || event.detail > 1) return;
     button.ariaDisabled = "true";
     await act().catch((error) => toast(error.message));
     button.ariaDisabled = null;

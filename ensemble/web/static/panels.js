@@ -2,17 +2,17 @@
 
 import { find, make, sync } from "./dom.js";
 import { confirmRelease, dismissButton, doneButton, openCompose, replyForm, retryButton } from "./forms.js";
+import { icon } from "./icons.js";
 import { age, agentName, formatCount, hueOf, pill, route } from "./parts.js";
 import { threadButton } from "./thread.js";
 
-const FOLDED_ROWS = { needs: 7, agents: 12, handoffs: 6, claims: 12 };
+const FOLDED_ROWS = { needs: 5, agents: 12, handoffs: 6, claims: 12 };
 const FULL_LISTS = {
   needs: "The rest follow as you clear these.",
   agents: "For all, run ensemble status.",
   handoffs: "For all, run ensemble messages --open.",
   claims: "For all, run ensemble claims.",
 };
-const GLYPHS = { blocker: "!", question: "?", handoff: "→", overdue: "…", failed: "✕", absent: "@", stuck: "#" };
 
 const unfolded = new Set();
 
@@ -35,7 +35,7 @@ function renderNeed(need) {
   return make(
     "li.need",
     { "data-kind": kind },
-    make("span.glyph", { "aria-hidden": true }, GLYPHS[kind]),
+    icon(kind),
     make(
       "div.what",
       {},
@@ -55,12 +55,7 @@ function renderAgent({ name, runtime, state, unread, handoff, lastSeenAt }) {
   return make(
     `li.card.tile.${hueOf(name)}`,
     { "data-state": state },
-    make(
-      "div.who",
-      {},
-      make("p", {}, agentName(name), unread > 0 && make("span.unread", {}, `${formatCount(unread)} unread`)),
-      make("button.quiet.plus", { click, title: label, "aria-label": label }, "+"),
-    ),
+    make("p.who", {}, agentName(name), make("button.quiet.plus", { click, title: label, "aria-label": label }, "+")),
     make(
       "p.facts",
       {},
@@ -69,6 +64,7 @@ function renderAgent({ name, runtime, state, unread, handoff, lastSeenAt }) {
       runtime && make("span.runtime", {}, runtime),
     ),
     handoff ? threadButton(handoff.messageId, make("span.text", {}, handoff.text)) : make("p.aside", {}, "No handoff"),
+    unread > 0 && make("p.unread", {}, `${formatCount(unread)} unread`),
   );
 }
 
@@ -106,10 +102,12 @@ function showPanel(id, items, { total, listed = items.length, keyOf, render }) {
   const section = find(`#${id}`);
   const redraw = () => showPanel(id, items, { total, listed, keyOf, render });
   const isOpen = unfolded.has(id);
-  // An answer being typed must not fold away because newer needs arrived above it.
-  const isKept = (item, at) => isOpen || at < FOLDED_ROWS[id] || keyOf(item) === focusedKey;
   const focusedKey = document.activeElement?.closest(`#${id} [data-key]`)?.dataset.key;
-  sync(find("ul", section), items.filter(isKept), keyOf, (item) => {
+  // Folding must not hide a whole kind of need, or an answer that is being typed.
+  const folded = items.filter(
+    (item, at) => at < FOLDED_ROWS[id] || item.kind !== items[at - 1].kind || keyOf(item) === focusedKey,
+  );
+  sync(find("ul", section), isOpen ? items : folded, keyOf, (item) => {
     const node = render(item);
     node.dataset.key = keyOf(item);
     return node;
@@ -119,8 +117,8 @@ function showPanel(id, items, { total, listed = items.length, keyOf, render }) {
   find(".count", section).textContent = total ? formatCount(total) : "";
   const more = find(".more", section);
   const cut = listed < total ? `Showing ${listed} of ${formatCount(total)}. ${FULL_LISTS[id]} ` : "";
-  more.hidden = items.length <= FOLDED_ROWS[id];
-  more.textContent = isOpen ? `${cut}Show fewer` : `Show ${items.length - FOLDED_ROWS[id]} more`;
+  more.hidden = items.length === folded.length;
+  more.textContent = isOpen ? `${cut}Show fewer` : `Show ${items.length - folded.length} more`;
   more.ariaExpanded = String(isOpen);
   more.onclick = () => {
     if (!unfolded.delete(id)) unfolded.add(id);

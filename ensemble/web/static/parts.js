@@ -6,6 +6,7 @@ const COUNT_MAX = 999;
 const HUES = 8;
 const TOAST_MS = 4000;
 const UNITS = [["d", 86400], ["h", 3600], ["m", 60]];
+const FULL_TIME = new Intl.DateTimeFormat([], { dateStyle: "medium", timeStyle: "medium" });
 
 const hues = new Map();
 let skewMs = 0;
@@ -44,7 +45,7 @@ function showAge(node) {
 
 export function age(ts, { deadline = false } = {}) {
   if (Number.isNaN(Date.parse(ts))) return null;
-  const title = new Date(ts).toLocaleString();
+  const title = FULL_TIME.format(new Date(ts));
   const node = make("time", { datetime: ts, title, "data-deadline": deadline });
   showAge(node);
   return node;

@@ -13,6 +13,9 @@ const STEP_MIN = 20;
 const STEP_MAX = 72;
 const TICK_GAP = 110;
 const CHAR_WIDTH = 6.2;
+const CLOCK = { hour: "numeric", minute: "2-digit" };
+const TIME = new Intl.DateTimeFormat([], CLOCK);
+const DAY_AND_TIME = new Intl.DateTimeFormat([], { month: "short", day: "numeric", ...CLOCK });
 
 const scroller = find(".lane-scroll");
 let latest, drawn;
@@ -22,17 +25,16 @@ const measureLane = (lane) => Math.max(2 * LINE, BAR_TOP + lane.rows.length * (B
 
 function drawTicks(steps, xOf, height) {
   const ticks = [];
+  const today = new Date().toDateString();
   let last = { x: -Infinity };
   steps.forEach(({ ts }, column) => {
     const moment = new Date(ts);
-    const day = moment.toDateString();
-    const isNewDay = day !== (last.day ?? new Date().toDateString());
-    const date = isNewDay ? { month: "short", day: "numeric" } : {};
-    const time = moment.toLocaleTimeString([], { timeStyle: "short" });
     const x = xOf(column);
-    if (Number.isNaN(+moment) || x - last.x < TICK_GAP || (time === last.time && !isNewDay)) return;
-    last = { x, day, time };
-    const label = moment.toLocaleString([], { ...date, hour: "numeric", minute: "2-digit" });
+    if (Number.isNaN(+moment) || x - last.x < TICK_GAP) return;
+    const label = (moment.toDateString() === today ? TIME : DAY_AND_TIME).format(moment);
+    // An unchanged time is repeated once it may have scrolled out of view.
+    if (label === last.label && x - last.x < scroller.clientWidth - TICK_GAP) return;
+    last = { x, label };
     ticks.push(draw("line", { class: "tick", x1: x, x2: x, y1: AXIS - 4, y2: height }));
     ticks.push(draw("text", { class: "time", x: x - 16, y: 16 }, label));
   });
