@@ -3,9 +3,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 # Suites that need more than Python, git and make have targets of their own.
-HEAVY := install runtimes
+HEAVY := install runtimes browser
 
-.PHONY: test lint unit demo bench docs test-pythons test-install test-runtimes
+.PHONY: test lint unit demo bench docs test-pythons test-install test-runtimes test-browser
 
 test: lint unit
 
@@ -36,6 +36,10 @@ test-install: $(VENV)/.dev
 test-runtimes: $(VENV)/.dev
 	tests/runtimes/setup.sh
 	$(BIN)/pytest -q tests/runtimes
+
+test-browser: $(VENV)/.dev
+	tests/browser/setup.sh
+	$(BIN)/pytest -q tests/browser
 
 test-pythons:
 	scripts/test-pythons.sh

@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 from benchmarks.bench import Bench
 
 # Each is a module here with `run(bench) -> Iterable[Result]`.
-SUITES = ["startup", "growth", "claims", "waiting", "hook", "mirror", "mcp"]
+SUITES = ["startup", "growth", "claims", "waiting", "hook", "mirror", "mcp", "views"]
 
 
 def main() -> int:

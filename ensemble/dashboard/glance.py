@@ -11,7 +11,7 @@ from ensemble.core.feed import describe_event
 from ensemble.core.lanes import lay_out_lanes
 from ensemble.core.names import HUMAN
 from ensemble.core.text import shorten
-from ensemble.core.times import format_time, parse_duration
+from ensemble.core.times import format_time
 from ensemble.dashboard import queries
 from ensemble.dashboard.roster import list_roster
 
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from ensemble.ledger import Ledger
     from ensemble.store.snapshot import Snapshot
 
-ACK_WITHIN = "10m"
 NEEDS_PER_KIND_MAX = 20
 AGENTS_MAX = 50
 HANDOFFS_MAX = 30
@@ -65,7 +64,7 @@ class _Look:
         self._root = ledger.root
         self._seconds = ledger.store.clock()
         self._now = format_time(self._seconds)
-        ack_seconds = parse_duration(str(ledger.config.get("ack_within", ACK_WITHIN)))
+        ack_seconds = ledger.config["ack_within"]
         self._ack_due = format_time(self._seconds - ack_seconds)
         self._roster = list_roster(snapshot, self._seconds)
         self._needs: list[Report] = []

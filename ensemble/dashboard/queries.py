@@ -75,9 +75,9 @@ def find_waiting_mail(snapshot: Snapshot, recipient: str) -> tuple[list[Message]
 
 
 def list_failures(snapshot: Snapshot) -> list[Message]:
-    """List the messages that a recent event ended as failed, newest first."""
+    """List the messages that were ended as failed, newest first."""
     rows = snapshot.connection.execute(
-        f"SELECT line FROM events WHERE {_RECENT} AND action = 'done' "
+        "SELECT line FROM events INDEXED BY failures WHERE action = 'done' "
         "AND instr(line, '\"failed\"') ORDER BY seq DESC LIMIT ?",
         (COUNT_MAX + 1,),
     )
