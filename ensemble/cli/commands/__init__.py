@@ -61,6 +61,8 @@ PANELS = {
         "init": "upkeep",
         "demo": "demo",
         "doctor": "upkeep",
+        "connect": "sharing",
+        "disconnect": "sharing",
         "stale": "upkeep",
         "retire": "upkeep",
     },
