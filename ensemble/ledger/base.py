@@ -10,19 +10,21 @@ from ensemble.core.limits import KEY_CHARS_MAX, PATHS_PER_COMMAND_MAX
 from ensemble.core.text import check_text
 from ensemble.core.times import format_time
 from ensemble.ledger.identity import Actor, identify
-from ensemble.store import presence
+from ensemble.store import disk, presence
 from ensemble.store.config import load_config
 from ensemble.store.discovery import find_root
-from ensemble.store.transaction import Store
+from ensemble.store.transaction import LINK_NAME, Store
 from ensemble.store.workspace import Workspace
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping, Sequence
+    from typing import Any
 
     from ensemble.core.records import Report
 
 ROOT_VARIABLE = "PI_ENSEMBLE_ROOT"
+_NO_FILE = "0:0:0"
 
 
 def choose_start(root: str | os.PathLike[str] | None, environ: Mapping[str, str]) -> str:
@@ -71,15 +73,32 @@ class LedgerBase:
         self.environ = os.environ if environ is None else environ
         self.root = find_root(choose_start(root, self.environ))
         self.workspace = Workspace(self.root, os.fspath(cwd) if cwd else find_cwd())
-        self.unchecked_store = Store(
-            self.workspace,
-            clock=clock,
-            make_token=make_token,
-            on_remark=on_remark,
-            on_progress=on_progress,
-            deadline=deadline,
-        )
+        self._store_options: dict[str, Any] = {
+            "clock": clock,
+            "make_token": make_token,
+            "on_remark": on_remark,
+            "on_progress": on_progress,
+            "deadline": deadline,
+        }
+        self._link_path = os.path.join(self.workspace.ledger, LINK_NAME)
+        self._chosen: tuple[str, Store] | None = None
         self._config: Report | None = None
+
+    @property
+    def unchecked_store(self) -> Store:
+        """Local or shared, as the ledger is now: a server may outlive `connect` or `disconnect`."""
+        try:
+            stamp = disk.stamp_file(self._link_path)
+        except OSError:
+            stamp = _NO_FILE
+        if self._chosen is None or self._chosen[0] != stamp:
+            kind = Store
+            if stamp != _NO_FILE:
+                from ensemble.store.postgres.store import SharedStore
+
+                kind = SharedStore
+            self._chosen = stamp, kind(self.workspace, **self._store_options)
+        return self._chosen[1]
 
     @property
     def config(self) -> Report:
@@ -93,6 +112,24 @@ class LedgerBase:
         """The store, once the config is known to be sound. Only `doctor` goes around this."""
         _ = self.config
         return self.unchecked_store
+
+    def connect(
+        self, url: str | None = None, *, name: str | None = None, adopt: bool = False
+    ) -> Report:
+        """Share this ledger through the PostgreSQL database at `url`, as the project `name`.
+
+        Where the two histories differ, `adopt` archives the local one and takes the shared one.
+        A replica may leave out both, to join its own project afresh.
+        """
+        from ensemble.store.postgres.joining import connect
+
+        return connect(Store(self.workspace, **self._store_options), url, name, adopt)
+
+    def disconnect(self) -> Report:
+        """Stop sharing, and keep the history as a local ledger. The database is not changed."""
+        from ensemble.store.postgres.joining import disconnect
+
+        return disconnect(self.unchecked_store)
 
     def identify(self, agent: str | None = None) -> Actor:
         return identify(agent, self.environ, self.workspace.ledger)

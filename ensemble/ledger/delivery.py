@@ -42,7 +42,7 @@ def hand_over(
             fields = {"agent": draft.spell(name), "sinceLastRead": since_last_read}
             draft.add("inbox_clear" if clear else "inbox_read", {**fields, "messageIds": ids})
 
-    held = []
+    releases: list[Callable[[], None]] = []
     try:
         for name in sorted({reader.lower() for reader in readers}):
             lock = store.lock(wait_seconds, os.path.join(PRESENCE_NAME, f"{name}.reader"))
@@ -52,8 +52,12 @@ def hand_over(
             except OSError:
                 # A read-only ledger can still be read.
                 break
-            held.append(lock)
+            releases.append(lock.__exit__)
         result, shown = store.read(select)
+        if shown and store.is_shared:
+            # Another machine may be handing over the same mail: wait for it, and look again.
+            releases.append(store.reserve_mail(readers, wait_seconds))
+            result, shown = store.read(select)
         if deliver:
             deliver(result)
         try:
@@ -63,5 +67,5 @@ def hand_over(
             store.remark(f"This mail could not be marked as read, so it will show again. {error}")
         return result
     finally:
-        for lock in held:
-            lock.__exit__()
+        for release in reversed(releases):
+            release()

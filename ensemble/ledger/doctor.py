@@ -18,6 +18,9 @@ from ensemble.store import disk, verify
 from ensemble.store.config import CONFIG_NAME
 from ensemble.store.discovery import LEDGER_NAME
 from ensemble.store.journal import JOURNAL_NAME
+from ensemble.store.mounts import find_network_type, read_mounts
+from ensemble.store.postgres.replica import Replica
+from ensemble.store.postgres.store import SharedStore
 from ensemble.store.rescue import RESCUED_NAME
 from ensemble.store.scaffold import lay_out
 from ensemble.store.snapshot import Snapshot
@@ -78,6 +81,8 @@ def diagnose(
         _check_index(store),
         _check_views(store),
         *_check_rescued(store.folder),
+        *_check_sharing(store),
+        *check_file_system(store.folder, read_mounts()),
         *more_checks,
     ]
     statuses = [check["status"] for check in checks]
@@ -179,6 +184,31 @@ def _check_rescued(folder: str) -> Iterator[Check]:
     if names:
         message = f"{len(names)} hand-edited file(s) were kept in {rescued}"
         yield make_check("rescued", "info", message, names)
+
+
+def _check_sharing(store: Store) -> Iterator[Check]:
+    if isinstance(store, SharedStore):
+        try:
+            link = store.verify()
+            yield make_check("shared", "pass", f"in step with project {link.name} at {link.url}")
+        except EnsembleError as error:
+            yield make_check("shared", "fail", f"{error.message} {error.hint}")
+    strays = Replica(store.folder).list_strays()
+    if strays:
+        message = "lines written here never reached the shared ledger; redo them, then delete these"
+        yield make_check("unshared", "warn", message, strays)
+
+
+def check_file_system(folder: str, mounts: str) -> Iterator[Check]:
+    kind = find_network_type(os.path.realpath(folder), mounts)
+    if kind:
+        yield make_check(
+            "file-system",
+            "warn",
+            f"the ledger is on a network file system ({kind}), where locks may not reach other "
+            "machines; give each its own checkout and share through PostgreSQL: "
+            "ensemble connect --help",
+        )
 
 
 def _find_nested(folder: str, own: str, depth: int) -> Iterator[str]:

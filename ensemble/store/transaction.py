@@ -17,7 +17,7 @@ from ensemble.store.snapshot import Snapshot
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Sequence
     from typing import TypeVar
 
     from ensemble.core.records import Event
@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     T = TypeVar("T")
 
 LOCK_NAME = "lock"
+# Where this file exists, the ledger is a replica of one in a database.
+LINK_NAME = "shared.json"
 _PROGRESS_BYTES = 256 * 1024
 
 
@@ -45,6 +47,10 @@ class Store:
     `query` and `decide` may run more than once, if the index turns out to be damaged.
     `deadline` is a `time.monotonic()` value after which no call waits or goes on rebuilding.
     """
+
+    is_shared = False
+    # How far behind a shared ledger `read` may be. A local one is never behind.
+    lag_seconds = 0.0
 
     def __init__(
         self,
@@ -111,9 +117,21 @@ class Store:
             wait_seconds = max(min(wait_seconds, self.deadline - time.monotonic()), 0)
         return Lock(os.path.join(self.folder, name), wait_seconds)
 
-    def commit(self, lines: list[str]) -> None:
-        """Make the lines of one transaction durable. Once this returns, the command succeeds."""
-        self.journal.append(lines)
+    def reserve_mail(self, readers: Sequence[str], wait_seconds: float) -> Callable[[], None]:
+        """Keep other machines from these readers' mail, until the returned function is called."""
+        return _ignore
+
+    def run_rule(self, snapshot: Snapshot, decide: Callable[[Draft], T]) -> tuple[T, Draft]:
+        """The deciding step of a write. Nobody else may commit until its events are."""
+        draft = self.start_draft(snapshot)
+        if draft.state.list_lapsed(draft.ts):
+            from ensemble.core.releasing import record_lapses
+
+            record_lapses(draft)
+        return decide(draft), draft
+
+    def format_draft(self, draft: Draft) -> list[str]:
+        return format_transaction(draft.events, self.make_token()[-8:])
 
     def use_index(self, work: Callable[[Index], T], *, rebuild: bool = False) -> T:
         """Under the lock, run `work` on an index that covers the whole journal."""
@@ -140,14 +158,9 @@ class Store:
             pass
 
     def _transact(self, index: Index, decide: Callable[[Draft], T]) -> tuple[T, list[str]]:
-        draft = self.start_draft(Snapshot(index, self.workspace))
-        if draft.state.list_lapsed(draft.ts):
-            from ensemble.core.releasing import record_lapses
-
-            record_lapses(draft)
-        result = decide(draft)
+        result, draft = self.run_rule(Snapshot(index, self.workspace), decide)
         if draft.events:
-            self.commit(format_transaction(draft.events, self.make_token()[-8:]))
+            self.journal.append(self.format_draft(draft))
             self.absorb(index, draft.events)
         return result, draft.remarks
 

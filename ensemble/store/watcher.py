@@ -30,6 +30,7 @@ class Watcher(FileSystemEventHandler):
         self._folder = os.path.realpath(folder)
         self._journal = Journal(folder)
         self._woken = threading.Event()
+        self._is_stirred = False
         self._observer = Observer()
 
     def __enter__(self) -> Watcher:
@@ -50,14 +51,19 @@ class Watcher(FileSystemEventHandler):
         if os.fsdecode(event.dest_path or event.src_path).endswith(JOURNAL_NAME):
             self._woken.set()
 
+    def stir(self) -> None:
+        """End the next sleep, for a change that the journal file does not show."""
+        self._is_stirred = True
+        self._woken.set()
+
     def sleep(self, seconds: float | None, cancel: threading.Event | None = None) -> bool:
         """Return True once the journal has changed; False after `seconds`, or when cancelled."""
         deadline = None if seconds is None else time.monotonic() + seconds
         while not (cancel and cancel.is_set()):
             self._woken.clear()
             stamp = self._journal.stamp()
-            if stamp != self._stamp:
-                self._stamp = stamp
+            if stamp != self._stamp or self._is_stirred:
+                self._stamp, self._is_stirred = stamp, False
                 return True
             left = POLL_SECONDS if deadline is None else deadline - time.monotonic()
             if left <= 0:

@@ -1,0 +1,1 @@
+"""One ledger across machines. Only `session` imports psycopg, and only when it is needed."""

@@ -1,0 +1,155 @@
+"""Turning a local ledger into a replica, and back."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from contextlib import closing, suppress
+from io import BytesIO
+from typing import TYPE_CHECKING
+
+from ensemble.core.errors import EnsembleError
+from ensemble.core.limits import LOCK_WAIT_SECONDS
+from ensemble.core.records import Report
+from ensemble.core.text import quote_word
+from ensemble.core.times import format_time
+from ensemble.store import disk
+from ensemble.store.journal import JOURNAL_NAME, split_line
+from ensemble.store.postgres.address import check_project, check_url, suggest_project
+from ensemble.store.postgres.link import Contact, Link
+from ensemble.store.postgres.replica import Mark, Replica, Tail
+from ensemble.store.transaction import LINK_NAME, Store
+from ensemble.store.views import BOARD_NAME, CLAIMS_NAME
+
+if TYPE_CHECKING:
+    from ensemble.store.postgres.database import Remote
+
+_ARCHIVE_NAME = "archive"
+
+
+def connect(store: Store, url: str | None, name: str | None, adopt: bool) -> Report:
+    """`store` is a local one. Cut short at any point, this can be run again."""
+    current = _find_link(store.folder)
+    link = _choose_link(store, current, url, name)
+    from ensemble.store.postgres.database import Database
+
+    remote = Database(link).open()
+    try:
+        with closing(remote.session), store.lock():
+            remote.create_table()
+            if store.journal.is_wide():
+                store.use_index(lambda _: None)
+            report = _join(store, remote, link, current is not None, adopt)
+            Contact(0, remote.now - store.clock()).save(store.folder)
+            link.save(store.folder)
+            store.use_index(lambda _: None, rebuild=report["archivedTo"] is not None)
+    except OSError as error:
+        raise disk.explain_failure(error, store.folder) from error
+    return {"url": link.url, "name": link.name, **report}
+
+
+def disconnect(store: Store) -> Report:
+    link = _find_link(store.folder)
+    if store.is_shared:
+        store.read(lambda _: None)
+        try:
+            with store.lock():
+                disk.remove_file(os.path.join(store.folder, LINK_NAME))
+                disk.sync_folder(store.folder)
+                Replica(store.folder).forget_cursor()
+        except OSError as error:
+            raise disk.explain_failure(error, store.folder) from error
+    return {"wasConnected": store.is_shared, "url": link and link.url, "name": link and link.name}
+
+
+def _find_link(folder: str) -> Link | None:
+    with suppress(EnsembleError):
+        return Link.load(folder)
+    return None
+
+
+def _choose_link(store: Store, current: Link | None, url: str | None, name: str | None) -> Link:
+    if url is None and current is None:
+        raise EnsembleError(
+            "bad_link",
+            "The database's URL is required.",
+            hint="Run: ensemble connect postgresql://USER@HOST:5432/DATABASE",
+        )
+    if current:
+        url, name = current.url if url is None else url, current.name if name is None else name
+    name = suggest_project(store.workspace.root) if name is None else name
+    link = Link(check_url(url or ""), check_project(name))
+    if current and current.name != link.name:
+        raise EnsembleError(
+            "connected",
+            f"This ledger is already a replica of the project {current.name}.",
+            hint="Leave that one first: ensemble disconnect",
+        )
+    return link
+
+
+def _join(store: Store, remote: Remote, link: Link, is_replica: bool, adopt: bool) -> Report:
+    replica, local = Replica(store.folder), disk.read_bytes(store.journal.path)
+    cursor = replica.read_cursor()[0]
+    if is_replica and cursor.offset and replica.starts_with(cursor):
+        # Lines past the cursor were never confirmed, and rejoining does not make them so.
+        local = local[: cursor.offset]
+    elif local and not local.endswith(b"\n"):
+        local += b"\n"
+    known = remote.fetch(Mark(), remote.find_head())
+    shared = known.data + remote.fetch(known.end, head := remote.lock(LOCK_WAIT_SECONDS)).data
+    upload, archive = b"", None
+    if shared.startswith(local):
+        pass
+    elif shared and adopt and _has_history(local):
+        remote.roll_back()
+        archive = _archive(store)
+    elif local.startswith(shared):
+        upload = local[len(shared) :]
+    elif _has_history(local):
+        if _has_history(shared):
+            raise _refuse_both(link)
+        upload = local
+    remote.commit(Tail(head, upload))
+    remote.roll_back()
+    whole = shared + upload
+    if archive or not (whole.startswith(local) or is_replica):
+        replica.replace(whole)
+    else:
+        replica.mend(Tail(Mark(), whole))
+    taken = 0 if local.startswith(shared) and not archive else shared.count(b"\n")
+    taken -= local.count(b"\n") if taken and shared.startswith(local) else 0
+    return {"pushed": upload.count(b"\n"), "pulled": taken, "archivedTo": archive}
+
+
+def _has_history(journal: bytes) -> bool:
+    """Anything but `init` counts, and so does a line that cannot be read."""
+    events = (event for line in BytesIO(journal) for _, event in split_line(line))
+    return any(not event or event.get("action") != "init" for event in events)
+
+
+def _refuse_both(link: Link) -> EnsembleError:
+    again = f"ensemble connect {quote_word(link.url)}"
+    return EnsembleError(
+        "both_have_history",
+        f"This ledger and the shared project {link.name} each have history that the other lacks.",
+        hint=f"Archive this one and take that: {again} --name {quote_word(link.name)} --adopt\n"
+        "Or share this one as a new project, with another --name.",
+    )
+
+
+def _archive(store: Store) -> str:
+    """Set the journal aside with its views, which would otherwise tell two stories at once."""
+    moment = format_time(store.clock()).replace(":", "")
+    folder = os.path.join(store.folder, _ARCHIVE_NAME, f"{moment}-{store.make_token()[-4:]}")
+    disk.make_folder(folder)
+    journal = disk.read_bytes(store.journal.path)
+    disk.replace_file(os.path.join(folder, JOURNAL_NAME), journal, durable=True)
+    for path in (folder, os.path.dirname(folder), store.folder):
+        disk.sync_folder(path)
+    for name in (BOARD_NAME, CLAIMS_NAME, "agents"):
+        with suppress(FileNotFoundError):
+            shutil.move(os.path.join(store.folder, name), folder)
+    disk.make_folder(os.path.join(store.folder, "agents"))
+    disk.replace_file(os.path.join(store.folder, CLAIMS_NAME), b"{}\n")
+    return folder

@@ -1,0 +1,205 @@
+"""The same transaction over a database: lock the project, pull, decide, commit, write locally."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from ensemble.core.errors import EnsembleError
+from ensemble.core.limits import LOCK_WAIT_SECONDS
+from ensemble.store import disk
+from ensemble.store.postgres import limits
+from ensemble.store.postgres.channel import Channel
+from ensemble.store.postgres.following import Follower, fold_unwritten
+from ensemble.store.postgres.link import OUTAGES, Link
+from ensemble.store.postgres.replica import Tail
+from ensemble.store.snapshot import Snapshot
+from ensemble.store.transaction import LOCK_NAME, Store
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+    from typing import Any, TypeVar
+
+    from ensemble.core.draft import Draft
+    from ensemble.store.index import Index
+    from ensemble.store.postgres.database import Remote
+    from ensemble.store.watcher import Watcher
+    from ensemble.store.workspace import Workspace
+
+    T = TypeVar("T")
+
+_RECENT_SECONDS = 1.0
+
+
+class SharedStore(Store):
+    """A replica. `clock` is the database's; the one passed in stands for this machine's."""
+
+    is_shared = True
+
+    def __init__(self, workspace: Workspace, **options: Any) -> None:
+        super().__init__(workspace, **options)
+        self.channel = Channel(self.folder, self.clock, self.deadline)
+        self.follower = Follower(self)
+        self.clock = self._tell_time
+        self._has_said_stale = False
+        self._strays_told: list[str] = []
+
+    def read(self, query: Callable[[Snapshot], T]) -> T:
+        """Pull, then answer. With the database out of reach, answer from the replica and say so."""
+        return self._read_within(self.lag_seconds, query)
+
+    def preview(self, decide: Callable[[Draft], T]) -> T:
+        return self._read_within(0, lambda snapshot: decide(self.start_draft(snapshot)))
+
+    def write(self, decide: Callable[[Draft], T]) -> T:
+        if not self.follower.is_linked():
+            return super().write(decide)
+        try:
+            os.close(os.open(os.path.join(self.folder, LOCK_NAME), os.O_RDWR | os.O_CREAT, 0o600))
+            result, remarks = self.channel.use(lambda remote: self._transact_on(remote, decide))
+        except OSError as error:
+            raise disk.explain_failure(error, self.folder) from error
+        except EnsembleError as error:
+            if error.code not in OUTAGES or error.code == "missing_extra":
+                raise
+            message = f"{error.message} Nothing was changed."
+            raise EnsembleError(error.code, message, hint=error.hint) from None
+        for remark in remarks:
+            self.remark(remark)
+        return result
+
+    def watch(self) -> Watcher:
+        from ensemble.store.postgres.listener import Listener
+
+        return Listener(self)
+
+    def reserve_mail(self, readers: Sequence[str], wait_seconds: float) -> Callable[[], None]:
+        from contextlib import ExitStack
+
+        subjects = tuple({f"mail:{reader.lower()}" for reader in readers})
+        self.lag_seconds = 0
+        with ExitStack() as stack:
+            try:
+                if self.channel.contact.outage:
+                    raise self.channel.contact.outage
+                if subjects:
+                    remote = stack.enter_context(self.channel.database.borrow())
+                    remote.lock(self._bound(wait_seconds), subjects, limits.FROZEN_READER_SECONDS)
+            except EnsembleError as error:
+                # Mail that cannot be marked would reach a session again on every tool call.
+                if error.code not in OUTAGES or self.deadline is not None:
+                    raise
+            return stack.pop_all().close
+
+    def verify(self) -> Link:
+        """Compare the whole replica with the database, mending it where it differs."""
+        self.channel.use(lambda remote: self.pull(remote, distrust=True))
+        return Link.load(self.folder)
+
+    def pull(self, remote: Remote, *, lock: bool = False, distrust: bool = False) -> Tail:
+        """Catch up, and give what is still missing locally: a tail that ends at the head."""
+        # Read first, or a neighbour's pull could put the cursor past the head.
+        cursor = self.follower.replica.read_cursor()[0]
+        head = remote.lock(self._bound(LOCK_WAIT_SECONDS)) if lock else remote.find_head()
+        skew = self.channel.measure_skew(remote)
+        if lock:
+            cursor = self.follower.replica.read_cursor()[0]
+        unwritten = self.follower.take(remote, remote.fetch(cursor, head), distrust=distrust)
+        self.channel.note_success(skew)
+        self._has_said_stale = False
+        return unwritten or Tail(head, b"")
+
+    def _tell_time(self) -> float:
+        if not self.channel.has_tried and self.deadline is None:
+            self._refresh()
+        return self.channel.tell_time()
+
+    def _bound(self, wait_seconds: float) -> float:
+        left = wait_seconds if self.deadline is None else self.deadline - time.monotonic()
+        return max(min(wait_seconds, left), 0)
+
+    def _refresh(self) -> Tail | None:
+        try:
+            return self.channel.use(self.pull) if self.follower.is_linked() else None
+        except EnsembleError as error:
+            if error.code not in OUTAGES:
+                raise
+            self._say_stale(error)
+            return None
+
+    def _say_stale(self, error: EnsembleError) -> None:
+        if not self._has_said_stale:
+            self._has_said_stale = True
+            self.remark(f"This answer is from the local replica, and may be stale. {error}")
+
+    def _tell_strays(self) -> None:
+        strays = self.follower.replica.list_strays()
+        if strays and strays != self._strays_told:
+            self.remark(
+                "Lines written straight into this replica never reached the shared ledger, and do "
+                f"not count. Redo them with ensemble, then delete: {' '.join(strays)}"
+            )
+        self._strays_told = strays
+
+    def _read_within(self, lag_seconds: float, query: Callable[[Snapshot], T]) -> T:
+        unwritten = None if self.channel.is_fresh(lag_seconds) else self._refresh()
+        self.channel.has_tried = True
+        try:
+            return self._query(unwritten, query)
+        except EnsembleError as error:
+            if error.code != "busy" or not unwritten:
+                raise
+            self._say_stale(error)
+        return super().read(query)
+
+    def _query(self, unwritten: Tail | None, query: Callable[[Snapshot], T]) -> T:
+        self._tell_strays()
+        if not (unwritten and unwritten.data):
+            return super().read(query)
+
+        def catch_up(index: Index) -> None:
+            self._fold_checked(index, self.journal.stamp())
+            fold_unwritten(self, index, unwritten)
+
+        return self._use_scratch(lambda index: query(Snapshot(index, self.workspace)), catch_up)
+
+    def _transact_on(self, remote: Remote, decide: Callable[[Draft], T]) -> tuple[T, list[str]]:
+        from ensemble.store.postgres import doubts
+
+        if not self.channel.is_fresh(_RECENT_SECONDS):
+            # A long pull or a rebuild of the index must not happen under everyone's lock.
+            self.pull(remote)
+            super().read(lambda _: None)
+        unwritten = self.pull(remote, lock=True)
+        result, draft = self._query(unwritten, lambda snapshot: self.run_rule(snapshot, decide))
+        if not draft.events:
+            return result, draft.remarks
+        if doubts.recall_repeat(remote, self.folder, draft):
+            return result, ["The earlier, unconfirmed try had counted, so nothing was added."]
+        data = "".join(line + "\n" for line in self.format_draft(draft)).encode()
+        self._commit(remote, Tail(unwritten.end, data))
+        try:
+            self.follower.take(remote, Tail(unwritten.start, unwritten.data + data))
+        except EnsembleError:
+            # It is committed, and the next pull brings it here.
+            pass
+        return result, draft.remarks
+
+    def _commit(self, remote: Remote, tail: Tail) -> None:
+        from ensemble.store.postgres import doubts
+
+        try:
+            remote.commit(tail)
+        except EnsembleError as error:
+            if error.code != "unreachable":
+                raise
+            remote.session.close()
+            wait_seconds = self._bound(2 * limits.FROZEN_WRITER_SECONDS)
+            try:
+                has_counted = doubts.settle(self.channel.database, tail, self.folder, wait_seconds)
+            except EnsembleError:
+                self.channel.note_outage(error)
+                raise
+            if not has_counted:
+                raise
