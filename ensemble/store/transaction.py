@@ -17,7 +17,7 @@ from ensemble.store.snapshot import Snapshot
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+    from collections.abc import Callable, Iterable, Sequence
     from typing import TypeVar
 
     from ensemble.core.records import Event
@@ -120,6 +120,14 @@ class Store:
     def reserve_mail(self, readers: Sequence[str], wait_seconds: float) -> Callable[[], None]:
         """Keep other machines from these readers' mail, until the returned function is called."""
         return _ignore
+
+    def share_names(self, names: Iterable[str], *, fresh: bool = False) -> set[str]:
+        """Say which names this machine's sessions hold or want, and give other machines' names.
+
+        Those are in lower case, and one that is among them was not granted. Unless `fresh`, a
+        recent answer to the same question will do.
+        """
+        return set()
 
     def run_rule(self, snapshot: Snapshot, decide: Callable[[Draft], T]) -> tuple[T, Draft]:
         """The deciding step of a write. Nobody else may commit until its events are."""

@@ -124,6 +124,8 @@ def test_the_documented_grants_are_enough_and_keep_the_journal_append_only(fleet
     machine.send("pi", "codex", "Review it")
     assert "Review it" in machine.run("wait", "--agent", "codex").stdout
     assert machine.json("doctor")["ok"]
+    assert "stale" not in machine.run("disconnect").stderr
+    machine.run("connect", url, "--name", "app")
     files = [path for path in machine.root.rglob("*") if path.is_file()]
     assert not any(b"hunter2" in path.read_bytes() for path in files)
     allowed = "SELECT has_table_privilege('guarded', 'ensemble_journal', 'UPDATE,DELETE,TRUNCATE')"

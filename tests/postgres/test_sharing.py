@@ -151,3 +151,16 @@ def test_a_watcher_leaves_a_disconnected_ledger_alone(north, south):
             lambda: not any("_follow" in one.name for one in {*threading.enumerate()} - threads)
         )
     assert [one["body"] for one in south.events() if "body" in one] == ["Alone"]
+
+
+def test_a_name_is_one_machine_s_until_it_lets_go_or_falls_silent(fleet, north, south):
+    here, there = north.open().store, south.open().store
+    assert here.share_names(["Codex", "pi"]) == set()
+    assert there.share_names(["codex", "codex-2"]) == {"codex", "pi"}
+    assert here.share_names(["codex"]) == {"codex-2"}
+    assert there.share_names(["pi"]) == {"codex"}
+    fleet.query("UPDATE ensemble_names SET until = now() WHERE name = 'codex'")
+    assert there.share_names(["codex"]) == set()
+    assert here.share_names(["codex"], fresh=True) == {"codex"}
+    south.run("disconnect")
+    assert here.share_names(["codex"], fresh=True) == set()

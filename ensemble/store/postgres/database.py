@@ -22,7 +22,23 @@ SCHEMA = """CREATE TABLE ensemble_journal (
     checksum bigint NOT NULL,
     data     bytea  NOT NULL,
     PRIMARY KEY (project, start)
+);
+CREATE TABLE ensemble_names (
+    project text        NOT NULL,
+    name    text        NOT NULL,
+    replica text        NOT NULL,
+    until   timestamptz NOT NULL,
+    PRIMARY KEY (project, name)
 )"""
+_NAMES = """
+DELETE FROM ensemble_names
+WHERE project = %(project)s AND (replica = %(replica)s OR until < clock_timestamp());
+INSERT INTO ensemble_names
+SELECT %(project)s, unnest(%(names)s::text[]), %(replica)s,
+    clock_timestamp() + make_interval(secs => %(seconds)s)
+ON CONFLICT DO NOTHING;
+SELECT name FROM ensemble_names WHERE project = %(project)s AND replica != %(replica)s;
+COMMIT"""
 _HEAD = """
 SELECT coalesce(start + octet_length(data), 0), coalesce(checksum, 0),
     extract(epoch FROM clock_timestamp())::float8
@@ -76,8 +92,10 @@ class Remote:
         )
         return self.session.run(sql, {"project": self._project, **values}, seconds)
 
-    def create_table(self) -> None:
-        exists = "SELECT to_regclass('ensemble_journal') IS NOT NULL"
+    def create_tables(self) -> None:
+        exists = (
+            "SELECT (to_regclass('ensemble_journal'), to_regclass('ensemble_names')) IS NOT NULL"
+        )
         if not self._run(exists)[0][0]:
             guarded = SCHEMA.replace("TABLE", "TABLE IF NOT EXISTS")
             self._run(f"SELECT pg_advisory_xact_lock({_make_key(SCHEMA)}); {guarded}")
@@ -145,6 +163,12 @@ class Remote:
 
     def holds(self, offset: int, data: bytes) -> bool:
         return self.read_bytes(offset, offset + len(data)) == data
+
+    def share_names(self, replica: str, names: list[str]) -> list[str]:
+        """Hold exactly those of `names` that are free or ours, and list the other replicas'."""
+        self.lock(self._allow(), ("names",))
+        rows = self._run(_NAMES, replica=replica, names=names, seconds=limits.NAME_SECONDS)
+        return [name for (name,) in rows]
 
     def listen(self) -> None:
         self._run(f"LISTEN {self._channel}")

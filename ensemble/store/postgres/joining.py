@@ -36,7 +36,7 @@ def connect(store: Store, url: str | None, name: str | None, adopt: bool) -> Rep
     remote = Database(link).open()
     try:
         with closing(remote.session), store.lock():
-            remote.create_table()
+            remote.create_tables()
             if store.journal.is_wide():
                 store.use_index(lambda _: None)
             report = _join(store, remote, link, current is not None, adopt)
@@ -52,6 +52,7 @@ def disconnect(store: Store) -> Report:
     link = _find_link(store.folder)
     if store.is_shared:
         store.read(lambda _: None)
+        store.share_names((), fresh=True)
         try:
             with store.lock():
                 disk.remove_file(os.path.join(store.folder, LINK_NAME))

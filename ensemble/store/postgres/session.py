@@ -145,8 +145,8 @@ class Session:
         return EnsembleError(
             "database_refused",
             f"The database refused: {make_line(error.diag.message_primary or error.sqlstate)}.",
-            hint="Put the table and this replica's history back with: ensemble connect"
+            hint="Put the tables and this replica's history back with: ensemble connect"
             if error.sqlstate == _UNDEFINED_TABLE
-            else "The role needs SELECT and INSERT on ensemble_journal, on a primary server, and "
-            "the first to connect needs CREATE on the schema. Then run the command again.",
+            else "On a primary server, the role needs SELECT and INSERT on ensemble_journal, those "
+            "and DELETE on ensemble_names, and CREATE on the schema until the two exist.",
         )

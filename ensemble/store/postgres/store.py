@@ -18,7 +18,7 @@ from ensemble.store.transaction import LOCK_NAME, Store
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+    from collections.abc import Callable, Iterable, Sequence
     from typing import Any, TypeVar
 
     from ensemble.core.draft import Draft
@@ -91,6 +91,11 @@ class SharedStore(Store):
                 if error.code not in OUTAGES or self.deadline is not None:
                     raise
             return stack.pop_all().close
+
+    def share_names(self, names: Iterable[str], *, fresh: bool = False) -> set[str]:
+        from ensemble.store.postgres.names import share_names
+
+        return share_names(self.channel, self.folder, names, fresh=fresh)
 
     def verify(self) -> Link:
         """Compare the whole replica with the database, mending it where it differs."""
