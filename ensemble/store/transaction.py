@@ -71,6 +71,11 @@ class Store:
         self._on_progress = on_progress or _ignore
         self.deadline = deadline
 
+    @property
+    def is_stale(self) -> bool:
+        """The last try to reach a shared ledger failed, so a write would most likely fail too."""
+        return False
+
     def read(self, query: Callable[[Snapshot], T]) -> T:
         """Answer from the index. The lock is taken only if the index is behind the journal."""
         try:

@@ -88,9 +88,10 @@ class Channel:
         """Call it straight after an answer that carried the time."""
         return remote.now - self._local_clock()
 
-    def note_success(self, skew: float) -> None:
+    def note_success(self, skew: float, *, is_copied: bool) -> None:
+        """The replica counts as fresh only if what was pulled could be copied into it."""
         now, had_failed = self._local_clock(), self.contact.outage
-        self.contact = Contact(now, skew)
+        self.contact = Contact(now if is_copied else 0, skew)
         if had_failed or not self._saved.is_within(_CONTACT_SAVE_SECONDS, now):
             self._saved = self.contact
             self.contact.save(self._folder)

@@ -184,11 +184,11 @@ class Database:
         weakref.finalize(self, _close_all, self._idle)
 
     def _allow(self) -> float:
-        """Give the seconds that one answer may take. A hook keeps some to use the replica."""
+        """Give the seconds that one answer may take."""
         if self._deadline is None:
             return limits.ANSWER_SECONDS
         left = self._deadline - time.monotonic()
-        return max(min(limits.HOOK_ANSWER_SECONDS, left / 2), limits.HOOK_ANSWER_SECONDS / 10)
+        return max(min(limits.HOOK_ANSWER_SECONDS, left), limits.HOOK_ANSWER_SECONDS / 3)
 
     def open(self) -> Remote:
         """Start a session that the caller closes."""

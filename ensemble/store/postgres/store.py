@@ -45,18 +45,28 @@ class SharedStore(Store):
         self._has_said_stale = False
         self._strays_told: list[str] = []
 
+    @property
+    def is_stale(self) -> bool:
+        return self.channel.contact.outage is not None
+
     def read(self, query: Callable[[Snapshot], T]) -> T:
         """Pull, then answer. With the database out of reach, answer from the replica and say so."""
-        return self._read_within(self.lag_seconds, query)
-
-    def preview(self, decide: Callable[[Draft], T]) -> T:
-        return self._read_within(0, lambda snapshot: decide(self.start_draft(snapshot)))
+        unwritten = self._refresh()
+        try:
+            return self._query(unwritten, query)
+        except EnsembleError as error:
+            if error.code != "busy" or not unwritten:
+                raise
+            self._say_stale(error)
+        return super().read(query)
 
     def write(self, decide: Callable[[Draft], T]) -> T:
         if not self.follower.is_linked():
             return super().write(decide)
         try:
-            os.close(os.open(os.path.join(self.folder, LOCK_NAME), os.O_RDWR | os.O_CREAT, 0o600))
+            # A read-only replica refuses, as a read-only ledger does, before anything is sent.
+            lock_path = os.path.join(self.folder, LOCK_NAME)
+            os.close(os.open(lock_path, os.O_RDWR | os.O_CREAT, disk.FILE_MODE))
             result, remarks = self.channel.use(lambda remote: self._transact_on(remote, decide))
         except OSError as error:
             raise disk.explain_failure(error, self.folder) from error
@@ -81,14 +91,11 @@ class SharedStore(Store):
         self.lag_seconds = 0
         with ExitStack() as stack:
             try:
-                if self.channel.contact.outage:
-                    raise self.channel.contact.outage
-                if subjects:
+                if subjects and not self.is_stale:
                     remote = stack.enter_context(self.channel.database.borrow())
                     remote.lock(self._bound(wait_seconds), subjects, limits.FROZEN_READER_SECONDS)
             except EnsembleError as error:
-                # Mail that cannot be marked would reach a session again on every tool call.
-                if error.code not in OUTAGES or self.deadline is not None:
+                if error.code not in OUTAGES:
                     raise
             return stack.pop_all().close
 
@@ -111,7 +118,7 @@ class SharedStore(Store):
         if lock:
             cursor = self.follower.replica.read_cursor()[0]
         unwritten = self.follower.take(remote, remote.fetch(cursor, head), distrust=distrust)
-        self.channel.note_success(skew)
+        self.channel.note_success(skew, is_copied=not (unwritten and unwritten.data))
         self._has_said_stale = False
         return unwritten or Tail(head, b"")
 
@@ -125,6 +132,8 @@ class SharedStore(Store):
         return max(min(wait_seconds, left), 0)
 
     def _refresh(self) -> Tail | None:
+        if self.channel.is_fresh(self.lag_seconds):
+            return None
         try:
             return self.channel.use(self.pull) if self.follower.is_linked() else None
         except EnsembleError as error:
@@ -146,17 +155,6 @@ class SharedStore(Store):
                 f"not count. Redo them with ensemble, then delete: {' '.join(strays)}"
             )
         self._strays_told = strays
-
-    def _read_within(self, lag_seconds: float, query: Callable[[Snapshot], T]) -> T:
-        unwritten = None if self.channel.is_fresh(lag_seconds) else self._refresh()
-        self.channel.has_tried = True
-        try:
-            return self._query(unwritten, query)
-        except EnsembleError as error:
-            if error.code != "busy" or not unwritten:
-                raise
-            self._say_stale(error)
-        return super().read(query)
 
     def _query(self, unwritten: Tail | None, query: Callable[[Snapshot], T]) -> T:
         self._tell_strays()
