@@ -237,3 +237,11 @@ def test_a_lost_table_is_made_again_from_a_replica(fleet, north, south):
     assert "ensemble connect" in north.run("note", "Refused", code=1).stderr
     north.run("connect")
     assert list_bodies(south) == ["Confirmed"]
+
+
+def test_a_command_that_cannot_reach_the_database_does_not_pause_the_hooks(far, proxy):
+    proxy.cut()
+    far.run("note", "From a sandbox", code=1)
+    proxy.mode = "pass"
+    open_as_hook(far).note("From a hook")
+    assert list_bodies(far) == ["From a hook"]

@@ -99,4 +99,6 @@ class Channel:
     def note_outage(self, error: EnsembleError) -> None:
         outage = EnsembleError(error.code, error.message, hint=error.hint)
         self.contact = Contact(self._local_clock(), self.contact.skew, outage)
-        self.contact.save(self._folder)
+        # Hooks go by their own failures: a command's may be that of its sandbox or environment.
+        if self._deadline is not None:
+            self.contact.save(self._folder)

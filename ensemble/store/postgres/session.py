@@ -50,7 +50,8 @@ def _refuse_unreachable(cause: object) -> EnsembleError:
         f"The shared ledger's database is out of reach ({reason}).",
         hint="Put the password in ~/.pgpass or PGPASSWORD, then run the command again."
         if is_login
-        else "Run the command again once it is back. To go on alone: ensemble disconnect",
+        else "Check the server and the URL (in a sandbox, allow network access), then run the "
+        "command again.",
         value=reason,
     )
 
