@@ -245,3 +245,23 @@ def test_a_command_that_cannot_reach_the_database_does_not_pause_the_hooks(far, 
     proxy.mode = "pass"
     open_as_hook(far).note("From a hook")
     assert list_bodies(far) == ["From a hook"]
+
+
+def test_a_frozen_reader_does_not_keep_the_mail_from_another_machine(north, south, monkeypatch):
+    monkeypatch.setattr("ensemble.store.postgres.limits.FROZEN_READER_SECONDS", 0.5)
+    north.send("pi", "codex", "Review it")
+    shown = []
+    north.open().inbox(
+        agent="codex", deliver=lambda _: shown.append(south.run("inbox", "--agent", "codex"))
+    )
+    assert "Review it" in shown[0].stdout
+
+
+@pytest.mark.parametrize("command", ["ack", "done"])
+def test_an_unconfirmed_answer_to_a_message_counts_once(north, far, proxy, command):
+    words = (command, north.send("pi", "codex", "Review it"), "On it", "--agent", "codex")
+    proxy.at_commit, proxy.after_commit = "lose_answer", "refuse"
+    far.run(*words, code=1)
+    proxy.mode = "pass"
+    far.run(*words)
+    assert [event["action"] for event in far.events()].count(command) == 1

@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from ensemble.store.postgres.replica import Tail
 
 _DOUBTS_NAME = "unconfirmed"
-# Only these can be doubled: the rules see that a claim, an ack or a release is already there.
-_REPEATABLE = ("send", "note")
+# What a repeated command would add again. A reply may bring a `done` along, so posts come first.
+_POSTS, _ANSWERS = ("send", "note"), ("ack", "done")
 
 
 def settle(database: Database, tail: Tail, folder: str, wait_seconds: float) -> bool:
@@ -79,11 +79,13 @@ def recall_repeat(remote: Remote, folder: str, draft: Draft) -> bool:
 
 
 def _list_repeatable(events: list[Event]) -> list[Event]:
-    return [one for one in events if one.get("action") in _REPEATABLE and not one.get("notice")]
+    posts = [one for one in events if one.get("action") in _POSTS and not one.get("notice")]
+    return posts or [one for one in events if one.get("action") in _ANSWERS]
 
 
 def _spell_intent(event: Event) -> str:
-    return format_json({key: event[key] for key in event if key not in ("ts", "messageId", "tx")})
+    made_up = ("ts", "tx", "messageId") if event["action"] in _POSTS else ("ts", "tx")
+    return format_json({key: event[key] for key in event if key not in made_up})
 
 
 def _forget(path: str) -> None:
