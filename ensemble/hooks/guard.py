@@ -137,7 +137,8 @@ def _check_edit(exchange: Exchange, areas: Sequence[Area], *, may_lease: bool) -
     (objection, files), is_ageing = ledger.store.preview(
         lambda draft: (judge(draft), bool(leases.list_ageing(draft, names[0])))
     )
-    return ledger.store.write(lease) if files or (is_ageing and not objection) else objection
+    must_write = (files or (is_ageing and not objection)) and not ledger.store.is_stale
+    return ledger.store.write(lease) if must_write else objection
 
 
 def _object(draft: Draft, finding: Finding, mode: str, is_member: bool) -> str:

@@ -41,7 +41,7 @@ def renew_ageing(draft: Draft, agent: str) -> None:
 
 
 def renew_leases(ledger: Ledger, agent: str) -> None:
-    if ledger.store.preview(lambda draft: list_ageing(draft, agent)):
+    if ledger.store.preview(lambda draft: list_ageing(draft, agent)) and not ledger.store.is_stale:
         ledger.store.write(lambda draft: renew_ageing(draft, agent))
 
 

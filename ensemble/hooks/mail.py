@@ -73,13 +73,15 @@ def _has_wakes_left(session: Session) -> bool:
 
 
 def _list_unread(ledger: Ledger, readers: Sequence[str], limit: int) -> list[Message]:
-    return ledger.store.read(
+    unread = ledger.store.read(
         lambda snapshot: [
             message
             for reader in readers
             for message in snapshot.list_mail(reader, only_unread=True, limit=limit)
         ]
     )
+    # Mail that cannot be marked as read would come again on every tool call, so it waits.
+    return [] if ledger.store.is_stale else unread
 
 
 def _hand_over(
