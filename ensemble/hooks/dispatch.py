@@ -39,6 +39,10 @@ def respond(
         session = bind_session(ledger, traits, event, find_origin(), environ)
     assert session is not None
     exchange = Exchange(ledger, traits, event, session, emit)
+    if ledger.store.is_shared:
+        from ensemble.hooks.sharing import prepare
+
+        prepare(exchange)
     if environ.get(NO_MAIL_VARIABLE) == "1":
         _RELAYED_STEPS[event.kind](exchange)
     else:
@@ -133,7 +137,10 @@ def _end(exchange: Exchange) -> None:
         return
     exchange.mark(GONE)
     if not exchange.is_member:
+        from ensemble.hooks.sharing import share_live_names
+
         leases.end_leases(exchange.ledger, exchange.agent)
+        share_live_names(exchange.ledger)
 
 
 def _note_activity(exchange: Exchange) -> None:

@@ -104,11 +104,15 @@ def list_readers(ledger: Ledger, session: Session) -> list[str]:
     """
     names = [session.agent]
     if session.memory.get("covers"):
+        from ensemble.hooks.sharing import share_live_names
+
+        elsewhere = share_live_names(ledger)
         live = [one for one in sessions.list_sessions(ledger.workspace.ledger) if one.is_live]
         for name in session.memory["covers"]:
             able = [one for one in live if name in one.memory.get("covers", ())]
             oldest = min(able, key=lambda one: one.started_at, default=session)
             is_held = any(is_same_name(one.agent, name) and not one.member for one in live)
+            is_held = is_held or name.lower() in elsewhere
             if not is_held and oldest.session_id == session.session_id:
                 names.append(name)
     return names

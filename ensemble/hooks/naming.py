@@ -31,8 +31,18 @@ def choose_name(ledger: Ledger, wanted: Sequence[str], others: Sequence[Session]
     Every name that a session is not simply given is chosen here, under the sessions' lock.
     """
     taken = list_taken_names(ledger, others)
-    numbered = (f"{wanted[-1]}-{number}" for number in range(2, len(taken) + 3))
-    return next(name for name in (*wanted, *numbered) if name.lower() not in taken)
+    while True:
+        numbered = (f"{wanted[-1]}-{number}" for number in range(2, len(taken) + 3))
+        name = next(name for name in (*wanted, *numbered) if name.lower() not in taken)
+        elsewhere = _reserve(ledger, name, others)
+        if name.lower() not in elsewhere:
+            return name
+        taken |= elsewhere
+
+
+def _reserve(ledger: Ledger, name: str, others: Sequence[Session]) -> set[str]:
+    """Ask a shared ledger for `name`, and give the names that other machines hold."""
+    return ledger.store.share_names([*list_taken_names(ledger, others), name], fresh=True)
 
 
 def list_taken_names(ledger: Ledger, others: Sequence[Session]) -> set[str]:
@@ -139,7 +149,8 @@ def rename_session(ledger: Ledger, session: Session, name: str) -> Session:
         return session
     with sessions.lock_sessions(folder, SESSIONS_WAIT_SECONDS):
         everyone = sessions.list_sessions(folder)
-        if name.lower() in (HUMAN, *list_taken_names(ledger, everyone)):
+        is_taken = name.lower() in (HUMAN, *list_taken_names(ledger, everyone))
+        if is_taken or name.lower() in _reserve(ledger, name, everyone):
             owner = "the person's name" if name.lower() == HUMAN else "another live session"
             raise EnsembleError(
                 "name_taken",
