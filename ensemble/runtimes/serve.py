@@ -8,7 +8,7 @@ import time
 from ensemble.core.errors import EnsembleError
 from ensemble.core.jsontext import parse_json
 from ensemble.core.times import format_time
-from ensemble.hooks.events import STOP
+from ensemble.hooks.events import PROMPT, START, STOP
 from ensemble.runtimes import load_runtime
 from ensemble.runtimes.wire import NoChannel
 from ensemble.store import hook_log
@@ -128,7 +128,8 @@ class HookCall:
             find_origin=lambda: runtime.find_origin(event, self._environ),
             emit=emit,
         )
-        if session and event.kind == STOP and runtime.TRAITS.nudge:
+        is_followed = ledger.store.is_shared and event.kind in (START, PROMPT, STOP)
+        if session and (is_followed or (event.kind == STOP and runtime.TRAITS.nudge)):
             from ensemble.runtimes.waker import start_waker
 
             start_waker(ledger, session, runtime.TRAITS.nudge)

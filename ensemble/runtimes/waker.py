@@ -1,4 +1,7 @@
-"""Waking a runtime that cannot watch the journal: one process sleeps beside each session."""
+"""Waking a runtime that cannot watch the journal: one process sleeps beside each session.
+
+On a shared ledger every session has one, since its listening is what changes the journal here.
+"""
 
 from __future__ import annotations
 
@@ -8,6 +11,7 @@ import os
 from ensemble.core.errors import EnsembleError
 from ensemble.hooks.exchange import update_session
 from ensemble.hooks.mail import count_wake, find_waking_mail
+from ensemble.hooks.sharing import LAG_SECONDS, share_live_names
 from ensemble.ledger import Ledger
 from ensemble.store import sessions
 from ensemble.store.lock import Lock
@@ -23,9 +27,10 @@ CHECK_SECONDS = 2.0
 _DESCRIPTORS_MAX = 1024
 
 
-def start_waker(ledger: Ledger, session: Session, nudge: Callable[[Session], None]) -> None:
+def start_waker(ledger: Ledger, session: Session, nudge: Callable[[Session], None] | None) -> None:
     """Leave a waker behind, unless the session has one or needs none."""
-    if session.is_headless or session.member or not ledger.config["wake"] or os.name != "posix":
+    is_wanted = ledger.config["wake"] or ledger.store.is_shared
+    if session.is_headless or session.member or not is_wanted or os.name != "posix":
         return
     path = sessions.locate_waker_lock(ledger.workspace.ledger, session.session_id)
     try:
@@ -59,16 +64,23 @@ def _detach() -> None:
     os.closerange(3, _DESCRIPTORS_MAX)
 
 
-def _watch(root: str, session_id: str, nudge: Callable[[Session], None]) -> None:
+def _watch(root: str, session_id: str, nudge: Callable[[Session], None] | None) -> None:
     ledger, nudged = Ledger(root, environ={}), None
-    folder = ledger.workspace.ledger
+    folder, was_shared = ledger.workspace.ledger, ledger.store.is_shared
     with ledger.store.watch() as watcher:
         while (session := sessions.find_session(folder, session_id)) and session.is_live:
             # Opened anew each time, so that a change of settings counts.
             ledger = Ledger(root, environ={})
-            mail = find_waking_mail(ledger, session)
+            if ledger.store.is_shared != was_shared:
+                # The next stop starts one of the right kind.
+                return
+            ledger.store.lag_seconds = LAG_SECONDS
+            share_live_names(ledger)
+            mail = nudge and find_waking_mail(ledger, session)
             # One nudge serves a burst: the next is due only once the session has stirred.
-            if mail and nudged != session.seen_at:
+            if nudge and mail and nudged != session.seen_at:
                 nudged = session.seen_at
                 nudge(update_session(ledger, session, count_wake))
             watcher.sleep(CHECK_SECONDS)
+    if os.path.isdir(folder):
+        share_live_names(ledger)
