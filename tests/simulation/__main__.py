@@ -1,0 +1,44 @@
+"""Run many seeds on every core. Exits 1 at the first broken promise, and prints its seed."""
+
+import argparse
+import os
+import sys
+import time
+from collections import Counter
+from multiprocessing import Pool
+
+from tests.simulation.world import STEPS_PER_SEED, SimulationFailure, simulate
+
+
+def _run(seed):
+    try:
+        return simulate(seed)
+    except SimulationFailure as failure:
+        return f"{failure}\nReplay it: python -m tests.simulation --seed {seed}"
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="python -m tests.simulation", description=__doc__)
+    parser.add_argument("--operations", type=int, default=STEPS_PER_SEED)
+    parser.add_argument("--seed", type=int, default=0, help="the first seed")
+    parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="processes to use")
+    options = parser.parse_args()
+    seeds = range(options.seed, options.seed - (-options.operations // STEPS_PER_SEED))
+    struck, start = Counter(), time.monotonic()
+    with Pool(options.jobs) as pool:
+        for count, result in enumerate(pool.imap(_run, seeds), 1):
+            if isinstance(result, str):
+                print(result, file=sys.stderr)
+                return 1
+            struck += result
+            if count % 500 == 0 or count == len(seeds):
+                print(
+                    f"{count * STEPS_PER_SEED:,} operations, {struck.total():,} faults of "
+                    f"{len(struck)} kinds, {time.monotonic() - start:.0f} s: every promise held",
+                    flush=True,
+                )
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
