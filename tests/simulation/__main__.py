@@ -1,4 +1,4 @@
-"""Run many seeds on every core. Exits 1 at the first broken promise, and prints its seed."""
+"""Run many seeds on every core. Exits 1 if a promise is broken, and prints the seed."""
 
 import argparse
 import os
@@ -8,6 +8,8 @@ from collections import Counter
 from multiprocessing import Pool
 
 from tests.simulation.world import STEPS_PER_SEED, SimulationFailure, simulate
+
+_FAILURES_MAX = 10
 
 
 def _run(seed):
@@ -24,20 +26,23 @@ def main():
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="processes to use")
     options = parser.parse_args()
     seeds = range(options.seed, options.seed - (-options.operations // STEPS_PER_SEED))
-    struck, start = Counter(), time.monotonic()
+    struck, failures, start = Counter(), 0, time.monotonic()
     with Pool(options.jobs) as pool:
         for count, result in enumerate(pool.imap(_run, seeds), 1):
             if isinstance(result, str):
                 print(result, file=sys.stderr)
-                return 1
-            struck += result
+                failures += 1
+            else:
+                struck += result
+            if failures == _FAILURES_MAX:
+                break
             if count % 500 == 0 or count == len(seeds):
                 print(
                     f"{count * STEPS_PER_SEED:,} operations, {struck.total():,} faults of "
-                    f"{len(struck)} kinds, {time.monotonic() - start:.0f} s: every promise held",
+                    f"{len(struck)} kinds, {time.monotonic() - start:.0f} s, {failures} failed",
                     flush=True,
                 )
-    return 0
+    return 1 if failures else 0
 
 
 if __name__ == "__main__":

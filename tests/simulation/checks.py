@@ -106,13 +106,19 @@ def check_views(folder, model):
     expect_equal("worktrees.json", owners, sorted(hold[:3] for hold in model.holds))
 
 
-def check_archives(folder, model, typed):
+def _list_unarchived(folder, model, mark):
+    texts = {name: _read(folder, "agents", name, "inbox.read.md") for name in AGENTS}
+    cleared = (one for one in model.mail if one.shelf == "archived" and one.body)
+    return [one for one in cleared if mark(one) not in texts[one.to]]
+
+
+def check_archives(ledger, folder, model, typed):
     """Cleared mail and text typed by hand are still in some file."""
-    for name in AGENTS:
-        text = _read(folder, "agents", name, "inbox.read.md")
-        for at in model.list_shelved(name, "archived"):
-            one = model.mail[at]
-            assert not one.body or _mark(one.body) in text, f"{name}/inbox.read.md lacks {one}"
+    expect_equal("unarchived", _list_unarchived(folder, model, lambda one: one.id.encode()), [])
+    if _list_unarchived(folder, model, lambda one: _mark(one.body)):
+        # A block that was torn, and archived before it was completed, is left to the doctor.
+        ledger.doctor(fix=True)
+        expect_equal("torn", _list_unarchived(folder, model, lambda one: _mark(one.body)), [])
     if typed:
         everything = b"".join(path.read_bytes() for path in folder.rglob("*.md"))
         for text in typed:

@@ -5,14 +5,18 @@ A message is known by its position, and an area by the sample files that it cove
 
 from typing import NamedTuple
 
+_API = {"src/api/users.py", "src/api/auth.py", "src/api/users.md"}
+_API2 = {"src/api2/x.py", "src/api2/users.md"}
 AREAS = {
-    "src": {"api/users.py", "api/auth.py", "api/doc.md", "ui/users.ts", "api2/x.py"},
-    "src/api": {"api/users.py", "api/auth.py", "api/doc.md"},
-    "src/api2": {"api2/x.py"},
-    "src/api/users.py": {"api/users.py"},
-    "src/api/*.py": {"api/users.py", "api/auth.py"},
-    "src/*/users.*": {"api/users.py", "ui/users.ts", "api2/x.py", "users.md"},
-    "**/*.md": {"api/doc.md", "api2/x.py", "users.md", "café/a.md", "README.md"},
+    "src": {*_API, *_API2, "src/ui/users.ts", "src/main.py"},
+    "src/api": _API,
+    "src/api2": _API2,
+    "src/api/users.py": {"src/api/users.py"},
+    "src/api/*.py": {"src/api/users.py", "src/api/auth.py"},
+    "src/*/users.*": {
+        *("src/api/users.py", "src/api/users.md", "src/api2/users.md", "src/ui/users.ts"),
+    },
+    "**/*.md": {"src/api/users.md", "src/api2/users.md", "café/a.md", "README.md"},
     "café": {"café/a.md", "café/b.txt"},
     "README.md": {"README.md"},
     "resource:db": {"db"},

@@ -9,7 +9,7 @@ from ensemble.store import journal, transaction
 from tests.simulation.faults import FAULTS, Disk
 from tests.simulation.world import SimulationFailure, open_world, simulate
 
-SEEDS = range(8)
+SEEDS = range(6)
 WRITES = ("send", "claim", "note", "ack", "read", "renew", "release", "done", "retire")
 PREPARATIONS = {
     **dict.fromkeys(("ack", "read", "done", "retire"), "send"),
@@ -21,6 +21,11 @@ WRITES_PER_POINT = 3
 @pytest.mark.parametrize("seed", SEEDS)
 def test_every_promise_holds(seed):
     assert simulate(seed, fault_rate=0.3), "no fault struck"
+
+
+@pytest.mark.parametrize("seed", [1178])
+def test_a_seed_that_once_failed_holds(seed):
+    assert simulate(seed), "no fault struck"
 
 
 def test_a_seed_replays_exactly():

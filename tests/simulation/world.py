@@ -74,7 +74,7 @@ class World:
     def finish(self):
         """Whatever the run left behind, the journal alone gives the same answers."""
         self.compare(in_full=True)
-        checks.check_archives(self.folder, self.model, self.typed)
+        checks.check_archives(self.ledger, self.folder, self.model, self.typed)
         (self.folder / "index.sqlite").unlink()
         self.compare(in_full=True)
 
