@@ -3,9 +3,10 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 # Suites that need more than Python, git and make have targets of their own.
-HEAVY := install runtimes browser
+HEAVY := install runtimes browser postgres
 
-.PHONY: test lint unit demo bench docs test-pythons test-install test-runtimes test-browser
+.PHONY: test lint unit demo bench docs test-pythons test-install test-runtimes
+.PHONY: test-browser test-postgres test-model soak
 
 test: lint unit
 
@@ -25,6 +26,7 @@ demo: $(VENV)/.run
 bench:
 	test -d .venv-bench || $(PYTHON) -m venv .venv-bench
 	.venv-bench/bin/python -m pip install -q --upgrade pip ".[all]"
+	tests/postgres/setup.sh
 	.venv-bench/bin/python -m benchmarks $(ARGS)
 
 docs: $(VENV)/.dev
@@ -40,6 +42,19 @@ test-runtimes: $(VENV)/.dev
 test-browser: $(VENV)/.dev
 	tests/browser/setup.sh
 	$(BIN)/pytest -q tests/browser
+
+test-postgres: $(VENV)/.dev
+	tests/postgres/setup.sh
+	$(BIN)/pytest -q tests/postgres
+
+# Trains the mirror's model again, and compares it with the weights that ship.
+test-model:
+	test -d .venv-train || $(PYTHON) -m venv .venv-train
+	.venv-train/bin/python -m pip install -q -r training/mirror/requirements.txt
+	.venv-train/bin/python -m training.mirror.train --check
+
+soak: $(VENV)/.dev
+	$(BIN)/python -m tests.simulation --operations 1000000
 
 test-pythons:
 	scripts/test-pythons.sh

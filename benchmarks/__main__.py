@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 from benchmarks.bench import Bench
 
 # Each is a module here with `run(bench) -> Iterable[Result]`.
-SUITES = ["startup", "growth", "claims", "waiting", "hook", "mirror", "mcp", "views"]
+SUITES = ["startup", "growth", "claims", "waiting", "hook", "mirror", "mcp", "views", "postgres"]
 
 
 def main() -> int:

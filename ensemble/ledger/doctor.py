@@ -66,7 +66,7 @@ def diagnose(
     checks = [
         make_check("root", "pass", f"{LEDGER_NAME} found at {store.folder}"),
         *_check_files(store.folder),
-        *_check_config(config),
+        _check_version(config),
         _count(
             "audit-jsonl", "warn", faults, "malformed audit line(s)", "audit log parses cleanly"
         ),
@@ -78,6 +78,8 @@ def diagnose(
             f"nested {LEDGER_NAME} folder(s) found",
             f"no nested {LEDGER_NAME} folders found",
         ),
+        *_check_config(config),
+        store.read(_check_undelivered),
         _check_index(store),
         _check_views(store),
         *_check_rescued(store.folder),
@@ -102,13 +104,17 @@ def _check_files(folder: str) -> Iterator[Check]:
             yield make_check(f"file:{name}", "fail", f"{name} is missing; {_FIX}")
 
 
+def _check_version(config: Mapping[str, object] | EnsembleError) -> Check:
+    if isinstance(config, EnsembleError):
+        return make_check("protocol-version", "warn", "unknown until the config is corrected")
+    version = f"config version={config['version']} expected={PROTOCOL_VERSION}"
+    return make_check("protocol-version", "pass", version)
+
+
 def _check_config(config: Mapping[str, object] | EnsembleError) -> Iterator[Check]:
     if isinstance(config, EnsembleError):
-        yield make_check("protocol-version", "warn", "unknown until the config is corrected")
         yield make_check("config", "fail", f"{config.message} {config.hint}")
         return
-    version = f"config version={config['version']} expected={PROTOCOL_VERSION}"
-    yield make_check("protocol-version", "pass", version)
     try:
         parse_rules(config["mirror_rules"])
     except EnsembleError as error:
@@ -131,12 +137,15 @@ def _check_mail(snapshot: Snapshot) -> Iterator[Check]:
         "agent(s) retain already-read inbox history",
         "no retained read inbox items",
     )
+
+
+def _check_undelivered(snapshot: Snapshot) -> Check:
     absent = [
-        row
-        for row in unread
-        if str(row["agent"]).lower() != HUMAN and not snapshot.find_last_seen(str(row["agent"]))
+        {"agent": agent.name, "unread": agent.unread}
+        for agent in snapshot.list_agents()
+        if agent.unread and agent.name.lower() != HUMAN and not snapshot.find_last_seen(agent.name)
     ]
-    yield _count(
+    return _count(
         "undelivered",
         "warn",
         absent,

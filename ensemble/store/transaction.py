@@ -31,6 +31,8 @@ LOCK_NAME = "lock"
 # Where this file exists, the ledger is a replica of one in a database.
 LINK_NAME = "shared.json"
 _PROGRESS_BYTES = 256 * 1024
+# A caller with a deadline leaves the repair of a longer ledger's views to the next command.
+_HURRIED_REPAIR_BYTES_MAX = 4 * 1024 * 1024
 
 
 def make_random_token() -> str:
@@ -225,6 +227,9 @@ class Store:
     def _update_views(self, index: Index, changes: Changes, appended: list[Event] | None) -> None:
         from ensemble.store.views import Views
 
+        is_long = index.position.offset > _HURRIED_REPAIR_BYTES_MAX
+        if index.views_dirty and is_long and self.deadline is not None:
+            return
         views = Views(Snapshot(index, self.workspace))
         was_dirty, index.views_dirty = index.views_dirty, True
         try:

@@ -320,3 +320,12 @@ def test_the_two_kinds_of_lock_exclude_each_other_and_keep_the_file(tmp_path):
     release = lock.acquire_with_flock(path, 0)
     assert lock.acquire_with_filelock(path, 0) is None
     release()
+
+
+def test_a_caller_with_a_deadline_leaves_long_views_to_the_next_command(project):
+    project.append(*[{"action": "note", "from": "pi", "body": "x" * 100_000}] * 50)
+    (project.folder / "index.sqlite").unlink()
+    project.open(deadline=time.monotonic() + 1000).note("in a hurry")
+    assert "\n## " not in project.read("blackboard.md")
+    project.open().note("at leisure")
+    assert project.read("blackboard.md").count("\n## ") == 52
