@@ -29,7 +29,7 @@ def has_hooks(runtime: str, root: str, environ: Mapping[str, str]) -> bool:
     if runtime not in RUNTIMES:
         return False
     try:
-        installed = list_installed(Site(root, root, environ), runtime)
+        installed = list_installed(Site(root, root, environ), load_target(runtime).plan_install)
     except (EnsembleError, OSError):
         # Settings that cannot be read run no hook.
         return False
