@@ -13,7 +13,18 @@ from tempfile import TemporaryDirectory
 from benchmarks.bench import Bench
 
 # Each is a module here with `run(bench) -> Iterable[Result]`.
-SUITES = ["startup", "growth", "claims", "waiting", "hook", "mirror", "mcp", "views", "postgres"]
+SUITES = [
+    "startup",
+    "breakdown",
+    "growth",
+    "claims",
+    "waiting",
+    "hook",
+    "mirror",
+    "mcp",
+    "views",
+    "postgres",
+]
 
 
 def main() -> int:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 
@@ -17,9 +18,12 @@ if TYPE_CHECKING:
     from ensemble.cli.spec import Command
 
 _EXIT_INTERRUPTED = 130
+# A hot command ends before the first collection, which would take a twentieth of its time.
+_OBJECTS_BEFORE_COLLECTING = 50_000
 
 
 def main() -> NoReturn:
+    gc.set_threshold(_OBJECTS_BEFORE_COLLECTING)
     code = run(sys.argv[1:])
     for stream in (sys.stdout, sys.stderr):
         try:
