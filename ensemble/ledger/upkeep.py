@@ -31,6 +31,8 @@ class UpkeepMethods(LedgerBase):
         agent: str | None = None,
         environ: Mapping[str, str] | None = None,
         on_remark: Callable[[str], None] | None = None,
+        clock: Callable[[], float] | None = None,
+        make_token: Callable[[], str] | None = None,
     ) -> Self:
         """Create the ledger in `root`, or complete the one that is there, and open it."""
         from ensemble.store.scaffold import choose_root, lay_out
@@ -39,7 +41,9 @@ class UpkeepMethods(LedgerBase):
         name = identify(agent, environ).name
         folder = choose_root(choose_start(root, environ), on_remark)
         lay_out(folder, name)
-        ledger = cls(folder, environ=environ, on_remark=on_remark)
+        ledger = cls(
+            folder, environ=environ, on_remark=on_remark, clock=clock, make_token=make_token
+        )
 
         def decide(draft: Draft) -> None:
             known = draft.state.find_agent(name)

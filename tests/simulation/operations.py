@@ -258,9 +258,11 @@ class Workload:
         )
 
     def draw_init(self, model, agent):
-        return Operation(
-            f"init {agent}", lambda ledger: ledger.init(self.root, agent=agent, environ={})
-        )
+        def run(ledger):
+            injected = {"clock": ledger.store.clock, "make_token": ledger.store.make_token}
+            return ledger.init(self.root, agent=agent, environ={}, **injected)
+
+        return Operation(f"init {agent}", run)
 
     def draw_doctor(self, model, agent):
         return Operation(

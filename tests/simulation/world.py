@@ -64,7 +64,7 @@ class World:
         (self.root / "src").mkdir()
         (self.root / "link").symlink_to(".")
         for name in AGENTS:
-            Ledger.init(self.root, agent=name, environ={})
+            Ledger.init(self.root, agent=name, environ={}, clock=lambda: self.now)
         options = {"cwd": self.root, "environ": {}, "clock": lambda: self.now}
         options["make_token"] = lambda: f"{self.random.getrandbits(64):016x}"
         self.ledger = Ledger(self.root, on_remark=self.remarks.append, **options)
