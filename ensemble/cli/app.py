@@ -80,7 +80,9 @@ def _wrap(command: Command, runner: Runner) -> Callable[..., None]:
 def _declare(parameter: Parameter) -> inspect.Parameter:
     details: dict[str, Any] = {
         "help": parameter.help,
-        "metavar": parameter.metavar or None,
+        # Typer adds the brackets and dots of an argument itself.
+        "metavar": (parameter.metavar if parameter.flags else parameter.metavar.strip("[]."))
+        or None,
         "show_default": parameter.default is not None,
     }
     if parameter.flags:

@@ -65,6 +65,7 @@ def split_command(tokens: list[str]) -> tuple[str, list[str]]:
 
 def execute(command: Command, values: dict[str, Any]) -> int:
     call = Call(values.pop("root"), values.pop("json", False))
+    values.pop("any_agent", None)
     try:
         return command.handler(call, **values) or 0
     except EnsembleError as error:

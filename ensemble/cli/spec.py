@@ -60,6 +60,10 @@ def flag(name: str, flags: str, help: str) -> Parameter:
 ROOT = option("root", "--root", "DIR", "The project whose ledger to use.")
 JSON = flag("json", "--json", "Print JSON.")
 AGENT = option("agent", "--agent --from", "NAME", "Who is acting.")
+# Agents name themselves on every command, and protocol v1 let them.
+ANY_AGENT = option(
+    "any_agent", "--agent --from", "NAME", "Accepted; the answer is the same for all."
+)
 
 
 class Command:

@@ -8,7 +8,7 @@ from ensemble.core.conflicts import find_cycle, list_rivals
 from ensemble.core.errors import EnsembleError
 from ensemble.core.lookup import require_message
 from ensemble.core.names import is_same_name
-from ensemble.core.times import format_duration, parse_time
+from ensemble.core.times import parse_time
 from ensemble.ledger.briefing import group_by_reader, list_unread
 from ensemble.ledger.delivery import hand_over
 from ensemble.store import disk, waiters
@@ -130,7 +130,7 @@ def wait_for_claim(
                         raise
                     left = deadline - time.monotonic()
                     if left <= 0:
-                        text = f"Gave up after {format_duration(wait_seconds)}. {error.message}"
+                        text = f"Gave up after {wait_seconds:g} s. {error.message}"
                         raise EnsembleError(
                             "timeout", text, hint=error.hint, value=error.value
                         ) from None

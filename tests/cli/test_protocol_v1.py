@@ -218,3 +218,9 @@ def test_v1_claims_follow_a_project_that_has_moved(project, tmp_path):
     project.append({"action": "claim", "agent": "codex", "path": f"{project.root}/src"})
     moved = shutil.move(project.root, tmp_path / "moved")
     assert "codex" in project.run("claim", "src/a.py", "--agent", "pi", cwd=moved, code=1).stderr
+
+
+@pytest.mark.parametrize("command", ["status", "messages", "board", "overview", "audit", "stale"])
+def test_a_report_takes_the_callers_name_and_ignores_it(project, command):
+    project.send("pi", "codex", "hello")
+    assert project.run(command, "--agent", "gemini").stdout == project.run(command).stdout

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ensemble.cli.call import Call
-from ensemble.cli.spec import JSON, command, flag, option
+from ensemble.cli.spec import ANY_AGENT, JSON, command, flag, option
 from ensemble.cli.values import parse_limit
 from ensemble.core.jsontext import format_json
 from ensemble.core.text import make_line
@@ -16,14 +16,14 @@ _LIMIT_HELP = "How many of the latest to list; 0 means all."
 _LIMIT = option("limit", "--limit", "N", _LIMIT_HELP, "50")
 
 
-@command(option("limit", "--limit", "N", _LIMIT_HELP, "10"), JSON)
+@command(option("limit", "--limit", "N", _LIMIT_HELP, "10"), JSON, ANY_AGENT)
 def overview_command(call: Call, limit: str) -> None:
     """Summarise agents, claims, open messages and recent events."""
     overview = call.ledger.overview(parse_limit(limit))
     call.report(overview, map(make_line, _format_overview(overview)))
 
 
-@command(flag("only_open", "--open", "Only those that are not done."), _LIMIT, JSON)
+@command(flag("only_open", "--open", "Only those that are not done."), _LIMIT, JSON, ANY_AGENT)
 def messages_command(call: Call, only_open: bool, limit: str) -> None:
     """List messages with their state."""
     messages = call.ledger.messages(parse_limit(limit), open=only_open)
@@ -35,21 +35,21 @@ def messages_command(call: Call, only_open: bool, limit: str) -> None:
         call.report(messages, map(_format_message, messages))
 
 
-@command(JSON)
+@command(JSON, ANY_AGENT)
 def board_command(call: Call) -> None:
     """Print the blackboard."""
     content = call.ledger.board()
     call.report({"content": content}, [content.removesuffix("\n")])
 
 
-@command(_LIMIT, JSON)
+@command(_LIMIT, JSON, ANY_AGENT)
 def timeline_command(call: Call, limit: str) -> None:
     """List events, one readable line each."""
     rows = call.ledger.timeline(parse_limit(limit))
     call.report(rows, map(_format_row, rows))
 
 
-@command(_LIMIT, JSON)
+@command(_LIMIT, JSON, ANY_AGENT)
 def audit_command(call: Call, limit: str) -> None:
     """Print raw journal records, one JSON object a line."""
     records = call.ledger.audit(parse_limit(limit))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ensemble.cli.call import Call, remark
-from ensemble.cli.spec import JSON, argument, command, option, words
+from ensemble.cli.spec import ANY_AGENT, JSON, argument, command, option, words
 from ensemble.cli.values import parse_limit
 from ensemble.core.claims import describe_terms
 from ensemble.core.frame import quote
@@ -17,7 +17,7 @@ _EXCERPT_CHARS = 160
 _LEAD_IN_CHARS = 40
 
 
-@command(argument("message_id", "ID", "The message id, or a unique start of it."), JSON)
+@command(argument("message_id", "ID", "The message id, or a unique start of it."), JSON, ANY_AGENT)
 def show_command(call: Call, message_id: str | None) -> None:
     """Print a message's thread with its state, claims and pointers. Marks nothing as read."""
     thread = call.ledger.show(message_id or "")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ensemble.cli.call import Call, remark
-from ensemble.cli.spec import AGENT, JSON, command, flag, option, words
+from ensemble.cli.spec import AGENT, ANY_AGENT, JSON, command, flag, option, words
 from ensemble.cli.values import parse_number
 from ensemble.core.errors import EnsembleError
 from ensemble.core.jsontext import format_json
@@ -26,7 +26,9 @@ def init_command(call: Call, agent: str | None) -> None:
     call.confirm(result, [f"initialized {folder} (agent: {name})"])
 
 
-@command(flag("fix", "--fix", "Repair the index and the views from the journal first."), JSON)
+@command(
+    flag("fix", "--fix", "Repair the index and the views from the journal first."), JSON, ANY_AGENT
+)
 def doctor_command(call: Call, fix: bool) -> None:
     """Check the ledger, its config and the hooks. It exits 0 whatever it finds: read `ok`."""
     from ensemble.runtimes.install.checks import check_hooks
@@ -36,7 +38,7 @@ def doctor_command(call: Call, fix: bool) -> None:
     call.report(diagnosis, map(make_line, _format_diagnosis(diagnosis)))
 
 
-@command(option("days", "--days", "DAYS", "How long without activity.", "30"), JSON)
+@command(option("days", "--days", "DAYS", "How long without activity.", "30"), JSON, ANY_AGENT)
 def stale_command(call: Call, days: str) -> None:
     """List agents that have done nothing for a while."""
     rows = call.ledger.stale(parse_number(days, "--days"))
