@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections import Counter
 
 from ensemble.cli.call import EXIT_REFUSED, Call, remark
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
 _USAGE = "Run one of: ensemble mirror FILE; ensemble mirror --stdin; ensemble mirror --stats"
 _BAD_LINE = Decision(DROP, "invalid", "input:bad-line")
 _EXCERPT_CHARS = 60
+# A batch keeps many objects alive, which frequent collections would only look over in vain.
+_GC_OBJECTS = 100_000
 
 
 @command(
@@ -57,6 +60,7 @@ def mirror_command(
     if not lead.strip():
         raise EnsembleError("bad_name", "--lead is empty.", hint=f"Try: --lead {DEFAULT_LEAD}")
     stream = _Stream(call, _open_mirror(call, lead, agent, dry_run), lead, dry_run)
+    gc.set_threshold(_GC_OBJECTS)
     for lines in read_batches("-" if file is None else file):
         stream.take(lines)
     return stream.finish()

@@ -8,9 +8,18 @@ from sys import byteorder
 
 from ensemble.core.mirror.kinds import KINDS, MILESTONE_KINDS
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
 COLUMNS = len(KINDS)
 ZERO_BYTE = 128
 _LANE_BYTES = 4
+_LOW_BYTE = 0 if byteorder == "little" else _LANE_BYTES - 1
+# One more lane holds 1 in every row, and so counts the rows that were added up.
+_ROW_BYTES = (COLUMNS + 1) * _LANE_BYTES
+# A hook judges fewer texts than this. A stream is better off with every row made ready.
+_FEW_TEXTS = 250
 _MILESTONES = len(MILESTONE_KINDS)
 
 
@@ -30,28 +39,28 @@ class Model:
         numbers, names, rows = packed.split("\n\n")
         values = [float(number) for number in numbers.split()]
         self._steps, self._biases = values[:COLUMNS], values[COLUMNS:]
-        self._table = table = a2b_base64(rows)
+        self._table = a2b_base64(rows)
+        self.vocabulary = dict(zip(names.split(), range(len(self._table) // COLUMNS), strict=True))
         self._rows: dict[str, int] = {}
-        self.vocabulary = dict(zip(names.split(), range(0, len(table), COLUMNS), strict=True))
+        self._scored = 0
 
-    def _widen(self, name: str) -> int:
-        """Give a row as one integer with 32 bits a column, so one addition adds every column."""
-        if name not in self._rows:
-            start = self.vocabulary[name]
-            row = self._table[start : start + COLUMNS]
-            lanes = b"".join([weight.to_bytes(_LANE_BYTES, byteorder) for weight in row])
+    def _widen(self, names: Iterable[str]) -> None:
+        """Make each row one integer with 32 bits a column, so one addition adds every column."""
+        lanes = bytearray(_ROW_BYTES)
+        for name in names:
+            start = self.vocabulary[name] * COLUMNS
+            lanes[_LOW_BYTE::_LANE_BYTES] = self._table[start : start + COLUMNS] + b"\1"
             self._rows[name] = int.from_bytes(lanes, byteorder)
-        return self._rows[name]
 
     def score(self, features: set[str]) -> tuple[float, str, str]:
         """Return the log-odds of a milestone, and the likeliest milestone and noise kinds."""
-        known = list(filter(self.vocabulary.__contains__, features))
-        try:
-            summed = sum(map(self._rows.__getitem__, known))
-        except KeyError:
-            summed = sum(map(self._widen, known))
-        totals = memoryview(summed.to_bytes(COLUMNS * _LANE_BYTES, byteorder)).cast("I")
-        zero = ZERO_BYTE * len(known)
+        self._scored += 1
+        if self._scored <= _FEW_TEXTS:
+            is_stream = self._scored == _FEW_TEXTS
+            self._widen(self.vocabulary if is_stream else self.vocabulary.keys() & features)
+        summed = sum(filter(None, map(self._rows.get, features)))
+        *totals, known = memoryview(summed.to_bytes(_ROW_BYTES, byteorder)).cast("I").tolist()
+        zero = ZERO_BYTE * known
         value = damp(len(features))
         kinds = [
             (total - zero) * step * value + bias
