@@ -137,7 +137,7 @@ def _end(exchange: Exchange) -> None:
         return
     exchange.mark(GONE)
     if not exchange.is_member:
-        from ensemble.hooks.sharing import share_live_names
+        from ensemble.ledger.readers import share_live_names
 
         leases.end_leases(exchange.ledger, exchange.agent)
         share_live_names(exchange.ledger)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from ensemble.core.names import is_same_name
 from ensemble.core.times import format_time
 from ensemble.hooks.events import ASK, CONTEXT, DENY, Answer
 from ensemble.store import sessions
@@ -97,22 +96,9 @@ def update_session(ledger: Ledger, session: Session, change: Callable[[Session],
 
 
 def list_readers(ledger: Ledger, session: Session) -> list[str]:
-    """Name the inboxes that a session reads: its own, and those that it stands in for.
+    """Name the inboxes that a session reads: its own, and those that it stands in for."""
+    if not session.covers:
+        return [session.agent]
+    from ensemble.ledger.readers import list_covered_in_hook
 
-    `codex-2` stands in for `codex`, and a renamed session for its former name, while no live
-    session has that name. Of several that could, the oldest does.
-    """
-    names = [session.agent]
-    if session.memory.get("covers"):
-        from ensemble.hooks.sharing import share_live_names
-
-        elsewhere = share_live_names(ledger)
-        live = [one for one in sessions.list_sessions(ledger.workspace.ledger) if one.is_live]
-        for name in session.memory["covers"]:
-            able = [one for one in live if name in one.memory.get("covers", ())]
-            oldest = min(able, key=lambda one: one.started_at, default=session)
-            is_held = any(is_same_name(one.agent, name) and not one.member for one in live)
-            is_held = is_held or name.lower() in elsewhere
-            if not is_held and oldest.session_id == session.session_id:
-                names.append(name)
-    return names
+    return [session.agent, *list_covered_in_hook(ledger, session)]

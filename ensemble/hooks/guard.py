@@ -137,7 +137,8 @@ def _check_edit(exchange: Exchange, areas: Sequence[Area], *, may_lease: bool) -
     (objection, files), is_ageing = ledger.store.preview(
         lambda draft: (judge(draft), bool(leases.list_ageing(draft, names[0])))
     )
-    must_write = (files or (is_ageing and not objection)) and not ledger.store.is_stale
+    must_renew = is_ageing and not objection and ledger.config["auto_claim"]
+    must_write = (files or must_renew) and not ledger.store.is_stale
     return ledger.store.write(lease) if must_write else objection
 
 

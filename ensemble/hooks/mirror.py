@@ -150,7 +150,7 @@ def _end_session(exchange: Exchange) -> None:
         ]
     )
     if handoffs and not any(
-        one.is_live and not one.member and one.session_id != own.session_id
+        one.holds_name and one.session_id != own.session_id
         for one in list_sessions(ledger.workspace.ledger)
         if is_same_name(one.agent, own.agent)
     ):

@@ -8,6 +8,7 @@ from ensemble.hooks.events import PROMPT, START
 from ensemble.hooks.exchange import SESSIONS_WAIT_SECONDS
 from ensemble.hooks.succession import EndlessOrigin, find_predecessor
 from ensemble.ledger.identity import AGENT_VARIABLE
+from ensemble.ledger.readers import list_held_names
 from ensemble.store import sessions
 from ensemble.store.processes import stamp_process
 from ensemble.store.sessions import GONE, IDLE, Session
@@ -30,7 +31,7 @@ def choose_name(ledger: Ledger, wanted: Sequence[str], others: Sequence[Session]
 
     Every name that a session is not simply given is chosen here, under the sessions' lock.
     """
-    taken = list_taken_names(ledger, others)
+    taken = list_held_names(others)
     while True:
         numbered = (f"{wanted[-1]}-{number}" for number in range(2, len(taken) + 3))
         name = next(name for name in (*wanted, *numbered) if name.lower() not in taken)
@@ -42,12 +43,7 @@ def choose_name(ledger: Ledger, wanted: Sequence[str], others: Sequence[Session]
 
 def _reserve(ledger: Ledger, name: str, others: Sequence[Session]) -> set[str]:
     """Ask a shared ledger for `name`, and give the names that other machines hold."""
-    return ledger.store.share_names([*list_taken_names(ledger, others), name], fresh=True)
-
-
-def list_taken_names(ledger: Ledger, others: Sequence[Session]) -> set[str]:
-    """Give, in lower case, the names on `ledger` that a new session must leave alone."""
-    return {one.agent.lower() for one in others if one.is_live and not one.member}
+    return ledger.store.share_names([*list_held_names(others), name], fresh=True)
 
 
 def bind_session(
@@ -124,10 +120,13 @@ def _name(
     # A name that was used under this same variable is the later word: it may be a rename.
     kept = [one for one in earlier if not given or one.memory.get("given") == given]
     wanted = [one.agent for one in kept]
-    is_inherited = origin.is_shared and str(given).lower() in list_taken_names(ledger, others)
+    is_inherited = origin.is_shared and str(given).lower() in list_held_names(others)
     if given and not is_inherited:
         first = choose_name(ledger, [*wanted, check_name(given)], others)
         session.agent = first if first in wanted else given
+        stem, _, number = session.agent.rpartition("-")
+        if is_same_name(stem, traits.lead) and number.isdigit() and not origin.is_headless:
+            session.memory["covers"] = [traits.lead]
     elif origin.is_headless:
         tail = "".join(char for char in session.session_id if char.isascii() and char.isalnum())
         own = f"{traits.name}-run-{tail[-_RUN_ID_CHARS:]}"
@@ -138,7 +137,7 @@ def _name(
             session.memory["covers"] = [traits.lead]
     same = next((one for one in kept if one.agent == session.agent), None)
     if same and not origin.is_headless:
-        session.memory["covers"] = same.memory.get("covers", [])
+        session.memory["covers"] = same.covers
     session.memory["given"] = given
 
 
@@ -149,7 +148,7 @@ def rename_session(ledger: Ledger, session: Session, name: str) -> Session:
         return session
     with sessions.lock_sessions(folder, SESSIONS_WAIT_SECONDS):
         everyone = sessions.list_sessions(folder)
-        is_taken = name.lower() in (HUMAN, *list_taken_names(ledger, everyone))
+        is_taken = name.lower() in (HUMAN, *list_held_names(everyone))
         if is_taken or name.lower() in _reserve(ledger, name, everyone):
             owner = "the person's name" if name.lower() == HUMAN else "another live session"
             raise EnsembleError(
@@ -159,7 +158,7 @@ def rename_session(ledger: Ledger, session: Session, name: str) -> Session:
                 value=name,
             )
         name = ledger.store.write(lambda draft: _move_claims(draft, former, name))
-        covers = [one for one in session.memory.get("covers", ()) if not is_same_name(one, name)]
+        covers = [one for one in session.covers if not is_same_name(one, name)]
         session.agent, session.memory["covers"] = name, [*covers, former]
         for member in everyone:
             if member.member and member.is_live and is_same_name(member.agent, former):

@@ -3,23 +3,15 @@
 from __future__ import annotations
 
 from ensemble.hooks import events
+from ensemble.ledger.readers import share_live_names
 from ensemble.store import sessions
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ensemble.hooks.exchange import Exchange
-    from ensemble.ledger import Ledger
 
 # Longer than a listener's heartbeat, so that the replica stays fresh enough while one runs.
 LAG_SECONDS = 15.0
-
-
-def share_live_names(ledger: Ledger) -> set[str]:
-    """Keep the names of this machine's sessions, and give those of the others' in lower case."""
-    if not ledger.store.is_shared:
-        return set()
-    everyone = sessions.list_sessions(ledger.workspace.ledger)
-    return ledger.store.share_names(one.agent for one in everyone if one.is_live and not one.member)
 
 
 def prepare(exchange: Exchange) -> None:
@@ -45,7 +37,7 @@ def _give_way(exchange: Exchange) -> None:
             everyone = sessions.list_sessions(ledger.workspace.ledger)
             others = [one for one in everyone if one.session_id != session.session_id]
             session.agent = choose_name(ledger, [former], others)
-            session.memory["covers"] = [*session.memory.get("covers", ()), former]
+            session.memory["covers"] = [*session.covers, former]
 
     exchange.update(rename)
     ledger.enrol(exchange.agent)

@@ -32,11 +32,13 @@ class Actor:
     """`is_person` marks the person overseeing the work: `human`, or a mere login name.
 
     `source` says where the name came from: `flag`, `variable`, `session`, `shell` or `login`.
+    `session` is the one that gave the name, if any did.
     """
 
-    __slots__ = ("is_person", "name", "source")
+    __slots__ = ("is_person", "name", "session", "source")
 
-    def __init__(self, name: str, source: str) -> None:
+    def __init__(self, name: str, source: str, session: Session | None = None) -> None:
+        self.session = session
         self.name = name
         self.source = source
         self.is_person = source == "login" or name.lower() == HUMAN
@@ -52,7 +54,7 @@ def identify(named: str | None, environ: Mapping[str, str], ledger: str | None =
     elif given and not (session and session.memory.get("given") == given):
         actor = Actor(check_name(given), "variable")
     elif session:
-        return Actor(session.agent, "session")
+        return Actor(session.agent, "session", session)
     elif marked := _list_marked(environ):
         # Not the runtime's usual name: a session with hooks may hold that, and its mail.
         return Actor(f"{marked[0]}-shell", "shell")

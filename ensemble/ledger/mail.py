@@ -8,6 +8,7 @@ from ensemble.core.errors import EnsembleError
 from ensemble.core.names import HUMAN
 from ensemble.ledger.base import LedgerBase
 from ensemble.ledger.identity import NO_MAIL_VARIABLE
+from ensemble.store.presence import locate_sessions
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -159,7 +160,10 @@ class MailMethods(LedgerBase):
         return wait_for_mail(self.store, readers, message_id, timeout_seconds, deliver, cancel)
 
     def list_readers(self, agent: str | None) -> list[str]:
-        """Name the inboxes that a caller reads. The person also reads that of `human`."""
+        """Name the inboxes that a caller reads, its own first.
+
+        The person also reads that of `human`, and a session those that it stands in for.
+        """
         if self.environ.get(NO_MAIL_VARIABLE) == "1":
             raise EnsembleError(
                 "no_mail",
@@ -167,8 +171,15 @@ class MailMethods(LedgerBase):
                 hint="Read that handoff's thread with: ensemble show ID",
             )
         actor = self.identify(agent)
-        is_login = actor.is_person and actor.name.lower() != HUMAN
-        return [actor.name, HUMAN] if is_login else [actor.name]
+        if actor.is_person:
+            return [actor.name] if actor.name.lower() == HUMAN else [actor.name, HUMAN]
+        # Most callers stand in for nobody, and are spared a look at every session.
+        has_sessions = os.path.isdir(locate_sessions(self.workspace.ledger))
+        if not (actor.session.covers if actor.session else has_sessions):
+            return [actor.name]
+        from ensemble.ledger.readers import list_covered_in_command
+
+        return [actor.name, *list_covered_in_command(self, actor.name)]
 
     def enrol(self, name: str) -> None:
         """Make an agent that has only read so far show in `status`, without an event."""

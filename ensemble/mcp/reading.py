@@ -14,7 +14,7 @@ from ensemble.core.records import Event, Report, Wake
 from ensemble.core.text import make_line, shorten
 from ensemble.core.times import parse_duration
 from ensemble.ledger import Ledger
-from ensemble.ledger.briefing import group_by_reader
+from ensemble.ledger.briefing import group_by_reader, list_unread
 from ensemble.ledger.delivery import hand_over
 from ensemble.mcp.exchange import Exchange
 from ensemble.mcp.tool import Tool
@@ -50,15 +50,17 @@ class Inbox(Tool):
     takes_mail = True
 
     def run(self, ledger: Ledger, agent: str, exchange: Exchange) -> None:
+        readers = ledger.list_readers(agent)
+
         def select(snapshot: Snapshot) -> tuple[tuple[str, Report], dict[str, list[str]]]:
-            mail = snapshot.list_mail(agent, only_unread=True, limit=MESSAGES_MAX)
+            mail = list_unread(snapshot, readers, MESSAGES_MAX)[:MESSAGES_MAX]
             text, shown = fit_mail(mail, MAIL_CHARS_MAX)
-            found = snapshot.find_agent(agent)
-            left = (found.unread if found else 0) - len(shown)
+            found = filter(None, map(snapshot.find_agent, readers))
+            left = sum(one.unread for one in found) - len(shown)
             data = {"agent": agent, "messages": _list_envelopes(shown), "unread": left}
             return ((text or "No new mail.") + _mention_rest(left), data), group_by_reader(shown)
 
-        hand_over(ledger.store, [agent], select, lambda answer: exchange.deliver(*answer))
+        hand_over(ledger.store, readers, select, lambda answer: exchange.deliver(*answer))
         ledger.enrol(agent)
 
 

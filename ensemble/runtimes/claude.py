@@ -78,8 +78,9 @@ def read_event(payload: Report, environ: Mapping[str, str]) -> HookEvent | None:
     if event.tool_name in _LEAD_ONLY_TOOLS:
         event.ledger_arguments = [_LEAD_ONLY_TOOLS[event.tool_name]]
     if event.tool_name in _TEAM_TOOLS:
-        from ensemble.runtimes.claude_teams import read_team_step
+        from ensemble.runtimes.claude_teams import is_sent_by_teammate, read_team_step
 
+        event.from_member = event.from_member or is_sent_by_teammate(event)
         event.team_step = read_team_step(event)
     event.source = read_text(payload, "tool_use_id") or read_text(payload, "prompt_id")
     tasks = payload.get("background_tasks")
@@ -139,21 +140,22 @@ def _locate_home(environ: Mapping[str, str]) -> str:
     return environ.get("CLAUDE_CONFIG_DIR") or os.path.join(home, ".claude")
 
 
+def locate_settings(site: Site) -> str:
+    if site.for_user:
+        return os.path.join(_locate_home(site.environ), "settings.json")
+    # Of the project's files, only the local one is also read from subfolders and worktrees.
+    return os.path.join(site.root, ".claude", "settings.local.json")
+
+
 def is_present(site: Site) -> bool:
     return site.has_program("claude") or site.has_folder(".claude")
 
 
 def plan_install(site: Site) -> Plan:
-    from ensemble.runtimes.install.json_entries import JsonItem, make_hook
+    from ensemble.runtimes.install.json_entries import JsonItem, JsonPath, make_hook
     from ensemble.runtimes.install.site import Plan
 
-    # Of the project's files, only the local one is also read from subfolders and worktrees.
-    file = (
-        os.path.join(_locate_home(site.environ), "settings.json")
-        if site.for_user
-        else os.path.join(site.root, ".claude", "settings.local.json")
-    )
-    plan = Plan()
+    file, plan = locate_settings(site), Plan()
     for name in EVENTS:
         matcher = "|".join(_WATCHED_TOOLS) if name == "PreToolUse" else ""
         more = {"asyncRewake": True} if name == "FileChanged" else {}
@@ -166,6 +168,6 @@ def plan_install(site: Site) -> Plan:
             "the ledger. Run `ensemble install claude` in such a project too."
         )
     else:
-        plan.entries.append(JsonItem(file, ("sandbox", "filesystem", "allowWrite"), site.ledger))
+        plan.entries.append(JsonPath(file, ("sandbox", "filesystem", "allowWrite"), site.ledger))
     plan.steps.append("Start Claude Code anew, and trust the folder if it asks.")
     return plan

@@ -11,6 +11,14 @@ if TYPE_CHECKING:
     from ensemble.hooks.events import HookEvent
 
 _MARK = "ensemble"
+_LEAD = "team-lead"
+
+
+def is_sent_by_teammate(event: HookEvent) -> bool:
+    """A sent message names its sender, even where the event lacks an agent id."""
+    response = event.tool_response
+    routing = response.get("routing") if isinstance(response, dict) else None
+    return read_text(routing, "sender") not in ("", _LEAD)
 
 
 def read_team_step(event: HookEvent) -> TeamStep | None:

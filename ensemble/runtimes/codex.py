@@ -95,6 +95,10 @@ def write_answer(event: HookEvent, answer: Answer) -> Reply:
     return wire.write_answer(event, answer)
 
 
+def locate_home(site: Site) -> str:
+    return site.environ.get("CODEX_HOME") or os.path.join(site.home, ".codex")
+
+
 def is_present(site: Site) -> bool:
     return site.has_program("codex") or site.has_folder(".codex")
 
@@ -103,7 +107,7 @@ def plan_install(site: Site) -> Plan:
     from ensemble.runtimes.install.json_entries import make_hook
     from ensemble.runtimes.install.site import Plan
 
-    home = site.environ.get("CODEX_HOME") or os.path.join(site.home, ".codex")
+    home = locate_home(site)
     file = os.path.join(home if site.for_user else os.path.join(site.root, ".codex"), "hooks.json")
     plan = Plan()
     for name in EVENTS:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 
-from ensemble.core.errors import EnsembleError
 from ensemble.core.jsontext import format_json
 from ensemble.hooks import events
 from ensemble.hooks.events import Origin, Traits
@@ -83,21 +82,18 @@ def is_present(site: Site) -> bool:
 
 
 def plan_install(site: Site) -> Plan:
+    from dataclasses import replace
+
     from ensemble.runtimes.install.json_entries import HOOK_TIMEOUT_SECONDS, make_hook
     from ensemble.runtimes.install.site import Plan
-    from ensemble.store.disk import read_view
 
     plan = Plan(steps=["Start Gemini CLI anew, and trust the folder if it asks."])
     file, command = locate_settings(site), site.spell_hook("gemini")
     timeout_ms = HOOK_TIMEOUT_SECONDS * 1000
     for name in EVENTS:
         matcher = f"^({'|'.join([*_EDITORS, _SHELL])})$" if name == "BeforeTool" else ""
-        plan.entries.append(make_hook(file, name, command, matcher, timeout=timeout_ms))
-    try:
-        plan.entries[0].is_in("" if site.is_removing else read_view(file))
-    except EnsembleError as error:
-        # Gemini CLI allows comments here, so such a file must not hold up the other runtimes.
-        return Plan(obstacle=f"{error.message} Remove any comments, then: ensemble install gemini")
+        hook = make_hook(file, name, command, matcher, timeout=timeout_ms)
+        plan.entries.append(replace(hook, allows_comments=True))
     if not site.for_user:
         plan.steps.append(
             "Gemini CLI reads project settings only in the folder where it starts. To start it in "

@@ -13,7 +13,7 @@ from ensemble.hooks.exchange import list_readers
 from ensemble.hooks.guard import advise, describe_rivals, inspect, resolve_targets
 from ensemble.ledger import Ledger
 from ensemble.ledger.identity import find_own_session
-from ensemble.runtimes.install.site import Plan, Site, find_repository
+from ensemble.runtimes.install.site import Plan, Site
 from ensemble.runtimes.install.text_entries import MARK, OwnFile, TextBlock
 from ensemble.runtimes.serve import is_switched_off, locate_root, log_failure
 from ensemble.store import disk, hook_log
@@ -88,11 +88,11 @@ def _ask_git(folder: str, environ: Mapping[str, str], *words: str, may_fail: boo
 
 
 def is_present(site: Site) -> bool:
-    return site.has_program("git") and not site.for_user and find_repository(site.root) is not None
+    return site.has_program("git") and not site.for_user and find_checkout(site.root) is not None
 
 
 def plan_install(site: Site) -> Plan:
-    if not site.has_program("git") or not (site.for_user or find_repository(site.root)):
+    if not site.has_program("git") or not (site.for_user or find_checkout(site.root)):
         return Plan(obstacle=f"{site.root} is not in a git repository. Run `git init` first.")
     setting = ("--path", "--get", "core.hooksPath")
     shared = _ask_git(site.root, site.environ, "config", "--global", *setting, may_fail=True)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 
-from ensemble.core.jsontext import format_json
 from ensemble.hooks import events
 from ensemble.hooks.events import Origin, Traits
 from ensemble.hooks.succession import EndlessOrigin
@@ -81,7 +80,7 @@ def find_origin(event: HookEvent, environ: Mapping[str, str]) -> Origin:
 
 
 def write_answer(event: HookEvent, answer: Answer) -> Reply:
-    return format_json({"kind": answer.kind, "text": answer.text, "watch": answer.watch}), "", 0
+    return wire.write_for_plugin(answer)
 
 
 def locate_home(site: Site) -> str:
@@ -99,9 +98,7 @@ def plan_install(site: Site) -> Plan:
 
     projects = [os.path.join(one, ".opencode") for one in site.checkouts]
     folders = [locate_home(site)] if site.for_user else projects
-    path = os.path.join(os.path.dirname(__file__), "opencode_plugin.js")
-    with open(path, encoding="utf-8") as file:
-        source = file.read().replace('["ensemble"]', format_json(list(site.program)), 1)
+    source = site.spell_plugin("opencode_plugin.js")
     return Plan(
         [OwnFile(os.path.join(one, "plugins", _PLUGIN_NAME), source) for one in folders],
         ["Run `opencode reload`, or start OpenCode anew. Version 1 cannot load the plugin."],

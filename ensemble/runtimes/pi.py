@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 
-from ensemble.core.jsontext import format_json
 from ensemble.hooks import events
 from ensemble.hooks.events import Origin, Traits
 from ensemble.runtimes import wire
@@ -41,6 +40,9 @@ def read_event(payload: Report, environ: Mapping[str, str]) -> HookEvent | None:
     event = wire.read_event(payload, EVENTS, "type")
     if event is None:
         return None
+    if "session_id" not in payload:
+        # Pi's own event names no session, and one process has one at a time.
+        event.session_id = environ.get("PI_SESSION_ID") or f"process-{_find_pid(payload)}"
     event.is_handover = event.kind == events.END and payload.get("reason") not in ("quit", None)
     event.from_person = payload.get("messageType") != "custom"
     event.tool_name, event.tool_input = read_text(payload, "toolName"), payload.get("input")
@@ -63,14 +65,22 @@ def _read_path(path: str) -> str:
     return os.path.expanduser(path) if path.startswith("~/") else path
 
 
+def _find_pid(payload: Report) -> int | None:
+    from ensemble.store.processes import find_caller
+
+    pid = payload.get("pid")
+    return pid if isinstance(pid, int) else find_caller()
+
+
 def find_origin(event: HookEvent, environ: Mapping[str, str]) -> Origin:
-    pid = event.payload.get("pid")
     is_headless = event.payload.get("mode") in ("print", "json")
-    return Origin(pid if isinstance(pid, int) else None, is_headless=is_headless)
+    # A named session with no pid was not passed on by the extension, so its process is unknown.
+    is_known = "pid" in event.payload or "session_id" not in event.payload
+    return Origin(_find_pid(event.payload) if is_known else None, is_headless=is_headless)
 
 
 def write_answer(event: HookEvent, answer: Answer) -> Reply:
-    return format_json({"kind": answer.kind, "text": answer.text, "watch": answer.watch}), "", 0
+    return wire.write_for_plugin(answer)
 
 
 def is_present(site: Site) -> bool:
@@ -83,8 +93,7 @@ def plan_install(site: Site) -> Plan:
 
     home = site.environ.get("PI_CODING_AGENT_DIR") or os.path.join(site.home, ".pi", "agent")
     folders = [home] if site.for_user else [os.path.join(one, ".pi") for one in site.checkouts]
-    with open(os.path.join(os.path.dirname(__file__), "pi_extension.js"), encoding="utf-8") as file:
-        source = file.read().replace('["ensemble"]', format_json(list(site.program)), 1)
+    source = site.spell_plugin("pi_extension.js")
     plan = Plan(
         [OwnFile(os.path.join(one, "extensions", _EXTENSION_NAME), source) for one in folders]
     )

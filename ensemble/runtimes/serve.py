@@ -8,7 +8,7 @@ import time
 from ensemble.core.errors import EnsembleError
 from ensemble.core.jsontext import parse_json
 from ensemble.core.times import format_time
-from ensemble.hooks.events import PROMPT, START, STOP
+from ensemble.hooks.events import BEFORE_TOOL, PROMPT, START, STOP
 from ensemble.runtimes import load_runtime
 from ensemble.runtimes.wire import NoChannel
 from ensemble.store import hook_log
@@ -120,6 +120,14 @@ class HookCall:
         hook_log.mark_fired(ledger.workspace.ledger, self._name, event.name, ledger.stamp_now())
         if not event.session_id:
             raise EnsembleError("bad_event", f"The {event.name} event names no session.")
+        if event.kind == BEFORE_TOOL:
+            try:
+                _ = ledger.config
+            except EnsembleError as error:
+                from ensemble.hooks.unconfigured import UnconfiguredLedger
+
+                log_failure(root, self._name, error)
+                ledger = UnconfiguredLedger(root, cwd=event.cwd, environ={}, deadline=deadline)
         session = respond(
             ledger,
             runtime.TRAITS,

@@ -11,8 +11,9 @@ import os
 from ensemble.core.errors import EnsembleError
 from ensemble.hooks.exchange import update_session
 from ensemble.hooks.mail import count_wake, find_waking_mail
-from ensemble.hooks.sharing import LAG_SECONDS, share_live_names
+from ensemble.hooks.sharing import LAG_SECONDS
 from ensemble.ledger import Ledger
+from ensemble.ledger.readers import share_live_names
 from ensemble.store import sessions
 from ensemble.store.lock import Lock
 

@@ -87,3 +87,8 @@ def write_answer(event: HookEvent, answer: Answer, **more: object) -> Reply:
         fields = decision if answer.kind in (DENY, ASK) else {"additionalContext": answer.text}
         output = {"hookSpecificOutput": {"hookEventName": event.name, **fields, **more}}
     return format_json(output) + "\n", "", 0
+
+
+def write_for_plugin(answer: Answer) -> Reply:
+    """A plugin of ours takes the answer as it is."""
+    return format_json({"kind": answer.kind, "text": answer.text, "watch": answer.watch}), "", 0

@@ -14,7 +14,7 @@ from ensemble.core.names import is_name
 from ensemble.core.times import format_time
 from ensemble.store import disk, processes
 from ensemble.store.lock import Lock
-from ensemble.store.presence import PRESENCE_NAME
+from ensemble.store.presence import locate_sessions
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,10 +33,12 @@ class Session:
 
     `process` is a stamp from `processes.stamp_process`, or empty. A `member` is a teammate with a
     session of its own, acting under its lead's name. `memory` is for the hooks' own use.
+    `is_unseen`: it counts as gone only for being quiet, as its process cannot be seen from here.
     """
 
     __slots__ = (
         "agent",
+        "is_unseen",
         "member",
         "memory",
         "process",
@@ -65,10 +67,20 @@ class Session:
         self.process = process
         self.member = member
         self.memory = memory or {}
+        self.is_unseen = False
 
     @property
     def is_live(self) -> bool:
         return self.state != GONE
+
+    @property
+    def holds_name(self) -> bool:
+        return self.is_live and not self.member
+
+    @property
+    def covers(self) -> list[str]:
+        """The names whose mail it takes while no live session has them."""
+        return list(self.memory.get("covers", ()))
 
     @property
     def started_at(self) -> str:
@@ -89,14 +101,10 @@ class Session:
         }
 
 
-def _locate_folder(ledger: str) -> str:
-    return os.path.join(ledger, PRESENCE_NAME, "sessions")
-
-
 def _locate(ledger: str, session_id: str) -> str:
     # An id comes from outside, so it never appears in a path as it is.
     name = session_id.encode("utf-8", "replace")[-_ID_BYTES_MAX:].hex()
-    return os.path.join(_locate_folder(ledger), name + _SUFFIX)
+    return os.path.join(locate_sessions(ledger), name + _SUFFIX)
 
 
 def _load(path: str) -> Session | None:
@@ -119,6 +127,7 @@ def _judge(session: Session, now: float | None) -> Session:
         if running is None:
             moment = time.time() if now is None else now
             running = session.seen_at > format_time(moment - SILENCE_SECONDS_MAX)
+            session.is_unseen = bool(session.process) and not running
         if not running:
             session.state = GONE
     return session
@@ -126,7 +135,7 @@ def _judge(session: Session, now: float | None) -> Session:
 
 def list_sessions(ledger: str, now: float | None = None) -> list[Session]:
     """List every session on this machine, the most recently seen last."""
-    folder = _locate_folder(ledger)
+    folder = locate_sessions(ledger)
     try:
         names = [name for name in os.listdir(folder) if name.endswith(_SUFFIX)]
     except OSError:
@@ -173,13 +182,13 @@ def find_shell_session(ledger: str, runtime: str) -> Session | None:
 
 def lock_sessions(ledger: str, wait_seconds: float) -> Lock:
     """Hold this from reading a session to saving it, and while choosing a name."""
-    disk.make_folder(_locate_folder(ledger))
-    return Lock(os.path.join(_locate_folder(ledger), "lock"), wait_seconds)
+    disk.make_folder(locate_sessions(ledger))
+    return Lock(os.path.join(locate_sessions(ledger), "lock"), wait_seconds)
 
 
 def save_session(ledger: str, session: Session) -> None:
     extra = {"process": session.process, "member": session.member, "memory": session.memory}
-    disk.make_folder(_locate_folder(ledger))
+    disk.make_folder(locate_sessions(ledger))
     data = format_json({**session.to_report(), **extra}).encode()
     disk.replace_file(_locate(ledger, session.session_id), data)
 

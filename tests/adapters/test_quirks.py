@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from ensemble.runtimes.install.json_source import blank_comments
 from ensemble.store.sessions import WORKING, Session, list_sessions, save_session
 from tests.hooks.support import SILENCE
 
@@ -125,15 +126,42 @@ def test_cursors_version_stays_while_the_user_has_hooks(project):
     }
 
 
-def test_settings_with_comments_are_never_changed_and_trouble_no_other_runtime(project):
-    text = '{\n  // mine\n  "ui": {}\n}\n'
-    file = project.write(".gemini/settings.json", text)
-    assert "not valid JSON" in project.run("install", "gemini", code=1).stderr
-    project.write(".cursor/rules/mine.mdc")
-    assert "cursor" in project.json("install")["runtimes"]
-    assert "gemini" not in project.run("doctor").stdout
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{\n  // mine\n  "ui": {}\n}\n',
+        '// top\n{"url": "http://x/*", "ui": {} // "hooks": {},\n}\n/* end */',
+        '{\r\n\t"hooks": {\r\n\t\t"AfterTool": [ // none, yet ]\r\n\t\t] /* a */\r\n\t}\r\n}',
+        "{/* empty */}",
+        '{"hooks": {"BeforeTool": [{"hooks": []} /* , */]}, "mcpServers": {\n// later\n}}',
+    ],
+)
+def test_geminis_settings_keep_their_comments(project, text):
+    file = project.write(".gemini/settings.json")
+    file.write_bytes(text.encode())
+    project.run("install", "gemini", "--mcp")
+    settings = json.loads(blank_comments(file.read_text()))
+    assert len(settings["hooks"]) == 6 and "ensemble" in settings["mcpServers"]
+    assert project.json("install", "gemini", "--mcp")["files"] == []
     project.run("uninstall")
-    assert file.read_text() == text
+    assert file.read_bytes() == text.encode()
+
+
+def test_what_is_written_beside_our_entries_survives_uninstall(project):
+    file = project.write(".gemini/settings.json", '{\n  "ui": 1 // mine\n}\n')
+    project.run("install", "gemini")
+    text = file.read_text().replace('"AfterTool"', '// why\n"AfterTool"')
+    file.write_text(text.removesuffix("\n}\n") + ', "later": 2\n}\n')
+    project.run("uninstall")
+    left = file.read_text()
+    assert json.loads(blank_comments(left)) == {"ui": 1, "hooks": {}, "later": 2}
+    assert "// mine" in left and "// why" in left
+
+
+def test_comments_are_refused_where_the_runtime_takes_none(project):
+    file = project.write(".claude/settings.local.json", "{} // mine")
+    assert "not valid JSON" in project.run("install", "claude", code=1).stderr
+    assert file.read_text() == "{} // mine"
 
 
 def test_antigravitys_installed_command_names_its_event(project):

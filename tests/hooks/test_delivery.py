@@ -182,3 +182,14 @@ def test_a_blocked_handoff_gets_no_reminder(ledger, claude):
 def test_a_stop_from_an_unknown_session_is_let_go(sessions, ledger):
     send(ledger)
     assert sessions.make("claude").fire("Stop") == SILENCE
+
+
+def test_a_teammate_known_only_by_its_message_takes_no_mail(ledger, claude):
+    ledger.send("claude-lead", "for the lead", agent="peer")
+
+    def send(sender):
+        response = {"routing": {"sender": sender}}
+        return claude.fire("PostToolUse", tool_name="SendMessage", tool_response=response).text
+
+    assert send("coder") == ""
+    assert "for the lead" in send("team-lead")

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tests.hooks.support import SILENCE, configure
+from tests.hooks.support import SILENCE, configure, list_holders
 
 
 def read_failure(project, runtime="claude"):
@@ -88,6 +88,25 @@ def test_a_bad_config_is_let_go_and_explained(project, claude):
     configure(project, "guard: [")
     assert claude.edit("a.py") == SILENCE
     assert "config.yaml" in read_failure(project)
+
+
+def test_with_a_bad_config_a_held_path_gets_a_warning(project, ledger, claude):
+    ledger.claim("held.py", agent="peer")
+    configure(project, "guard: [")
+    journal = (project.folder / "audit.jsonl").read_bytes()
+    heard = claude.edit("held.py")
+    assert heard.kind == "context" and "claimed by peer" in heard.text
+    assert claude.shell("rm -r .pi-ensemble").kind == "ask"
+    assert claude.edit("free.py") == SILENCE
+    assert (project.folder / "audit.jsonl").read_bytes() == journal
+
+
+def test_an_event_as_pi_itself_spells_it_is_guarded(project, ledger):
+    ledger.claim("held.py", agent="peer")
+    event = {"type": "tool_call", "toolName": "write", "input": {"path": "held.py"}}
+    assert json.loads(project.run("hook", "pi", stdin=json.dumps(event)).stdout)["kind"] == "deny"
+    project.run("hook", "pi", stdin=json.dumps({**event, "input": {"path": "free.py"}}))
+    assert list_holders(ledger) == {"held.py": "peer", "free.py": "pi"}
 
 
 def test_a_damaged_session_record_is_replaced(project, claude):

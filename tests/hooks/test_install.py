@@ -223,3 +223,20 @@ def test_doctor_tells_installed_from_fired_and_from_broken(project, sessions):
     assert "which is gone" in diagnose()
     project.run("install", "claude")
     assert diagnose().startswith("pass") and file.read_text().count("hook claude") == 8
+
+
+@pytest.mark.parametrize("is_repeated", [False, True])
+def test_a_moved_project_is_still_given_back_as_it_was(project, is_repeated):
+    project.write(".mcp.json", '{"mcpServers":{}}')
+    project.run("install", "claude", "codex", "--mcp")
+    moved = project.root.with_name("elsewhere")
+    project.root.rename(moved)
+    assert "was moved" in project.run("doctor", cwd=moved).stdout
+    if is_repeated:
+        project.run("install", "claude", "codex", cwd=moved)
+        settings = json.loads((moved / ".claude/settings.local.json").read_text())
+        assert settings["sandbox"]["filesystem"]["allowWrite"] == [str(moved / ".pi-ensemble")]
+        assert "was moved" not in project.run("doctor", cwd=moved).stdout
+    project.run("uninstall", cwd=moved)
+    assert sorted(one.name for one in moved.iterdir()) == [".mcp.json", ".pi-ensemble"]
+    assert (moved / ".mcp.json").read_text() == '{"mcpServers":{}}'

@@ -68,3 +68,14 @@ def test_it_is_never_the_person(project, ledger, connect):
 def test_a_rename_outranks_the_variable_that_the_session_started_with(project, connect):
     bind(project, "renamed", "claude", "one", memory={"given": "docs"})
     assert ask_name(connect(env={"PI_ENSEMBLE_AGENT": "docs"})) == "renamed"
+
+
+def test_it_reads_the_mail_of_a_session_that_is_gone(project, ledger, connect):
+    bind(project, "codex", "codex", "one")
+    bind(project, "codex-2", "codex", "two", memory={"covers": ["codex"]})
+    ledger.send("codex", "mend the roof", agent="pi")
+    client, meta = connect(), {"threadId": "two"}
+    assert client.call("inbox", meta=meta)["messages"] == []
+    bind(project, "codex", "codex", "one", state=GONE)
+    inbox = client.call("inbox", meta=meta)
+    assert "mend the roof" in inbox["text"] and inbox["unread"] == 0

@@ -104,13 +104,15 @@ def _check_names(names: list[str]) -> list[str]:
 def _find_site(call: Call, *, for_user: bool, is_removing: bool) -> Site:
     """With no ledger yet, the project is the git checkout, or else this folder."""
     from ensemble.ledger.base import choose_start
-    from ensemble.runtimes.install.site import Site, find_repository
+    from ensemble.runtimes.install.site import Site
     from ensemble.store.discovery import map_to_main_checkout, search_root
+    from ensemble.store.git import find_checkout
 
     start = os.path.realpath(choose_start(call.root, os.environ))
     if not os.path.isdir(start):
         raise EnsembleError("no_ledger", f"{start} is not a folder.", hint="Correct --root.")
-    top = find_repository(start) or start
+    checkout = find_checkout(start)
+    top = checkout.top if checkout else start
     root = search_root(start) or map_to_main_checkout(top) or top
     return Site(root, start, os.environ, for_user, is_removing)
 

@@ -14,6 +14,7 @@ from ensemble.ledger.doctor import make_check
 from ensemble.runtimes import TARGETS, load_target
 from ensemble.runtimes.install.installer import list_installed
 from ensemble.runtimes.install.json_entries import JsonItem
+from ensemble.runtimes.install.receipt import Receipt
 from ensemble.runtimes.install.servers import MISSING_SDK, has_sdk, list_programs, plan_server
 from ensemble.runtimes.install.site import Site
 from ensemble.store import hook_log
@@ -22,6 +23,9 @@ from ensemble.store.sessions import list_sessions
 
 def check_hooks(root: str, environ: Mapping[str, str]) -> Iterator[Check]:
     site, now = Site(root, root, environ), time.time()
+    if former := Receipt(site).moved_from:
+        message = f"the project was moved, and its entries still name {former}: ensemble install"
+        yield make_check("hooks-moved", "warn", message)
     for name in TARGETS:
         try:
             yield from _check_target(site, name, now)

@@ -63,14 +63,14 @@ def open_change(path: str) -> Change:
         return Change(path, None, None)
     data = disk.read_bytes(path, FILE_BYTES_MAX + 1) if os.path.isfile(path) else None
     if data is None or len(data) > FILE_BYTES_MAX:
-        raise _refuse(path, f"it is not a plain file of at most {FILE_BYTES_MAX:,} bytes")
+        raise refuse_file(path, f"it is not a plain file of at most {FILE_BYTES_MAX:,} bytes")
     codec = detect_encoding(data).removesuffix("-sig")
     if codec in ("utf-16", "utf-32"):
         codec += "-le" if data.startswith(b"\xff") else "-be"
     try:
         text = data.decode(codec)
     except UnicodeDecodeError:
-        raise _refuse(path, "it is not UTF-8 or UTF-16 text") from None
+        raise refuse_file(path, "it is not UTF-8 or UTF-16 text") from None
     body = text.removeprefix(_MARK)
     return Change(path, body, body, codec, text[: len(text) - len(body)])
 
@@ -84,12 +84,12 @@ def list_missing_folders(path: str) -> list[str]:
 def check_writable(change: Change) -> None:
     nearest = os.path.dirname((list_missing_folders(change.path) or [change.path])[-1])
     if not os.path.isdir(nearest):
-        raise _refuse(change.path, f"{nearest} is not a folder")
+        raise refuse_file(change.path, f"{nearest} is not a folder")
     if not all(os.access(one, os.W_OK) for one in (nearest, change.path) if os.path.exists(one)):
-        raise _refuse(change.path, "it is read-only")
+        raise refuse_file(change.path, "it is read-only")
 
 
-def _refuse(path: str, problem: str) -> EnsembleError:
+def refuse_file(path: str, problem: str) -> EnsembleError:
     return EnsembleError(
         "bad_settings",
         f"Cannot use {path}: {problem}. Nothing was changed.",

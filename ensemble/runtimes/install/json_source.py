@@ -11,6 +11,7 @@ Route: TypeAlias = Sequence[str | int]
 
 _DECODER = json.JSONDecoder()
 _GAP = re.compile(r"[ \t\r\n,:]*")
+_STRING_OR_COMMENT = re.compile(r'"(?:[^"\\]|\\.)*"?|(//[^\r\n]*|/\*.*?\*/)|/\*.*', re.DOTALL)
 _INDENT = re.compile(r"\n([ \t]+)")
 
 
@@ -19,6 +20,15 @@ class _Child(NamedTuple):
     start: int
     value_start: int
     end: int
+
+
+def blank_comments(text: str) -> str:
+    """Put spaces in place of `//` and `/* */` comments, so that every position stays the same."""
+
+    def blank(found: re.Match[str]) -> str:
+        return re.sub(r"[^\r\n]", " ", found[0]) if found[1] else found[0]
+
+    return _STRING_OR_COMMENT.sub(blank, text) if "//" in text or "/*" in text else text
 
 
 def parse_strictly(text: str) -> Any:
@@ -84,42 +94,64 @@ def _spell(text: str, value: object, margin: str) -> str:
 
 def append(text: str, route: Route, key: str | None, value: object) -> str:
     """Add a last member to the object at `route`, or with no key a last item to the list."""
-    opening = _locate(text, route)
-    children, closing = _list_children(text, opening)
+    plain = blank_comments(text)
+    opening = _locate(plain, route)
+    children, closing = _list_children(plain, opening)
     newline, unit = _find_style(text)
     label = "" if key is None else json.dumps(key, ensure_ascii=False) + ": "
+    start = children[-1].end if children else opening + 1
+    comments = text[start:closing].rstrip()
     if not children:
         outer = _find_margin(text, opening)
         inner = f"{newline}{outer}{unit}{label}{_spell(text, value, outer + unit)}{newline}{outer}"
-        return text[: opening + 1] + inner + text[closing:]
-    last = children[-1]
-    if "\n" in text[opening : children[0].start]:
+        return text[:start] + comments + inner + text[closing:]
+    if "//" in comments or "\n" in text[opening : children[0].start]:
         margin = _find_margin(text, children[0].start)
-        addition = f",{newline}{margin}{label}{_spell(text, value, margin)}"
+        addition = f"{newline}{margin}{label}{_spell(text, value, margin)}"
     else:
-        addition = f", {label}{json.dumps(value, ensure_ascii=False)}"
-    return text[: last.end] + addition + text[last.end :]
+        addition = f" {label}{json.dumps(value, ensure_ascii=False)}"
+    return f"{text[:start]},{comments}{addition}{text[start + len(comments) :]}"
 
 
 def replace(text: str, route: Route, value: object) -> str:
-    start = _locate(text, route)
-    end = _DECODER.raw_decode(text, start)[1]
+    plain = blank_comments(text)
+    start = _locate(plain, route)
+    end = _DECODER.raw_decode(plain, start)[1]
     return text[:start] + _spell(text, value, _find_margin(text, start)) + text[end:]
 
 
-def delete(text: str, route: Route, filling: str = "") -> str:
-    """Undo `append`. If that empties the container, `filling` goes between its brackets."""
-    opening = _locate(text, route[:-1])
-    children, closing = _list_children(text, opening)
+def delete(text: str, route: Route, filling: str | None = None) -> str:
+    """Undo `append`, and keep the comments around. An emptied container ends with `filling`."""
+    plain = blank_comments(text)
+    opening = _locate(plain, route[:-1])
+    children, closing = _list_children(plain, opening)
     at = next(at for at, child in enumerate(children) if child.key == route[-1])
+    child = children[at]
     if len(children) == 1:
-        return text[: opening + 1] + filling + text[closing:]
+        comments, rest = text[opening + 1 : child.start].rstrip(), text[child.end : closing]
+        if not rest.strip() and (filling is not None or not comments):
+            rest = filling or ""
+        return _join(text[: opening + 1], comments, rest + text[closing:])
     if at == 0:
-        return text[: children[0].start] + text[children[1].start :]
-    return text[: children[at - 1].end] + text[children[at].end :]
+        comma = plain.index(",", child.end)
+        return text[: child.start] + (text[child.end : comma] + text[comma + 1 :]).lstrip()
+    start = children[at - 1].end
+    comma = plain.index(",", start)
+    comments = (text[start:comma] + text[comma + 1 : child.start]).rstrip()
+    return _join(text[:start], comments, text[child.end :])
 
 
-def read_filling(text: str, route: Route) -> str:
-    """Give the white space within an empty container."""
-    opening = _locate(text, route)
-    return text[opening + 1 : _list_children(text, opening)[1]]
+def _join(head: str, comments: str, tail: str) -> str:
+    """A `//` comment must not swallow what now follows it."""
+    is_open = blank_comments(comments + "x").endswith(" ")
+    needs_break = is_open and not tail.lstrip(" \t").startswith(("\r", "\n"))
+    return head + comments + (_find_style(head)[0] if needs_break else "") + tail
+
+
+def read_filling(text: str, route: Route) -> tuple[str, str] | None:
+    """Give the comments in an empty container and the white space after them, or else `None`."""
+    plain = blank_comments(text)
+    opening = _locate(plain, route)
+    children, closing = _list_children(plain, opening)
+    inside = text[opening + 1 : closing]
+    return None if children else (inside.rstrip(), inside[len(inside.rstrip()) :])

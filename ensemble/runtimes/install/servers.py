@@ -10,7 +10,7 @@ from importlib.util import find_spec
 
 from ensemble.core.errors import EnsembleError
 from ensemble.core.records import Report
-from ensemble.runtimes import antigravity, cursor, gemini, opencode
+from ensemble.runtimes import antigravity, claude, codex, cursor, gemini, opencode
 from ensemble.runtimes.install.json_entries import JsonItem, JsonMember
 from ensemble.runtimes.install.site import Entry, Plan, Site
 from ensemble.runtimes.install.text_entries import TextBlock, read_toml
@@ -75,8 +75,8 @@ def plan_server(site: Site, runtime: str) -> Plan:
     return planner(site) if planner else Plan()
 
 
-def _plan_json(site: Site, file: str, server: Report, *route: str) -> Plan:
-    entry = JsonServer(file, (*(route or ["mcpServers"]), _NAME), server)
+def _plan_json(site: Site, file: str, server: Report, *route: str, comments: bool = False) -> Plan:
+    entry = JsonServer(file, (*(route or ["mcpServers"]), _NAME), server, comments)
     text = "" if site.is_removing else disk.read_view(file)
     if entry.read(text) is not None and not entry.is_in(text):
         return Plan(steps=[_KEPT.format(file)])
@@ -88,13 +88,11 @@ def _spell_server(site: Site, *more: str) -> Report:
 
 
 def _plan_claude(site: Site) -> Plan:
-    named = site.environ.get("CLAUDE_CONFIG_DIR")
+    settings = claude.locate_settings(site)
     if site.for_user:
-        file = os.path.join(named or site.home, ".claude.json")
-        settings = os.path.join(named or os.path.join(site.home, ".claude"), "settings.json")
+        file = os.path.join(site.environ.get("CLAUDE_CONFIG_DIR") or site.home, ".claude.json")
     else:
         file = os.path.join(site.root, ".mcp.json")
-        settings = os.path.join(site.root, ".claude", "settings.local.json")
     plan = _plan_json(site, file, {"type": "stdio", **_spell_server(site)})
     # The approvals carry no mark, so they come and go only with a server that is ours.
     if plan.entries and (not site.is_removing or _holds(plan)):
@@ -110,7 +108,7 @@ def _holds(plan: Plan) -> bool:
 
 
 def _plan_codex(site: Site) -> Plan:
-    home = site.environ.get("CODEX_HOME") or os.path.join(site.home, ".codex")
+    home = codex.locate_home(site)
     folders = [home] if site.for_user else [os.path.join(one, ".codex") for one in site.checkouts]
     values = {**_spell_server(site), "startup_timeout_sec": _START_SECONDS_MAX}
     rows = [f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in values.items()]
@@ -135,7 +133,7 @@ def _is_inline(file: str) -> bool:
 
 
 def _plan_gemini(site: Site) -> Plan:
-    return _plan_json(site, gemini.locate_settings(site), _spell_server(site))
+    return _plan_json(site, gemini.locate_settings(site), _spell_server(site), comments=True)
 
 
 def _plan_opencode(site: Site) -> Plan:

@@ -7,20 +7,15 @@ import shlex
 import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from importlib.resources import files
 from typing import Protocol
 
 from ensemble.core.areas import EVERY_CHECKOUT, OUTSIDE
+from ensemble.core.jsontext import format_json
 from ensemble.core.records import Report
 from ensemble.hooks.primer import find_program
-from ensemble.store import git
 from ensemble.store.discovery import LEDGER_NAME
 from ensemble.store.workspace import Workspace
-
-
-def find_repository(folder: str) -> str | None:
-    """Give the top of the checkout. An empty `.git`, as Codex's sandbox leaves, makes none."""
-    found = filter(None, map(git.read_checkout, git.list_upward(folder)))
-    return next((one.top for one in found if os.path.exists(f"{one.admin}/HEAD")), None)
 
 
 class Entry(Protocol):
@@ -86,3 +81,8 @@ class Site:
     def spell_hook(self, runtime: str) -> str:
         """Give the hook's shell command. It needs nothing from the runtime's PATH."""
         return shlex.join([*self.program, "hook", runtime])
+
+    def spell_plugin(self, name: str) -> str:
+        """Give a script that ships in `ensemble.runtimes`, set to run this installation."""
+        source = files("ensemble.runtimes").joinpath(name).read_text("utf-8")
+        return source.replace('["ensemble"]', format_json(list(self.program)), 1)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from ensemble.core.errors import EnsembleError
 from ensemble.core.records import Report
+from ensemble.runtimes.install.files import refuse_file
 from ensemble.store import disk
 
 MARK = "Written by `ensemble install`; `ensemble uninstall` removes it."
@@ -99,9 +100,4 @@ def read_toml(file: str, without: TextBlock | None = None) -> Report:
     try:
         return tomlkit.parse(without.remove(text, {}) if without else text).unwrap()
     except TOMLKitError as error:
-        raise EnsembleError(
-            "bad_settings",
-            f"Cannot use {file}: it is not valid TOML ({error}). Nothing was changed.",
-            hint="Correct that file, then run the command again.",
-            value=file,
-        ) from None
+        raise refuse_file(file, f"it is not valid TOML ({error})") from None
