@@ -92,6 +92,19 @@ def is_present(site: Site) -> bool:
 
 
 def plan_install(site: Site) -> Plan:
+    """A repository that git refuses, such as another user's, holds up no other target."""
+    try:
+        return _plan_hooks(site)
+    except EnsembleError as error:
+        if error.code != "git_failed":
+            raise
+        checkout = find_checkout(site.root)
+        if site.is_removing and checkout and not site.for_user:
+            return Plan([_make_entry(os.path.join(checkout.common, "hooks", "pre-commit"), site)])
+        return Plan(obstacle=f"{error.message.splitlines()[0]}. To see why, run: git status")
+
+
+def _plan_hooks(site: Site) -> Plan:
     if not site.has_program("git") or not (site.for_user or find_checkout(site.root)):
         return Plan(obstacle=f"{site.root} is not in a git repository. Run `git init` first.")
     setting = ("--path", "--get", "core.hooksPath")

@@ -1,5 +1,6 @@
 import json
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -240,3 +241,15 @@ def test_a_moved_project_is_still_given_back_as_it_was(project, is_repeated):
     project.run("uninstall", cwd=moved)
     assert sorted(one.name for one in moved.iterdir()) == [".mcp.json", ".pi-ensemble"]
     assert (moved / ".mcp.json").read_text() == '{"mcpServers":{}}'
+
+
+def test_a_repository_that_git_refuses_holds_up_nothing_else(project):
+    subprocess.run(["git", "init", "-q"], cwd=project.root, env=project.environ, check=True)
+    project.run("install", "git")
+    project.write(".git/config", "[broken")
+    project.write(".claude/mine.md")
+    assert "git status" in project.run("install", "git", code=1).stderr
+    assert "claude" in project.json("install")["runtimes"]
+    project.run("uninstall")
+    assert not (project.root / ".git/hooks/pre-commit").exists()
+    assert not (project.root / ".claude/settings.local.json").exists()

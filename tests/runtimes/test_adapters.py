@@ -166,3 +166,16 @@ def test_a_fresh_conversation_keeps_the_name_and_is_briefed(workspace, ledger, r
     assert [note["from"] for note in list_events(workspace, "note")] == [runtime.program] * 2
     assert driver.script.requests[-1].text.count(f"You are {runtime.program} ") == 1
     assert "| sent in between" in driver.script.requests[-1].text
+
+
+def test_gemini_runs_hooks_that_were_installed_among_comments(workspace):
+    settings = workspace.project / ".gemini/settings.json"
+    settings.parent.mkdir()
+    settings.write_text('{\n  /* mine */\n  "ui": {} // also mine\n}\n')
+    workspace.ensemble("install", "gemini")
+    Ledger(workspace.project, environ=workspace.env).claim(
+        str(workspace.project / "held.py"), agent="peer"
+    )
+    as_lead(workspace, Gemini).run(write("free.py", "new\n"), write("held.py", "new\n"))
+    assert (workspace.project / "free.py").exists()
+    assert not (workspace.project / "held.py").exists()
