@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 
 from ensemble.core.errors import EnsembleError
 from ensemble.core.names import HUMAN
@@ -17,6 +18,10 @@ if TYPE_CHECKING:
 
     from ensemble.core.records import Brief, Event, Inbox, Wake
     from ensemble.store.snapshot import Snapshot
+
+
+class _ReadersChanged(Exception):
+    """Ends a hand-over before its mail is marked as read."""
 
 
 class MailMethods(LedgerBase):
@@ -155,9 +160,25 @@ class MailMethods(LedgerBase):
         """
         from ensemble.ledger.waiting import wait_for_mail
 
-        readers = self.list_readers(agent)
+        readers, started = self.list_readers(agent), time.monotonic()
         self.mark_seen(readers[0])
-        return wait_for_mail(self.store, readers, message_id, timeout_seconds, deliver, cancel)
+
+        def check(wake: Wake) -> None:
+            # The session that the waiter stood in for may have come back meanwhile.
+            if wake["mail"] and not set(readers) <= set(self.list_readers(agent)):
+                raise _ReadersChanged
+            if deliver:
+                deliver(wake)
+
+        try:
+            checked = check if len(readers) > 1 else deliver
+            return wait_for_mail(self.store, readers, message_id, timeout_seconds, checked, cancel)
+        except _ReadersChanged:
+            spent = time.monotonic() - started
+            left = None if timeout_seconds is None else max(timeout_seconds - spent, 0)
+        return self.wait(
+            message_id, agent=agent, timeout_seconds=left, deliver=deliver, cancel=cancel
+        )
 
     def list_readers(self, agent: str | None) -> list[str]:
         """Name the inboxes that a caller reads, its own first.

@@ -1,8 +1,11 @@
 """A second session takes the first one's mail once that has ended, however it asks for mail."""
 
 import json
+import threading
 
 import pytest
+
+from ensemble import Ledger
 
 
 @pytest.mark.parametrize("words", [["inbox"], ["brief"], ["wait", "--timeout", "0"]])
@@ -32,4 +35,25 @@ def test_a_command_that_cannot_see_an_idle_session_leaves_its_mail(project, sess
     record.write_text(json.dumps(json.loads(record.read_text()) | unseen))
     ledger.send("claude-lead", "mend the roof", agent="peer")
     assert "roof" not in second.run("inbox").stdout
+    assert unread(ledger)
+
+
+def test_a_wait_gives_way_to_a_session_that_starts_meanwhile(project, sessions, ledger):
+    first, second = sessions.start("claude"), sessions.start("claude")
+    first.kill()
+
+    class Meanwhile(threading.Event):
+        """A wait looks at its cancel flag each time that it looks for mail."""
+
+        has_happened = False
+
+        def is_set(self):
+            if not self.has_happened:
+                self.has_happened = True
+                sessions.start("claude")
+                ledger.send("claude-lead", "mend the roof", agent="peer")
+            return False
+
+    waiter = Ledger(project.root, environ=second.shell_env)
+    assert waiter.wait(timeout_seconds=4, cancel=Meanwhile())["outcome"] == "timeout"
     assert unread(ledger)
