@@ -105,7 +105,7 @@ def test_who_is_outside_the_team(project, ledger):
     assert list_mirrored(project, "to") == ["Reviewer", "gemini", "human"]
     namesake = encode(("reviewer", "team-lead", "Ready."), ("reviewer", BLOCKER))
     assert list_rules(project, namesake)[1] == "structure:to-teammate"
-    assert set(RUNTIMES) <= set(RUNTIME_NAMES)
+    assert set(RUNTIMES) - {"generic"} == set(RUNTIME_NAMES)
 
 
 def test_entries_go_under_the_acting_agent_and_never_the_login(project):
