@@ -1,11 +1,13 @@
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from ensemble.ledger.doctor import check_file_system
 from ensemble.store.postgres.database import SCHEMA
+from tests.mirror.support import is_stored
 from tests.support import REPOSITORY
 
 MANUAL = REPOSITORY / "docs" / "postgres.md"
@@ -22,10 +24,11 @@ def test_an_empty_project_takes_the_history_and_a_new_checkout_gets_it(fleet):
     fleet.assert_in_step(one, other)
 
 
-def test_a_project_with_only_init_still_takes_a_history(fleet, north):
+@pytest.mark.parametrize("flags", [(), ("--adopt",)])
+def test_a_project_with_only_init_still_takes_a_history(fleet, north, flags):
     late = fleet.make("late")
     late.run("note", "From before")
-    late.run("connect", fleet.url, "--name", "app")
+    late.run("connect", fleet.url, "--name", "app", *flags)
     assert "From before" in north.run("board").stdout
     fleet.assert_in_step(north, late)
 
@@ -60,6 +63,21 @@ def test_disconnect_leaves_a_whole_ledger_that_can_rejoin(fleet, north, south):
     opened.note("Together")
     fleet.assert_in_step(north, south)
     assert "Together" in north.read("blackboard.md")
+
+
+def test_a_ledger_that_went_its_own_way_rejoins_only_by_adopting(fleet, north, south):
+    north.send("pi", "codex", "Common")
+    south.run("disconnect")
+    south.send("pi", "codex", "Apart")
+    north.send("pi", "codex", "Together")
+    assert "--adopt" in south.run("connect", fleet.url, "--name", "app", code=1).stderr
+    assert "Apart" in south.run("search", "Apart").stdout
+    archive = south.json("connect", fleet.url, "--name", "app", "--adopt")["archivedTo"]
+    assert is_stored(Path(archive), "Apart")
+    assert "msg_" not in south.run("search", "Apart").stdout
+    unread = south.json("inbox", "--agent", "codex")["messages"]
+    assert [one["body"] for one in unread] == ["Common", "Together"]
+    fleet.assert_in_step(north, south)
 
 
 def test_projects_in_one_database_are_apart(fleet, north):
@@ -109,6 +127,16 @@ def test_a_password_in_the_url_is_refused_unseen(fleet, url):
     assert "URL" in result.stderr
     assert "hunter2" not in result.stdout + result.stderr
     assert not (machine.folder / "shared.json").exists()
+
+
+@pytest.mark.parametrize("form", [("admin@", "admin:hunter2@"), ("/test_", "/x?password=hunter2&")])
+def test_a_password_typed_into_the_link_is_neither_used_nor_shown(fleet, north, form):
+    link = north.folder / "shared.json"
+    link.write_text(link.read_text().replace(*form))
+    for words in (["doctor"], ["status"], ["note", "x"], ["connect"], ["disconnect"]):
+        result = north.run(*words, "--json", code=None)
+        assert "hunter2" not in result.stdout + result.stderr
+    assert not is_stored(north.folder, "hunter2")
 
 
 def test_the_documented_grants_are_enough_and_keep_the_journal_append_only(fleet):

@@ -8,10 +8,8 @@ import re
 from ensemble.core.errors import EnsembleError
 from ensemble.store import disk, git
 from ensemble.store.postgres.limits import PROJECT_CHARS_MAX
+from ensemble.store.postgres.link import holds_password, is_secret_key
 
-_SECRET_KEY = re.compile(r"password|secret|scram_")
-# Wider than libpq's own reading, which takes a password with a slash in it for a port and a path.
-_USER_AND_PASSWORD = re.compile(r"://[^@]*:.*@")
 _ORIGIN = re.compile(r'^\s*\[remote "origin"\][^\[]*?^\s*url\s*=\s*(.+)$', re.M | re.I)
 
 
@@ -26,7 +24,8 @@ def check_url(url: str) -> str:
             "The URL must start with postgresql://.",
             hint="Write it like: ensemble connect postgresql://USER@HOST:5432/DATABASE",
         )
-    if _USER_AND_PASSWORD.search(url) or any(map(_SECRET_KEY.search, parse_url(url))):
+    # libpq's own reading also finds a key that is percent-encoded.
+    if holds_password(url) or any(map(is_secret_key, parse_url(url))):
         raise EnsembleError(
             "bad_link",
             "The URL is stored and shown, so it may not hold a password.",

@@ -100,9 +100,11 @@ def _join(store: Store, remote: Remote, link: Link, is_replica: bool, adopt: boo
     known = remote.fetch(Mark(), remote.find_head())
     shared = known.data + remote.fetch(known.end, head := remote.lock(LOCK_WAIT_SECONDS)).data
     upload, archive = b"", None
+    # A replica may adopt a database that was restored to its very start.
+    can_adopt = _has_history(shared) or (is_replica and bool(shared))
     if shared.startswith(local):
         pass
-    elif shared and adopt and _has_history(local):
+    elif adopt and can_adopt and _has_history(local):
         remote.roll_back()
         archive = _archive(store)
     elif local.startswith(shared):

@@ -15,6 +15,18 @@ OUTAGES = ("unreachable", "diverged", "database_refused", "missing_extra", "bad_
 _CONTACT_NAME = "database.json"
 
 
+def holds_password(url: str) -> bool:
+    """Wider than libpq, which takes a password with a slash in it for a port and a path."""
+    if ":" in url.partition("://")[2].rpartition("@")[0]:
+        return True
+    keys = [pair.partition("=")[0] for pair in url.replace("?", "&").split("&")[1:]]
+    return any(map(is_secret_key, keys))
+
+
+def is_secret_key(key: str) -> bool:
+    return any(word in key.lower() for word in ("password", "secret", "scram_"))
+
+
 class Link:
     def __init__(self, url: str, name: str) -> None:
         self.url = url
@@ -26,13 +38,13 @@ class Link:
         try:
             found = parse_json(disk.read_view(path))
             url, name = found["url"], found["name"]
-            if url and name and (url + name).isprintable():
+            if url and name and (url + name).isprintable() and not holds_password(url):
                 return cls(url, name)
         except (OSError, ValueError, LookupError, TypeError, AttributeError):
             pass
         raise EnsembleError(
             "bad_link",
-            f"{path} does not name a database and a project.",
+            f"{path} must name a database and a project, and hold no password.",
             hint="Write it afresh with: ensemble connect URL --name PROJECT",
             value=path,
         )
