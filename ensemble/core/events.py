@@ -7,6 +7,8 @@ from ensemble.core.text import shorten
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping
+
     from ensemble.core.records import Event
 
 _REQUIRED = {
@@ -21,6 +23,19 @@ _REQUIRED = {
     "inbox_read": ("agent",),
     "inbox_clear": ("agent",),
     "retire": ("agent",),
+}
+# The record of a relay's run. It changes no state, so the fold skips it as it does unknown actions.
+RELAY_ACTION = "relay"
+_RELAY_VERBS = {
+    "started": "began a relay of",
+    "running": "has a session for",
+    "lost": "could not resume the session for",
+    "done": "finished the relay of",
+    "failed": "failed the relay of",
+    "budget": "ran out of budget on",
+    "auth": "was not logged in for",
+    "timeout": "ran out of time on",
+    "interrupted": "was interrupted on",
 }
 
 
@@ -69,6 +84,13 @@ _CHECKS = {
     "area": _is_area,
     "previous": _is_holder,
 }
+_RELAY_CHECKS = {
+    **_CHECKS,
+    **dict.fromkeys(("state", "runtime", "cwd", "fix", "prompt", "sessionId"), _is_text),
+    "leg": lambda value: isinstance(value, int),
+    "lineage": lambda value: isinstance(value, dict) and all(map(_is_text, value.values())),
+    "changed": _is_texts,
+}
 
 
 def is_known_action(event: Event) -> bool:
@@ -81,15 +103,42 @@ def is_well_formed(event: Event) -> bool:
 
     A null optional field counts as absent.
     """
-    if not is_known_action(event) or not event.get("ts"):
-        return False
-    if any(event.get(field) is None for field in _REQUIRED[event["action"]]):
+    return is_known_action(event) and _has_fields(event, _REQUIRED[event["action"]], _CHECKS)
+
+
+def is_relay_step(event: Event) -> bool:
+    """Tell whether `event` is a relay's record, with fields that are safe to rely on."""
+    required = ("agent", "about", "leg", "state")
+    return event.get("action") == RELAY_ACTION and _has_fields(event, required, _RELAY_CHECKS)
+
+
+def _has_fields(
+    event: Event, required: tuple[str, ...], checks: Mapping[str, Callable[[object], bool]]
+) -> bool:
+    if not event.get("ts") or any(event.get(field) is None for field in required):
         return False
     for field, value in event.items():
-        check = _CHECKS.get(field)
+        check = checks.get(field)
         if check and value is not None and not check(value):
             return False
     return True
+
+
+def describe_relay_step(event: Event) -> tuple[str, str]:
+    """Give what the worker did to the handoff, and a detail that may be empty."""
+    verb = _RELAY_VERBS.get(event["state"], "relayed")
+    if event["state"] == "running":
+        return verb, event.get("sessionId") or ""
+    fix = event.get("fix") and f"fix: {event['fix']}"
+    terms = (event.get("runtime"), event.get("audit") and "audit", event.get("resumes") and "warm")
+    return verb, ", ".join(filter(None, (*terms, fix)))
+
+
+def find_subject(event: Event) -> str:
+    """Give a message's body or, for a planned task, whose body is a whole capsule, its goal."""
+    task = event.get("task")
+    goal = task.get("goal") if isinstance(task, dict) else None
+    return goal if isinstance(goal, str) and goal else event.get("body") or ""
 
 
 def find_actor(event: Event) -> str | None:
@@ -109,9 +158,12 @@ def summarise(event: Event) -> str:
         return "malformed audit record"
     if event.get("action") == "doctor":
         return "doctor ok" if event.get("ok") else "doctor failed"
+    if is_relay_step(event):
+        verb, detail = describe_relay_step(event)
+        return f"{event['agent']} {verb} {event['about']}" + f" — {shorten(detail)}" * bool(detail)
     if not is_well_formed(event):
         return shorten(str(event.get("action") or "unknown"))
-    action, body = event["action"], shorten(event.get("body") or "")
+    action, body = event["action"], shorten(find_subject(event))
     if action == "send":
         handle = f"{event['messageId']} " if event.get("messageId") else ""
         return f"{event['from']} → {event['to']} [{event['type']}] {handle}{body}"

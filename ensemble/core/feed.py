@@ -3,7 +3,13 @@
 from __future__ import annotations
 
 from ensemble.core.areas import Area
-from ensemble.core.events import is_well_formed, summarise
+from ensemble.core.events import (
+    describe_relay_step,
+    find_subject,
+    is_relay_step,
+    is_well_formed,
+    summarise,
+)
 from ensemble.core.names import is_same_name
 
 TYPE_CHECKING = False
@@ -47,6 +53,16 @@ def is_routine(event: Event) -> bool:
 
 def describe_event(seq: int, event: Event, root: str) -> Report:
     """Give an event as a sentence: `actor`, `verb`, then `to` or `path`, and a `text`."""
+    if is_relay_step(event):
+        verb, detail = describe_relay_step(event)
+        step = {"actor": event["agent"], "verb": verb, "messageId": event["about"]}
+        return {
+            "seq": seq,
+            "ts": event["ts"],
+            "kind": "relay",
+            **step,
+            "text": make_excerpt(detail),
+        }
     if not is_well_formed(event):
         return {"seq": seq, "ts": None, "kind": "other", "actor": None, "verb": summarise(event)}
     action = event["action"]
@@ -64,7 +80,7 @@ def describe_event(seq: int, event: Event, root: str) -> Report:
 
 
 def _describe_mail(event: Event) -> Report:
-    action, text = event["action"], make_excerpt(event.get("body"))
+    action, text = event["action"], make_excerpt(find_subject(event))
     entry = {"actor": event["from"], "messageId": event.get("messageId"), "text": text}
     if action == "send":
         kind = "notice" if event.get("notice") else event["type"]

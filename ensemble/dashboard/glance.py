@@ -7,7 +7,8 @@ import os
 from ensemble.core import needs
 from ensemble.core.claim_tree import grow_tree
 from ensemble.core.errors import EnsembleError
-from ensemble.core.feed import describe_event
+from ensemble.core.events import find_subject
+from ensemble.core.feed import describe_event, make_excerpt
 from ensemble.core.lanes import lay_out_lanes
 from ensemble.core.names import HUMAN
 from ensemble.core.text import shorten
@@ -92,20 +93,27 @@ class _Look:
             "project": os.path.basename(self._root),
             "now": self._seconds,
             "counts": self.count(),
-            "needs": self._needs,
+            "needs": [*map(self._retell, self._needs)],
             "agents": [self._add_handoff(agent) for agent in self._roster[:AGENTS_MAX]],
-            "handoffs": [needs.outline_message(message) for message in reversed(handoffs)],
+            "handoffs": [
+                self._retell(needs.outline_message(message)) for message in reversed(handoffs)
+            ],
             "claims": grow_tree(claims),
             "feed": feed[::-1],
             "timeline": lay_out_lanes(feed, [c for c in claims if routine or not c.get("auto")]),
         }
 
     def _add_subject(self, entry: Report) -> Report:
-        """Say what an ack or an ending is `about`, since its event has only an id."""
-        if entry["kind"] in ("ack", "done", "failed") and "to" not in entry:
-            body = queries.find_body(self._snapshot, entry["messageId"])
-            entry["about"] = shorten(body or entry["messageId"], _SUBJECT_CHARS_MAX)
+        """Say what an ack, an ending or a relay is `about`, since its event has only an id."""
+        if entry["kind"] in ("ack", "done", "failed", "relay") and "to" not in entry:
+            subject = find_subject(queries.find_send(self._snapshot, entry["messageId"]))
+            entry["about"] = shorten(subject or entry["messageId"], _SUBJECT_CHARS_MAX)
         return entry
+
+    def _retell(self, outline: Report) -> Report:
+        """Show a planned task by its goal, which only its event has."""
+        send = "messageId" in outline and queries.find_send(self._snapshot, outline["messageId"])
+        return {**outline, "text": make_excerpt(find_subject(send))} if send else outline
 
     def _add_handoff(self, agent: Report) -> Report:
         found = self._snapshot.list_open(
@@ -113,7 +121,8 @@ class _Look:
         ) or self._snapshot.list_open(
             recipient=agent["name"], kind="handoff", status="open", limit=1
         )
-        return {**agent, "handoff": needs.outline_message(found[0]) if found else None}
+        handoff = self._retell(needs.outline_message(found[0])) if found else None
+        return {**agent, "handoff": handoff}
 
     def _add_needs(self, found: list[Report], count: int) -> None:
         self._needs += found[:NEEDS_PER_KIND_MAX]

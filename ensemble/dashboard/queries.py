@@ -85,10 +85,10 @@ def list_failures(snapshot: Snapshot) -> list[Message]:
     return [message for message in map(snapshot.find_message, ids) if message]
 
 
-def find_body(snapshot: Snapshot, message_id: str) -> str | None:
+def find_send(snapshot: Snapshot, message_id: str) -> Event:
     sql = "SELECT line FROM messages JOIN events USING (seq) WHERE id = ?"
     row = snapshot.connection.execute(sql, (message_id,)).fetchone()
-    return str(load_json(row[0])["body"]) if row else None
+    return load_json(row[0]) if row else {}
 
 
 def count_claims(snapshot: Snapshot, now: str) -> int:

@@ -129,6 +129,7 @@ def _send(draft: Draft, file: PlanFile, task: Task, entry: Report, situation: Si
         "after": [situation.sent[name].message_id for name in task.after],
         "resume": situation.earlier[task.id].message_id if entry["mode"] == RESUME else "",
         "sensitive": task.sensitive,
+        "checkpoint": file.checkpoint,
     }
     work = Assignment(
         draft.make_message_id(),
@@ -140,6 +141,8 @@ def _send(draft: Draft, file: PlanFile, task: Task, entry: Report, situation: Si
         role=task.role,
         sensitive=task.sensitive,
         evidence=handoffs.list_outcomes(cast(Snapshot, draft.state), record["after"]),
+        task_id=task.id,
+        checkpoint=file.checkpoint,
     )
     mail.send(
         draft,

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ensemble.core.areas import Area
 from ensemble.core.errors import EnsembleError
+from ensemble.core.events import is_relay_step
 from ensemble.core.lookup import require_message
 from ensemble.core.planning.capsule import Assignment, Evidence
 from ensemble.core.pointers import is_url
@@ -14,11 +15,10 @@ from ensemble.core.records import Event, Message, Report
 from ensemble.ledger.recall import read_thread
 from ensemble.store.snapshot import Snapshot
 
-RELAY_ACTION = "relay"
 # The index files every action that the fold does not know under this one.
 _OTHER_ACTIONS = ""
 _TASK_FIELDS: dict[str, Any] = {
-    **dict.fromkeys(("goal", "role", "runtime", "mode", "resume"), ""),
+    **dict.fromkeys(("id", "goal", "role", "runtime", "mode", "resume", "checkpoint"), ""),
     **dict.fromkeys(("writes", "reads", "after"), ()),
     "sensitive": False,
 }
@@ -52,14 +52,17 @@ def _is_like(value: object, empty: object) -> bool:
     return type(value) is type(empty)
 
 
+def group_legs(snapshot: Snapshot) -> dict[str, list[Event]]:
+    """Give each relayed handoff's runs, each with what its later events added."""
+    legs: dict[str, dict[int, Event]] = {}
+    for event in filter(is_relay_step, snapshot.iterate_events(_OTHER_ACTIONS)):
+        given = {key: value for key, value in event.items() if value is not None}
+        legs.setdefault(event["about"], {}).setdefault(event["leg"], {}).update(given)
+    return {message_id: list(own.values()) for message_id, own in legs.items()}
+
+
 def list_legs(snapshot: Snapshot, message_id: str) -> list[Event]:
-    """List each run of a runtime for a handoff, with what its later events added."""
-    legs: dict[int, Event] = {}
-    for event in snapshot.iterate_events(_OTHER_ACTIONS):
-        is_ours = event.get("action") == RELAY_ACTION and event.get("about") == message_id
-        if is_ours and isinstance(event.get("leg"), int):
-            legs.setdefault(event["leg"], {}).update(event)
-    return list(legs.values())
+    return group_legs(snapshot).get(message_id, [])
 
 
 def list_owned(snapshot: Snapshot, message: Message, now: str) -> list[Area]:
@@ -108,18 +111,6 @@ def read_assignment(snapshot: Snapshot, typed_id: str, now: str) -> Assignment:
     message = require_handoff(snapshot, typed_id)
     message_id = message["messageId"]
     task = read_task(snapshot, message_id)
-    # Mirrored chatter is a transcript, and notices and acks add nothing to the work.
-    thread = [
-        Evidence(
-            one["messageId"],
-            one["from"],
-            str(one["type"]),
-            _add_refs(one["body"] or "", one.get("refs", ())),
-        )
-        for one in read_thread(snapshot, message_id, now)["thread"]
-        if one["from"] and one["messageId"] != message_id and one["type"] != "ack"
-        if not one.get("notice") and not one.get("mirrored")
-    ]
     return Assignment(
         message_id,
         str(message["from"]),
@@ -130,8 +121,35 @@ def read_assignment(snapshot: Snapshot, typed_id: str, now: str) -> Assignment:
         refs=[_make_relative(snapshot, ref) for ref in message.get("refs", ())],
         role=task["role"],
         sensitive=task["sensitive"],
-        evidence=[*list_outcomes(snapshot, task["after"]), *thread],
+        evidence=[*list_outcomes(snapshot, task["after"]), *_list_said(snapshot, message_id, now)],
+        task_id=task["id"],
+        checkpoint=task["checkpoint"],
     )
+
+
+def _list_said(snapshot: Snapshot, message_id: str, now: str) -> list[Evidence]:
+    """Give the handoff's thread, and why earlier tries failed."""
+    said: list[tuple[str, Mapping[str, Any]]] = [
+        (str(one["type"]), one)
+        for one in read_thread(snapshot, message_id, now)["thread"]
+        if one["from"] and one["messageId"] != message_id and one["type"] != "ack"
+    ]
+    said += [
+        ("failure of", event)
+        for event in snapshot.iterate_mentions(message_id)
+        if event["action"] == "done" and event.get("failed") and _tells_outcome(event)
+    ]
+    return [
+        Evidence(
+            one["messageId"],
+            one["from"],
+            kind,
+            _add_refs(one.get("body") or "", one.get("refs") or ()),
+        )
+        for kind, one in said
+        # Mirrored chatter is a transcript, and notices add nothing to the work.
+        if not one.get("notice") and not one.get("mirrored")
+    ]
 
 
 def _make_relative(snapshot: Snapshot, ref: str) -> str:

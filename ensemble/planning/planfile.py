@@ -14,16 +14,21 @@ from ensemble.core.planning.capsule import digest
 from ensemble.core.planning.tasks import PLAN_BYTES_MAX, Task, parse_tasks, refuse_plan
 from ensemble.core.text import make_line
 from ensemble.core.yamltext import YamlError, parse_yaml_mapping
+from ensemble.planning import checkout
 from ensemble.store.workspace import Workspace
 
 
 class PlanFile(NamedTuple):
-    """`name` is the file's path in the project, the same from every folder and worktree."""
+    """`name` is the file's path in the project, the same from every folder and worktree.
+
+    `checkpoint` is the commit of the checkout that the plan was read in, if there is one.
+    """
 
     name: str
     tasks: list[Task]
     writes: dict[str, list[Area]]
     reads: dict[str, list[Area]]
+    checkpoint: str
 
     def make_key(self, task: Task) -> str:
         return f"plan:{digest(self.name)[:16]}:{task.id.lower()}"
@@ -37,6 +42,7 @@ def load_plan(path: str, root: str) -> PlanFile:
         tasks,
         {task.id: _place(workspace, task, task.writes) for task in tasks},
         {task.id: _place(workspace, task, task.reads) for task in tasks},
+        checkout.read_commit(checkout.find_top(workspace)),
     )
 
 

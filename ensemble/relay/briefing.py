@@ -8,53 +8,36 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from ensemble.core.areas import Area
-from ensemble.core.errors import EnsembleError
 from ensemble.core.frame import quote
-from ensemble.core.names import HUMAN, is_same_name
+from ensemble.core.names import is_same_name
 from ensemble.core.planning.capsule import Assignment, build_capsule, digest, render_capsule
+from ensemble.core.planning.legs import check_turn
 from ensemble.core.planning.lineage import HOT, judge_lineage
-from ensemble.core.planning.screening import find_unfit
+from ensemble.core.planning.modes import TEAMS_VARIABLE
 from ensemble.core.records import Event, Message, Report
-from ensemble.core.text import check_text
 from ensemble.core.times import parse_time
 from ensemble.ledger import Ledger
-from ensemble.ledger.identity import SESSION_VARIABLES
-from ensemble.planning import handoffs
-from ensemble.relay import checkout, claude, codex
-from ensemble.relay.profile import Launch, Profile
+from ensemble.ledger.identity import NO_MAIL_VARIABLE, SESSION_VARIABLES, SHELL_MARKS
+from ensemble.planning import checkout, handoffs
+from ensemble.relay.profile import Launch
+from ensemble.relay.request import PROFILES, Request
+from ensemble.relay.turns import name_replica
 from ensemble.store.disk import stamp_file
 from ensemble.store.snapshot import Snapshot
-
-PROFILES: dict[str, Profile] = {"claude": claude, "codex": codex}
-FIX_CHARS_MAX = 4096
-FIX_ROUNDS_MAX = 3
-FAILURES_MAX = 2
 
 # Left in place, these would make the child pass for the session that started the relay.
 _PARENT_VARIABLES = (
     *SESSION_VARIABLES,
+    *SHELL_MARKS,
     *("CLAUDECODE", "CLAUDE_PID", "CLAUDE_ENV_FILE", "CLAUDE_PROJECT_DIR"),
-    *("GEMINI_SESSION_ID", "OPENCODE_SESSION_ID", "CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS"),
+    "GEMINI_SESSION_ID",
+    TEAMS_VARIABLE,
 )
 _RULES = (
     "You are {name}, running unattended on the one handoff below. {limit} Do not commit, and do "
     "not read or send mail. Your last message is posted as the result. If you could not do the "
     "work, start that message with FAILED:"
 )
-
-
-class Request(NamedTuple):
-    message_id: str
-    runtime: str
-    timeout_seconds: float
-    fix: str | None = None
-    budget_usd: float | None = None
-    audit: bool = False
-    record: bool = False
-
-    @property
-    def is_recorded(self) -> bool:
-        return self.record or not self.audit
 
 
 class Briefing(NamedTuple):
@@ -71,24 +54,6 @@ class Briefing(NamedTuple):
     base_prompt: str
     cold_prompt: str
     warm_prompt: str
-
-
-def check_request(request: Request) -> None:
-    def refuse(message: str, hint: str) -> EnsembleError:
-        return EnsembleError("bad_relay", message, hint=hint)
-
-    if request.runtime not in PROFILES:
-        raise refuse(f"The relay cannot run {request.runtime}.", "Use --to claude or --to codex.")
-    if request.budget_usd is not None and request.budget_usd <= 0:
-        raise refuse("A budget must be more than zero.", "Try: --max-budget-usd 2")
-    if request.budget_usd and not PROFILES[request.runtime].HAS_BUDGET:
-        raise refuse(f"{request.runtime} cannot enforce a budget.", "Bound it with --timeout.")
-    if request.timeout_seconds <= 0:
-        raise refuse("A timeout must be more than zero.", "Try: --timeout 10m")
-    if request.fix is not None:
-        text = check_text(request.fix, "fix", FIX_CHARS_MAX)
-        if unfit := find_unfit(text) if text.strip() else "nothing":
-            raise refuse(f"The fix holds {unfit}.", 'Say only what to change: --fix "..."')
 
 
 def prepare(ledger: Ledger, request: Request) -> Briefing:
@@ -110,9 +75,9 @@ def prepare(ledger: Ledger, request: Request) -> Briefing:
 
     message, work, areas, legs, inherited = ledger.store.read(read)
     own = _select(legs, request)
-    _check_turn(message, own, request)
+    check_turn(message, own, request.runtime, request.fix, audit=request.audit)
     last = (own[-1] if request.fix else {}) if own else inherited
-    launch = _make_launch(ledger, request, work.recipient, last.get("cwd"))
+    launch = _make_launch(ledger, request, work.recipient, last)
     checkpoint = checkout.read_checkpoint(launch.cwd)
     facts = _list_facts(request, launch, checkpoint, work)
     then = last.get("lineage", {})
@@ -144,47 +109,26 @@ def _frame_fix(text: str) -> str:
     return f"Earlier work is in the folder. Fix this, then report again:\n{quote(text)}"
 
 
-def _check_turn(message: Message, legs: Sequence[Event], request: Request) -> None:
-    message_id = message["messageId"]
-    again = f"ensemble relay {message_id} --to {request.runtime}"
-    if is_same_name(message["to"], HUMAN):
-        raise EnsembleError(
-            "for_human",
-            f"{message_id} is for {HUMAN}, and a model cannot stand in for a person.",
-            hint=f'Hand the work to an agent first: ensemble send {request.runtime} "..."',
-        )
-    if request.fix and not legs:
-        raise EnsembleError(
-            "not_relayed", f"{message_id} has no recorded run to fix.", hint=f"Run: {again}"
-        )
-    if request.audit:
-        return
-    if message["status"] == "done" and not message.get("failed") and not request.fix:
-        raise EnsembleError(
-            "message_done", f"{message_id} is already done.", hint=f'Run: {again} --fix "..."'
-        )
-    ended = [leg for leg in legs if leg.get("state") in ("done", "failed")]
-    is_failing = [leg["state"] for leg in ended[-FAILURES_MAX:]] == ["failed"] * FAILURES_MAX
-    if is_failing or sum(bool(leg.get("fix")) for leg in ended) >= FIX_ROUNDS_MAX:
-        spent = f"{FAILURES_MAX} failures in a row" if is_failing else f"{FIX_ROUNDS_MAX} fixes"
-        raise EnsembleError(
-            "relay_spent",
-            f"{message_id} has had {spent}, so it is time to take over.",
-            hint=f'Do it yourself, or write a new handoff: ensemble send {message["to"]} "..."',
-        )
-
-
-def _make_launch(ledger: Ledger, request: Request, name: str, earlier_cwd: str | None) -> Launch:
-    workspace = ledger.workspace
-    # The root of the caller's checkout, since a capsule's paths start there.
-    cwd = workspace.list_folders(workspace.split_path(workspace.find_cwd())[0])[0]
-    cwd = earlier_cwd if earlier_cwd and os.path.isdir(earlier_cwd) else cwd
+def _make_launch(ledger: Ledger, request: Request, name: str, last: Event) -> Launch:
+    """A run that goes on from `last` keeps its folder, and its model and effort unless told."""
+    replica, cwd = name_replica(ledger), last.get("cwd", "")
+    # Another replica's folder may exist here too, and is not this ledger's to edit.
+    if not os.path.isdir(cwd) or (replica and last.get("replica", replica) != replica):
+        cwd = checkout.find_top(ledger.workspace)
+    then = last.get("lineage", {}) if last.get("runtime") == request.runtime else {}
     environ = {key: value for key, value in ledger.environ.items() if key not in _PARENT_VARIABLES}
     environ |= {"PWD": cwd, "PI_ENSEMBLE_ROOT": ledger.root}
-    environ |= {"PI_ENSEMBLE_AGENT": name, "PI_ENSEMBLE_NO_MAIL": "1"}
+    environ |= {"PI_ENSEMBLE_AGENT": name, NO_MAIL_VARIABLE: "1"}
     environ |= {"PI_ENSEMBLE_OFF": "1"} if request.audit else {}
     return Launch(
-        cwd, workspace.ledger, environ, request.audit, request.is_recorded, request.budget_usd
+        cwd,
+        ledger.workspace.ledger,
+        environ,
+        request.audit,
+        request.is_recorded,
+        request.budget_usd,
+        request.model or then.get("model", ""),
+        request.effort or then.get("effort", ""),
     )
 
 
@@ -200,6 +144,8 @@ def _list_facts(
     told = [one for one in work.evidence if not is_same_name(one.sender, work.recipient)]
     return {
         "runtime": request.runtime,
+        "model": launch.model,
+        "effort": launch.effort,
         "program": stamp_file(program) if program else "",
         "folder": launch.cwd,
         "branch": checkpoint.branch,

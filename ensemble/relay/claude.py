@@ -9,6 +9,7 @@ from ensemble.relay.profile import Launch, Transcript, pick_text
 
 PROMPT_ON_STDIN = True
 HAS_BUDGET = True
+EFFORTS: tuple[str, ...] = ("low", "medium", "high", "xhigh", "max")
 LOGIN_COMMAND = "claude auth login"
 
 
@@ -27,6 +28,8 @@ def build_argv(launch: Launch, session_id: str | None) -> list[str]:
         *("claude", "-p", "--verbose", "--output-format", "stream-json"),
         *("--permission-mode", "dontAsk", *tools, "--settings", json.dumps(settings)),
         *("--mcp-config", '{"mcpServers": {}}', "--strict-mcp-config", "--no-chrome"),
+        *(("--model", launch.model) if launch.model else ()),
+        *(("--effort", launch.effort) if launch.effort else ()),
         *(() if launch.keep_session else ("--no-session-persistence",)),
         *(("--max-budget-usd", f"{launch.budget_usd:.15g}") if launch.budget_usd else ()),
         *(("--resume", session_id) if session_id else ()),

@@ -6,12 +6,13 @@ import json
 from pathlib import Path
 
 from ensemble.core.records import Event
-from ensemble.planning.survey import find_codex_config, pick_table, read_toml
+from ensemble.planning.settings import find_codex_config, pick_table, read_toml
 from ensemble.relay.profile import Launch, Transcript, pick_text
 from ensemble.store.git import find_checkout, list_upward
 
 PROMPT_ON_STDIN = False
 HAS_BUDGET = False
+EFFORTS: tuple[str, ...] = ("none", "minimal", "low", "medium", "high", "xhigh")
 LOGIN_COMMAND = "codex login"
 
 _FEATURES_OFF = ("apps", "plugins", "browser_use", "computer_use", "multi_agent", "multi_agent_v2")
@@ -29,6 +30,8 @@ def build_argv(launch: Launch, session_id: str | None) -> list[str]:
     user = read_toml(find_codex_config(launch.environ))
     settings = {
         **_carry_model(user),
+        **({"model": launch.model} if launch.model else {}),
+        **({"model_reasoning_effort": launch.effort} if launch.effort else {}),
         "approval_policy": "never",
         "sandbox_mode": sandbox,
         "web_search": "disabled",

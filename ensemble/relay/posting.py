@@ -9,9 +9,9 @@ from ensemble.core.areas import Area
 from ensemble.core.conflicts import describe_conflicts, list_conflicts
 from ensemble.core.draft import Draft
 from ensemble.core.errors import EnsembleError
+from ensemble.core.events import RELAY_ACTION
 from ensemble.core.lookup import require_message
 from ensemble.core.records import Event, Message
-from ensemble.planning.handoffs import RELAY_ACTION
 
 RESULT_CHARS_MAX = 16_000
 _PAUSE_KIND = "relay-paused"

@@ -10,12 +10,16 @@ from ensemble.core.records import Event
 
 
 class Launch(NamedTuple):
+    """An empty `model` or `effort` leaves the choice to the user's settings."""
+
     cwd: str
     ledger: str
     environ: Mapping[str, str]
     audit: bool
     keep_session: bool
     budget_usd: float | None
+    model: str
+    effort: str
 
 
 @dataclass
@@ -35,6 +39,7 @@ class Profile(Protocol):
 
     PROMPT_ON_STDIN: bool
     HAS_BUDGET: bool
+    EFFORTS: tuple[str, ...]
     LOGIN_COMMAND: str
 
     def build_argv(self, launch: Launch, session_id: str | None) -> list[str]:

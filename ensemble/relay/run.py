@@ -5,29 +5,27 @@ from __future__ import annotations
 import os
 import tempfile
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from threading import Event as Flag
+from typing import cast
 
 from ensemble.core.draft import Draft
 from ensemble.core.errors import EnsembleError
+from ensemble.core.planning.legs import is_running_elsewhere, refuse_busy
 from ensemble.core.records import Event, Report
+from ensemble.core.times import format_time
 from ensemble.ledger import Ledger
-from ensemble.planning.handoffs import require_handoff
-from ensemble.relay import checkout, posting
-from ensemble.relay.briefing import (
-    PROFILES,
-    Briefing,
-    Request,
-    check_request,
-    find_program,
-    prepare,
-)
+from ensemble.planning import checkout
+from ensemble.planning.handoffs import list_legs, require_handoff
+from ensemble.relay import posting
+from ensemble.relay.briefing import Briefing, find_program, prepare
 from ensemble.relay.child import catch_interrupts
 from ensemble.relay.leg import run_leg
 from ensemble.relay.profile import Transcript
-from ensemble.store import disk
+from ensemble.relay.request import PROFILES, Request, check_request
+from ensemble.relay.turns import name_replica, take_turn
+from ensemble.store.snapshot import Snapshot
 
-FOLDER_NAME = "relay"
 CHANGED_FILES_MAX = 1000
 _LEASE_MARGIN_SECONDS = 60
 
@@ -48,7 +46,7 @@ def relay(ledger: Ledger, request: Request) -> Report:
     ]
     with ExitStack() as stack:
         if request.is_recorded:
-            folder = _lock_handoff(ledger, message_id, stack)
+            folder = take_turn(ledger, message_id, stack)
         else:
             folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="ensemble-audit-"))
         briefing = prepare(ledger, request)
@@ -62,23 +60,6 @@ def relay(ledger: Ledger, request: Request) -> Report:
         _remark_on_checkout(ledger, request, briefing)
         interrupt = stack.enter_context(catch_interrupts())
         return _Run(ledger, request, briefing, folder, interrupt).play()
-
-
-def _lock_handoff(ledger: Ledger, message_id: str, stack: ExitStack) -> str:
-    folder = os.path.join(ledger.workspace.ledger, FOLDER_NAME)
-    try:
-        disk.make_folder(folder)
-        stack.enter_context(ledger.store.lock(0, os.path.join(FOLDER_NAME, f"{message_id}.lock")))
-    except OSError as error:
-        raise disk.explain_failure(error, ledger.workspace.ledger) from error
-    except EnsembleError:
-        raise EnsembleError(
-            "busy",
-            f"Another relay is running {message_id}.",
-            hint=f"Wait for it: ensemble wait {message_id}",
-            value=message_id,
-        ) from None
-    return folder
 
 
 def _remark_on_checkout(ledger: Ledger, request: Request, briefing: Briefing) -> None:
@@ -113,7 +94,7 @@ class _Run:
         self.folder = folder
         self.interrupt = interrupt
         self.deadline = time.monotonic() + request.timeout_seconds
-        self.leg = len(briefing.legs)
+        self.leg: int = max((leg["leg"] for leg in briefing.legs), default=0)
         # An audit answers a handoff that nobody has worked on; otherwise it only comments.
         is_untouched = self.message["status"] != "done" and all(
             leg.get("audit") for leg in briefing.legs
@@ -147,9 +128,7 @@ class _Run:
             ],
         }
         if self.request.is_recorded:
-            outcome = self.ledger.store.write(
-                lambda draft: self._end(draft, outcome, text, details)
-            )
+            outcome = self._post(outcome, text, details)
         return {
             "messageId": self.message["messageId"],
             "runtime": self.request.runtime,
@@ -174,12 +153,15 @@ class _Run:
                 log=self.log,
                 deadline=self.deadline,
                 interrupt=self.interrupt,
-                on_session=lambda found, pid: self._record(
-                    {"state": "running", "sessionId": found, "pid": pid}
-                ),
+                on_session=self._note_session,
             )
         except OSError as error:
             return Transcript(outcome="failed", text=f"Cannot run {self.request.runtime}: {error}")
+
+    def _note_session(self, session_id: str, pid: int) -> None:
+        # The outcome repeats the id, so a ledger that is out of reach need not stop the work.
+        with suppress(EnsembleError):
+            self._record({"state": "running", "sessionId": session_id, "pid": pid})
 
     def _record(self, fields: Event) -> None:
         if self.request.is_recorded:
@@ -189,13 +171,20 @@ class _Run:
 
     def _begin(self, draft: Draft, session_id: str | None, is_first: bool) -> None:
         request, briefing = self.request, self.briefing
+        message_id, replica = self.message["messageId"], name_replica(self.ledger)
+        legs = list_legs(cast(Snapshot, draft.state), message_id)
+        last = legs[-1] if legs else None
+        if last and (last["leg"] >= self.leg or is_running_elsewhere(last, replica, draft.ts)):
+            raise refuse_busy(message_id, " in another checkout")
+        lease_seconds = request.timeout_seconds + _LEASE_MARGIN_SECONDS
         if is_first and self.answers:
-            lease_seconds = request.timeout_seconds + _LEASE_MARGIN_SECONDS
             posting.take_up(draft, self.message, briefing.areas, lease_seconds)
         fields = {
             "state": "started",
             "runtime": request.runtime,
             "cwd": briefing.launch.cwd,
+            "replica": replica,
+            "expiresAt": format_time(draft.now + lease_seconds),
             "resumes": session_id,
             "audit": request.audit or None,
             "fix": request.fix,
@@ -204,6 +193,21 @@ class _Run:
             "log": os.path.relpath(self.log, self.ledger.root),
         }
         posting.record_leg(draft, self.message, self.leg, fields)
+
+    def _post(self, outcome: str, text: str, details: Event) -> str:
+        try:
+            return self.ledger.store.write(lambda draft: self._end(draft, outcome, text, details))
+        except EnsembleError as error:
+            failed = "" if outcome == "done" else " --failed"
+            message_id, worker = self.message["messageId"], self.message["to"]
+            end = f'ensemble done {message_id} "..."{failed} --from {worker}'
+            raise EnsembleError(
+                error.code,
+                f"The worker ended ({outcome}), but that could not be posted. {error.message}",
+                hint=f"Its report is at the end of {self.log}"
+                + f"\nPost it once the ledger answers: {end}" * self.answers,
+                value=self.log,
+            ) from None
 
     def _end(self, draft: Draft, outcome: str, text: str, details: Event) -> str:
         if self.answers:

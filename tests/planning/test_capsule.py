@@ -5,7 +5,13 @@ import pytest
 
 from ensemble.core.errors import EnsembleError
 from ensemble.core.jsontext import format_json
-from ensemble.core.planning.capsule import CAPSULE_BYTES_MAX, Assignment, build_capsule
+from ensemble.core.planning.capsule import (
+    CAPSULE_BYTES_MAX,
+    STRING_BYTES_MAX,
+    Assignment,
+    build_capsule,
+)
+from ensemble.dashboard.glance import take_glance
 
 TOKEN = "ghp_" + "a1B2" * 9
 
@@ -23,15 +29,17 @@ def test_the_hash_covers_the_rest_and_outlasts_the_work(project, ledger):
     assert hashlib.sha256(text.encode()).hexdigest() == stated
 
 
-def test_the_limit_is_in_bytes_and_exact():
-    def build(text):
-        return build_capsule(Assignment("msg_0123456789", "a", "b", text))
+def test_the_limits_are_in_bytes_and_exact():
+    def build(text, reads=()):
+        return build_capsule(Assignment("msg_0123456789", "a", "b", text, reads=reads))
 
-    room = CAPSULE_BYTES_MAX - len(format_json(build("")) + "\n")
-    text = "é" * (room // 2) + "x" * (room % 2)
-    assert build(text)["objective"] == text
-    with pytest.raises(EnsembleError, match="nothing is cut short"):
-        build(text + "x")
+    paths = ["a" * STRING_BYTES_MAX, "b" * STRING_BYTES_MAX]
+    spare = CAPSULE_BYTES_MAX - len(format_json(build("", paths)) + "\n")
+    for room, reads in ((STRING_BYTES_MAX, ()), (spare, paths)):
+        text = "é" * (room // 2) + "x" * (room % 2)
+        assert build(text, reads)["objective"] == text
+        with pytest.raises(EnsembleError, match="nothing is cut short"):
+            build(text + "x", reads)
 
 
 @pytest.mark.parametrize(
@@ -42,7 +50,7 @@ def test_the_limit_is_in_bytes_and_exact():
         ('{"role":"user"}\n{"role":"assistant"}', "a chat transcript"),
         ("2026-01-01 10:00:00 INFO tick\n" * 30, "a raw log"),
         ("session_id: 8129d50b-f9ff-42f4-abca-0acef04e0eed", "a session id"),
-        ("word " * 3000, "the limit is 12,288"),
+        ("word " * 1000, "at most 4,096"),
     ],
     ids=lambda value: value[:20],
 )
@@ -68,3 +76,18 @@ def test_a_body_cannot_forge_a_section(project):
 def test_only_a_handoff_has_a_capsule(project):
     sent = project.send("pi", "codex", "Why?", "--type", "question")
     assert "not a handoff" in project.run("capsule", sent, code=1).stderr
+
+
+def test_a_planned_task_keeps_its_id_and_commit_and_shows_as_its_goal(project, ledger):
+    project.write("p.yaml", "tasks: [{id: api, goal: Add the endpoint}]")
+    project.commit_all()
+    commit = project.git("rev-parse", "HEAD").strip()
+    sent = project.json("plan", "p.yaml", "--runtime", "pi", "--send")["tasks"]["api"]["messageId"]
+    project.commit_all()
+    capsule = project.json("capsule", sent)
+    assert (capsule["taskId"], capsule["checkpointSha"]) == ("api", commit)
+    assert capsule["capsuleHash"] in ledger.show(sent)["message"]["body"]
+    glance = take_glance(ledger)
+    shown = {glance[part][0]["text"] for part in ("needs", "handoffs", "feed")}
+    assert shown == {"Add the endpoint"}
+    assert project.json("timeline")[-1]["summary"].endswith("Add the endpoint")

@@ -1,4 +1,4 @@
-"""`runtimes` and `plan`, from the command line."""
+"""`plan`, from the command line."""
 
 import json
 
@@ -6,7 +6,6 @@ import pytest
 
 from ensemble.core.planning.capabilities import Setup, assess
 from ensemble.core.planning.lineage import LEASE_SECONDS, judge_lineage
-from ensemble.runtimes import RUNTIMES as INSTALLABLE
 
 TEAMS = {"CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS": "1"}
 EXAMPLE = """\
@@ -33,32 +32,11 @@ def list_steps(answer, kind):
     return [(step["from"], step["to"]) for step in answer["fallbacks"] if step["kind"] == kind]
 
 
-def test_runtimes_need_no_ledger_and_start_advisory(bare):
-    found = bare.json("runtimes")
-    assert len(found) == 8
-    assert {len(able) for able in found.values()} == {9}
-    assert {able["ownership"] for able in found.values()} == {"advisory"}
-    assert list(bare.json("runtimes", "Claude Code")) == ["claude"]
-    assert "guard is not installed" in bare.run("runtimes", "pi").stdout
-    assert "antigravity" in bare.run("runtimes", "vim", code=1).stderr
-
-
-@pytest.mark.parametrize("runtime", INSTALLABLE)
-def test_installing_the_guard_enforces_ownership_for_that_runtime_alone(project, runtime):
-    def list_guarded():
-        found = project.json("runtimes")
-        return [name for name in found if found[name]["ownership"] == "supported_with_extension"]
-
-    project.run("install", runtime)
-    assert list_guarded() == [runtime]
-    answer = plan(project, [task("a", writes="src")], runtime=runtime)
+def test_an_installed_guard_leaves_nothing_to_step_down_from(project):
+    project.run("install", "gemini")
+    answer = plan(project, [task("a", writes="src")], runtime="gemini")
     entry = answer["tasks"]["a"]
     assert (entry["ownership"], entry["channel"], answer["fallbacks"]) == ("enforced", "ledger", [])
-    project.write(".pi-ensemble/config.yaml", "guard: warn")
-    assert list_guarded() == []
-    project.write(".pi-ensemble/config.yaml", "guard: strict")
-    project.run("uninstall", runtime)
-    assert list_guarded() == []
 
 
 def test_unreadable_settings_guard_nothing(project):

@@ -1,33 +1,18 @@
 """What the relay decides by itself. A stand-in plays the faults that a runtime rarely shows."""
 
 import json
-import os
-import sys
+import time
 
 import pytest
 
-STAND_IN = """\
-import json, os, sys, time
-prompt, fault = sys.stdin.read(), os.environ.get("FAULT")
-print("not json\\n[]")
-if fault != "no-session":
-    print(json.dumps({"type": "system", "subtype": "init", "session_id": "s1"}), flush=True)
-if fault == "hang":
-    time.sleep(600)
-text = os.environ.get("SAY", "ok")
-if fault != "no-result":
-    print(json.dumps({"type": "result", "subtype": "success", "is_error": False, "result": text}))
-sys.exit(fault == "exit")
-"""
+from ensemble.dashboard.glance import take_glance
+from ensemble.relay.turns import check_relays
+from tests.planning.stand_in import install_stand_in
 
 
 @pytest.fixture
-def handoff(project, tmp_path):
-    program = tmp_path / "bin/claude"
-    program.parent.mkdir()
-    program.write_text(f"#!{sys.executable}\n{STAND_IN}")
-    program.chmod(0o755)
-    project.environ["PATH"] = f"{program.parent}{os.pathsep}{project.environ['PATH']}"
+def handoff(project):
+    install_stand_in(project)
     project.commit_all()
     return project.send("pi", "worker", "Add the parser", "--give", "src")
 
@@ -67,6 +52,8 @@ def test_a_providers_token_stays_off_the_command_line(project, handoff):
         (["--to", "claude", "--max-budget-usd", "0"], "more than zero"),
         (["--to", "claude", "--timeout", "soon"], "Not a duration"),
         (["--to", "claude", "--fix", "x"], "no recorded run"),
+        (["--to", "codex", "--effort", "max"], "no such effort"),
+        (["--to", "claude", "--model=--chrome"], "not a model's name"),
         (["--to", "claude", "--fix", " "], "holds nothing"),
     ],
 )
@@ -154,3 +141,65 @@ def test_a_task_that_resumes_gets_the_earlier_session(project, handoff):
     run = rehearse(project, sent["messageId"])
     assert run["argv"][-2:] == ["--resume", "s1"]
     assert "Go on" in run["prompt"]
+
+
+def test_a_fix_that_was_already_made_is_not_asked_for_again(project, handoff):
+    relay(project, handoff)
+    relay(project, handoff, "--fix", "Handle tabs", code=1, FAULT="exit")
+    relay(project, handoff, "--fix", "Handle tabs")
+    assert "same fix" in relay(project, handoff, "--fix", "handle  TABS", code=1).stderr
+
+
+def test_a_fix_keeps_the_model_and_effort_and_starts_cold_on_others(project, handoff):
+    relay(project, handoff, "--model", "opus", "--effort", "High")
+    line = " ".join(rehearse(project, handoff, "--fix", "Shorter")["argv"])
+    assert "--model opus --effort high" in line and "--resume" in line
+    assert "opus" not in " ".join(rehearse(project, handoff, "--fix", "x", to="codex")["argv"])
+    run = json.loads(relay(project, handoff, "--fix", "Shorter", "--effort", "low").stdout)
+    assert (run["start"], run["reason"]) == ("cold", "the lineage is INVALID: the effort changed")
+
+
+def test_a_retry_is_told_why_the_last_try_failed(project, handoff):
+    relay(project, handoff, code=1, SAY="FAILED: the grammar is ambiguous")
+    assert "the grammar is ambiguous" in rehearse(project, handoff)["prompt"]
+
+
+def test_a_relay_reads_as_sentences_in_the_timeline_and_the_feed(project, handoff, ledger):
+    relay(project, handoff)
+    relay(project, handoff, "--fix", "Shorter", code=1, FAULT="exit")
+    assert [row["summary"] for row in project.json("timeline") if row["action"] == "relay"] == [
+        f"worker began a relay of {handoff} — claude",
+        f"worker has a session for {handoff} — s1",
+        f"worker finished the relay of {handoff}",
+        f"worker began a relay of {handoff} — claude, warm, fix: Shorter",
+        f"worker has a session for {handoff} — s1",
+        f"worker failed the relay of {handoff}",
+    ]
+    last = take_glance(ledger)["feed"][0]
+    assert [last[key] for key in ("actor", "verb", "about")] == [
+        "worker",
+        "failed the relay of",
+        "Add the parser",
+    ]
+
+
+@pytest.mark.parametrize("odd", [{"lineage": "x"}, {"cwd": 1}, {"fix": []}, {"state": None}])
+def test_an_odd_relay_record_is_skipped(project, handoff, odd):
+    relay(project, handoff)
+    step = {"action": "relay", "agent": "worker", "about": handoff, "leg": 2, "state": "done"}
+    project.append(step | odd)
+    assert "--resume" in rehearse(project, handoff, "--fix", "Shorter")["argv"]
+    assert project.json("timeline")[-1]["summary"] == "relay"
+
+
+def test_a_killed_relay_is_reported_until_it_is_run_again(project, handoff, ledger):
+    with project.start("relay", handoff, "--to", "claude", env={"FAULT": "hang"}) as first:
+        try:
+            while first.poll() is None and '"running"' not in project.journal.read_text():
+                time.sleep(0.02)
+            assert list(check_relays(ledger)) == []
+        finally:
+            first.kill()
+    (check,) = check_relays(ledger)
+    project.run(*check["message"].partition("ensemble ")[2].split())
+    assert list(check_relays(ledger)) == []

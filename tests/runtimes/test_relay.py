@@ -82,6 +82,16 @@ def test_the_worker_acts_as_the_recipient_and_its_result_is_posted(relay):
     assert (relay.message["status"], relay.ask("claims")) == ("done", {})
 
 
+def test_the_model_and_effort_reach_the_provider_and_a_fix_keeps_them(relay):
+    model = {"claude": "claude-opus-4-6", "codex": "gpt-5.4"}[relay.driver.program]
+    for args in (["--model", model, "--effort", "low"], ["--fix", "Handle tabs"]):
+        run = relay.run(say("Done"), args=args)
+        body = relay.driver.script.requests[-1].body
+        effort = (body.get("output_config") or body["reasoning"])["effort"]
+        assert (body["model"], effort) == (model, "low")
+    assert run["start"] == "warm"
+
+
 def install_hooks(relay):
     relay.workspace.ensemble("install", relay.driver.program)
     relay.driver.trust()

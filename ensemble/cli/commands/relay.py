@@ -15,6 +15,8 @@ _EXITS = {"done": 0, "timeout": EXIT_TIMEOUT, "interrupted": 130}
     argument("message_id", "MSG", "The handoff's id, or a unique start of it."),
     option("to", "--to", "RUNTIME", "claude or codex."),
     option("fix", "--fix", "TEXT", "Ask for a correction, in the same session if it still fits."),
+    option("model", "--model", "NAME", "The worker's model. Default: your runtime's setting."),
+    option("effort", "--effort", "LEVEL", "How hard it thinks, such as low, medium or high."),
     option("budget", "--max-budget-usd", "AMOUNT", "Stop at this cost (Claude Code only)."),
     option("timeout", "--timeout", "DURATION", "Stop the worker after this long.", "30m"),
     flag("audit", "--audit", "Let nothing write, and record nothing."),
@@ -27,6 +29,8 @@ def relay_command(
     message_id: str | None,
     to: str | None,
     fix: str | None,
+    model: str | None,
+    effort: str | None,
     budget: str | None,
     timeout: str,
     audit: bool,
@@ -38,7 +42,7 @@ def relay_command(
     Exits 0 when it is done, 1 when it failed, 124 on timeout, 130 when interrupted.
     """
     from ensemble.core.planning.capabilities import check_runtime
-    from ensemble.relay.briefing import Request
+    from ensemble.relay.request import Request
     from ensemble.relay.run import describe_run, relay
 
     request = Request(
@@ -49,6 +53,8 @@ def relay_command(
         None if budget is None else parse_number(budget, "--max-budget-usd"),
         audit,
         record,
+        model,
+        effort and effort.lower(),
     )
     if dry_run:
         call.print_json(describe_run(call.ledger, request))

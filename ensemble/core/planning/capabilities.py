@@ -39,6 +39,8 @@ FORKS = {"claude": ("inherit-full",), "codex": ("inherit-full",)}
 # Runtimes whose lead can send a running worker a message.
 MESSAGING = ("claude", "codex")
 TEAMING = ("claude",)
+# Their adapters rest on documentation alone.
+_UNVERIFIED = ("cursor", "antigravity")
 
 _STATUSES = {"S": SUPPORTED, "A": ADVISORY, "U": UNSUPPORTED}
 # A letter for each runtime, in the order of RUNTIMES, before any hooks are installed.
@@ -119,10 +121,11 @@ def assess(setup: Setup) -> dict[str, Capability]:
     if found["isolation"].is_guaranteed and not setup.in_git:
         found["isolation"] = Capability(ADVISORY, "a worktree needs a git repository")
     if setup.hooks:
-        found["communication"] = Capability(EXTENDED, "the hooks deliver the ledger's mail")
-        found["durability"] = Capability(EXTENDED, "the hooks brief each new session")
+        doubt = " (this adapter is unverified)" if setup.runtime in _UNVERIFIED else ""
+        found["communication"] = Capability(EXTENDED, f"the hooks deliver the ledger's mail{doubt}")
+        found["durability"] = Capability(EXTENDED, f"the hooks brief each new session{doubt}")
         found["ownership"] = (
-            Capability(EXTENDED, "the guard denies edits of another agent's paths")
+            Capability(EXTENDED, f"the guard denies edits of another agent's paths{doubt}")
             if setup.guard in ("block", "strict")
             else Capability(ADVISORY, f"config.yaml sets guard: {setup.guard}")
         )

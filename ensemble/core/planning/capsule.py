@@ -16,11 +16,13 @@ from ensemble.core.records import Report
 from ensemble.core.text import make_encodable, make_line
 
 CAPSULE_BYTES_MAX = 12_288
+STRING_BYTES_MAX = 4096
 SCHEMA = "ensemble.capsule/1"
+_TOO_LONG = "text too long to include"
 
 
 class Evidence(NamedTuple):
-    """Something said about the work, or the result of a task that it follows."""
+    """Something said about the work, a failed try at it, or the result of an earlier task."""
 
     message_id: str
     sender: str
@@ -40,6 +42,8 @@ class Assignment(NamedTuple):
     role: str = ""
     sensitive: bool = False
     evidence: Sequence[Evidence] = ()
+    task_id: str = ""
+    checkpoint: str = ""
 
 
 def _format_canonical(value: object) -> str:
@@ -61,31 +65,49 @@ def build_capsule(work: Assignment) -> Report:
             hint=f'Send it again without that: ensemble send {work.recipient} "..."',
             value=work.message_id,
         )
+    for name, text in (("objective", work.objective), ("role", work.role)):
+        if (size := _count_bytes(text)) > STRING_BYTES_MAX:
+            raise _refuse_size(work, f"The {name} takes", size)
     reasons = {one: why for one in work.evidence if (why := _find_objection(one))}
     by_size = sorted(
         (one for one in work.evidence if one not in reasons), key=lambda one: len(one.text)
     )
     while (size := _measure(capsule := _assemble(work, reasons))) > CAPSULE_BYTES_MAX:
         if not by_size:
-            raise EnsembleError(
-                "capsule_too_large",
-                f"The capsule would take {size:,} bytes; the limit is {CAPSULE_BYTES_MAX:,}, "
-                "and nothing is cut short.",
-                hint="Move the detail to a file, and point to it: "
-                f'ensemble send {work.recipient} "..." --ref PATH (in a plan: `reads`)',
-                value=size,
-            )
-        reasons[by_size.pop()] = "text too long to include"
+            raise _refuse_size(work, "The capsule would take", size)
+        reasons[by_size.pop()] = _TOO_LONG
     return capsule
 
 
+def _refuse_size(work: Assignment, subject: str, size: int) -> EnsembleError:
+    return EnsembleError(
+        "capsule_too_large",
+        f"{subject} {size:,} bytes. A capsule holds {CAPSULE_BYTES_MAX:,}, at most "
+        f"{STRING_BYTES_MAX:,} in one text, and nothing is cut short.",
+        hint="Move the detail to a file, and point to it: "
+        f'ensemble send {work.recipient} "..." --ref PATH (in a plan: `reads`)',
+        value=size,
+    )
+
+
+def _count_bytes(text: str) -> int:
+    return len(make_encodable(text).encode())
+
+
+def _find_text_objection(text: str) -> str | None:
+    return _TOO_LONG if _count_bytes(text) > STRING_BYTES_MAX else find_unfit(text)
+
+
 def _find_objection(evidence: Evidence) -> str | None:
-    return "a sensitive task's result" if evidence.sensitive else find_unfit(evidence.text)
+    return (
+        "a sensitive task's result" if evidence.sensitive else _find_text_objection(evidence.text)
+    )
 
 
 def _find_path_objection(path: str) -> str | None:
     parts = path.replace("\\", "/").split("/")
-    return "a path outside the project" if not parts[0] or ".." in parts else find_unfit(path)
+    is_outside = not parts[0] or ".." in parts
+    return "a path outside the project" if is_outside else _find_text_objection(path)
 
 
 def _measure(capsule: Report) -> int:
@@ -102,6 +124,8 @@ def _assemble(work: Assignment, left_out: dict[Evidence, str]) -> Report:
     capsule = {
         "schema": SCHEMA,
         "messageId": work.message_id,
+        "taskId": work.task_id or None,
+        "checkpointSha": work.checkpoint or None,
         "from": work.sender,
         "to": work.recipient,
         "role": work.role or None,
@@ -145,6 +169,7 @@ def render_capsule(capsule: Report) -> str:
         lines += [f"{one['type']} {one['messageId']} from {one['from']}:", quote(one["text"])]
     omitted = [f"{one['reason']}, in {one['messageId']}" for one in capsule["omitted"]]
     for title, items in (
+        ("Planned at commit", [capsule["checkpointSha"]] if capsule["checkpointSha"] else []),
         ("Owned files", capsule["ownedFiles"]),
         ("Read first", capsule["readFiles"]),
         ("Pointers", capsule["refs"]),

@@ -7,6 +7,7 @@ import subprocess
 from typing import NamedTuple
 
 from ensemble.core.text import make_encodable
+from ensemble.store.workspace import Workspace
 
 
 class Checkpoint(NamedTuple):
@@ -17,11 +18,20 @@ class Checkpoint(NamedTuple):
     changed: list[str]
 
 
+def find_top(workspace: Workspace) -> str:
+    """Give the project's root in the caller's checkout: a capsule's paths start there."""
+    return workspace.list_folders(workspace.split_path(workspace.find_cwd())[0])[0]
+
+
+def read_commit(cwd: str) -> str:
+    return (_ask_git(cwd, "rev-parse", "--verify", "--quiet", "HEAD") or "").strip()
+
+
 def read_checkpoint(cwd: str) -> Checkpoint:
     status = _ask_git(cwd, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
     return Checkpoint(
         (_ask_git(cwd, "branch", "--show-current") or "").strip(),
-        (_ask_git(cwd, "rev-parse", "--verify", "--quiet", "HEAD") or "").strip(),
+        read_commit(cwd),
         [entry[3:] for entry in (status or "").split("\0") if entry],
     )
 

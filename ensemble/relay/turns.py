@@ -1,0 +1,78 @@
+"""One relay at a time for each handoff, and finding those that died."""
+
+from __future__ import annotations
+
+import os
+import socket
+from collections.abc import Iterator
+from contextlib import ExitStack
+
+from ensemble.core.errors import EnsembleError
+from ensemble.core.planning.capsule import digest
+from ensemble.core.planning.legs import is_running_elsewhere, is_unfinished, refuse_busy
+from ensemble.core.records import Check, Event
+from ensemble.ledger import Ledger
+from ensemble.ledger.doctor import make_check
+from ensemble.planning.handoffs import group_legs
+from ensemble.store import disk
+from ensemble.store.lock import Lock
+from ensemble.store.snapshot import Snapshot
+
+FOLDER_NAME = "relay"
+
+
+def name_replica(ledger: Ledger) -> str | None:
+    """Tell this checkout of a shared ledger from the others. A local ledger needs no name."""
+    place = [socket.gethostname(), ledger.workspace.ledger]
+    return digest(place)[:16] if ledger.store.is_shared else None
+
+
+def take_turn(ledger: Ledger, message_id: str, stack: ExitStack) -> str:
+    """Hold the handoff's lock until `stack` closes, and give the folder for its logs."""
+    folder = os.path.join(ledger.workspace.ledger, FOLDER_NAME)
+    try:
+        disk.make_folder(folder)
+        stack.enter_context(_make_lock(ledger, message_id))
+    except OSError as error:
+        raise disk.explain_failure(error, ledger.workspace.ledger) from error
+    except EnsembleError:
+        raise refuse_busy(message_id) from None
+    return folder
+
+
+def check_relays(ledger: Ledger) -> Iterator[Check]:
+    """Tell `doctor` of open handoffs whose relay was killed: nothing else will ever end them."""
+
+    def list_unfinished(snapshot: Snapshot) -> list[Event]:
+        return [
+            legs[-1]
+            for message_id, legs in group_legs(snapshot).items()
+            if is_unfinished(legs[-1])
+            and (message := snapshot.find_message(message_id))
+            and message["status"] != "done"
+        ]
+
+    for leg in ledger.store.read(list_unfinished):
+        if not _is_running(ledger, leg):
+            again = f"ensemble relay {leg['about']} --to {leg.get('runtime') or 'RUNTIME'}"
+            message = f"the relay of {leg['about']} died without an outcome; run it again: {again}"
+            yield make_check(
+                "relay", "warn", message + " --audit --record" * bool(leg.get("audit"))
+            )
+
+
+def _is_running(ledger: Ledger, leg: Event) -> bool:
+    if is_running_elsewhere(leg, name_replica(ledger), ledger.stamp_now()):
+        return True
+    try:
+        with _make_lock(ledger, leg["about"]):
+            return False
+    except FileNotFoundError:
+        return False
+    except (EnsembleError, OSError):
+        # The lock is held, or a read-only ledger does not let us find out.
+        return True
+
+
+def _make_lock(ledger: Ledger, message_id: str) -> Lock:
+    return Lock(os.path.join(ledger.workspace.ledger, FOLDER_NAME, f"{message_id}.lock"), 0)
