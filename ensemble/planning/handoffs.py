@@ -81,7 +81,7 @@ def list_owned(snapshot: Snapshot, message: Message, now: str) -> list[Area]:
 
 
 def list_outcomes(snapshot: Snapshot, message_ids: Iterable[str]) -> list[Evidence]:
-    """Give the last word on each of these handoffs."""
+    """Give each handoff's results and its last word. The result of a fix tells only the change."""
     outcomes = []
     for message in filter(None, map(snapshot.find_message, message_ids)):
         message_id = message["messageId"]
@@ -90,11 +90,11 @@ def list_outcomes(snapshot: Snapshot, message_ids: Iterable[str]) -> list[Eviden
             for event in snapshot.iterate_mentions(message_id)
             if event["action"] == "done" or event.get("type") == "result"
         ]
-        last = next((one for one in reversed(said) if _tells_outcome(one)), None)
-        if last:
-            sensitive = read_task(snapshot, message_id)["sensitive"]
-            text = _add_refs(last.get("body") or "", last.get("refs") or ())
-            outcomes.append(Evidence(message_id, last["from"], "result of", text, sensitive))
+        told = list(filter(_tells_outcome, said))
+        sensitive = read_task(snapshot, message_id)["sensitive"]
+        for event in [one for one in told[:-1] if one["action"] == "send"] + told[-1:]:
+            text = _add_refs(event.get("body") or "", event.get("refs") or ())
+            outcomes.append(Evidence(message_id, event["from"], "result of", text, sensitive))
     return outcomes
 
 

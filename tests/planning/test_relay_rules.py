@@ -203,3 +203,13 @@ def test_a_killed_relay_is_reported_until_it_is_run_again(project, handoff, ledg
     (check,) = check_relays(ledger)
     project.run(*check["message"].partition("ensemble ")[2].split())
     assert list(check_relays(ledger)) == []
+
+
+def test_the_next_task_hears_of_the_work_as_well_as_of_its_fix(project, handoff):
+    project.write("p.yaml", "tasks: [{id: a, goal: Build}, {id: b, goal: Check, after: a}]")
+    words = ("plan", "p.yaml", "--runtime", "claude", "--send")
+    first = project.json(*words)["tasks"]["a"]["messageId"]
+    relay(project, first, SAY="Built x.py")
+    relay(project, first, "--fix", "Tabs", SAY="Now with tabs")
+    capsule = project.json("capsule", project.json(*words)["tasks"]["b"]["messageId"])
+    assert [one["text"] for one in capsule["evidence"]] == ["Built x.py", "Now with tabs"]
