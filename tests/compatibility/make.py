@@ -18,7 +18,8 @@ from tests.support import Project
 DISPOSABLE = shutil.ignore_patterns("*.sqlite*", "*.cache", "*lock", "presence", ".gitignore")
 PLAN = """\
 tasks:
-  - {id: api, goal: Add the endpoint, role: builder, writes: [src/api], reads: [README.md], to: worker}
+  - {id: api, goal: Add the endpoint, role: builder, writes: [src/api], reads: [README.md],
+     to: worker}
   - {id: keys, goal: Rotate the keys, sensitive: true, after: [api], to: worker}
 """
 STARTED = {

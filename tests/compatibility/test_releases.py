@@ -66,7 +66,8 @@ def list_written_actions():
     """Find the first argument of each `draft.add`, the one way into the journal."""
     for path in (REPOSITORY / "ensemble").rglob("*.py"):
         adders = ("draft.add", "self.add") if path.match("core/draft.py") else ("draft.add",)
-        for call in ast.walk(ast.parse(path.read_bytes())):
+        source = path.read_bytes()
+        for call in ast.walk(ast.parse(source)) if b".add(" in source else ():
             if isinstance(call, ast.Call) and ast.unparse(call.func).endswith(adders):
                 first = call.args[0]
                 for one in (first.body, first.orelse) if isinstance(first, ast.IfExp) else [first]:
