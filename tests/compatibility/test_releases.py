@@ -102,7 +102,15 @@ def test_the_fixtures_hold_every_form_of_claim_and_task():
 
     assert collect("area") == {"path", "tree", "checkout", "literal", "ignoreCase", "resource"}
     assert collect("tx") == {"id", "n", "of"}
-    assert collect("task") >= {"role", "writes", "reads", "after", "resume", "sensitive"}
+    assert collect("task") >= {
+        "role",
+        "writes",
+        "reads",
+        "after",
+        "resume",
+        "sensitive",
+        "checkpoint",
+    }
     causes = {event["via"] for event in EVENTS if "via" in event}
     assert causes == {"give", "force", "done", "expiry", "retire", "renew"}
 
