@@ -27,7 +27,7 @@ def swell(project, name, size=HUGE_BYTES):
     return path
 
 
-def test_a_hook_lets_go_of_a_huge_payload_and_logs_its_size(project):
+def test_a_hook_lets_go_of_a_huge_payload_and_logs_it(project):
     with swell(project, "event.json").open("rb") as stdin:
         process = project.start("hook", "claude", stdin=stdin, preexec_fn=cap)
         assert (*process.communicate(), process.returncode) == ("", "", 0)
