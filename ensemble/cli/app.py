@@ -114,9 +114,11 @@ def run_typer(tokens: list[str]) -> int:
 
 def _explain(error: Any) -> None:
     """Print a usage error ourselves: typer's panel would wrap it and read it as markup."""
+    from ensemble.core.secrets import redact
+
     context = getattr(error, "ctx", None)
     path = context.command_path if context else "ensemble"
-    remark(f"{error.format_message()}\nSee: {path} --help")
+    remark(f"{redact(error.format_message())}\nSee: {path} --help")
     if hasattr(error, "option_name") and path.split()[-1] in (
         "send",
         "note",

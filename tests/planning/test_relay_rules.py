@@ -200,7 +200,7 @@ def test_a_killed_relay_is_reported_until_it_is_run_again(project, handoff, ledg
             assert list(check_relays(ledger)) == []
         finally:
             first.kill()
-    (check,) = check_relays(ledger)
+    (check,) = [one for one in project.json("doctor")["checks"] if one["name"] == "relay"]
     project.run(*check["message"].partition("ensemble ")[2].split())
     assert list(check_relays(ledger)) == []
 

@@ -139,6 +139,14 @@ def test_a_password_typed_into_the_link_is_neither_used_nor_shown(fleet, north, 
     assert not is_stored(north.folder, "hunter2")
 
 
+def test_a_usage_error_does_not_repeat_a_password(project):
+    for words in (
+        ["connect", "host=x", "password=hunter2"],
+        ["disconnect", "postgres://u:hunter2@x"],
+    ):
+        assert "hunter2" not in project.run(*words, code=2).stderr
+
+
 def test_the_documented_grants_are_enough_and_keep_the_journal_append_only(fleet):
     sql = re.search(r"```sql\n(.*?)```", MANUAL.read_text("utf-8"), re.S)[1]
     assert SCHEMA in sql

@@ -31,10 +31,12 @@ def init_command(call: Call, agent: str | None) -> None:
 )
 def doctor_command(call: Call, fix: bool) -> None:
     """Check the ledger, its config and the hooks. It exits 0 whatever it finds: read `ok`."""
+    from ensemble.relay.turns import check_relays
     from ensemble.runtimes.install.checks import check_hooks
 
     ledger = call.ledger
-    diagnosis = ledger.doctor(fix=fix, more_checks=list(check_hooks(ledger.root, ledger.environ)))
+    more_checks = [*check_hooks(ledger.root, ledger.environ), *check_relays(ledger)]
+    diagnosis = ledger.doctor(fix=fix, more_checks=more_checks)
     call.report(diagnosis, map(make_line, _format_diagnosis(diagnosis)))
 
 
