@@ -32,8 +32,9 @@ def follow(exchange: Exchange) -> None:
     """Mirror what the event holds. If that is refused, mail and the guard still go on."""
     event = exchange.event
     try:
-        if exchange.ledger.config["mirror"]:
-            _STEPS[event.team_step.kind if event.team_step else event.kind](exchange)
+        step = _STEPS.get(event.team_step.kind if event.team_step else event.kind)
+        if step and exchange.ledger.config["mirror"]:
+            step(exchange)
     except EnsembleError as error:
         ledger, problem = exchange.ledger, " ".join(str(error).split())
         hook_log.mark_failed(

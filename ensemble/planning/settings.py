@@ -8,8 +8,8 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from ensemble.core.encoding import decode_text
 from ensemble.core.errors import EnsembleError
+from ensemble.runtimes.install.files import read_settings
 
 
 def find_codex_config(environ: Mapping[str, str]) -> Path:
@@ -47,7 +47,7 @@ def _find_home(environ: Mapping[str, str]) -> Path:
 
 def _read_settings(path: Path, parse: Callable[[str], object]) -> dict[str, Any]:
     try:
-        settings = parse(decode_text(path.read_bytes(), str(path))) if path.is_file() else None
+        settings = parse(read_settings(str(path))) if path.is_file() else None
     except (OSError, ValueError, RecursionError, EnsembleError):
         return {}
     return settings if isinstance(settings, dict) else {}

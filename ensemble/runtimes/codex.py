@@ -67,7 +67,7 @@ def read_event(payload: Report, environ: Mapping[str, str]) -> HookEvent | None:
     event = wire.read_event(payload, EVENTS)
     if event is None:
         return None
-    event.project_folder = read_text(payload, "workspace_cwd")
+    event.project_folder = wire.keep_folder(read_text(payload, "workspace_cwd"))
     event.is_handover = "clear" in (payload.get("source"), payload.get("reason"))
     event.from_person = not read_text(payload, "prompt").startswith(events.NUDGE)
     text = read_text(event.tool_input, "command")

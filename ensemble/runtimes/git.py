@@ -13,6 +13,7 @@ from ensemble.hooks.exchange import list_readers
 from ensemble.hooks.guard import advise, describe_rivals, inspect, resolve_targets
 from ensemble.ledger import Ledger
 from ensemble.ledger.identity import find_own_session
+from ensemble.runtimes.install.files import read_settings
 from ensemble.runtimes.install.site import Plan, Site
 from ensemble.runtimes.install.text_entries import MARK, OwnFile, TextBlock
 from ensemble.runtimes.serve import is_switched_off, locate_root, log_failure
@@ -135,7 +136,7 @@ def _make_entry(file: str, site: Site) -> OwnFile | TextBlock:
     """Join a shell hook, since hook managers go by its name and folder. Set any other aside."""
     check = f"if [ -x {shlex.quote(site.program[0])} ]; then {site.spell_hook('git')} || exit 1; fi"
     block = TextBlock(file, check, after_first_line=True)
-    text = disk.read_view(file)
+    text = read_settings(file)
     is_shell = _SHELL_SCRIPT.match(disk.read_bytes(file, _SHEBANG_BYTES_MAX))
     can_join = is_shell and os.access(file, os.X_OK) and not os.path.islink(file)
     if block.is_in(text) or (can_join and MARK not in text):

@@ -61,7 +61,10 @@ def _read_path(path: str) -> str:
     if path.startswith("file://"):
         from urllib.parse import unquote, urlsplit
 
-        return unquote(urlsplit(path).path)
+        try:
+            return unquote(urlsplit(path).path)
+        except ValueError:
+            return path
     return os.path.expanduser(path) if path.startswith("~/") else path
 
 
@@ -113,12 +116,12 @@ def _list_originals(folders: Mapping[str, None]) -> Iterator[str]:
     """Find the Node pi-ensemble's extension, whose `ensemble` tool would stand in for ours."""
     import re
 
-    from ensemble.store import disk
+    from ensemble.runtimes.install.files import read_settings
 
     advice = "Remove the Node pi-ensemble's extension, which has the same tool and command:"
     for folder in folders:
         settings = os.path.join(folder, "settings.json")
-        for source in re.findall(r'"([^"]*pi-ensemble[^"]*)"', disk.read_view(settings)):
+        for source in re.findall(r'"([^"]*pi-ensemble[^"]*)"', read_settings(settings)):
             yield f"{advice} `pi remove {source}` (it is listed in {settings})."
         extensions = os.path.join(folder, "extensions")
         for name in sorted(os.listdir(extensions)) if os.path.isdir(extensions) else ():

@@ -39,6 +39,14 @@ def read_text(record: object, key: str) -> str:
     return value if isinstance(value, str) else ""
 
 
+def keep_folder(text: str) -> str:
+    """Give `text`, or "" where no folder can have that name."""
+    try:
+        return "" if b"\0" in os.fsencode(text) else text
+    except UnicodeEncodeError:
+        return ""
+
+
 def read_event(
     payload: Report, kinds: Mapping[str, str], name_key: str = "hook_event_name"
 ) -> HookEvent | None:
@@ -46,7 +54,7 @@ def read_event(
     name = read_text(payload, name_key)
     if name not in kinds:
         return None
-    cwd = os.path.abspath(read_text(payload, "cwd") or ".")
+    cwd = os.path.abspath(keep_folder(read_text(payload, "cwd")) or ".")
     event = HookEvent(kinds[name], name, read_text(payload, "session_id"), cwd, payload)
     event.tool_name = read_text(payload, "tool_name")
     event.tool_input = payload.get("tool_input")
@@ -63,7 +71,7 @@ def read_workspace(event: HookEvent, key: str) -> None:
     """Place an editor's event by its open folders, since the hook itself may run anywhere."""
     listed = event.payload.get(key)
     folders = [one for one in listed if isinstance(one, str)] if isinstance(listed, list) else []
-    if folders:
+    if folders := list(filter(keep_folder, folders)):
         event.project_folder = next(filter(search_root, folders), folders[0])
         if not read_text(event.payload, "cwd"):
             event.cwd = os.path.abspath(event.project_folder)
@@ -73,7 +81,8 @@ def read_command(event: HookEvent, key: str, folder_key: str) -> None:
     """Read a shell call that may name a folder to run in."""
     event.command = read_text(event.tool_input, key)
     event.project_folder = event.project_folder or event.cwd
-    event.cwd = os.path.normpath(os.path.join(event.cwd, read_text(event.tool_input, folder_key)))
+    folder = keep_folder(read_text(event.tool_input, folder_key))
+    event.cwd = os.path.normpath(os.path.join(event.cwd, folder))
 
 
 def write_answer(event: HookEvent, answer: Answer, **more: object) -> Reply:

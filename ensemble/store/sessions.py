@@ -107,13 +107,22 @@ def _locate(ledger: str, session_id: str) -> str:
     return os.path.join(locate_sessions(ledger), name + _SUFFIX)
 
 
+def _is_usable(key: str, value: object) -> bool:
+    """A memory of the wrong shape would fail every later hook of its session."""
+    if key in ("covers", "members", "teammates", "reminded"):
+        return isinstance(value, list) and all(isinstance(one, str) for one in value)
+    if key == "tasks":
+        return isinstance(value, dict) and all(isinstance(one, str) for one in value.values())
+    return isinstance(value, {"wakes": int, "run": str, "given": str}.get(key, object))
+
+
 def _load(path: str) -> Session | None:
     try:
         record = parse_json(disk.read_bytes(path, _RECORD_BYTES_MAX).decode() or "null")
         texts = [record[key] for key in ("agent", "runtime", "sessionId", "state", "seenAt")]
         agent, runtime, session_id, state, seen_at = map(str, texts)
         process, member = str(record["process"]), bool(record["member"])
-        memory = dict(record["memory"])
+        memory = {key: one for key, one in dict(record["memory"]).items() if _is_usable(key, one)}
     except (OSError, ValueError, KeyError, TypeError):
         return None
     session = Session(agent, runtime, session_id, state, seen_at, process, member, memory)

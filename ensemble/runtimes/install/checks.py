@@ -23,7 +23,12 @@ from ensemble.store.sessions import list_sessions
 
 def check_hooks(root: str, environ: Mapping[str, str]) -> Iterator[Check]:
     site, now = Site(root, root, environ), time.time()
-    if former := Receipt(site).moved_from:
+    try:
+        former = Receipt(site).moved_from
+    except EnsembleError as error:
+        former = ""
+        yield make_check("hooks-receipt", "warn", " ".join(str(error).split()))
+    if former:
         message = f"the project was moved, and its entries still name {former}: ensemble install"
         yield make_check("hooks-moved", "warn", message)
     for name in TARGETS:

@@ -56,6 +56,13 @@ class Change:
             os.chmod(self.path, stat.S_IMODE(old.st_mode) if old else usual)
 
 
+def read_settings(path: str) -> str:
+    """Read a file only to look at it. One that is missing is empty."""
+    if os.path.isfile(path) and os.path.getsize(path) > FILE_BYTES_MAX:
+        raise refuse_file(path, f"it is not a plain file of at most {FILE_BYTES_MAX:,} bytes")
+    return disk.read_view(path)
+
+
 def open_change(path: str) -> Change:
     """Read a file, or the one that it links to, as a change that so far changes nothing."""
     path = os.path.realpath(path)

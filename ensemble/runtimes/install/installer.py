@@ -13,11 +13,11 @@ from ensemble.runtimes.install.files import (
     check_writable,
     list_missing_folders,
     open_change,
+    read_settings,
 )
 from ensemble.runtimes.install.receipt import Receipt
 from ensemble.runtimes.install.site import Entry, Plan, Site
 from ensemble.runtimes.install.text_entries import OwnFile
-from ensemble.store import disk
 
 
 class Installation:
@@ -55,7 +55,7 @@ class Installation:
     def _plan(self, path: str, entries: Sequence[Entry]) -> Change:
         first = entries[0]
         aside = first.aside if isinstance(first, OwnFile) else ""
-        if aside and os.path.lexists(path) and not first.is_in(disk.read_view(path)):
+        if aside and os.path.lexists(path) and not first.is_in(read_settings(path)):
             return self._set_aside(path, aside, first)
         if self._site.is_removing and path not in self._receipt.memos and not _may_be_marked(path):
             return Change(path, None, None)
@@ -97,7 +97,7 @@ class Installation:
 
 def _may_be_marked(path: str) -> bool:
     """A file that never names us is not parsed: its runtime may allow comments in it."""
-    return "ensemble" in disk.read_view(path)
+    return "ensemble" in read_settings(path)
 
 
 def list_installed(site: Site, plan: Callable[[Site], Plan]) -> list[tuple[Entry, str]]:
@@ -106,6 +106,6 @@ def list_installed(site: Site, plan: Callable[[Site], Plan]) -> list[tuple[Entry
     for for_user in (False, True):
         scope = replace(site, for_user=for_user, is_removing=True)
         for entry in plan(scope).entries:
-            if _may_be_marked(entry.file) and entry.is_in(text := disk.read_view(entry.file)):
+            if _may_be_marked(entry.file) and entry.is_in(text := read_settings(entry.file)):
                 found.append((entry, text))
     return found

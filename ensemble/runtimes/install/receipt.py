@@ -5,7 +5,9 @@ from __future__ import annotations
 import json
 import os
 
+from ensemble.core.errors import EnsembleError
 from ensemble.core.records import Report
+from ensemble.runtimes.install.files import read_settings
 from ensemble.runtimes.install.site import Site
 from ensemble.store import disk
 
@@ -28,13 +30,22 @@ class Receipt:
         self.memos: dict[str, Report] = {}
         self.folders: list[str] = []
         self.moved_from = ""
+        if not os.path.exists(self.path):
+            return
         try:
-            saved = json.loads(disk.read_view(self.path))
+            saved = json.loads(read_settings(self.path))
             former = str(saved.get("root") or self._root)
             memos = {self._follow(one, former): dict(memo) for one, memo in saved["files"].items()}
             folders = [self._follow(str(one), former) for one in saved["folders"]]
-        except (ValueError, KeyError, TypeError, AttributeError):
-            return
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+            raise EnsembleError(
+                "bad_settings",
+                f"{self.path} is damaged. It tells your own settings from ours. "
+                "Nothing was changed.",
+                hint="Correct or delete it, then run the command again. Without it, `uninstall` "
+                "also takes out values that you had before `install`.",
+                value=self.path,
+            ) from None
         self.memos, self.folders = memos, folders
         self.moved_from = "" if former == self._root else former
 

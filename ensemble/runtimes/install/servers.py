@@ -11,10 +11,10 @@ from importlib.util import find_spec
 from ensemble.core.errors import EnsembleError
 from ensemble.core.records import Report
 from ensemble.runtimes import antigravity, claude, codex, cursor, gemini, opencode
+from ensemble.runtimes.install.files import read_settings
 from ensemble.runtimes.install.json_entries import JsonItem, JsonMember
 from ensemble.runtimes.install.site import Entry, Plan, Site
 from ensemble.runtimes.install.text_entries import TextBlock, read_toml
-from ensemble.store import disk
 
 MISSING_SDK = "The MCP server needs the MCP SDK 2: pip install 'pi-ensemble[mcp]'"
 _NAME = "ensemble"
@@ -77,7 +77,7 @@ def plan_server(site: Site, runtime: str) -> Plan:
 
 def _plan_json(site: Site, file: str, server: Report, *route: str, comments: bool = False) -> Plan:
     entry = JsonServer(file, (*(route or ["mcpServers"]), _NAME), server, comments)
-    text = "" if site.is_removing else disk.read_view(file)
+    text = "" if site.is_removing else read_settings(file)
     if entry.read(text) is not None and not entry.is_in(text):
         return Plan(steps=[_KEPT.format(file)])
     return Plan([entry])
@@ -103,7 +103,7 @@ def _plan_claude(site: Site) -> Plan:
 
 
 def _holds(plan: Plan) -> bool:
-    text = disk.read_view(plan.entries[0].file)
+    text = read_settings(plan.entries[0].file)
     return f'"{_NAME}"' in text and plan.entries[0].is_in(text)
 
 
@@ -128,7 +128,7 @@ def _plan_codex(site: Site) -> Plan:
 
 def _is_inline(file: str) -> bool:
     """TOML forbids adding to a table that was written between braces."""
-    lines = disk.read_view(file).splitlines()
+    lines = read_settings(file).splitlines()
     return any(line.partition("=")[0].strip(" \t\"'") == "mcp_servers" for line in lines)
 
 

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 
 from ensemble.core.errors import EnsembleError
 from ensemble.core.records import Report
-from ensemble.runtimes.install.files import refuse_file
-from ensemble.store import disk
+from ensemble.runtimes.install.files import read_settings, refuse_file
 
 MARK = "Written by `ensemble install`; `ensemble uninstall` removes it."
 _BEGIN, _END = "ensemble:begin", "ensemble:end"
@@ -96,7 +95,7 @@ def read_toml(file: str, without: TextBlock | None = None) -> Report:
     import tomlkit
     from tomlkit.exceptions import TOMLKitError
 
-    text = disk.read_view(file)
+    text = read_settings(file)
     try:
         return tomlkit.parse(without.remove(text, {}) if without else text).unwrap()
     except TOMLKitError as error:
