@@ -24,7 +24,7 @@ def make_encodable(text: str) -> str:
 
 def make_harmless(text: str) -> str:
     """Spell out whatever could drive a terminal or fake a line break."""
-    if text.isprintable():
+    if text.replace("\n", "").isprintable():
         return text
     return make_encodable(text.replace("\r\n", "\n").translate(_VISIBLE))
 

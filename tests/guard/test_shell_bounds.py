@@ -46,7 +46,19 @@ def count_calls(command):
 @pytest.mark.parametrize(
     "piece",
     [
-        *["( ", "$(", '"$(', "<(", "`", "${", "{a,b}", "eval ", "env ", "cd a;", "a=$a$a.;"],
+        *[
+            "( ",
+            "$(",
+            '"$(',
+            "<(",
+            "`",
+            "${",
+            "{a,b}",
+            "eval ",
+            "env ",
+            "cd " + "a" * 40 + ";",
+            "a=$a$a.;",
+        ],
         *["bash <<E\n", "cat <<E\n$(", "x='eval $x;eval $x';eval $x;", "export a=1;ensemble;"],
     ],
 )
