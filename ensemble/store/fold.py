@@ -96,7 +96,7 @@ class Fold:
     def _note(self, event: Event) -> None:
         self.changes.notes = True
         if event.get("about"):
-            self._link(event["about"])
+            self._link(event["about"], is_step=False)
 
     def _send(self, event: Event) -> None:
         handle, kind = make_handle(event), event["type"]
@@ -123,18 +123,20 @@ class Fold:
         recipient.pending += 1
         recipient.unread += 1
         if event.get("about"):
-            self._link(event["about"])
+            self._link(event["about"], is_step=False)
         if event.get("replyTo"):
             self._mention(event["replyTo"], event)
             if closes_parent(event):
                 self._close(event["replyTo"], event)
 
-    def _link(self, message_id: str) -> None:
-        self._run("INSERT OR IGNORE INTO mentions VALUES (?, ?)", (message_id, self._seq))
+    def _link(self, message_id: str, *, is_step: bool) -> None:
+        self._run(
+            "INSERT OR IGNORE INTO mentions VALUES (?, ?, ?)", (message_id, is_step, self._seq)
+        )
 
     def _mention(self, message_id: str, event: Event) -> None:
         """Link the event to a message, making a stand-in for one that was never sent."""
-        self._link(message_id)
+        self._link(message_id, is_step=True)
         if not self._run("SELECT 1 FROM messages WHERE id = ?", (message_id,)).fetchone():
             # A reply has a row of its own at this position, so a stand-in takes the negative.
             self._run(

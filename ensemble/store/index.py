@@ -22,6 +22,7 @@ SCHEMA_VERSION = 1
 
 # `events.action` is NULL for a malformed line, '' for an event that is kept but not understood,
 # '!' for a known one with unusable fields, and '-' for one whose transaction was cut short.
+# A mention is a step where it bears on the message's state, and not where it is only `about` it.
 _SCHEMA = f"""
 BEGIN;
 CREATE TABLE progress (offset, checksum, edge, stamp, boot, generation, views_dirty, claims_view);
@@ -44,7 +45,7 @@ CREATE INDEX open_to ON messages (recipient, status) WHERE status != 'done';
 CREATE INDEX blockers ON messages (reply_to) WHERE type = 'blocker';
 CREATE INDEX unread ON messages (recipient) WHERE unread;
 CREATE INDEX retained ON messages (recipient) WHERE retained;
-CREATE TABLE mentions (id TEXT, seq INTEGER, PRIMARY KEY (id, seq)) WITHOUT ROWID;
+CREATE TABLE mentions (id TEXT, is_step, seq INTEGER, PRIMARY KEY (id, is_step, seq)) WITHOUT ROWID;
 CREATE TABLE claims (
     seq INTEGER PRIMARY KEY, key, holder, anchor, needle, path, expires_at, handoff, area
 );

@@ -15,6 +15,9 @@ if TYPE_CHECKING:
 
 _ID_MATCHES_MAX = 5
 _MESSAGES = "SELECT m.id, m.read_at, e.line FROM messages m LEFT JOIN events e USING (seq)"
+_STEPS = (
+    "SELECT line FROM mentions JOIN events USING (seq) WHERE id = ? AND is_step = 1 ORDER BY seq"
+)
 _SENDS = "SELECT e.line FROM messages m JOIN events e USING (seq)"
 
 
@@ -28,7 +31,7 @@ class MailQueries:
         messages = []
         for handle, read_at, line in self.connection.execute(f"{_MESSAGES} {clause}", values):
             own = [load_json(line)] if line else []
-            message = fold_message(handle, [*own, *self.iterate_mentions(handle)])
+            message = fold_message(handle, [*own, *self._load_events(_STEPS, (handle,))])
             message["readAt"] = read_at
             if message["status"] != "done" and len(message["events"]) > 1:
                 blocker = self.connection.execute(

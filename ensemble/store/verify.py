@@ -25,7 +25,7 @@ from ensemble.store.views import Views
 _COMPARED = (
     "SELECT * FROM events ORDER BY seq",
     "SELECT * FROM messages ORDER BY seq",
-    "SELECT * FROM mentions ORDER BY id, seq",
+    "SELECT * FROM mentions ORDER BY id, is_step, seq",
     "SELECT * FROM agents ORDER BY key",
     "SELECT seq, holder, path, expires_at, handoff FROM claims ORDER BY seq",
 )

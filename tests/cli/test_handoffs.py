@@ -259,3 +259,20 @@ def test_resume_tells_the_story_from_the_journal_alone(project, ledger):
     ] == [finished]
     assert project.run("resume", "--format", "markdown").stdout.count("\n## Next") == 1
     assert "Need a key" in project.run("show", handoff).stdout
+
+
+def test_notes_about_a_handoff_do_not_slow_the_listing_of_it(project, ledger):
+    def count_steps():
+        def query(snapshot):
+            steps = []
+            snapshot.connection.set_progress_handler(lambda: steps.append(1), 1)
+            assert len(snapshot.list_messages()) == 1
+            return len(steps)
+
+        return ledger.store.read(query)
+
+    handoff = send(ledger, "pi", "codex")
+    before = count_steps()
+    project.append(*[{"action": "note", "from": "codex", "body": "x", "about": handoff}] * 200)
+    assert len(ledger.show(handoff)["notes"]) == 200
+    assert count_steps() < 2 * before
