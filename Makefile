@@ -23,9 +23,11 @@ demo: $(VENV)/.run
 	$(BIN)/ensemble demo
 
 # Times a real installation: an editable one, or the test tools, would slow every start.
+# So does the launcher that an old pip writes, which imports `re`.
 bench:
 	test -d .venv-bench || $(PYTHON) -m venv .venv-bench
-	.venv-bench/bin/python -m pip install -q --upgrade pip ".[all]"
+	.venv-bench/bin/python -m pip install -q --upgrade pip
+	.venv-bench/bin/python -m pip install -q ".[all]"
 	tests/postgres/setup.sh
 	.venv-bench/bin/python -m benchmarks $(ARGS)
 

@@ -14,9 +14,8 @@ _MODULES = (
 )
 _STEPS = {
     "starting Python": "import os",
-    "the installer's launcher, which imports re": "import os, re",
-    "loading SQLite": "import os, re, _sqlite3",
-    "loading ensemble": f"import os, re, gc; gc.disable(); import {_MODULES}",
+    "loading SQLite": "import os, _sqlite3",
+    "loading ensemble": f"import os, gc; gc.disable(); import {_MODULES}",
 }
 
 
@@ -26,9 +25,9 @@ def run(bench: Bench) -> Iterator[Result]:
         name: [sys.executable, "-c", f"{code}; os._exit(0)"] for name, code in _STEPS.items()
     }
     commands["deciding, fsync, index and views"] = [bench.ensemble, "send", "codex", "hello"]
-    rounds = [[bench.time(project, one) for one in commands.values()] for _ in range(bench.rounds)]
-    before = 0.0
-    for name, seconds in zip(commands, zip(*rounds, strict=True), strict=True):
-        total = 1000 * statistics.median(seconds)
-        yield Result(f"send: {name}", total - before, "ms")
-        before = total
+    rounds = [
+        [bench.time(project, one) for one in commands.values()] for _ in range(3 * bench.rounds)
+    ]
+    for at, name in enumerate(commands):
+        steps = (seconds[at] - (seconds[at - 1] if at else 0) for seconds in rounds)
+        yield Result(f"send: {name}", 1000 * statistics.median(steps), "ms")
