@@ -113,24 +113,6 @@ class LedgerBase:
         _ = self.config
         return self.unchecked_store
 
-    def connect(
-        self, url: str | None = None, *, name: str | None = None, adopt: bool = False
-    ) -> Report:
-        """Share this ledger through the PostgreSQL database at `url`, as the project `name`.
-
-        Where the two histories differ, `adopt` archives the local one and takes the shared one.
-        A replica may leave out both, to join its own project afresh.
-        """
-        from ensemble.store.postgres.joining import connect
-
-        return connect(Store(self.workspace, **self._store_options), url, name, adopt)
-
-    def disconnect(self) -> Report:
-        """Stop sharing, and keep the history as a local ledger. The database is not changed."""
-        from ensemble.store.postgres.joining import disconnect
-
-        return disconnect(self.unchecked_store)
-
     def identify(self, agent: str | None = None) -> Actor:
         return identify(agent, self.environ, self.workspace.ledger)
 

@@ -9,6 +9,7 @@ from ensemble.core.times import DAY_SECONDS, parse_time
 from ensemble.ledger.base import LedgerBase, choose_start
 from ensemble.ledger.identity import identify
 from ensemble.ledger.reports import report_status
+from ensemble.store.transaction import Store
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from typing import TypeVar
 
     from ensemble.core.draft import Draft
-    from ensemble.core.records import Check, Diagnosis, Event, StaleAgent
+    from ensemble.core.records import Check, Diagnosis, Event, Report, StaleAgent
     from ensemble.store.snapshot import Snapshot
 
     Self = TypeVar("Self", bound="UpkeepMethods")
@@ -52,6 +53,24 @@ class UpkeepMethods(LedgerBase):
 
         ledger.store.write(decide)
         return ledger
+
+    def connect(
+        self, url: str | None = None, *, name: str | None = None, adopt: bool = False
+    ) -> Report:
+        """Share this ledger through the PostgreSQL database at `url`, as the project `name`.
+
+        Where the two histories differ, `adopt` archives the local one and takes the shared one.
+        A replica may leave out both, to join its own project afresh.
+        """
+        from ensemble.store.postgres.joining import connect
+
+        return connect(Store(self.workspace, **self._store_options), url, name, adopt)
+
+    def disconnect(self) -> Report:
+        """Stop sharing, and keep the history as a local ledger. The database is not changed."""
+        from ensemble.store.postgres.joining import disconnect
+
+        return disconnect(self.unchecked_store)
 
     def stale(self, days: float = 30) -> list[StaleAgent]:
         """List the agents that have done nothing for `days`. Receiving mail is not activity."""
