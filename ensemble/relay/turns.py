@@ -52,7 +52,7 @@ def check_relays(ledger: Ledger) -> Iterator[Check]:
             and message["status"] != "done"
         ]
 
-    for leg in ledger.store.read(list_unfinished):
+    for leg in ledger.unchecked_store.read(list_unfinished):
         if not _is_running(ledger, leg):
             again = f"ensemble relay {leg['about']} --to {leg.get('runtime') or 'RUNTIME'}"
             message = f"the relay of {leg['about']} died without an outcome; run it again: {again}"
