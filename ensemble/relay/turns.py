@@ -24,7 +24,7 @@ FOLDER_NAME = "relay"
 def name_replica(ledger: Ledger) -> str | None:
     """Tell this checkout of a shared ledger from the others. A local ledger needs no name."""
     place = [socket.gethostname(), ledger.workspace.ledger]
-    return digest(place)[:16] if ledger.store.is_shared else None
+    return digest(place)[:16] if ledger.unchecked_store.is_shared else None
 
 
 def take_turn(ledger: Ledger, message_id: str, stack: ExitStack) -> str:

@@ -47,7 +47,11 @@ def test_reading_a_patch_is_linear(piece):
     [
         *[("a№ ", "rm @"), ("a№ ", "mv @ b/"), ("-e s/a/№/ ", "sed -i @ f"), ("a|", "@b")],
         *[("echo >№;", "@"), ("a№ ", "git checkout -- @"), ("v№=1 ", "@ rm a"), ("'a'", "rm @")],
-        *[("*** Add File: №\n", "apply_patch <<E\n@E"), ("<<E№ ", "cat @\n"), ("pushd a;", "@")],
+        *[
+            ("*** Add File: №\n", "apply_patch <<E\n@E"),
+            ("<<E№ ", "cat @\n"),
+            ("pushd " + "a" * 40 + ";", "@"),
+        ],
     ],
 )
 def test_reading_a_shell_command_is_linear(piece, frame):
