@@ -84,7 +84,8 @@ def review(exchange: Exchange, effects: Effects | None, areas: Sequence[Area]) -
 
 
 def _find_refusal(exchange: Exchange, call: LedgerCall) -> str:
-    is_speaking = call.command in SPEAKING_COMMANDS and exchange.ledger.config["mirror"]
+    is_mirrored = exchange.traits.mirrored and exchange.ledger.config["mirror"]
+    is_speaking = is_mirrored and call.command in SPEAKING_COMMANDS
     if exchange.is_member and (is_speaking or call.command in LEAD_ONLY_COMMANDS):
         return (
             f"ensemble: `ensemble {call.command}` is for {exchange.agent} itself, and you work "
