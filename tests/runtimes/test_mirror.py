@@ -81,7 +81,7 @@ def test_a_killed_team_leaves_its_milestones_and_none_of_its_chatter(workspace):
     assert [(one["messageId"], one["state"]) for one in story["requested"]] == [(handoff, "acked")]
     assert [(one["label"], one["agent"]) for one in story["owned"]] == [("src", "claude-lead")]
     assert [one["body"] for one in story["unresolved"]] == [QUESTION]
-    assert [(one["body"], one["about"]) for one in story["notes"]] == [
+    assert [(one["body"], one["about"]) for one in story["notes"] + story["results"]] == [
         ("A team run has started.", handoff),
         ("Task completed: Bind the values in src/query.py", handoff),
         (FACT, handoff),
