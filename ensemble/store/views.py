@@ -82,10 +82,10 @@ class Views:
             mailbox = Mailbox(self._ledger, agent.name)
             if agent.listed:
                 mailbox.repair(agent, snapshot, changes.first_seq if changes else 0)
-            elif agent.retired:
+                continue
+            if agent.retired:
                 mailbox.move_to_retired(snapshot.find_event(agent.first_seq))
-            else:
-                mailbox.sweep_if_stale(agent, snapshot)
+            mailbox.sweep_if_stale(agent, snapshot)
 
     def map_claims(self) -> dict[str, Report]:
         snapshot = self._snapshot
