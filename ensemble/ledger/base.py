@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from ensemble.core.records import Report
 
 ROOT_VARIABLE = "PI_ENSEMBLE_ROOT"
-_NO_FILE = "0:0:0"
 
 
 def choose_start(root: str | os.PathLike[str] | None, environ: Mapping[str, str]) -> str:
@@ -90,10 +89,10 @@ class LedgerBase:
         try:
             stamp = disk.stamp_file(self._link_path)
         except OSError:
-            stamp = _NO_FILE
+            stamp = disk.NO_FILE_STAMP
         if self._chosen is None or self._chosen[0] != stamp:
             kind = Store
-            if stamp != _NO_FILE:
+            if stamp != disk.NO_FILE_STAMP:
                 from ensemble.store.postgres.store import SharedStore
 
                 kind = SharedStore

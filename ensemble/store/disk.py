@@ -12,6 +12,7 @@ from ensemble.core.text import quote_word
 FILE_MODE = 0o600
 FOLDER_MODE = 0o700
 BINARY = getattr(os, "O_BINARY", 0)
+NO_FILE_STAMP = "0:0:0"
 _SNIFF_BYTES = 64
 
 
@@ -109,7 +110,7 @@ def stamp_file(path: str) -> str:
     try:
         status = os.stat(path)
     except FileNotFoundError:
-        return "0:0:0"
+        return NO_FILE_STAMP
     return f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}"
 
 

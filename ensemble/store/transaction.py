@@ -10,7 +10,7 @@ from ensemble.core.draft import Draft
 from ensemble.core.errors import EnsembleError
 from ensemble.core.limits import LOCK_WAIT_SECONDS, READ_LOCK_WAIT_SECONDS
 from ensemble.store import disk
-from ensemble.store.index import Index
+from ensemble.store.index import INDEX_NAME, Index
 from ensemble.store.journal import Journal, format_transaction, measure_stamp
 from ensemble.store.lock import Lock
 from ensemble.store.snapshot import Snapshot
@@ -159,7 +159,7 @@ class Store:
                 if isinstance(error, OperationalError) and "locked" in str(error):
                     break
             except (IsADirectoryError, PermissionError) as error:
-                if "index.sqlite" not in str(error.filename):
+                if INDEX_NAME not in str(error.filename):
                     raise
         return self._use_scratch(work, self._catch_up)
 
