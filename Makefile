@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 # Suites that need more than Python, git and make have targets of their own.
-HEAVY := install runtimes browser postgres
+HEAVY := package runtimes browser postgres
 
 .PHONY: test lint unit demo bench docs test-pythons test-install test-runtimes
 .PHONY: test-browser test-postgres test-model soak
@@ -35,7 +35,7 @@ docs: $(VENV)/.dev
 	$(BIN)/python -m scripts.generate
 
 test-install: $(VENV)/.dev
-	$(BIN)/pytest -q tests/install
+	$(BIN)/pytest -q tests/package
 
 test-runtimes: $(VENV)/.dev
 	tests/runtimes/setup.sh

@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 from ensemble.cli.commands import PANELS, load_command
 from ensemble.cli.spec import ROOT
 from ensemble.runtimes import RUNTIMES, load_runtime
-from ensemble.runtimes.install.servers import PLANNERS
+from ensemble.runtimes.servers import PLANNERS
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 RUNTIMES_PAGE = REPOSITORY / "docs" / "runtimes.md"

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import settings
 
 from ensemble import Ledger
+from tests.hooks.support import Sessions
 from tests.support import Project
 
 settings.register_profile("untimed", deadline=None, database=None, derandomize=True)
@@ -30,3 +31,15 @@ def project(bare):
 @pytest.fixture
 def ledger(project):
     return project.open()
+
+
+@pytest.fixture
+def sessions(project):
+    sessions = Sessions(project)
+    yield sessions
+    sessions.close()
+
+
+@pytest.fixture
+def claude(sessions):
+    return sessions.start("claude")

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from rich.text import Text
 
-from ensemble.core.needs import COUNT_MAX, format_count, format_status_line
 from ensemble.core.records import Report
 from ensemble.core.text import make_line, shorten
 from ensemble.core.times import format_duration, parse_time
+from ensemble.dashboard.rules.needs import COUNT_MAX, format_count, format_status_line
 
 _NAME_CELLS_MAX = 18
 _TEXT_CHARS_MAX = 300

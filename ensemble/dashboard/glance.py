@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import os
 
-from ensemble.core import needs
-from ensemble.core.claim_tree import grow_tree
 from ensemble.core.errors import EnsembleError
 from ensemble.core.events import find_subject
-from ensemble.core.feed import describe_event, make_excerpt
-from ensemble.core.lanes import lay_out_lanes
 from ensemble.core.names import HUMAN
 from ensemble.core.text import shorten
 from ensemble.core.times import format_time
-from ensemble.dashboard import queries
 from ensemble.dashboard.roster import list_roster
+from ensemble.dashboard.rules import needs
+from ensemble.dashboard.rules.claim_tree import grow_tree
+from ensemble.dashboard.rules.feed import describe_event, make_excerpt
+from ensemble.dashboard.rules.lanes import lay_out_lanes
+from ensemble.store import glance_queries
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -79,14 +79,16 @@ class _Look:
             "needs": self._needs_count,
             "agents": len(self._roster),
             "working": sum(agent["state"] == "working" for agent in self._roster),
-            "handoffs": queries.count_handoffs(self._snapshot),
-            "claims": queries.count_claims(self._snapshot, self._now),
+            "handoffs": glance_queries.count_handoffs(self._snapshot),
+            "claims": glance_queries.count_claims(self._snapshot, self._now),
         }
 
     def report(self, routine: bool) -> Report:
         snapshot = self._snapshot
-        claims = [*map(_report_claim, queries.list_last_claims(snapshot, self._now, CLAIMS_MAX))]
-        events = queries.list_last_events(snapshot, FEED_MAX, routine=routine)
+        claims = [
+            *map(_report_claim, glance_queries.list_last_claims(snapshot, self._now, CLAIMS_MAX))
+        ]
+        events = glance_queries.list_last_events(snapshot, FEED_MAX, routine=routine)
         feed = [self._add_subject(describe_event(*row, self._root)) for row in events]
         handoffs = snapshot.list_open(kind="handoff", limit=HANDOFFS_MAX)
         return {
@@ -106,13 +108,15 @@ class _Look:
     def _add_subject(self, entry: Report) -> Report:
         """Say what an ack, an ending or a relay is `about`, since its event has only an id."""
         if entry["kind"] in ("ack", "done", "failed", "relay") and "to" not in entry:
-            subject = find_subject(queries.find_send(self._snapshot, entry["messageId"]))
+            subject = find_subject(glance_queries.find_send(self._snapshot, entry["messageId"]))
             entry["about"] = shorten(subject or entry["messageId"], _SUBJECT_CHARS_MAX)
         return entry
 
     def _retell(self, outline: Report) -> Report:
         """Show a planned task by its goal, which only its event has."""
-        send = "messageId" in outline and queries.find_send(self._snapshot, outline["messageId"])
+        send = "messageId" in outline and glance_queries.find_send(
+            self._snapshot, outline["messageId"]
+        )
         return {**outline, "text": make_excerpt(find_subject(send))} if send else outline
 
     def _add_handoff(self, agent: Report) -> Report:
@@ -130,7 +134,9 @@ class _Look:
 
     def _find_requests(self) -> None:
         for kind in ("blocker", "question", "handoff"):
-            found, count = queries.list_requests(self._snapshot, HUMAN, kind, NEEDS_PER_KIND_MAX)
+            found, count = glance_queries.list_requests(
+                self._snapshot, HUMAN, kind, NEEDS_PER_KIND_MAX
+            )
             self._add_needs([*map(needs.describe_request, found)], count)
 
     def _find_neglected_handoffs(self) -> None:
@@ -138,9 +144,11 @@ class _Look:
         exempt = {HUMAN, *(one["name"].lower() for one in self._roster if one["state"] == "absent")}
         agents = self._snapshot.list_journalled_agents()
         names = [agent.name for agent in agents if agent.name.lower() not in exempt]
-        late, count = queries.list_unacked(self._snapshot, names, self._ack_due, NEEDS_PER_KIND_MAX)
+        late, count = glance_queries.list_unacked(
+            self._snapshot, names, self._ack_due, NEEDS_PER_KIND_MAX
+        )
         self._add_needs([*map(needs.describe_overdue, late)], count)
-        failed = [*filter(needs.is_unseen_failure, queries.list_failures(self._snapshot))]
+        failed = [*filter(needs.is_unseen_failure, glance_queries.list_failures(self._snapshot))]
         self._add_needs([*map(needs.describe_failure, failed)], len(failed))
 
     def _find_missing_agents(self) -> None:
@@ -148,12 +156,12 @@ class _Look:
         for agent in self._roster:
             name = agent["name"]
             if agent["state"] == "absent":
-                latest, count = queries.find_waiting_mail(self._snapshot, name)
+                latest, count = glance_queries.find_waiting_mail(self._snapshot, name)
                 absences += [needs.describe_absence(message, count) for message in latest]
             elif agent["state"] == "gone":
-                held = queries.list_last_claims(self._snapshot, self._now, CLAIMS_MAX, name)
+                held = glance_queries.list_last_claims(self._snapshot, self._now, CLAIMS_MAX, name)
                 if held:
-                    count = queries.count_held(self._snapshot, self._now, name)
+                    count = glance_queries.count_held(self._snapshot, self._now, name)
                     stuck.append(needs.describe_stuck(agent, [*map(_report_claim, held)], count))
         self._add_needs(absences, len(absences))
         self._add_needs(stuck, len(stuck))

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ensemble.core.feed import is_routine
 from ensemble.core.records import Event
-from ensemble.dashboard import queries
 from ensemble.dashboard.glance import REFRESH_SECONDS
+from ensemble.dashboard.rules.feed import is_routine
 from ensemble.ledger import Ledger
+from ensemble.store import glance_queries
 from ensemble.store.snapshot import Snapshot
 
 TAIL_EVENTS = 10
@@ -19,14 +19,14 @@ def follow_events(ledger: Ledger, *, routine: bool) -> Iterator[list[Event]]:
     """Give the last few events, then each new one once. A quiet spell gives an empty batch."""
 
     def read_start(snapshot: Snapshot) -> tuple[int, list[tuple[int, Event]]]:
-        rows = queries.list_last_events(snapshot, TAIL_EVENTS, routine=routine)
+        rows = glance_queries.list_last_events(snapshot, TAIL_EVENTS, routine=routine)
         return snapshot.find_last_seq(), rows
 
     def read_on(snapshot: Snapshot) -> tuple[int, list[tuple[int, Event]]]:
         if snapshot.find_last_seq() < position:
             # The journal was replaced by a shorter one.
             return read_start(snapshot)
-        rows = queries.list_next_events(snapshot, position, _BATCH_EVENTS)
+        rows = glance_queries.list_next_events(snapshot, position, _BATCH_EVENTS)
         return rows[-1][0] if rows else position, rows
 
     with ledger.store.watch() as watcher:

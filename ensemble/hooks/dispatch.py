@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
-from ensemble.hooks import events, leases
-from ensemble.hooks.exchange import Exchange
-from ensemble.ledger.identity import NO_MAIL_VARIABLE
-from ensemble.store.sessions import GONE, IDLE, WORKING, find_session
+from ensemble.guard import leases
+from ensemble.sessions import signals
+from ensemble.sessions.exchange import Exchange
+from ensemble.sessions.files import GONE, IDLE, WORKING, find_session
+from ensemble.sessions.identity import NO_MAIL_VARIABLE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
 
-    from ensemble.hooks.events import Answer, HookEvent, Origin, Traits
     from ensemble.ledger import Ledger
-    from ensemble.store.sessions import Session
+    from ensemble.sessions.files import Session
+    from ensemble.sessions.signals import Answer, HookEvent, Origin, Traits
 
 # Only these show a session at work. Any other event of an unknown session is let go.
-_OPENING = (events.START, events.PROMPT, events.BEFORE_TOOL, events.AFTER_TOOL)
-_CLOSING = (events.STOP, events.END)
+_OPENING = (signals.START, signals.PROMPT, signals.BEFORE_TOOL, signals.AFTER_TOOL)
+_CLOSING = (signals.STOP, signals.END)
 
 
 def respond(
@@ -31,23 +32,23 @@ def respond(
 ) -> Session | None:
     """Act on `event`, call `emit` at most once, and give the session if it is known."""
     session = find_session(ledger.workspace.ledger, event.session_id)
-    if event.kind == events.START or not (session and session.is_live):
+    if event.kind == signals.START or not (session and session.is_live):
         if event.kind not in _OPENING:
             return None
-        from ensemble.hooks.naming import bind_session
+        from ensemble.sessions.naming import bind_session
 
         session = bind_session(ledger, traits, event, find_origin(), environ)
     assert session is not None
     exchange = Exchange(ledger, traits, event, session, emit)
     if ledger.store.is_shared:
-        from ensemble.hooks.sharing import prepare
+        from ensemble.sessions.sharing import prepare
 
         prepare(exchange)
     if environ.get(NO_MAIL_VARIABLE) == "1":
         _RELAYED_STEPS[event.kind](exchange)
     else:
         if traits.mirrored and (event.team_step or event.is_handover or event.kind in _CLOSING):
-            from ensemble.hooks.mirror import follow
+            from ensemble.mirror.following import follow
 
             follow(exchange)
         _STEPS[event.kind](exchange)
@@ -59,7 +60,7 @@ def _start(exchange: Exchange) -> None:
     from ensemble.hooks import primer
 
     if exchange.is_member:
-        exchange.say(events.CONTEXT, primer.compose_member_primer(exchange.agent))
+        exchange.say(signals.CONTEXT, primer.compose_member_primer(exchange.agent))
     else:
         primer.deliver_brief(exchange)
 
@@ -80,7 +81,7 @@ def _prompt(exchange: Exchange) -> None:
 def _before_tool(exchange: Exchange) -> None:
     event = exchange.event
     if event.paths or event.command or event.ledger_arguments:
-        from ensemble.hooks.guard import guard_tool
+        from ensemble.guard.check import guard_tool
 
         guard_tool(exchange)
     _note_activity(exchange)
@@ -124,7 +125,9 @@ def _count_members(exchange: Exchange) -> None:
 
     def change(session: Session) -> None:
         others = [one for one in session.memory.get("members", ()) if one != event.member_id]
-        session.memory["members"] = others + [event.member_id] * (event.kind == events.MEMBER_START)
+        session.memory["members"] = others + [event.member_id] * (
+            event.kind == signals.MEMBER_START
+        )
 
     exchange.update(change)
     if exchange.session.state == IDLE and not exchange.has_members:
@@ -137,7 +140,7 @@ def _end(exchange: Exchange) -> None:
         return
     exchange.mark(GONE)
     if not exchange.is_member:
-        from ensemble.ledger.readers import share_live_names
+        from ensemble.sessions.stand_ins import share_live_names
 
         leases.end_leases(exchange.ledger, exchange.agent)
         share_live_names(exchange.ledger)
@@ -157,21 +160,21 @@ def _deliver(exchange: Exchange) -> None:
 
 
 _STEPS: dict[str, Callable[[Exchange], None]] = {
-    events.START: _start,
-    events.PROMPT: _prompt,
-    events.BEFORE_TOOL: _before_tool,
-    events.AFTER_TOOL: _after_tool,
-    events.STOP: _stop,
-    events.INTERRUPT: _end_turn,
-    events.JOURNAL_CHANGED: _wake,
-    events.MEMBER_START: _count_members,
-    events.MEMBER_STOP: _count_members,
-    events.END: _end,
+    signals.START: _start,
+    signals.PROMPT: _prompt,
+    signals.BEFORE_TOOL: _before_tool,
+    signals.AFTER_TOOL: _after_tool,
+    signals.STOP: _stop,
+    signals.INTERRUPT: _end_turn,
+    signals.JOURNAL_CHANGED: _wake,
+    signals.MEMBER_START: _count_members,
+    signals.MEMBER_STOP: _count_members,
+    signals.END: _end,
 }
 # A relay's worker is guarded, but the relay itself does its mail and reports its end.
 _RELAYED_STEPS = {
     **_STEPS,
-    **dict.fromkeys((events.START, events.PROMPT, events.JOURNAL_CHANGED), _note_activity),
-    events.AFTER_TOOL: lambda exchange: leases.renew_leases(exchange.ledger, exchange.agent),
-    events.STOP: _end_turn,
+    **dict.fromkeys((signals.START, signals.PROMPT, signals.JOURNAL_CHANGED), _note_activity),
+    signals.AFTER_TOOL: lambda exchange: leases.renew_leases(exchange.ledger, exchange.agent),
+    signals.STOP: _end_turn,
 }

@@ -5,18 +5,18 @@ from __future__ import annotations
 from ensemble.core.errors import EnsembleError
 from ensemble.core.messages import should_wake
 from ensemble.core.times import format_time
-from ensemble.hooks.events import CONTEXT, CONTINUE, WAKE
-from ensemble.hooks.exchange import list_readers
-from ensemble.store.sessions import IDLE
+from ensemble.sessions.exchange import list_readers
+from ensemble.sessions.files import IDLE
+from ensemble.sessions.signals import CONTEXT, CONTINUE, WAKE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 
     from ensemble.core.records import Message
-    from ensemble.hooks.exchange import Exchange
     from ensemble.ledger import Ledger
-    from ensemble.store.sessions import Session
+    from ensemble.sessions.exchange import Exchange
+    from ensemble.sessions.files import Session
     from ensemble.store.snapshot import Snapshot
 
 # Turns started or prolonged by mail, with no word from a person in between.
@@ -89,8 +89,8 @@ def _hand_over(
 ) -> None:
     """Answer with as much unread mail as fits, if any of it is worth such an answer."""
     from ensemble.core.frame import fit_mail
-    from ensemble.ledger.briefing import group_by_reader, list_unread
-    from ensemble.ledger.delivery import hand_over
+    from ensemble.store.briefing import group_by_reader, list_unread
+    from ensemble.store.delivery import hand_over
 
     most = exchange.traits.context_chars_max - _HEADING_CHARS
     room = most - sum(len(remark) + 2 for remark in exchange.remarks)

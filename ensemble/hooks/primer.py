@@ -7,13 +7,13 @@ import sys
 
 from ensemble.core.errors import EnsembleError
 from ensemble.core.text import quote_word
-from ensemble.hooks.events import CONTEXT
-from ensemble.hooks.exchange import list_readers
+from ensemble.sessions.exchange import list_readers
+from ensemble.sessions.signals import CONTEXT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ensemble.core.records import Brief
-    from ensemble.hooks.exchange import Exchange
+    from ensemble.sessions.exchange import Exchange
 
 PRIMER_CHARS_MAX = 1500
 _READER_WAIT_SECONDS = 0.5
@@ -84,8 +84,8 @@ def find_program() -> list[str]:
 
 
 def deliver_brief(exchange: Exchange) -> None:
-    from ensemble.ledger.briefing import select_brief
-    from ensemble.ledger.delivery import hand_over
+    from ensemble.store.briefing import select_brief
+    from ensemble.store.delivery import hand_over
 
     ledger = exchange.ledger
     readers, now = list_readers(ledger, exchange.session), ledger.stamp_now()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ensemble.core.claims import map_claims
 from ensemble.core.errors import EnsembleError
 from ensemble.core.names import check_name
-from ensemble.ledger.base import LedgerBase
+from ensemble.store.project import LedgerBase
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -8,12 +8,12 @@ from typing import Any
 
 from ensemble.core.areas import RESOURCE
 from ensemble.core.errors import EnsembleError
-from ensemble.core.mirror import parse_rules
 from ensemble.core.names import HUMAN
 from ensemble.core.patterns import has_wildcard
 from ensemble.core.records import Check, Diagnosis
 from ensemble.core.settings import DEFAULTS, PROTOCOL_VERSION
 from ensemble.core.times import format_time
+from ensemble.mirror.rules import parse_rules
 from ensemble.store import disk, verify
 from ensemble.store.config import CONFIG_NAME
 from ensemble.store.discovery import LEDGER_NAME

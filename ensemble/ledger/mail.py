@@ -7,9 +7,9 @@ import time
 
 from ensemble.core.errors import EnsembleError
 from ensemble.core.names import HUMAN
-from ensemble.ledger.base import LedgerBase
-from ensemble.ledger.identity import NO_MAIL_VARIABLE
+from ensemble.sessions.identity import NO_MAIL_VARIABLE
 from ensemble.store.presence import locate_sessions
+from ensemble.store.project import LedgerBase
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -107,8 +107,8 @@ class MailMethods(LedgerBase):
 
         Mail is marked as read only after `deliver` has returned. `peek` marks nothing.
         """
-        from ensemble.ledger.delivery import hand_over
         from ensemble.ledger.inbox import select_inbox
+        from ensemble.store.delivery import hand_over
 
         readers = self.list_readers(agent)
         archive = not peek and (not since_last_read if clear is None else clear)
@@ -135,8 +135,8 @@ class MailMethods(LedgerBase):
         self, *, agent: str | None = None, deliver: Callable[[Brief], None] | None = None
     ) -> Brief:
         """Give what an agent needs at start-up. The mail that it holds is marked as read."""
-        from ensemble.ledger.briefing import select_brief
-        from ensemble.ledger.delivery import hand_over
+        from ensemble.store.briefing import select_brief
+        from ensemble.store.delivery import hand_over
 
         readers, now = self.list_readers(agent), self.stamp_now()
         brief = hand_over(
@@ -198,7 +198,7 @@ class MailMethods(LedgerBase):
         has_sessions = os.path.isdir(locate_sessions(self.workspace.ledger))
         if not (actor.session.covers if actor.session else has_sessions):
             return [actor.name]
-        from ensemble.ledger.readers import list_covered_in_command
+        from ensemble.sessions.stand_ins import list_covered_in_command
 
         return [actor.name, *list_covered_in_command(self, actor.name)]
 

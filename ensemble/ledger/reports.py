@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from ensemble.core.claims import map_claims
 from ensemble.core.settings import PROTOCOL_VERSION
-from ensemble.ledger.base import LedgerBase, check_limit
 from ensemble.store.agent_state import compose_state, read_state
+from ensemble.store.project import LedgerBase, check_limit
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

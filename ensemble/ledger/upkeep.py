@@ -6,9 +6,9 @@ import os
 
 from ensemble.core.errors import EnsembleError
 from ensemble.core.times import DAY_SECONDS, parse_time
-from ensemble.ledger.base import LedgerBase, choose_start
-from ensemble.ledger.identity import identify
 from ensemble.ledger.reports import report_status
+from ensemble.sessions.identity import identify
+from ensemble.store.project import LedgerBase, choose_start
 from ensemble.store.transaction import Store
 
 TYPE_CHECKING = False

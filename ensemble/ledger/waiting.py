@@ -9,9 +9,9 @@ from ensemble.core.errors import EnsembleError
 from ensemble.core.lookup import require_message
 from ensemble.core.names import is_same_name
 from ensemble.core.times import parse_time
-from ensemble.ledger.briefing import group_by_reader, list_unread
-from ensemble.ledger.delivery import hand_over
 from ensemble.store import disk, waiters
+from ensemble.store.briefing import group_by_reader, list_unread
+from ensemble.store.delivery import hand_over
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

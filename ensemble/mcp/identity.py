@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from ensemble.core.errors import EnsembleError
 from ensemble.core.names import HUMAN, check_name, is_same_name
-from ensemble.ledger.identity import AGENT_VARIABLE, SESSION_VARIABLES, SHELL_MARKS
-from ensemble.store.sessions import Session, find_ancestor_session, find_session
+from ensemble.sessions.files import Session, find_ancestor_session, find_session
+from ensemble.sessions.identity import AGENT_VARIABLE, SESSION_VARIABLES, SHELL_MARKS
 
 # Each of these clients starts its own name with that of its runtime.
 _RUNTIMES = ("claude", "codex", "gemini", "opencode", "cursor", "antigravity")

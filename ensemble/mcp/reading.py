@@ -14,10 +14,10 @@ from ensemble.core.records import Event, Report, Wake
 from ensemble.core.text import make_line, shorten
 from ensemble.core.times import parse_duration
 from ensemble.ledger import Ledger
-from ensemble.ledger.briefing import group_by_reader, list_unread
-from ensemble.ledger.delivery import hand_over
 from ensemble.mcp.exchange import Exchange
 from ensemble.mcp.tool import Tool
+from ensemble.store.briefing import group_by_reader, list_unread
+from ensemble.store.delivery import hand_over
 from ensemble.store.snapshot import Snapshot
 
 # Clients cut long results short, and what they cut would count as read.

@@ -11,15 +11,15 @@ from ensemble.core.claims import Claim
 from ensemble.core.draft import Draft
 from ensemble.core.errors import EnsembleError
 from ensemble.core.names import is_same_name
-from ensemble.core.planning.capsule import Assignment, build_capsule, render_capsule
-from ensemble.core.planning.lineage import judge_lineage
-from ensemble.core.planning.modes import DEPTH_MAX, RESUME
-from ensemble.core.planning.plan import Earlier, Sent, Situation, make_plan
-from ensemble.core.planning.tasks import Task, is_reviewer
 from ensemble.core.records import Report
 from ensemble.core.times import parse_time
 from ensemble.planning import handoffs
 from ensemble.planning.planfile import PlanFile
+from ensemble.planning.rules.capsule import Assignment, build_capsule, render_capsule
+from ensemble.planning.rules.lineage import judge_lineage
+from ensemble.planning.rules.modes import DEPTH_MAX, RESUME
+from ensemble.planning.rules.plan import Earlier, Sent, Situation, make_plan
+from ensemble.planning.rules.tasks import Task, is_reviewer
 from ensemble.store.snapshot import Snapshot
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ensemble.core.errors import EnsembleError
-from ensemble.runtimes.install.files import read_settings
+from ensemble.install.files import read_settings
 
 
 def find_codex_config(environ: Mapping[str, str]) -> Path:

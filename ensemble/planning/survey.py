@@ -7,15 +7,15 @@ from collections.abc import Mapping
 from typing import Any
 
 from ensemble.core.errors import EnsembleError
-from ensemble.core.planning.capabilities import Setup
-from ensemble.core.planning.modes import TEAMS_VARIABLE
-from ensemble.hooks.events import BEFORE_TOOL
+from ensemble.install.installer import list_installed
+from ensemble.install.json_entries import JsonItem, JsonMember
+from ensemble.install.site import Entry, Site
+from ensemble.install.text_entries import OwnFile
+from ensemble.planning.rules.capabilities import Setup
+from ensemble.planning.rules.modes import TEAMS_VARIABLE
 from ensemble.planning.settings import read_claude_variables
 from ensemble.runtimes import load_target
-from ensemble.runtimes.install.installer import list_installed
-from ensemble.runtimes.install.json_entries import JsonItem, JsonMember
-from ensemble.runtimes.install.site import Entry, Site
-from ensemble.runtimes.install.text_entries import OwnFile
+from ensemble.sessions.signals import BEFORE_TOOL
 from ensemble.store.git import find_checkout
 
 _FORKS_VARIABLE = "CLAUDE_CODE_FORK_SUBAGENT"

@@ -10,18 +10,18 @@ from typing import NamedTuple
 from ensemble.core.areas import Area
 from ensemble.core.frame import quote
 from ensemble.core.names import is_same_name
-from ensemble.core.planning.capsule import Assignment, build_capsule, digest, render_capsule
-from ensemble.core.planning.legs import check_turn
-from ensemble.core.planning.lineage import HOT, judge_lineage
-from ensemble.core.planning.modes import TEAMS_VARIABLE
 from ensemble.core.records import Event, Message, Report
 from ensemble.core.times import parse_time
 from ensemble.ledger import Ledger
-from ensemble.ledger.identity import NO_MAIL_VARIABLE, SESSION_VARIABLES, SHELL_MARKS
 from ensemble.planning import checkout, handoffs
+from ensemble.planning.rules.capsule import Assignment, build_capsule, digest, render_capsule
+from ensemble.planning.rules.legs import check_turn
+from ensemble.planning.rules.lineage import HOT, judge_lineage
+from ensemble.planning.rules.modes import TEAMS_VARIABLE
 from ensemble.relay.profile import Launch
 from ensemble.relay.request import PROFILES, Request
 from ensemble.relay.turns import name_replica
+from ensemble.sessions.identity import NO_MAIL_VARIABLE, SESSION_VARIABLES, SHELL_MARKS
 from ensemble.store.disk import stamp_file
 from ensemble.store.snapshot import Snapshot
 

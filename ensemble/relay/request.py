@@ -6,8 +6,8 @@ import re
 from typing import NamedTuple
 
 from ensemble.core.errors import EnsembleError
-from ensemble.core.planning.screening import find_unfit
 from ensemble.core.text import check_text
+from ensemble.planning.rules.screening import find_unfit
 from ensemble.relay import claude, codex
 from ensemble.relay.profile import Profile
 

@@ -11,12 +11,12 @@ from typing import cast
 
 from ensemble.core.draft import Draft
 from ensemble.core.errors import EnsembleError
-from ensemble.core.planning.legs import is_running_elsewhere, refuse_busy
 from ensemble.core.records import Event, Report
 from ensemble.core.times import format_time
 from ensemble.ledger import Ledger
 from ensemble.planning import checkout
 from ensemble.planning.handoffs import list_legs, require_handoff
+from ensemble.planning.rules.legs import is_running_elsewhere, refuse_busy
 from ensemble.relay import posting
 from ensemble.relay.briefing import Briefing, find_program, prepare
 from ensemble.relay.child import catch_interrupts

@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 
 from ensemble.core.errors import EnsembleError
-from ensemble.core.planning.capsule import digest
-from ensemble.core.planning.legs import is_running_elsewhere, is_unfinished, refuse_busy
 from ensemble.core.records import Check, Event
 from ensemble.ledger import Ledger
 from ensemble.ledger.doctor import make_check
 from ensemble.planning.handoffs import group_legs
+from ensemble.planning.rules.capsule import digest
+from ensemble.planning.rules.legs import is_running_elsewhere, is_unfinished, refuse_busy
 from ensemble.store import disk
 from ensemble.store.lock import Lock
 from ensemble.store.snapshot import Snapshot

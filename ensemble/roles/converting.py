@@ -8,9 +8,9 @@ from typing import Any
 
 from ensemble.core.encoding import decode_text
 from ensemble.core.errors import EnsembleError
-from ensemble.core.roles.convert import convert_document, find_target
 from ensemble.roles import files
 from ensemble.roles.files import PathName
+from ensemble.roles.rules.convert import convert_document, find_target
 
 
 def convert_file(

@@ -11,8 +11,8 @@ from typing import Any
 
 from ensemble.core.encoding import decode_text, detect_encoding
 from ensemble.core.errors import EnsembleError
-from ensemble.core.roles.frontmatter import Document, Flaw, parse_document
-from ensemble.core.roles.limits import ROLE_FILE_BYTES_MAX
+from ensemble.roles.rules.frontmatter import Document, Flaw, parse_document
+from ensemble.roles.rules.limits import ROLE_FILE_BYTES_MAX
 
 PathName = str | os.PathLike[str]
 Report = Callable[[Path, EnsembleError], None]

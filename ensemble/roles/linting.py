@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any, Literal
 
 from ensemble.core.errors import EnsembleError
-from ensemble.core.roles.definition import text_field
-from ensemble.core.roles.findings import Finding, Setting
-from ensemble.core.roles.frontmatter import Document
-from ensemble.core.roles.lint import lint_document
 from ensemble.roles import files
 from ensemble.roles.files import PathName, Report, absolute
 from ensemble.roles.plugins import MANIFEST_FOLDER, Plugin, read_plugin
+from ensemble.roles.rules.definition import text_field
+from ensemble.roles.rules.findings import Finding, Setting
+from ensemble.roles.rules.frontmatter import Document
+from ensemble.roles.rules.lint import lint_document
 
 _ROLE_FOLDERS = ("agents", "skills", "commands", "prompts")
 _OTHER_RUNTIMES = frozenset({".codex", ".gemini", ".opencode", ".cursor", ".pi", ".github"})

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from ensemble.core.errors import EnsembleError
-from ensemble.core.roles.definition import REQUIRED_FIELDS, granted_tools, text_field
-from ensemble.core.roles.scopes import Role, resolve_shadowing
-from ensemble.core.roles.text import shorten
 from ensemble.roles import files
 from ensemble.roles.files import PathName, Report, absolute
 from ensemble.roles.plugins import find_enabled_plugins, read_plugin
+from ensemble.roles.rules.definition import REQUIRED_FIELDS, granted_tools, text_field
+from ensemble.roles.rules.scopes import Role, resolve_shadowing
+from ensemble.roles.rules.showing import shorten
 
 _MANAGED_FOLDERS = {
     "darwin": "/Library/Application Support/ClaudeCode",

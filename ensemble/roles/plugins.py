@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ensemble.core.roles.definition import text_field
 from ensemble.roles.files import Report, absolute, find_markdown, read_object
+from ensemble.roles.rules.definition import text_field
 
 MANIFEST_FOLDER = ".claude-plugin"
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from ensemble.core.roles.text import escape_controls, shorten
+from ensemble.roles.rules.showing import escape_controls, shorten
 
 _STATUS_WORDS = {
     "translated": "translated",

@@ -5,27 +5,27 @@ from __future__ import annotations
 import os
 
 from ensemble.core.jsontext import format_json
-from ensemble.hooks import events
-from ensemble.hooks.events import Origin, Traits
-from ensemble.hooks.succession import EndlessOrigin
 from ensemble.runtimes import wire
 from ensemble.runtimes.wire import read_text
+from ensemble.sessions import signals
+from ensemble.sessions.signals import Origin, Traits
+from ensemble.sessions.succession import EndlessOrigin
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
     from ensemble.core.records import Report
-    from ensemble.hooks.events import Answer, HookEvent
+    from ensemble.install.site import Plan, Site
     from ensemble.runtimes.contract import Reply
-    from ensemble.runtimes.install.site import Plan, Site
+    from ensemble.sessions.signals import Answer, HookEvent
 
 TRAITS = Traits("antigravity", "Antigravity", lead="antigravity", enforced=True, delivered=True)
 # No event starts or ends a session. The first of these comes before every call to the model.
 EVENTS = {
-    "PreInvocation": events.PROMPT,
-    "PreToolUse": events.BEFORE_TOOL,
-    "Stop": events.STOP,
+    "PreInvocation": signals.PROMPT,
+    "PreToolUse": signals.BEFORE_TOOL,
+    "Stop": signals.STOP,
 }
 _EDITORS = ("write_to_file", "replace_file_content", "multi_replace_file_content")
 _SHELL = "run_command"
@@ -42,8 +42,8 @@ def read_event(payload: Report, environ: Mapping[str, str]) -> HookEvent | None:
     event.from_person = not payload.get("invocationNum")
     event.has_members = payload.get("fullyIdle") is False
     reason = read_text(payload, "terminationReason").lower()
-    if event.kind == events.STOP and reason not in _OWN_STOPS:
-        event.kind = events.INTERRUPT
+    if event.kind == signals.STOP and reason not in _OWN_STOPS:
+        event.kind = signals.INTERRUPT
     call = payload.get("toolCall")
     event.tool_name = read_text(call, "name")
     event.tool_input = call.get("args") if isinstance(call, dict) else None
@@ -55,18 +55,18 @@ def read_event(payload: Report, environ: Mapping[str, str]) -> HookEvent | None:
 
 
 def find_origin(event: HookEvent, environ: Mapping[str, str]) -> Origin:
-    from ensemble.store.processes import find_caller
+    from ensemble.sessions.processes import find_caller
 
     return EndlessOrigin(find_caller(), is_shared=True)
 
 
 def write_answer(event: HookEvent, answer: Answer) -> Reply:
     output: Report
-    if answer.kind == events.DENY:
+    if answer.kind == signals.DENY:
         output = {"decision": "deny", "reason": answer.text}
-    elif answer.kind == events.CONTINUE:
+    elif answer.kind == signals.CONTINUE:
         output = {"decision": "continue", "reason": wire.mark_automatic(answer.text)}
-    elif event.kind == events.PROMPT:
+    elif event.kind == signals.PROMPT:
         output = {"injectSteps": [{"ephemeralMessage": answer.text}]}
     else:
         # Before a tool only silence is neutral: `allow` skips the user's approval, and `{}` denies.
@@ -85,8 +85,8 @@ def is_present(site: Site) -> bool:
 
 
 def plan_install(site: Site) -> Plan:
-    from ensemble.runtimes.install.json_entries import HOOK_TIMEOUT_SECONDS, JsonItem
-    from ensemble.runtimes.install.site import Plan
+    from ensemble.install.json_entries import HOOK_TIMEOUT_SECONDS, JsonItem
+    from ensemble.install.site import Plan
 
     file = os.path.join(locate_folder(site), "hooks.json")
     plan = Plan(steps=["Start a new conversation. This adapter is not verified by a run."])

@@ -5,19 +5,19 @@ from __future__ import annotations
 import os
 
 from ensemble.core.jsontext import parse_json
-from ensemble.hooks import events
-from ensemble.hooks.events import Origin, Traits
 from ensemble.runtimes import wire
 from ensemble.runtimes.wire import read_text
+from ensemble.sessions import signals
+from ensemble.sessions.signals import Origin, Traits
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
     from ensemble.core.records import Report
-    from ensemble.hooks.events import Answer, HookEvent
+    from ensemble.install.site import Plan, Site
     from ensemble.runtimes.contract import Reply
-    from ensemble.runtimes.install.site import Plan, Site
+    from ensemble.sessions.signals import Answer, HookEvent
 
 TRAITS = Traits(
     "claude",
@@ -31,14 +31,14 @@ TRAITS = Traits(
     verified=True,
 )
 EVENTS = {
-    "SessionStart": events.START,
-    "UserPromptSubmit": events.PROMPT,
-    "PreToolUse": events.BEFORE_TOOL,
-    "PostToolUse": events.AFTER_TOOL,
-    "PostToolUseFailure": events.AFTER_TOOL,
-    "Stop": events.STOP,
-    "FileChanged": events.JOURNAL_CHANGED,
-    "SessionEnd": events.END,
+    "SessionStart": signals.START,
+    "UserPromptSubmit": signals.PROMPT,
+    "PreToolUse": signals.BEFORE_TOOL,
+    "PostToolUse": signals.AFTER_TOOL,
+    "PostToolUseFailure": signals.AFTER_TOOL,
+    "Stop": signals.STOP,
+    "FileChanged": signals.JOURNAL_CHANGED,
+    "SessionEnd": signals.END,
 }
 _PATH_FIELDS = {
     "Edit": "file_path",
@@ -54,7 +54,7 @@ _LEAD_ONLY_TOOLS = {
 }
 _WATCHED_TOOLS = (*_PATH_FIELDS, *_SHELLS, "SendMessage", *_LEAD_ONLY_TOOLS)
 # Wakes, subagents' results and teammates' messages come as prompts too.
-_AUTOMATIC_PROMPTS = ("<task-notification>", "<teammate-message", events.NUDGE)
+_AUTOMATIC_PROMPTS = ("<task-notification>", "<teammate-message", signals.NUDGE)
 # None of these runs a program or changes a setting. The guard asks before any `--force`.
 _EVERYDAY_COMMANDS = (
     *("status", "inbox", "brief", "send", "ack", "done", "note", "wait", "whoami"),
@@ -95,7 +95,7 @@ def read_event(payload: Report, environ: Mapping[str, str]) -> HookEvent | None:
 
 
 def find_origin(event: HookEvent, environ: Mapping[str, str]) -> Origin:
-    from ensemble.store.processes import find_caller, read_arguments
+    from ensemble.sessions.processes import find_caller, read_arguments
 
     named = environ.get("CLAUDE_PID", "")
     pid = int(named) if named.isascii() and named.isdigit() else find_caller()
@@ -130,7 +130,7 @@ def _find_lead_id(arguments: list[str], environ: Mapping[str, str]) -> str | Non
 
 
 def write_answer(event: HookEvent, answer: Answer) -> Reply:
-    if answer.watch and event.kind == events.START:
+    if answer.watch and event.kind == signals.START:
         return wire.write_answer(event, answer, watchPaths=[answer.watch])
     return wire.write_answer(event, answer)
 
@@ -152,8 +152,8 @@ def is_present(site: Site) -> bool:
 
 
 def plan_install(site: Site) -> Plan:
-    from ensemble.runtimes.install.json_entries import JsonItem, JsonPath, make_hook
-    from ensemble.runtimes.install.site import Plan
+    from ensemble.install.json_entries import JsonItem, JsonPath, make_hook
+    from ensemble.install.site import Plan
 
     file, plan = locate_settings(site), Plan()
     for name in EVENTS:

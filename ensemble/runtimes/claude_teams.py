@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from ensemble.hooks import events
-from ensemble.hooks.events import TeamStep
 from ensemble.runtimes.wire import read_text
+from ensemble.sessions import signals
+from ensemble.sessions.signals import TeamStep
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ensemble.hooks.events import HookEvent
+    from ensemble.sessions.signals import HookEvent
 
 _MARK = "ensemble"
 _LEAD = "team-lead"
@@ -26,21 +26,21 @@ def read_team_step(event: HookEvent) -> TeamStep | None:
     if event.tool_name == "SendMessage":
         # A shutdown is a message too, with an object for its text.
         text = read_text(given, "message")
-        is_sending = event.kind == events.BEFORE_TOOL and text
-        return TeamStep(events.TEAM_MESSAGE, read_text(given, "to"), text) if is_sending else None
-    if event.kind != events.AFTER_TOOL or not isinstance(response, dict):
+        is_sending = event.kind == signals.BEFORE_TOOL and text
+        return TeamStep(signals.TEAM_MESSAGE, read_text(given, "to"), text) if is_sending else None
+    if event.kind != signals.AFTER_TOOL or not isinstance(response, dict):
         return None
     if event.tool_name == "Agent":
         name = read_text(response, "name") or read_text(given, "name")
         if response.get("status") == "teammate_spawned":
-            return TeamStep(events.TEAMMATE_SPAWNED, name)
-        return TeamStep(events.HELPER_NAMED, name) if name else None
+            return TeamStep(signals.TEAMMATE_SPAWNED, name)
+        return TeamStep(signals.HELPER_NAMED, name) if name else None
     task = read_text(response.get("task"), "id") or read_text(response, "taskId")
     if not task or response.get("success") is False:
         return None
     # The TaskCompleted event is no proof: it also fires when an owner leaves its task open.
     is_completed = read_text(response.get("statusChange"), "to") == "completed"
-    kind = events.TASK_COMPLETED if is_completed else events.TASK_CHANGED
+    kind = signals.TASK_COMPLETED if is_completed else signals.TASK_CHANGED
     return TeamStep(kind, task, read_text(given, "subject"), _read_mark(given))
 
 

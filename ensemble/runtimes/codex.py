@@ -7,20 +7,20 @@ import os
 from ensemble.core.errors import EnsembleError
 from ensemble.core.jsontext import format_json
 from ensemble.core.text import quote_word
-from ensemble.hooks import events
-from ensemble.hooks.events import Origin, Traits
 from ensemble.runtimes import wire
 from ensemble.runtimes.wire import read_text
+from ensemble.sessions import signals
+from ensemble.sessions.signals import Origin, Traits
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
     from ensemble.core.records import Report
-    from ensemble.hooks.events import Answer, HookEvent
+    from ensemble.install.site import Plan, Site
     from ensemble.runtimes.contract import Reply
-    from ensemble.runtimes.install.site import Plan, Site
-    from ensemble.store.sessions import Session
+    from ensemble.sessions.files import Session
+    from ensemble.sessions.signals import Answer, HookEvent
 
 _QUEUE_SECONDS_MAX = 30
 _SANDBOX_TABLE = "sandbox_workspace_write"
@@ -29,7 +29,7 @@ _SANDBOX_TABLE = "sandbox_workspace_write"
 def _queue_nudge(session: Session) -> None:
     import subprocess
 
-    words = ["codex", "queue", "--thread", session.session_id, "--message", events.NUDGE]
+    words = ["codex", "queue", "--thread", session.session_id, "--message", signals.NUDGE]
     done = subprocess.run(words, capture_output=True, timeout=_QUEUE_SECONDS_MAX, check=False)
     if done.returncode:
         problem = done.stderr.decode(errors="replace")
@@ -51,15 +51,15 @@ TRAITS = Traits(
     nudge=_queue_nudge,
 )
 EVENTS = {
-    "SessionStart": events.START,
-    "UserPromptSubmit": events.PROMPT,
-    "PreToolUse": events.BEFORE_TOOL,
-    "PostToolUse": events.AFTER_TOOL,
-    "Stop": events.STOP,
-    "Interrupt": events.INTERRUPT,
-    "SubagentStart": events.MEMBER_START,
-    "SubagentStop": events.MEMBER_STOP,
-    "SessionEnd": events.END,
+    "SessionStart": signals.START,
+    "UserPromptSubmit": signals.PROMPT,
+    "PreToolUse": signals.BEFORE_TOOL,
+    "PostToolUse": signals.AFTER_TOOL,
+    "Stop": signals.STOP,
+    "Interrupt": signals.INTERRUPT,
+    "SubagentStart": signals.MEMBER_START,
+    "SubagentStop": signals.MEMBER_STOP,
+    "SessionEnd": signals.END,
 }
 
 
@@ -69,10 +69,10 @@ def read_event(payload: Report, environ: Mapping[str, str]) -> HookEvent | None:
         return None
     event.project_folder = wire.keep_folder(read_text(payload, "workspace_cwd"))
     event.is_handover = "clear" in (payload.get("source"), payload.get("reason"))
-    event.from_person = not read_text(payload, "prompt").startswith(events.NUDGE)
+    event.from_person = not read_text(payload, "prompt").startswith(signals.NUDGE)
     text = read_text(event.tool_input, "command")
-    if event.tool_name == "apply_patch" and event.kind == events.BEFORE_TOOL:
-        from ensemble.core.patch import patched_paths
+    if event.tool_name == "apply_patch" and event.kind == signals.BEFORE_TOOL:
+        from ensemble.guard.patch import patched_paths
 
         event.paths = patched_paths(text)
     elif event.tool_name == "Bash":
@@ -81,7 +81,7 @@ def read_event(payload: Report, environ: Mapping[str, str]) -> HookEvent | None:
 
 
 def find_origin(event: HookEvent, environ: Mapping[str, str]) -> Origin:
-    from ensemble.store.processes import find_caller, read_arguments
+    from ensemble.sessions.processes import find_caller, read_arguments
 
     pid = find_caller()
     arguments = read_arguments(pid)[1:] if pid else []
@@ -104,8 +104,8 @@ def is_present(site: Site) -> bool:
 
 
 def plan_install(site: Site) -> Plan:
-    from ensemble.runtimes.install.json_entries import make_hook
-    from ensemble.runtimes.install.site import Plan
+    from ensemble.install.json_entries import make_hook
+    from ensemble.install.site import Plan
 
     home = locate_home(site)
     file = os.path.join(home if site.for_user else os.path.join(site.root, ".codex"), "hooks.json")
@@ -131,7 +131,7 @@ def plan_install(site: Site) -> Plan:
 
 def _open_sandbox(plan: Plan, site: Site, user_file: str) -> None:
     """Let the shell write to the ledger from a subfolder or a worktree."""
-    from ensemble.runtimes.install.text_entries import TextBlock, read_toml
+    from ensemble.install.text_entries import TextBlock, read_toml
 
     text = f"[{_SANDBOX_TABLE}]\nwritable_roots = [{format_json(site.ledger)}]"
     # A worktree gets the main checkout's hooks only if it has a `.codex` folder of its own.

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from typing import Protocol, TypeAlias
 
 from ensemble.core.records import Report
-from ensemble.hooks.events import Answer, HookEvent, Origin, Traits
-from ensemble.runtimes.install.site import Plan, Site
+from ensemble.install.site import Plan, Site
+from ensemble.sessions.signals import Answer, HookEvent, Origin, Traits
 
 # Standard output, standard error and the exit code.
 Reply: TypeAlias = tuple[str, str, int]

@@ -5,29 +5,29 @@ from __future__ import annotations
 import os
 
 from ensemble.core.jsontext import format_json
-from ensemble.hooks import events
-from ensemble.hooks.events import Origin, Traits
-from ensemble.hooks.succession import EndlessOrigin
 from ensemble.runtimes import wire
 from ensemble.runtimes.wire import read_text
+from ensemble.sessions import signals
+from ensemble.sessions.signals import Origin, Traits
+from ensemble.sessions.succession import EndlessOrigin
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
     from ensemble.core.records import Report
-    from ensemble.hooks.events import Answer, HookEvent
+    from ensemble.install.site import Plan, Site
     from ensemble.runtimes.contract import Reply
-    from ensemble.runtimes.install.site import Plan, Site
+    from ensemble.sessions.signals import Answer, HookEvent
 
 TRAITS = Traits("cursor", "Cursor", lead="cursor", enforced=True, delivered=True)
 EVENTS = {
-    "sessionStart": events.START,
-    "beforeSubmitPrompt": events.PROMPT,
-    "preToolUse": events.BEFORE_TOOL,
-    "postToolUse": events.AFTER_TOOL,
-    "stop": events.STOP,
-    "sessionEnd": events.END,
+    "sessionStart": signals.START,
+    "beforeSubmitPrompt": signals.PROMPT,
+    "preToolUse": signals.BEFORE_TOOL,
+    "postToolUse": signals.AFTER_TOOL,
+    "stop": signals.STOP,
+    "sessionEnd": signals.END,
 }
 _EDITORS = ("Write", "Delete")
 _SHELL = "Shell"
@@ -42,8 +42,8 @@ def read_event(payload: Report, environ: Mapping[str, str]) -> HookEvent | None:
     event.session_id = read_text(payload, "conversation_id") or event.session_id
     wire.read_workspace(event, "workspace_roots")
     event.from_person = wire.is_from_person(read_text(payload, "prompt"))
-    if event.kind == events.STOP and payload.get("status") in ("aborted", "error"):
-        event.kind = events.INTERRUPT
+    if event.kind == signals.STOP and payload.get("status") in ("aborted", "error"):
+        event.kind = signals.INTERRUPT
     if event.tool_name in _EDITORS:
         event.paths = [path for key in _PATH_FIELDS if (path := read_text(event.tool_input, key))]
     elif event.tool_name == _SHELL:
@@ -52,7 +52,7 @@ def read_event(payload: Report, environ: Mapping[str, str]) -> HookEvent | None:
 
 
 def find_origin(event: HookEvent, environ: Mapping[str, str]) -> Origin:
-    from ensemble.store.processes import find_caller, read_arguments
+    from ensemble.sessions.processes import find_caller, read_arguments
 
     pid = find_caller()
     is_headless = bool(pid and {"-p", "--print"} & {*read_arguments(pid)})
@@ -60,11 +60,11 @@ def find_origin(event: HookEvent, environ: Mapping[str, str]) -> Origin:
 
 
 def write_answer(event: HookEvent, answer: Answer) -> Reply:
-    if answer.kind == events.DENY:
+    if answer.kind == signals.DENY:
         output = {"permission": "deny", "agent_message": answer.text, "user_message": answer.text}
-    elif answer.kind == events.CONTINUE:
+    elif answer.kind == signals.CONTINUE:
         output = {"followup_message": wire.mark_automatic(answer.text)}
-    elif event.kind in (events.START, events.AFTER_TOOL):
+    elif event.kind in (signals.START, signals.AFTER_TOOL):
         output = {"additional_context": answer.text}
     else:
         raise wire.NoChannel
@@ -80,8 +80,8 @@ def is_present(site: Site) -> bool:
 
 
 def plan_install(site: Site) -> Plan:
-    from ensemble.runtimes.install.json_entries import HOOK_TIMEOUT_SECONDS, JsonHeader, JsonItem
-    from ensemble.runtimes.install.site import Plan
+    from ensemble.install.json_entries import HOOK_TIMEOUT_SECONDS, JsonHeader, JsonItem
+    from ensemble.install.site import Plan
 
     file = os.path.join(locate_folder(site), "hooks.json")
     handler = {"command": site.spell_hook("cursor"), "timeout": HOOK_TIMEOUT_SECONDS}

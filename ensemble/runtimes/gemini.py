@@ -5,28 +5,28 @@ from __future__ import annotations
 import os
 
 from ensemble.core.jsontext import format_json
-from ensemble.hooks import events
-from ensemble.hooks.events import Origin, Traits
 from ensemble.runtimes import wire
 from ensemble.runtimes.wire import read_text
+from ensemble.sessions import signals
+from ensemble.sessions.signals import Origin, Traits
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
     from ensemble.core.records import Report
-    from ensemble.hooks.events import Answer, HookEvent
+    from ensemble.install.site import Plan, Site
     from ensemble.runtimes.contract import Reply
-    from ensemble.runtimes.install.site import Plan, Site
+    from ensemble.sessions.signals import Answer, HookEvent
 
 TRAITS = Traits("gemini", "Gemini CLI", lead="gemini", enforced=True, delivered=True, verified=True)
 EVENTS = {
-    "SessionStart": events.START,
-    "BeforeAgent": events.PROMPT,
-    "BeforeTool": events.BEFORE_TOOL,
-    "AfterTool": events.AFTER_TOOL,
-    "AfterAgent": events.STOP,
-    "SessionEnd": events.END,
+    "SessionStart": signals.START,
+    "BeforeAgent": signals.PROMPT,
+    "BeforeTool": signals.BEFORE_TOOL,
+    "AfterTool": signals.AFTER_TOOL,
+    "AfterAgent": signals.STOP,
+    "SessionEnd": signals.END,
 }
 _EDITORS = ("write_file", "replace")
 _SHELL = "run_shell_command"
@@ -48,7 +48,7 @@ def read_event(payload: Report, environ: Mapping[str, str]) -> HookEvent | None:
 
 
 def find_origin(event: HookEvent, environ: Mapping[str, str]) -> Origin:
-    from ensemble.store.processes import find_caller, read_arguments
+    from ensemble.sessions.processes import find_caller, read_arguments
 
     pid = find_caller()
     flags = {word.partition("=")[0] for word in read_arguments(pid)} if pid else set()
@@ -56,11 +56,11 @@ def find_origin(event: HookEvent, environ: Mapping[str, str]) -> Origin:
 
 
 def write_answer(event: HookEvent, answer: Answer) -> Reply:
-    if answer.kind == events.DENY:
+    if answer.kind == signals.DENY:
         output = {"decision": "deny", "reason": answer.text}
-    elif answer.kind == events.CONTINUE:
+    elif answer.kind == signals.CONTINUE:
         output = {"decision": "deny", "reason": wire.mark_automatic(answer.text)}
-    elif event.kind == events.BEFORE_TOOL:
+    elif event.kind == signals.BEFORE_TOOL:
         # Only the person can be told something about a call that goes ahead.
         output = {"systemMessage": answer.text}
     elif event.is_handover:
@@ -84,8 +84,8 @@ def is_present(site: Site) -> bool:
 def plan_install(site: Site) -> Plan:
     from dataclasses import replace
 
-    from ensemble.runtimes.install.json_entries import HOOK_TIMEOUT_SECONDS, make_hook
-    from ensemble.runtimes.install.site import Plan
+    from ensemble.install.json_entries import HOOK_TIMEOUT_SECONDS, make_hook
+    from ensemble.install.site import Plan
 
     plan = Plan(steps=["Start Gemini CLI anew, and trust the folder if it asks."])
     file, command = locate_settings(site), site.spell_hook("gemini")

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import os
 
-from ensemble.hooks.events import Origin, Traits
 from ensemble.runtimes import wire
+from ensemble.sessions.signals import Origin, Traits
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
     from ensemble.core.records import Report
-    from ensemble.hooks.events import Answer, HookEvent
+    from ensemble.install.site import Plan, Site
     from ensemble.runtimes.contract import Reply
-    from ensemble.runtimes.install.site import Plan, Site
+    from ensemble.sessions.signals import Answer, HookEvent
 
 TRAITS = Traits("generic", "Any other", lead="agent")
 EVENTS: dict[str, str] = {}
@@ -40,8 +40,8 @@ def is_present(site: Site) -> bool:
 
 def plan_install(site: Site) -> Plan:
     from ensemble.hooks.primer import compose_section
-    from ensemble.runtimes.install.site import Plan
-    from ensemble.runtimes.install.text_entries import TextBlock
+    from ensemble.install.site import Plan
+    from ensemble.install.text_entries import TextBlock
 
     if site.for_user:
         return Plan(obstacle=f"{_FILE_NAME} belongs to a project. Run: ensemble install generic")

@@ -9,15 +9,16 @@ import subprocess
 from collections.abc import Callable, Mapping
 
 from ensemble.core.errors import EnsembleError
-from ensemble.hooks.exchange import list_readers
-from ensemble.hooks.guard import advise, describe_rivals, inspect, resolve_targets
+from ensemble.guard.check import advise, describe_rivals, inspect, resolve_targets
+from ensemble.install.files import read_settings
+from ensemble.install.site import Plan, Site
+from ensemble.install.text_entries import MARK, OwnFile, TextBlock
 from ensemble.ledger import Ledger
-from ensemble.ledger.identity import find_own_session
-from ensemble.runtimes.install.files import read_settings
-from ensemble.runtimes.install.site import Plan, Site
-from ensemble.runtimes.install.text_entries import MARK, OwnFile, TextBlock
 from ensemble.runtimes.serve import is_switched_off, locate_root, log_failure
-from ensemble.store import disk, hook_log
+from ensemble.sessions import hook_log
+from ensemble.sessions.exchange import list_readers
+from ensemble.sessions.identity import find_own_session
+from ensemble.store import disk
 from ensemble.store.git import find_checkout
 
 TYPE_CHECKING = False

@@ -4,20 +4,20 @@ from __future__ import annotations
 
 import os
 
-from ensemble.hooks import events
-from ensemble.hooks.events import Origin, Traits
-from ensemble.hooks.succession import EndlessOrigin
 from ensemble.runtimes import wire
 from ensemble.runtimes.wire import read_text
+from ensemble.sessions import signals
+from ensemble.sessions.signals import Origin, Traits
+from ensemble.sessions.succession import EndlessOrigin
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
     from ensemble.core.records import Report
-    from ensemble.hooks.events import Answer, HookEvent
+    from ensemble.install.site import Plan, Site
     from ensemble.runtimes.contract import Reply
-    from ensemble.runtimes.install.site import Plan, Site
+    from ensemble.sessions.signals import Answer, HookEvent
 
 TRAITS = Traits(
     "opencode",
@@ -29,14 +29,14 @@ TRAITS = Traits(
     verified=True,
 )
 EVENTS = {
-    "start": events.START,
-    "prompt": events.PROMPT,
-    "execute.before": events.BEFORE_TOOL,
-    "execute.after": events.AFTER_TOOL,
-    "succeeded": events.STOP,
-    "interrupted": events.INTERRUPT,
-    "journal_changed": events.JOURNAL_CHANGED,
-    "end": events.END,
+    "start": signals.START,
+    "prompt": signals.PROMPT,
+    "execute.before": signals.BEFORE_TOOL,
+    "execute.after": signals.AFTER_TOOL,
+    "succeeded": signals.STOP,
+    "interrupted": signals.INTERRUPT,
+    "journal_changed": signals.JOURNAL_CHANGED,
+    "end": signals.END,
 }
 _PLUGIN_NAME = "ensemble-hooks.js"
 
@@ -47,13 +47,13 @@ def read_event(payload: Report, environ: Mapping[str, str]) -> HookEvent | None:
         return None
     event.from_person = True
     event.has_members = payload.get("has_members") is True
-    if event.kind == events.STOP and _is_one_shot(payload):
+    if event.kind == signals.STOP and _is_one_shot(payload):
         # The server ends with this turn, so mail that was handed over now would be lost.
-        event.kind = events.INTERRUPT
+        event.kind = signals.INTERRUPT
     if event.tool_name in ("write", "edit") and (path := read_text(event.tool_input, "path")):
         event.paths = [os.path.expanduser(path) if path.startswith("~/") else path]
     elif event.tool_name == "patch":
-        from ensemble.core.patch import patched_paths
+        from ensemble.guard.patch import patched_paths
 
         event.paths = patched_paths(read_text(event.tool_input, "patchText"))
     elif event.tool_name == "shell":
@@ -63,7 +63,7 @@ def read_event(payload: Report, environ: Mapping[str, str]) -> HookEvent | None:
 
 def _is_one_shot(payload: Report) -> bool:
     """Tell whether the server is the private one of an `opencode run`."""
-    from ensemble.store.processes import read_arguments
+    from ensemble.sessions.processes import read_arguments
 
     client = payload.get("client_pid")
     return isinstance(client, int) and "run" in read_arguments(client)[1:]
@@ -93,8 +93,8 @@ def is_present(site: Site) -> bool:
 
 
 def plan_install(site: Site) -> Plan:
-    from ensemble.runtimes.install.site import Plan
-    from ensemble.runtimes.install.text_entries import OwnFile
+    from ensemble.install.site import Plan
+    from ensemble.install.text_entries import OwnFile
 
     projects = [os.path.join(one, ".opencode") for one in site.checkouts]
     folders = [locate_home(site)] if site.for_user else projects

@@ -4,33 +4,33 @@ from __future__ import annotations
 
 import os
 
-from ensemble.hooks import events
-from ensemble.hooks.events import Origin, Traits
 from ensemble.runtimes import wire
 from ensemble.runtimes.wire import read_text
+from ensemble.sessions import signals
+from ensemble.sessions.signals import Origin, Traits
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Mapping
 
     from ensemble.core.records import Report
-    from ensemble.hooks.events import Answer, HookEvent
+    from ensemble.install.site import Plan, Site
     from ensemble.runtimes.contract import Reply
-    from ensemble.runtimes.install.site import Plan, Site
+    from ensemble.sessions.signals import Answer, HookEvent
 
 TRAITS = Traits(
     "pi", "Pi", lead="pi", enforced=True, delivered=True, woken=True, asks=True, verified=True
 )
 EVENTS = {
-    "session_start": events.START,
-    "session_compact": events.START,
-    "before_agent_start": events.PROMPT,
-    "tool_call": events.BEFORE_TOOL,
-    "tool_result": events.AFTER_TOOL,
-    "agent_before_settle": events.STOP,
-    "agent_settled": events.INTERRUPT,
-    "journal_changed": events.JOURNAL_CHANGED,
-    "session_shutdown": events.END,
+    "session_start": signals.START,
+    "session_compact": signals.START,
+    "before_agent_start": signals.PROMPT,
+    "tool_call": signals.BEFORE_TOOL,
+    "tool_result": signals.AFTER_TOOL,
+    "agent_before_settle": signals.STOP,
+    "agent_settled": signals.INTERRUPT,
+    "journal_changed": signals.JOURNAL_CHANGED,
+    "session_shutdown": signals.END,
 }
 _EXTENSION_NAME = "ensemble-hooks.js"
 _PLAIN_SPACES = dict.fromkeys((0xA0, *range(0x2000, 0x200B), 0x202F, 0x205F, 0x3000), " ")
@@ -43,7 +43,7 @@ def read_event(payload: Report, environ: Mapping[str, str]) -> HookEvent | None:
     if "session_id" not in payload:
         # Pi's own event names no session, and one process has one at a time.
         event.session_id = environ.get("PI_SESSION_ID") or f"process-{_find_pid(payload)}"
-    event.is_handover = event.kind == events.END and payload.get("reason") not in ("quit", None)
+    event.is_handover = event.kind == signals.END and payload.get("reason") not in ("quit", None)
     event.from_person = payload.get("messageType") != "custom"
     event.tool_name, event.tool_input = read_text(payload, "toolName"), payload.get("input")
     if event.tool_name in ("write", "edit") and (path := read_text(event.tool_input, "path")):
@@ -69,7 +69,7 @@ def _read_path(path: str) -> str:
 
 
 def _find_pid(payload: Report) -> int | None:
-    from ensemble.store.processes import find_caller
+    from ensemble.sessions.processes import find_caller
 
     pid = payload.get("pid")
     return pid if isinstance(pid, int) else find_caller()
@@ -91,8 +91,8 @@ def is_present(site: Site) -> bool:
 
 
 def plan_install(site: Site) -> Plan:
-    from ensemble.runtimes.install.site import Plan
-    from ensemble.runtimes.install.text_entries import OwnFile
+    from ensemble.install.site import Plan
+    from ensemble.install.text_entries import OwnFile
 
     home = site.environ.get("PI_CODING_AGENT_DIR") or os.path.join(site.home, ".pi", "agent")
     folders = [home] if site.for_user else [os.path.join(one, ".pi") for one in site.checkouts]
@@ -116,7 +116,7 @@ def _list_originals(folders: Mapping[str, None]) -> Iterator[str]:
     """Find the Node pi-ensemble's extension, whose `ensemble` tool would stand in for ours."""
     import re
 
-    from ensemble.runtimes.install.files import read_settings
+    from ensemble.install.files import read_settings
 
     advice = "Remove the Node pi-ensemble's extension, which has the same tool and command:"
     for folder in folders:

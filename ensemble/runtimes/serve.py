@@ -8,10 +8,10 @@ import time
 from ensemble.core.errors import EnsembleError
 from ensemble.core.jsontext import parse_json
 from ensemble.core.times import format_time
-from ensemble.hooks.events import BEFORE_TOOL, PROMPT, START, STOP
 from ensemble.runtimes import load_runtime
 from ensemble.runtimes.wire import NoChannel
-from ensemble.store import hook_log
+from ensemble.sessions import hook_log
+from ensemble.sessions.signals import BEFORE_TOOL, PROMPT, START, STOP
 from ensemble.store.discovery import LEDGER_NAME, search_root
 
 TYPE_CHECKING = False
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
 
     from ensemble.core.records import Report
-    from ensemble.hooks.events import Answer, HookEvent
+    from ensemble.sessions.signals import Answer, HookEvent
 
 OFF_VARIABLE = "PI_ENSEMBLE_OFF"
 # No lock is waited for after the first of these; at the second the call is abandoned.

@@ -9,19 +9,19 @@ import gc
 import os
 
 from ensemble.core.errors import EnsembleError
-from ensemble.hooks.exchange import update_session
 from ensemble.hooks.mail import count_wake, find_waking_mail
-from ensemble.hooks.sharing import LAG_SECONDS
 from ensemble.ledger import Ledger
-from ensemble.ledger.readers import share_live_names
-from ensemble.store import sessions
+from ensemble.sessions import files
+from ensemble.sessions.exchange import update_session
+from ensemble.sessions.sharing import LAG_SECONDS
+from ensemble.sessions.stand_ins import share_live_names
 from ensemble.store.lock import Lock
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from ensemble.store.sessions import Session
+    from ensemble.sessions.files import Session
 
 # How soon it notices that its session has ended, or has become idle with mail waiting.
 CHECK_SECONDS = 2.0
@@ -33,7 +33,7 @@ def start_waker(ledger: Ledger, session: Session, nudge: Callable[[Session], Non
     is_wanted = ledger.config["wake"] or ledger.store.is_shared
     if session.is_headless or session.member or not is_wanted or os.name != "posix":
         return
-    path = sessions.locate_waker_lock(ledger.workspace.ledger, session.session_id)
+    path = files.locate_waker_lock(ledger.workspace.ledger, session.session_id)
     try:
         with Lock(path, 0):
             pass
@@ -69,7 +69,7 @@ def _watch(root: str, session_id: str, nudge: Callable[[Session], None] | None) 
     ledger, nudged = Ledger(root, environ={}), None
     folder, was_shared = ledger.workspace.ledger, ledger.store.is_shared
     with ledger.store.watch() as watcher:
-        while (session := sessions.find_session(folder, session_id)) and session.is_live:
+        while (session := files.find_session(folder, session_id)) and session.is_live:
             # Opened anew each time, so that a change of settings counts.
             ledger = Ledger(root, environ={})
             if ledger.store.is_shared != was_shared:

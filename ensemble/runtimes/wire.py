@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from ensemble.core.jsontext import format_json
-from ensemble.hooks.events import ASK, CONTINUE, DENY, WAKE, HookEvent
+from ensemble.sessions.signals import ASK, CONTINUE, DENY, WAKE, HookEvent
 from ensemble.store.discovery import search_root
 
 TYPE_CHECKING = False
@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from collections.abc import Mapping
 
     from ensemble.core.records import Report
-    from ensemble.hooks.events import Answer
     from ensemble.runtimes.contract import Reply
+    from ensemble.sessions.signals import Answer
 
 _EXIT_WAKE = 2
 _AUTOMATIC = "[ensemble] This message is automatic, and not from the user."

@@ -12,12 +12,12 @@ from starlette.responses import Response, StreamingResponse
 from starlette.routing import Mount, Route
 
 from ensemble.core.errors import EnsembleError
-from ensemble.core.feed import describe_event
 from ensemble.core.limits import BODY_BYTES_MAX
 from ensemble.core.messages import describe_state
 from ensemble.core.pointers import find_pointers
 from ensemble.core.records import Event, Report
 from ensemble.core.text import refuse_large_body
+from ensemble.dashboard.rules.feed import describe_event
 from ensemble.ledger import Ledger
 from ensemble.web.actions import ACTIONS
 from ensemble.web.stream import Pulse

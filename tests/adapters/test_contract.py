@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from ensemble.runtimes import RUNTIMES, load_runtime
-from ensemble.runtimes.install.servers import PLANNERS
+from ensemble.runtimes.servers import PLANNERS
 from scripts import generate
 from tests.adapters.dialects import DIALECTS
 from tests.hooks.support import SILENCE, configure, list_holders
@@ -156,5 +156,5 @@ def test_a_tool_call_imports_nothing_heavy(project, start, runtime):
     )
     options = {"env": project.environ, "text": True, "input": json.dumps(payload)}
     loaded = set(subprocess.check_output([sys.executable, "-c", script], **options).split())
-    assert "ensemble.hooks.guard" in loaded
+    assert "ensemble.guard.check" in loaded
     assert not loaded & {"re", "json", "typing", "pathlib", "dataclasses", "typer"}

@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
-from ensemble.runtimes.install.json_source import blank_comments
-from ensemble.store.sessions import WORKING, Session, list_sessions, save_session
+from ensemble.install.json_source import blank_comments
+from ensemble.sessions.files import WORKING, Session, list_sessions, save_session
 from tests.hooks.support import SILENCE
 
 ENDLESS = ["opencode", "cursor", "antigravity"]

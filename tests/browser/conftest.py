@@ -3,7 +3,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.views.support import serve
+from tests.dashboard.support import serve
 
 expect.set_options(timeout=30_000)
 

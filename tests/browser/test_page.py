@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.browser.relay import relay_to
-from tests.views.support import run_session, serve
+from tests.dashboard.support import run_session, serve
 
 MARKUP = '<img src=x onerror="document.title=1"><script>document.title=1</script><b>bold</b>'
 

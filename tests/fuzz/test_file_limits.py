@@ -5,8 +5,8 @@ import os
 
 import pytest
 
-from ensemble.cli.message_lines import LINE_CHARS_MAX
-from ensemble.store import hook_log
+from ensemble.mirror.message_lines import LINE_CHARS_MAX
+from ensemble.sessions import hook_log
 from tests.fuzz.test_limits import HUGE_BYTES, MEMORY_BYTES_MAX, cap, refuse
 
 SETTINGS = {

@@ -7,12 +7,12 @@ import pytest
 from ensemble import EnsembleError
 from ensemble.cli.binder import bind, separate
 from ensemble.cli.commands import load_command
-from ensemble.core.mirror.decision import decide
-from ensemble.core.mirror.text import is_code_block, prepare, split_paragraphs
-from ensemble.core.patch import patched_paths
-from ensemble.core.roles.frontmatter import parse_document
-from ensemble.core.shell import read_effects
+from ensemble.guard.patch import patched_paths
+from ensemble.guard.shell import read_effects
+from ensemble.mirror.rules.decision import decide
+from ensemble.mirror.rules.text import is_code_block, prepare, split_paragraphs
 from ensemble.planning.planfile import load_plan
+from ensemble.roles.rules.frontmatter import parse_document
 from tests.fuzz.work import assert_linear
 
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ensemble.core.patch import patched_paths
+from ensemble.guard.patch import patched_paths
 
 
 @pytest.mark.parametrize(

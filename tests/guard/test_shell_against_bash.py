@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ensemble.core.shell import read_effects
+from ensemble.guard.shell import read_effects
 
 
 def contents(root):

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import ensemble
-from ensemble.core.shell import read_effects
-from ensemble.core.shell.limits import NESTING_MAX, PATH_CHARS_MAX, VARIABLES_MAX
+from ensemble.guard.shell import read_effects
+from ensemble.guard.shell.limits import NESTING_MAX, PATH_CHARS_MAX, VARIABLES_MAX
 
 SYNTAX = [*" \n\t;&|()<>{}[]\\'\"`$#~*=,-/.\0", "$(", "${", "<<", "<<-", "((", "[[ ", " ]]", "$'"]
 WORDS = """rm cp mv ln sed perl dd git cd pushd popd bash eval env uv run timeout python ensemble
@@ -82,7 +82,7 @@ def test_limits_hold_at_their_edge(extra, found):
 def test_the_parsers_import_nothing_heavy():
     code = (
         "import os, sys, __future__, ensemble.core; before = set(sys.modules)\n"
-        "import ensemble.core.shell; print(*set(sys.modules) - before)"
+        "import ensemble.guard.shell; print(*set(sys.modules) - before)"
     )
     checkout = Path(ensemble.__file__).parent.parent
     loaded = subprocess.check_output([sys.executable, "-S", "-c", code], cwd=checkout, text=True)

@@ -1,6 +1,6 @@
 import pytest
 
-from ensemble.core.shell import UNRESOLVED, read_effects
+from ensemble.guard.shell import UNRESOLVED, read_effects
 
 
 @pytest.mark.parametrize(

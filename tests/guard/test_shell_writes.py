@@ -2,7 +2,7 @@
 
 import pytest
 
-from ensemble.core.shell import read_effects
+from ensemble.guard.shell import read_effects
 
 PATCH = "*** Begin Patch\n*** Update File: a\n*** Move to: b\n@@\n-1\n+2\n*** End Patch"
 

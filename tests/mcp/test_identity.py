@@ -1,7 +1,7 @@
 import os
 
-from ensemble.store.processes import stamp_process
-from ensemble.store.sessions import GONE, Session, save_session
+from ensemble.sessions.files import GONE, Session, save_session
+from ensemble.sessions.processes import stamp_process
 
 
 def bind(project, agent, runtime, session_id, **fields):

@@ -5,9 +5,9 @@ import subprocess
 
 import pytest
 
-from ensemble.cli.message_lines import LINE_CHARS_MAX
-from ensemble.core.mirror import MIRRORED_CHARS_MAX
-from ensemble.core.mirror.team import RUNTIME_NAMES
+from ensemble.mirror.message_lines import LINE_CHARS_MAX
+from ensemble.mirror.rules import MIRRORED_CHARS_MAX
+from ensemble.mirror.rules.team import RUNTIME_NAMES
 from ensemble.runtimes import RUNTIMES
 from tests.hooks.support import configure
 from tests.mirror.support import (

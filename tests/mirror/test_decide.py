@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ensemble.core.mirror import MILESTONE_KINDS, NOISE_KINDS, decide, parse_rules
+from ensemble.mirror.rules import MILESTONE_KINDS, NOISE_KINDS, decide, parse_rules
 
 RESULT = "Result: the export fix is merged and all 88 tests pass. The report is in out/export.md."
 KEEP_ALL = parse_rules([{"action": "keep", "pattern": "*"}])
@@ -117,9 +117,9 @@ def test_nothing_from_or_to_a_teammate_is_ever_mirrored(sender, recipient, text)
 
 def test_the_weights_load_only_when_there_is_text_to_judge():
     program = (
-        "import sys; from ensemble.core.mirror import decide\n"
+        "import sys; from ensemble.mirror.rules import decide\n"
         "for sender in 'tester', 'team-lead':\n"
-        "    decide(sender, None, 'Done.'); print('ensemble.core.mirror.weights' in sys.modules)"
+        "    decide(sender, None, 'Done.'); print('ensemble.mirror.rules.weights' in sys.modules)"
     )
     # Without site-packages, so that this also shows the standard library to be enough.
     output = subprocess.check_output(

@@ -269,5 +269,5 @@ def test_the_filter_loads_only_with_text_to_judge(project, claude, event, fields
     payload = {"session_id": claude.id, "cwd": str(project.root), "hook_event_name": event}
     env = {"PYTHONPROFILEIMPORTTIME": "1"}
     imports = project.run("hook", "claude", stdin=json.dumps(payload | fields), env=env).stderr
-    assert ("ensemble.core.mirror" in imports) == is_loaded
-    assert ("ensemble.hooks.mirror" in imports) == (event == "Stop")
+    assert ("ensemble.mirror.rules" in imports) == is_loaded
+    assert ("ensemble.mirror.following" in imports) == (event == "Stop")

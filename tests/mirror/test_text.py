@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ensemble.core.mirror import MIRRORED_CHARS_MAX, prepare, split_paragraphs
+from ensemble.mirror.rules import MIRRORED_CHARS_MAX, prepare, split_paragraphs
 
 
 @pytest.mark.parametrize(

@@ -5,13 +5,13 @@ import pytest
 
 from ensemble.core.errors import EnsembleError
 from ensemble.core.jsontext import format_json
-from ensemble.core.planning.capsule import (
+from ensemble.dashboard.glance import take_glance
+from ensemble.planning.rules.capsule import (
     CAPSULE_BYTES_MAX,
     STRING_BYTES_MAX,
     Assignment,
     build_capsule,
 )
-from ensemble.dashboard.glance import take_glance
 
 TOKEN = "ghp_" + "a1B2" * 9
 

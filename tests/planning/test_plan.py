@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from ensemble.core.planning.capabilities import Setup, assess
-from ensemble.core.planning.lineage import LEASE_SECONDS, judge_lineage
+from ensemble.planning.rules.capabilities import Setup, assess
+from ensemble.planning.rules.lineage import LEASE_SECONDS, judge_lineage
 
 TEAMS = {"CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS": "1"}
 EXAMPLE = """\

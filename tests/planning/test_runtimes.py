@@ -1,6 +1,6 @@
 import pytest
 
-from ensemble.core.planning.capabilities import RUNTIMES
+from ensemble.planning.rules.capabilities import RUNTIMES
 from ensemble.runtimes import RUNTIMES as ADAPTERS
 
 

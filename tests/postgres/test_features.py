@@ -6,12 +6,12 @@ from contextlib import contextmanager
 import pytest
 
 from ensemble.relay.turns import check_relays
+from tests.dashboard.support import serve
+from tests.dashboard.test_watch import stream, watch
 from tests.mcp.conftest import connect  # noqa: F401 (a fixture)
 from tests.mirror.support import FACT, encode, list_mirrored
 from tests.planning.stand_in import install_stand_in
 from tests.postgres.server import wait_until
-from tests.views.support import serve
-from tests.views.test_watch import stream, watch
 
 PLAN = """\
 tasks:

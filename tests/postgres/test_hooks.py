@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
+from ensemble.sessions.files import locate_waker_lock
 from ensemble.store.lock import acquire_with_flock
-from ensemble.store.sessions import locate_waker_lock
 from tests.postgres.server import wait_until
 
 

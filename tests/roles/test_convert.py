@@ -6,9 +6,9 @@ import tomlkit
 import yaml
 
 from ensemble.core.errors import EnsembleError
-from ensemble.core.roles.frontmatter import parse_document
-from ensemble.core.roles.targets import TARGETS
 from ensemble.roles import convert_file, render_conversion
+from ensemble.roles.rules.frontmatter import parse_document
+from ensemble.roles.rules.targets import TARGETS
 from tests.roles.samples import FULL, agent, put
 
 DESCRIPTION = 'Use when: a change needs "checking" first'

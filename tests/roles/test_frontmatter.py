@@ -1,9 +1,9 @@
 import pytest
 
 from ensemble.core.errors import EnsembleError
-from ensemble.core.roles.definition import granted_tools
-from ensemble.core.roles.frontmatter import parse_document
-from ensemble.core.roles.limits import FRONTMATTER_CHARS_MAX, FRONTMATTER_DEPTH_MAX
+from ensemble.roles.rules.definition import granted_tools
+from ensemble.roles.rules.frontmatter import parse_document
+from ensemble.roles.rules.limits import FRONTMATTER_CHARS_MAX, FRONTMATTER_DEPTH_MAX
 from tests.roles.samples import agent
 
 

@@ -6,13 +6,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ensemble.core.errors import EnsembleError
-from ensemble.core.roles.convert import convert_document
-from ensemble.core.roles.definition import FIELDS
-from ensemble.core.roles.findings import Setting
-from ensemble.core.roles.frontmatter import Document, parse_document
-from ensemble.core.roles.lint import lint_document
-from ensemble.core.roles.targets import TARGETS
-from ensemble.core.roles.text import escape_controls
+from ensemble.roles.rules.convert import convert_document
+from ensemble.roles.rules.definition import FIELDS
+from ensemble.roles.rules.findings import Setting
+from ensemble.roles.rules.frontmatter import Document, parse_document
+from ensemble.roles.rules.lint import lint_document
+from ensemble.roles.rules.showing import escape_controls
+from ensemble.roles.rules.targets import TARGETS
 
 PIECES = [
     *"\n\n\t\r :-[]{}()'\"#|>,?%\\`\0\x1b\x85\u2028",

@@ -3,8 +3,8 @@ import os
 import pytest
 
 from ensemble.core.errors import EnsembleError
-from ensemble.core.roles.limits import ROLE_FILE_BYTES_MAX
 from ensemble.roles import lint_paths, render_lint
+from ensemble.roles.rules.limits import ROLE_FILE_BYTES_MAX
 from tests.roles.samples import agent, put
 
 

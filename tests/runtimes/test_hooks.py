@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from ensemble.store.sessions import list_sessions
+from ensemble.sessions.files import list_sessions
 
 from .harness import Claude, Codex, Pi, call, edit, say, shell, tool, until, update_json, write
 

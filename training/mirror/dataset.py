@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ensemble.core.encoding import decode_text
-from ensemble.core.mirror.kinds import KINDS, MILESTONE_KINDS
+from ensemble.mirror.rules.kinds import KINDS, MILESTONE_KINDS
 
 HERE = Path(__file__).parent
 HELD_OUT_ONE_IN = 5

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ensemble.core.mirror import MILESTONE_KINDS, MIRROR, NOISE_KINDS, Decision, decide
+from ensemble.mirror.rules import MILESTONE_KINDS, MIRROR, NOISE_KINDS, Decision, decide
 from training.mirror.dataset import Line, read_corpus
 
 

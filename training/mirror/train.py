@@ -17,12 +17,12 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
-from ensemble.core.mirror.features import extract_features, split_words
-from ensemble.core.mirror.kinds import KINDS
-from ensemble.core.mirror.model import ZERO_BYTE, Model, damp
+from ensemble.mirror.rules.features import extract_features, split_words
+from ensemble.mirror.rules.kinds import KINDS
+from ensemble.mirror.rules.model import ZERO_BYTE, Model, damp
 from training.mirror.dataset import HERE, Line, read_corpus, read_writers
 
-WEIGHTS_PATH = HERE.parents[1] / "ensemble/core/mirror/weights.py"
+WEIGHTS_PATH = HERE.parents[1] / "ensemble/mirror/rules/weights.py"
 FEATURE_LINES_MIN = 3
 INVERSE_PENALTY = 10
 # The promise is 5%. The rest is margin for writers unlike any in the corpus.

@@ -11,8 +11,8 @@ from ensemble.runtimes import TARGETS, load_target
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ensemble.runtimes.install.installer import Installation
-    from ensemble.runtimes.install.site import Site
+    from ensemble.install.installer import Installation
+    from ensemble.install.site import Site
 
 _USER = flag("for_user", "--user", "In your own settings, for every project.")
 _DRY_RUN = flag("dry_run", "--dry-run", "Show the diff, and change nothing.")
@@ -31,8 +31,8 @@ def install_command(
     call: Call, names: list[str], for_user: bool, with_mcp: bool, dry_run: bool
 ) -> None:
     """Make runtimes read the ledger and respect its claims. Safe to repeat."""
+    from ensemble.install.installer import Installation
     from ensemble.ledger import Ledger
-    from ensemble.runtimes.install.installer import Installation
 
     site = _find_site(call, for_user=for_user, is_removing=False)
     chosen = _check_names(names) or [one for one in TARGETS if load_target(one).is_present(site)]
@@ -47,7 +47,7 @@ def install_command(
         if plan.obstacle and names:
             raise EnsembleError("cannot_install", plan.obstacle, value=name)
     if with_mcp:
-        from ensemble.runtimes.install.servers import add_servers
+        from ensemble.runtimes.servers import add_servers
 
         add_servers(site, plans)
     installation = Installation(site, [one for plan in plans.values() for one in plan.entries])
@@ -76,8 +76,8 @@ def install_command(
 @command(words("names", "[RUNTIME]...", f"{_CHOICES}. Default: all."), _USER, _DRY_RUN, JSON)
 def uninstall_command(call: Call, names: list[str], for_user: bool, dry_run: bool) -> None:
     """Take out what `install` wrote. The ledger stays."""
-    from ensemble.runtimes.install.installer import Installation
-    from ensemble.runtimes.install.servers import plan_server
+    from ensemble.install.installer import Installation
+    from ensemble.runtimes.servers import plan_server
 
     site = _find_site(call, for_user=for_user, is_removing=True)
     chosen = _check_names(names) or list(TARGETS)
@@ -103,10 +103,10 @@ def _check_names(names: list[str]) -> list[str]:
 
 def _find_site(call: Call, *, for_user: bool, is_removing: bool) -> Site:
     """With no ledger yet, the project is the git checkout, or else this folder."""
-    from ensemble.ledger.base import choose_start
-    from ensemble.runtimes.install.site import Site
+    from ensemble.install.site import Site
     from ensemble.store.discovery import map_to_main_checkout, search_root
     from ensemble.store.git import find_checkout
+    from ensemble.store.project import choose_start
 
     start = os.path.realpath(choose_start(call.root, os.environ))
     if not os.path.isdir(start):

@@ -6,22 +6,22 @@ import gc
 from collections import Counter
 
 from ensemble.cli.call import EXIT_REFUSED, Call, remark
-from ensemble.cli.message_lines import parse_message, read_batches
 from ensemble.cli.spec import JSON, argument, command, flag, option
 from ensemble.core.errors import EnsembleError
 from ensemble.core.jsontext import format_json
-from ensemble.core.mirror import DROP, MIRROR, Decision
-from ensemble.core.mirror.team import DEFAULT_LEAD, Team
 from ensemble.core.names import check_name
 from ensemble.core.text import make_line, shorten
+from ensemble.mirror.message_lines import parse_message, read_batches
+from ensemble.mirror.rules import DROP, MIRROR, Decision
+from ensemble.mirror.rules.team import DEFAULT_LEAD, Team
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from ensemble.core.mirror.entries import Entry
     from ensemble.core.records import Report
-    from ensemble.ledger.mirroring import Mirror
+    from ensemble.mirror.recording import Mirror
+    from ensemble.mirror.rules.entries import Entry
 
 _USAGE = "Run one of: ensemble mirror FILE; ensemble mirror --stdin; ensemble mirror --stats"
 _BAD_LINE = Decision(DROP, "invalid", "input:bad-line")
@@ -52,7 +52,7 @@ def mirror_command(
     if [file is not None, stdin, stats].count(True) != 1:
         raise EnsembleError("bad_source", "Give one of a file, --stdin and --stats.", hint=_USAGE)
     if stats:
-        from ensemble.ledger.mirroring import report_counts
+        from ensemble.mirror.recording import report_counts
 
         report = report_counts(call.ledger)
         call.report(report, _format_counts(report))
@@ -67,7 +67,7 @@ def mirror_command(
 
 
 def _open_mirror(call: Call, lead: str, agent: str | None, dry_run: bool) -> Mirror | None:
-    from ensemble.ledger.mirroring import Mirror
+    from ensemble.mirror.recording import Mirror
     from ensemble.runtimes.claude import TRAITS
 
     try:

@@ -13,9 +13,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from ensemble.core.planning.capabilities import Setup
     from ensemble.core.records import Report
     from ensemble.ledger import Ledger
+    from ensemble.planning.rules.capabilities import Setup
 
 _PLAN_USAGE = "ensemble plan FILE --runtime NAME"
 
@@ -31,13 +31,13 @@ def _find_ledger(call: Call) -> Ledger | None:
 
 
 def _find_root(ledger: Ledger | None) -> str:
-    from ensemble.ledger.base import choose_start
+    from ensemble.store.project import choose_start
 
     return ledger.root if ledger else os.path.realpath(choose_start(None, os.environ))
 
 
 def _survey(name: str, ledger: Ledger | None) -> Setup:
-    from ensemble.core.planning.capabilities import check_runtime
+    from ensemble.planning.rules.capabilities import check_runtime
     from ensemble.planning.survey import survey
 
     config = ledger.config if ledger else {}
@@ -47,7 +47,7 @@ def _survey(name: str, ledger: Ledger | None) -> Setup:
 @command(argument("name", "[NAME]", "One runtime, with the reason for each status."), JSON)
 def runtimes_command(call: Call, name: str | None) -> None:
     """Show what each runtime can guarantee, as it is set up in this project."""
-    from ensemble.core.planning.capabilities import CAPABILITIES, EXTENDED, RUNTIMES, assess
+    from ensemble.planning.rules.capabilities import CAPABILITIES, EXTENDED, RUNTIMES, assess
 
     ledger = _find_ledger(call)
     setups = [_survey(one, ledger) for one in (RUNTIMES if name is None else [name])]
@@ -88,10 +88,10 @@ def plan_command(
     agent: str | None,
 ) -> None:
     """Order tasks into waves, and choose what each worker starts with and owns."""
-    from ensemble.core.planning.plan import Situation, make_plan
-    from ensemble.ledger.identity import identify
     from ensemble.planning.dispatch import plan_against
     from ensemble.planning.planfile import load_plan
+    from ensemble.planning.rules.plan import Situation, make_plan
+    from ensemble.sessions.identity import identify
 
     path = require(file, "A plan file", _PLAN_USAGE)
     ledger = call.ledger if send else _find_ledger(call)
@@ -133,8 +133,8 @@ def _describe_plan(plan: Report) -> Iterator[str]:
 @command(argument("message_id", "MSG", "The handoff's id, or a unique start of it."), JSON)
 def capsule_command(call: Call, message_id: str | None) -> None:
     """Print a handoff as a self-contained brief for a worker that cannot see the chat."""
-    from ensemble.core.planning.capsule import build_capsule, render_capsule
     from ensemble.planning.handoffs import read_assignment
+    from ensemble.planning.rules.capsule import build_capsule, render_capsule
 
     now = call.ledger.stamp_now()
     capsule = build_capsule(

@@ -41,7 +41,7 @@ def relay_command(
 
     Exits 0 when it is done, 1 when it failed, 124 on timeout, 130 when interrupted.
     """
-    from ensemble.core.planning.capabilities import check_runtime
+    from ensemble.planning.rules.capabilities import check_runtime
     from ensemble.relay.request import Request
     from ensemble.relay.run import describe_run, relay
 

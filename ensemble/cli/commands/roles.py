@@ -14,8 +14,8 @@ _CONVERT_USAGE = "ensemble roles convert FILE --to RUNTIME"
 @command(option("agents", "--agents", "JSON", "What you would give Claude Code's --agents."), JSON)
 def list_command(call: Call, agents: str | None) -> None:
     """List Claude Code's agents in every scope, and show which are shadowed."""
-    from ensemble.ledger.base import choose_start
     from ensemble.roles import list_roles, render_roles
+    from ensemble.store.project import choose_start
 
     found = list_roles(
         choose_start(call.root, {}),
@@ -50,9 +50,9 @@ def lint_command(call: Call, paths: list[str], plugin: bool) -> int:
 )
 def convert_command(call: Call, file: str | None, to: str | None, write: bool, force: bool) -> None:
     """Print an agent in another runtime's format, and report what became of each field."""
-    from ensemble.ledger.base import choose_start
     from ensemble.roles import convert_file, render_conversion
     from ensemble.store.git import find_checkout
+    from ensemble.store.project import choose_start
 
     start = choose_start(call.root, {})
     checkout = None if call.root else find_checkout(start)

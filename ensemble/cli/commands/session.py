@@ -9,8 +9,8 @@ from ensemble.cli.spec import AGENT, JSON, argument, command
 from ensemble.cli.values import require
 from ensemble.core.errors import EnsembleError
 from ensemble.core.names import check_name
-from ensemble.ledger.identity import AGENT_VARIABLE, find_own_session
 from ensemble.runtimes import RUNTIMES, load_runtime
+from ensemble.sessions.identity import AGENT_VARIABLE, find_own_session
 
 
 @command(AGENT, JSON)
@@ -30,7 +30,7 @@ def whoami_command(call: Call, agent: str | None) -> None:
 @command(argument("name", "NAME", "The new name."), JSON)
 def name_command(call: Call, name: str | None) -> None:
     """Rename the runtime session that you are in. Its claims and mail follow."""
-    from ensemble.hooks.naming import rename_session
+    from ensemble.sessions.naming import rename_session
     from ensemble.store.disk import explain_failure
 
     name = check_name(require(name, "A name", "ensemble name NAME"))

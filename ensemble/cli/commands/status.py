@@ -10,8 +10,8 @@ from ensemble.cli.spec import AGENT, JSON, command, flag
 def status_command(call: Call, line: bool, agent: str | None) -> None:
     """Show every agent's mail counts and the claims: a table on a terminal, JSON when piped."""
     if line:
-        from ensemble.core.needs import format_status_line
         from ensemble.dashboard.glance import take_counts
+        from ensemble.dashboard.rules.needs import format_status_line
 
         counts = take_counts(call.ledger)
         call.report(counts, [format_status_line(counts)])

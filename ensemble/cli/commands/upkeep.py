@@ -32,7 +32,7 @@ def init_command(call: Call, agent: str | None) -> None:
 def doctor_command(call: Call, fix: bool) -> None:
     """Check the ledger, its config and the hooks. It exits 0 whatever it finds: read `ok`."""
     from ensemble.relay.turns import check_relays
-    from ensemble.runtimes.install.checks import check_hooks
+    from ensemble.runtimes.checks import check_hooks
 
     ledger = call.ledger
     more_checks = [*check_hooks(ledger.root, ledger.environ), *check_relays(ledger)]

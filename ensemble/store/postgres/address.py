@@ -15,7 +15,7 @@ _ORIGIN = re.compile(r'^\s*\[remote "origin"\][^\[]*?^\s*url\s*=\s*(.+)$', re.M 
 
 def check_url(url: str) -> str:
     """Refuse a URL that holds a secret, without ever repeating it."""
-    from ensemble.store.postgres.session import parse_url
+    from ensemble.store.postgres.connection import parse_url
 
     url = url.strip()
     if not url.startswith(("postgresql://", "postgres://")) or not url.isprintable():

@@ -63,7 +63,7 @@ class Channel:
     def _retry(self, work: Callable[[Remote], T]) -> T:
         attempts_left = limits.WRITE_ATTEMPTS_MAX
         database = self.database
-        from ensemble.store.postgres.session import SILENCE
+        from ensemble.store.postgres.connection import SILENCE
 
         while True:
             attempts_left -= 1

@@ -12,9 +12,9 @@ from zlib import crc32
 
 from ensemble.core.errors import EnsembleError
 from ensemble.store.postgres import limits
+from ensemble.store.postgres.connection import Session
 from ensemble.store.postgres.link import Link
 from ensemble.store.postgres.replica import Mark, Tail
-from ensemble.store.postgres.session import Session
 
 SCHEMA = """CREATE TABLE ensemble_journal (
     project  text   NOT NULL,

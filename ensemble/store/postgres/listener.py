@@ -12,7 +12,7 @@ from ensemble.store.postgres.link import OUTAGES
 from ensemble.store.watcher import Watcher
 
 if TYPE_CHECKING:
-    from ensemble.store.postgres.session import Session
+    from ensemble.store.postgres.connection import Session
     from ensemble.store.postgres.store import SharedStore
 
 

@@ -1,0 +1,1 @@
+"""How needs, events and claims are arranged and worded for the person."""

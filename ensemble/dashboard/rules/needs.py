@@ -1,0 +1,99 @@
+"""What needs the person, and how it is put to them."""
+
+from __future__ import annotations
+
+from ensemble.core.messages import describe_state
+from ensemble.core.names import HUMAN, is_same_name
+from ensemble.dashboard.rules.feed import make_excerpt
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from ensemble.core.records import Message, Report
+
+COUNT_MAX = 999
+
+_REQUEST_VERBS = {"blocker": "is blocked", "question": "asks"}
+
+
+def format_count(count: int) -> str:
+    """Counting stops just past `COUNT_MAX`, so that it costs the same in any ledger."""
+    return f"{COUNT_MAX}+" if count > COUNT_MAX else str(count)
+
+
+def count_things(count: int, noun: str) -> str:
+    return f"{format_count(count)} {noun}{'' if count == 1 else 's'}"
+
+
+def outline_message(message: Message) -> Report:
+    return {
+        "messageId": message["messageId"],
+        "ts": message["ts"],
+        "from": message["from"],
+        "to": message["to"],
+        "state": describe_state(message),
+        "text": make_excerpt(message["body"]),
+    }
+
+
+def is_unseen_failure(message: Message) -> bool:
+    """A failed handoff needs the person until they respond, or it is handed off again."""
+    if not message.get("failed") or message["type"] != "handoff":
+        return False
+    for step in reversed(message["events"]):
+        if step["action"] == "done":
+            return not is_same_name(step["from"], HUMAN)
+        is_follow_up = step["action"] == "reply" and step["type"] == "handoff"
+        if is_follow_up or is_same_name(step["from"], HUMAN):
+            return False
+    return False
+
+
+def describe_request(message: Message) -> Report:
+    kind = message["type"] if message["type"] in _REQUEST_VERBS else "handoff"
+    verb = _REQUEST_VERBS.get(kind or "", "handed you work")
+    return outline_message(message) | {"kind": kind, "agent": message["from"], "says": verb}
+
+
+def describe_overdue(message: Message) -> Report:
+    says = f"has not acked a handoff from {message['from']}"
+    return outline_message(message) | {"kind": "overdue", "agent": message["to"], "says": says}
+
+
+def describe_failure(message: Message) -> Report:
+    return outline_message(message) | {
+        "kind": "failed",
+        "agent": message["doneBy"],
+        "says": f"failed a handoff from {message['from']}",
+        "ts": message["doneAt"],
+        "reason": make_excerpt(message.get("doneBody")),
+    }
+
+
+def describe_absence(latest: Message, count: int) -> Report:
+    says = f"never showed up for {count_things(count, 'message')}"
+    return outline_message(latest) | {"kind": "absent", "agent": latest["to"], "says": says}
+
+
+def describe_stuck(agent: Report, claims: Sequence[Report], count: int) -> Report:
+    return {
+        "kind": "stuck",
+        "agent": agent["name"],
+        "says": f"is gone and holds {count_things(count, 'claim')}",
+        "ts": agent["lastSeenAt"],
+        "text": make_excerpt(", ".join(claim["label"] for claim in claims)),
+        "claims": list(claims),
+    }
+
+
+def format_status_line(counts: Report) -> str:
+    """Give the counts in one short line, leaving out those that are zero."""
+    needs = counts["needs"]
+    parts = [
+        f"{format_count(needs)} need{'s' if needs == 1 else ''} you" if needs else "all clear",
+        counts["working"] and f"{counts['working']} working",
+        counts["handoffs"] and count_things(counts["handoffs"], "handoff"),
+        counts["claims"] and count_things(counts["claims"], "claim"),
+    ]
+    return " · ".join(filter(None, parts))

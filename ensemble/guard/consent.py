@@ -1,0 +1,167 @@
+"""The commands that a model may not run on its own word."""
+
+from __future__ import annotations
+
+import os
+
+from ensemble.core.areas import MAIN_CHECKOUT, OUTSIDE, Area, areas_clash
+from ensemble.core.errors import EnsembleError
+from ensemble.core.names import HUMAN, is_same_name
+from ensemble.guard.check import describe_rivals, inspect
+from ensemble.sessions.exchange import list_readers
+from ensemble.sessions.identity import AGENT_VARIABLE, refuse_other_session
+from ensemble.sessions.signals import ASK, DENY
+from ensemble.store import disk, git
+from ensemble.store.config import CONFIG_NAME
+from ensemble.store.discovery import LEDGER_NAME
+from ensemble.store.journal import JOURNAL_NAME
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Mapping, Sequence
+
+    from ensemble.core.draft import Draft
+    from ensemble.guard.shell import Effects, Wipe
+    from ensemble.sessions.exchange import Exchange
+    from ensemble.store.workspace import Workspace
+
+# A teammate's shell cannot be told from its lead's, so only its hook can turn these back.
+LEAD_ONLY_COMMANDS = ("inbox", "brief", "wait", "name")
+# The lead decides what leaves a team. Claims pass, since a teammate's edits may need them.
+SPEAKING_COMMANDS = ("note", "send", "ack", "done", "mirror")
+_LOOKING_FLAGS = {"--help", "--peek", "--dry-run", "--stats"}
+_NAMING_FLAGS = ("--agent", "--from", "--by")
+_VALUED_FLAGS = (*_NAMING_FLAGS, "--root", "--reason", "--stale")
+# On these, `--agent` is a filter and not who acts.
+_REPORTS = ("status", "claims", "resume")
+_JOURNAL = f"{LEDGER_NAME}/{JOURNAL_NAME}"
+_VITAL_FILES = (_JOURNAL, f"{LEDGER_NAME}/{CONFIG_NAME}")
+
+
+class LedgerCall:
+    """A run of `ensemble`, read only as far as these rules need."""
+
+    def __init__(self, arguments: Sequence[str], variables: Mapping[str, str]) -> None:
+        self.flags: dict[str, str] = {}
+        self.speaker = variables.get(AGENT_VARIABLE, "")
+        words: list[str] = []
+        rest = iter(arguments)
+        for word in rest:
+            flag, equals, value = word.partition("=")
+            if word == "--":
+                words += rest
+            elif flag.startswith("--") and " " not in flag:
+                self.flags[flag] = next(rest, "") if flag in _VALUED_FLAGS and not equals else value
+                if flag in _NAMING_FLAGS:
+                    self.speaker = self.flags[flag]
+            else:
+                words.append(word)
+        self.command, *self.operands = words or [""]
+
+    @property
+    def only_looks(self) -> bool:
+        return self.command in _REPORTS or bool(_LOOKING_FLAGS & set(self.flags))
+
+
+def review(exchange: Exchange, effects: Effects | None, areas: Sequence[Area]) -> tuple[str, str]:
+    """Give `DENY` or `ASK` with the reason, or two empty strings."""
+    calls = [LedgerCall(exchange.event.ledger_arguments, {})]
+    calls += (
+        [LedgerCall(one.argv, one.assignments) for one in effects.invocations] if effects else []
+    )
+    calls = [call for call in calls if call.command and not call.only_looks]
+    for call in calls:
+        if refusal := _find_refusal(exchange, call):
+            return DENY, refusal
+    reasons = [reason for call in calls for reason in _list_reasons(call, exchange.agent)]
+    if any(_touches(exchange.ledger.workspace, areas, name) for name in _VITAL_FILES):
+        reasons.append("changes or removes the ledger's own journal or settings")
+    for wipe in effects.wipes if effects else ():
+        reasons += _list_losses(exchange, wipe)
+    if not reasons:
+        return "", ""
+    return ASK, f"ensemble: this {'; it '.join(dict.fromkeys(reasons))}."
+
+
+def _find_refusal(exchange: Exchange, call: LedgerCall) -> str:
+    is_mirrored = exchange.traits.mirrored and exchange.ledger.config["mirror"]
+    is_speaking = is_mirrored and call.command in SPEAKING_COMMANDS
+    if exchange.is_member and (is_speaking or call.command in LEAD_ONLY_COMMANDS):
+        return (
+            f"ensemble: `ensemble {call.command}` is for {exchange.agent} itself, and you work "
+            "under it. To get something from the ledger or into it, tell your lead."
+        )
+    try:
+        if call.speaker:
+            # The command checks this too, but from a sandbox it cannot see who is alive.
+            refuse_other_session(exchange.ledger.workspace.ledger, exchange.session, call.speaker)
+    except EnsembleError as error:
+        return f"ensemble: {error}"
+    return ""
+
+
+def _list_reasons(call: LedgerCall, agent: str) -> Iterator[str]:
+    if call.command in ("claim", "release") and "--force" in call.flags:
+        yield f"forces a {call.command}, overriding whoever holds the path"
+    others = [name for name in call.operands if not is_same_name(name, agent)]
+    if call.command == "retire" and (others or "--stale" in call.flags):
+        yield "retires another agent and releases its claims"
+    if is_same_name(call.speaker, HUMAN) and not is_same_name(agent, HUMAN):
+        yield f"speaks as {HUMAN}"
+
+
+def _touches(workspace: Workspace, areas: Sequence[Area], path: str) -> bool:
+    file = Area(path, MAIN_CHECKOUT, literal=True)
+    return any(areas_clash(area, file, workspace) for area in areas)
+
+
+def _list_losses(exchange: Exchange, wipe: Wipe) -> Iterator[str]:
+    ledger = exchange.ledger
+    checkout = git.find_checkout(os.path.realpath(wipe.folder or exchange.event.cwd))
+    if checkout is None or (wipe.ambiguous and not os.path.lexists(wipe.pathspecs[0])):
+        return
+    areas = [_resolve_pathspec(ledger.workspace, one) for one in wipe.pathspecs or [checkout.top]]
+    home = git.find_checkout(ledger.root)
+    if home is None or not os.path.samefile(home.common, checkout.common):
+        return
+    if _touches(ledger.workspace, areas, _JOURNAL) and _reaches_ledger(wipe, ledger.root, checkout):
+        yield f"runs `git {wipe.command}`, which would wipe the ledger in {LEDGER_NAME}/"
+    if ledger.config["guard"] == "off":
+        return
+    names = list_readers(ledger, exchange.session)
+
+    def describe(draft: Draft) -> str:
+        # Work on a claim lies in the checkout from which it was taken.
+        rivals = [
+            (claim, claim.area)
+            for claim, area in inspect(draft, names, areas).rivals
+            if not claim.shared
+            and claim.area.checkout != OUTSIDE
+            and (
+                area.checkout == OUTSIDE
+                or (claim.area.checkout or claim.event.get("checkout")) in (None, area.checkout)
+            )
+        ]
+        return describe_rivals(draft, rivals).removesuffix(".")
+
+    if held := ledger.store.preview(describe):
+        yield f"runs `git {wipe.command}`, which could wipe another agent's work:\n{held}"
+
+
+def _resolve_pathspec(workspace: Workspace, pathspec: str) -> Area:
+    area = workspace.resolve(pathspec, here=True)
+    area.tree = True
+    folder, _, name = area.path.rpartition("/")
+    if "*" in name:
+        # Git's `*` also crosses folders.
+        area.path = "/".join(filter(None, (folder, "**", name)))
+    return area
+
+
+def _reaches_ledger(wipe: Wipe, root: str, checkout: git.Checkout) -> bool:
+    """A ledger ignores itself, but one that another program made may be untracked or tracked."""
+    if wipe.ignored:
+        return True
+    if _JOURNAL.encode() in disk.read_bytes(os.path.join(checkout.admin, "index")):
+        return wipe.command != "clean"
+    return wipe.untracked and not os.path.exists(os.path.join(root, LEDGER_NAME, ".gitignore"))

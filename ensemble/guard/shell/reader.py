@@ -1,0 +1,156 @@
+"""Walk a command line's simple commands, following its folder and variables."""
+
+from __future__ import annotations
+
+from ensemble.guard.shell.effects import UNRESOLVED, Effects, Invocation
+from ensemble.guard.shell.git import read_git
+from ensemble.guard.shell.limits import NESTING_MAX, PATH_CHARS_MAX, VARIABLES_MAX
+from ensemble.guard.shell.options import Arguments
+from ensemble.guard.shell.programs import program_writes
+from ensemble.guard.shell.syntax import BARE, UNKNOWN, Command, is_name, split_commands
+from ensemble.guard.shell.words import Expander, Word, absolute, written
+from ensemble.guard.shell.wrappers import Call
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ensemble.guard.shell.syntax import Parts
+
+_SHELLS = ("sh", "bash", "dash", "zsh", "ksh")
+_OWN_NAMES = ("ensemble", "pi-ensemble")
+
+
+def read_effects(command: str, cwd: str, home: str | None) -> Effects:
+    """Return what `command` would do if a shell ran it in the absolute folder `cwd`."""
+    shell = _Shell(Effects(), Expander(), {"HOME": home or UNKNOWN})
+    shell.enter(absolute(cwd, None))
+    shell.run(split_commands(command), 0)
+    return shell.effects
+
+
+class _Shell:
+    """The state of one shell process."""
+
+    __slots__ = ("effects", "expander", "exported", "folder", "pushed", "variables")
+
+    def __init__(self, effects: Effects, expander: Expander, variables: dict[str, str]) -> None:
+        self.effects = effects
+        self.expander = expander
+        self.variables = variables
+        self.exported: set[str] = set()
+        self.folder: str | None = None
+        self.pushed: list[str | None] = []
+
+    def fork(self) -> _Shell:
+        child = _Shell(self.effects, self.expander, dict(self.variables))
+        child.exported, child.folder = set(self.exported), self.folder
+        return child
+
+    def enter(self, folder: str | None) -> None:
+        self.variables.update(OLDPWD=self.folder or UNKNOWN, PWD=folder or UNKNOWN)
+        self.folder = folder
+
+    def assign(self, name: str, value: str, *, export: bool = False) -> None:
+        if name in self.variables or len(self.variables) < VARIABLES_MAX:
+            self.variables[name] = value if len(value) <= PATH_CHARS_MAX else UNKNOWN
+            if export:
+                self.exported.add(name)
+
+    def run(self, commands: list[Command], depth: int) -> None:
+        piped_text = ""
+        for command in commands:
+            for subshell in command.subshells:
+                self.fork().run(subshell, depth + 1)
+            for output in command.outputs:
+                targets = self.expander.fields(output, self.variables)
+                self.effects.writes += written(targets, self.folder)
+            stdin = piped_text if command.piped else ""
+            if command.stdin is not None:
+                stdin = self.expander.join(command.stdin, self.variables).text
+            call = Call(self.expand(command.words), self.folder)
+            (self.fork() if command.forked else self).execute(call, stdin, depth)
+            piped_text = stdin if call.name == "cat" and not call.words else ""
+
+    def expand(self, words: list[Parts]) -> list[Word]:
+        found: list[Word] = []
+        may_assign = True
+        for parts in words:
+            name, equals, _ = parts[0][1].partition("=") if parts else ("", "", "")
+            if may_assign and equals and parts[0][0] == BARE and is_name(name.removesuffix("+")):
+                found.append(self.expander.join(parts, self.variables))
+            else:
+                may_assign = may_assign and parts == [(BARE, "export")]
+                found += self.expander.fields(parts, self.variables)
+        return found
+
+    def execute(self, call: Call, stdin: str, depth: int) -> None:
+        name, words = call.name, call.words
+        if not name:
+            for variable, value in call.assignments.items():
+                self.assign(variable, value)
+        elif name in ("cd", "pushd", "popd"):
+            self.change_folder(name, Arguments(words).operands)
+        elif name in ("export", "declare", "local", "readonly", "for", "select", "read", "unset"):
+            self.declare(name, words)
+        elif name == "eval":
+            self.run_text(" ".join(word.text for word in words), depth)
+        elif name in _SHELLS:
+            self.start_shell(call, stdin, depth)
+        elif name == "git":
+            read_git(words, call.folder, self.effects)
+        elif name.partition("@")[0] in _OWN_NAMES:
+            self.effects.invocations.append(self.invocation(call))
+        else:
+            self.effects.writes += program_writes(name, words, stdin, call.folder)
+
+    def change_folder(self, name: str, operands: list[Word]) -> None:
+        if name == "popd":
+            if self.pushed:
+                self.enter(self.pushed.pop())
+            return
+        if name == "pushd":
+            self.pushed.append(self.folder)
+        if not operands:
+            target = self.variables["HOME"] if name == "cd" else UNKNOWN
+        elif operands[0].text == "-":
+            target = self.variables["OLDPWD"]
+        else:
+            target = UNKNOWN if operands[0].is_glob else operands[0].text or "."
+        self.enter(absolute(target, self.folder))
+
+    def declare(self, builtin: str, words: list[Word]) -> None:
+        for word in words[:1] if builtin in ("for", "select") else words:
+            name, equals, value = word.text.partition("=")
+            if not equals:
+                value = self.variables.get(name, UNKNOWN) if builtin == "export" else UNKNOWN
+            if is_name(name):
+                self.assign(name, value, export=builtin == "export")
+            if builtin == "unset":
+                self.exported.discard(name)
+
+    def start_shell(self, call: Call, stdin: str, depth: int) -> None:
+        arguments = Arguments(call.words, "o O rcfile init-file", in_order=True)
+        if arguments.has("n"):
+            return
+        if arguments.has("c"):
+            script = arguments.operands[0].text if arguments.operands else ""
+        else:
+            script = stdin if arguments.has("s") or not arguments.operands else ""
+        child = self.fork()
+        kept = self.exported | {"HOME"}
+        child.variables = {name: value for name, value in self.variables.items() if name in kept}
+        child.enter(call.folder)
+        for name, value in call.assignments.items():
+            child.assign(name, value, export=True)
+        child.run_text(script, depth)
+
+    def run_text(self, script: str, depth: int) -> None:
+        if depth < NESTING_MAX:
+            self.run(split_commands(script, depth + 1), depth + 1)
+
+    def invocation(self, call: Call) -> Invocation:
+        given = {name: self.variables[name] for name in self.exported} | call.assignments
+        return Invocation(
+            [word.text.replace(UNKNOWN, UNRESOLVED) for word in call.words],
+            {name: value.replace(UNKNOWN, UNRESOLVED) for name, value in given.items()},
+            call.folder,
+        )

@@ -1,0 +1,1 @@
+"""What a lead's words and deeds leave on the ledger."""

@@ -1,0 +1,141 @@
+"""The mirror on a ledger: judge a team's messages, record the milestones, count the rest."""
+
+from __future__ import annotations
+
+import os
+
+from ensemble.core.errors import EnsembleError
+from ensemble.core.times import format_time
+from ensemble.mirror import counts
+from ensemble.mirror.rules import DROP, MIRROR, Decision, parse_rules
+from ensemble.mirror.rules.entries import Entry, add_entry, choose_handoff
+from ensemble.mirror.rules.history import RESTATED_SECONDS_MAX, History, fingerprint
+from ensemble.mirror.rules.team import Team
+from ensemble.store.config import CONFIG_NAME
+from ensemble.store.snapshot import Snapshot
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Sequence
+
+    from ensemble.core.draft import Draft
+    from ensemble.core.records import Event, Report
+    from ensemble.ledger import Ledger
+    from ensemble.mirror.rules import Rule
+
+REPEAT_RULE = "repeat:already-recorded"
+
+
+def load_rules(ledger: Ledger) -> tuple[Rule, ...]:
+    """A bad rule stops the mirror alone: mail and the guard do not depend on it."""
+    try:
+        return parse_rules(ledger.config["mirror_rules"])
+    except EnsembleError as error:
+        if error.code != "bad_mirror_rule":
+            raise
+        message = f"{os.path.join(ledger.workspace.ledger, CONFIG_NAME)}: {error.message}"
+        raise EnsembleError(error.code, message, hint=error.hint, value=error.value) from None
+
+
+def report_counts(ledger: Ledger) -> Report:
+    """Give the totals, and a row for each decision, kind and rule, the commonest first."""
+    found = counts.read_counts(ledger.workspace.ledger)
+    rows = sorted(found.items(), key=lambda row: (-row[1], row[0]))
+    return {
+        "mirrored": sum(count for key, count in rows if key[0] == MIRROR),
+        "dropped": sum(count for key, count in rows if key[0] == DROP),
+        "counts": [{**Decision(*key)._asdict(), "count": count} for key, count in rows],
+    }
+
+
+class Mirror:
+    """Records under the name `agent`, which also takes the handoffs sent to its `aliases`.
+
+    Repeats are looked for in the last `events_max` events, or with 0 in the whole journal.
+    """
+
+    def __init__(
+        self, ledger: Ledger, agent: str, *, aliases: Sequence[str] = (), events_max: int = 0
+    ) -> None:
+        self._ledger = ledger
+        self._agent = agent
+        self._names = [agent, *aliases]
+        self._events_max = events_max
+        self._history = History()
+        self._generation = ""
+        self._seq = 0
+
+    def list_agents(self) -> list[str]:
+        agents = self._ledger.store.read(lambda snapshot: snapshot.list_agents())
+        return [one.name for one in agents if not one.retired]
+
+    def make_team(self, lead: str, teammates: Iterable[str] = ()) -> Team:
+        team = Team(lead, load_rules(self._ledger), [*self._names, *teammates])
+        team.admit_outsiders(self.list_agents())
+        return team
+
+    def record(
+        self, judged: Sequence[tuple[Decision, Entry | None]]
+    ) -> list[tuple[Decision, Event | None]]:
+        """Write the entries in one transaction. One that is a repeat comes back as dropped."""
+        entries = [entry for _, entry in judged if entry]
+        if entries and not self._generation:
+            # The first look may be long, so it is taken without the lock.
+            self._ledger.store.read(self._catch_up)
+        added = self._ledger.store.write(lambda draft: self._add(draft, entries)) if entries else []
+        events = iter(added)
+        outcomes: list[tuple[Decision, Event | None]] = []
+        for decision, entry in judged:
+            event = next(events) if entry else None
+            is_repeat = entry and not event
+            outcomes.append(
+                (Decision(DROP, decision.kind, REPEAT_RULE) if is_repeat else decision, event)
+            )
+        count_decisions(self._ledger, [decision for decision, _ in outcomes])
+        return outcomes
+
+    def _catch_up(self, snapshot: Snapshot) -> None:
+        last = snapshot.find_last_seq()
+        if snapshot.generation != self._generation:
+            self._history = History()
+            self._seq = max(last - self._events_max, 0) if self._events_max else 0
+        for seq, event in counts.iterate_deeds(snapshot, self._agent, self._seq):
+            self._history.learn(seq, event)
+        self._generation, self._seq = snapshot.generation, last
+
+    def _add(self, draft: Draft, entries: Sequence[Entry]) -> list[Event | None]:
+        snapshot = draft.state
+        assert isinstance(snapshot, Snapshot)
+        self._catch_up(snapshot)
+        # The lead cannot be speaking of a handoff that it has not seen.
+        waiting = counts.list_handoffs(snapshot, self._names)
+        handoffs = [one for one in waiting if one["readAt"] or one["ackedBy"]]
+        starts = snapshot.find_positions(one["messageId"] for one in handoffs)
+        sender, recent = draft.spell(self._agent), format_time(draft.now - RESTATED_SECONDS_MAX)
+        # The history learns only from the journal, as this draft may yet be thrown away.
+        in_draft: set[tuple[str, int]] = set()
+        events: list[Event | None] = []
+        for entry in entries:
+            handoff = choose_handoff(handoffs, entry)
+            about = entry.about or (handoff["messageId"] if handoff else "")
+            start, mark = starts.get(about, 0), fingerprint(entry.text)
+            recipient = (entry.recipient or "").lower()
+            if (
+                (recipient, mark) in in_draft
+                or self._history.holds(entry, mark, start)
+                or self._history.covers(entry, handoff, start, recent)
+            ):
+                events.append(None)
+            else:
+                in_draft.update([("", mark), (recipient, mark)])
+                events.append(add_entry(draft, sender, entry, about or None))
+        return events
+
+
+def count_decisions(ledger: Ledger, decisions: Sequence[Decision]) -> None:
+    """Counts are disposable, so failing to keep them fails nothing."""
+    try:
+        if decisions:
+            counts.add_counts(ledger.workspace.ledger, decisions)
+    except (OSError, EnsembleError):
+        pass

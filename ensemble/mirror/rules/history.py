@@ -1,0 +1,107 @@
+"""What a lead has on record already, so that the mirror says nothing twice."""
+
+from __future__ import annotations
+
+from ensemble.core.pointers import find_pointers
+from ensemble.mirror.rules.text import split_paragraphs
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ensemble.core.records import Event, Message
+    from ensemble.mirror.rules.entries import Entry
+
+# The lead's own last entries, which are also compared by meaning and not only by wording.
+OWN_ENTRIES_MAX = 20
+# A lead that has sent its result tends to sum it up again as it ends the turn.
+RESTATED_SECONDS_MAX = 600
+
+_MARKUP = bytes.maketrans(b"*`\"'()[],;:!", b" " * 12)
+_FILLER_WORDS = """
+    a an the i we ve ll s it its is are was were be been has have had and that this to in at of on
+    for with now just so also redacted result note sent told recorded noted
+"""
+_FILLER = frozenset(_FILLER_WORDS.encode().split())
+_NEGATIONS = frozenset((b"not", b"no", b"never", b"cannot", b"t", b"without"))
+
+
+def _split(text: str) -> list[bytes]:
+    data = text.casefold().encode("utf-8", "replace").translate(_MARKUP)
+    return (data + b"\n").replace(b". ", b" ").replace(b".\n", b" ").split()
+
+
+def fingerprint(text: str) -> int:
+    """Texts that differ only in case, spacing and punctuation share one, within a process."""
+    return hash(b" ".join(_split(text)))
+
+
+class _OwnEntry:
+    def __init__(self, seq: int, event: Event) -> None:
+        self.seq = seq
+        self.event = event
+        self.recipient = (event.get("to") or "").lower()
+        self.words = set(_split(event["body"])) - _FILLER
+        self.is_result = event["action"] == "done" or event.get("type") == "result"
+
+
+class History:
+    """Fed with one agent's events in journal order. It keeps no text but the last few entries."""
+
+    def __init__(self) -> None:
+        self._said: dict[tuple[str, int], int] = {}
+        self._sources: set[tuple[str, int]] = set()
+        self._own: list[_OwnEntry] = []
+        self._claimed: dict[str, int] = {}
+
+    def learn(self, seq: int, event: Event) -> None:
+        if event["action"] in ("claim", "release"):
+            if not event.get("auto"):
+                self._claimed[(event.get("area") or event).get("path") or ""] = seq
+            return
+        body = event.get("body")
+        if not body or event.get("notice"):
+            return
+        marks = [fingerprint(body)]
+        if event.get("mirrored"):
+            self._sources.add((str(event.get("source")), marks[0]))
+        else:
+            marks += map(fingerprint, split_paragraphs(body))
+            self._own = [*self._own[1 - OWN_ENTRIES_MAX :], _OwnEntry(seq, event)]
+        for mark in marks:
+            self._said["", mark] = self._said[(event.get("to") or "").lower(), mark] = seq
+
+    def holds(self, entry: Entry, mark: int, since_seq: int) -> bool:
+        """Tell whether `entry` is a replay, or was said in the same words after `since_seq`.
+
+        Mail counts as said only if that same recipient got it.
+        """
+        if (entry.source, mark) in self._sources:
+            return True
+        recipient = (entry.recipient or "").lower()
+        return entry.is_worded and self._said.get((recipient, mark), 0) > since_seq
+
+    def covers(self, entry: Entry, handoff: Message | None, since_seq: int, since_ts: str) -> bool:
+        """Tell whether `entry` restates what the lead did with a command of its own."""
+        if not entry.is_worded:
+            return False
+        if not entry.recipient and self._restates_deed(entry, handoff, since_seq):
+            return True
+        recipient = (entry.recipient or "").lower()
+        own = [one for one in self._own if one.seq > since_seq and recipient in ("", one.recipient)]
+        if not own:
+            return False
+        words = set(_split(entry.text)) - _FILLER
+        if any(words <= one.words and not (one.words - words) & _NEGATIONS for one in own):
+            return True
+        results = [one for one in own if one.is_result and one.event["ts"] > since_ts]
+        if handoff or not results or entry.kind not in ("result", "finish"):
+            return False
+        pointers = set(find_pointers({"body": entry.text}))
+        return bool(pointers) and any(pointers <= set(find_pointers(one.event)) for one in results)
+
+    def _restates_deed(self, entry: Entry, handoff: Message | None, since_seq: int) -> bool:
+        if entry.kind == "accept" and handoff and handoff["ackedBy"]:
+            return set(find_pointers({"body": entry.text})) <= set(find_pointers(handoff))
+        if entry.kind != "claim" or not self._claimed:
+            return False
+        paths = [path.rstrip("/") for path in find_pointers({"body": entry.text})]
+        return bool(paths) and all(self._claimed.get(path, 0) > since_seq for path in paths)

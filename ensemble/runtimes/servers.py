@@ -1,0 +1,165 @@
+"""Registering `ensemble mcp` with each runtime that is an MCP client."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from importlib.util import find_spec
+
+from ensemble.core.errors import EnsembleError
+from ensemble.core.records import Report
+from ensemble.install.files import read_settings
+from ensemble.install.json_entries import JsonItem, JsonMember
+from ensemble.install.site import Entry, Plan, Site
+from ensemble.install.text_entries import TextBlock, read_toml
+from ensemble.runtimes import antigravity, claude, codex, cursor, gemini, opencode
+
+MISSING_SDK = "The MCP server needs the MCP SDK 2: pip install 'pi-ensemble[mcp]'"
+_NAME = "ensemble"
+_START_SECONDS_MAX = 30
+_KEPT = "{} already has a server named ensemble, which was left as it is."
+
+
+@dataclass(frozen=True)
+class JsonServer(JsonMember):
+    """Ours has an absolute path and names no agent. Any other is the user's, and stays."""
+
+    def is_in(self, text: str) -> bool:
+        words = self.read_words(text)
+        is_named = any(word.startswith(("--agent", "--from")) for word in words)
+        return "mcp" in words and os.path.isabs(words[0]) and not is_named
+
+    def remove(self, text: str, memo: Report) -> str:
+        return super().remove(text, memo) if self.is_in(text) else text
+
+    def read_words(self, text: str) -> list[str]:
+        server = self.read(text)
+        if not isinstance(server, dict):
+            return []
+        parts = (server.get("command"), server.get("args", []))
+        return [str(word) for one in parts for word in (one if isinstance(one, list) else [one])]
+
+
+def has_sdk() -> bool:
+    return find_spec("mcp") is not None
+
+
+def add_servers(site: Site, plans: Mapping[str, Plan]) -> None:
+    """Extend each runtime's plan with its registration."""
+    if not has_sdk():
+        raise EnsembleError("missing_extra", MISSING_SDK)
+    if not PLANNERS.keys() & plans.keys():
+        raise EnsembleError(
+            "no_runtime",
+            f"The MCP server cannot be registered with: {', '.join(plans)}. Nothing was changed.",
+            hint=f"Leave out --mcp, or name any of: {', '.join(PLANNERS)}",
+        )
+    for name, plan in plans.items():
+        server = Plan() if plan.obstacle else plan_server(site, name)
+        plan.entries += server.entries
+        plan.steps += server.steps
+
+
+def list_programs(entry: Entry, text: str) -> list[str]:
+    """Give the program that an installed registration runs."""
+    if isinstance(entry, JsonServer):
+        return entry.read_words(text)[:1]
+    server = read_toml(entry.file).get("mcp_servers", {}).get(_NAME, {})
+    return [str(server["command"])] if "command" in server else []
+
+
+def plan_server(site: Site, runtime: str) -> Plan:
+    planner = PLANNERS.get(runtime)
+    return planner(site) if planner else Plan()
+
+
+def _plan_json(site: Site, file: str, server: Report, *route: str, comments: bool = False) -> Plan:
+    entry = JsonServer(file, (*(route or ["mcpServers"]), _NAME), server, comments)
+    text = "" if site.is_removing else read_settings(file)
+    if entry.read(text) is not None and not entry.is_in(text):
+        return Plan(steps=[_KEPT.format(file)])
+    return Plan([entry])
+
+
+def _spell_server(site: Site, *more: str) -> Report:
+    return {"command": site.program[0], "args": [*site.program[1:], "mcp", *more]}
+
+
+def _plan_claude(site: Site) -> Plan:
+    settings = claude.locate_settings(site)
+    if site.for_user:
+        file = os.path.join(site.environ.get("CLAUDE_CONFIG_DIR") or site.home, ".claude.json")
+    else:
+        file = os.path.join(site.root, ".mcp.json")
+    plan = _plan_json(site, file, {"type": "stdio", **_spell_server(site)})
+    # The approvals carry no mark, so they come and go only with a server that is ours.
+    if plan.entries and (not site.is_removing or _holds(plan)):
+        plan.entries.append(JsonItem(settings, ("permissions", "allow"), f"mcp__{_NAME}"))
+        if not site.for_user:
+            plan.entries.append(JsonItem(settings, ("enabledMcpjsonServers",), _NAME))
+    return plan
+
+
+def _holds(plan: Plan) -> bool:
+    text = read_settings(plan.entries[0].file)
+    return f'"{_NAME}"' in text and plan.entries[0].is_in(text)
+
+
+def _plan_codex(site: Site) -> Plan:
+    home = codex.locate_home(site)
+    folders = [home] if site.for_user else [os.path.join(one, ".codex") for one in site.checkouts]
+    values = {**_spell_server(site), "startup_timeout_sec": _START_SECONDS_MAX}
+    rows = [f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in values.items()]
+    text, plan = "\n".join([f"[mcp_servers.{_NAME}]", *rows]), Plan()
+    for folder in folders:
+        block = TextBlock(os.path.join(folder, "config.toml"), text, "# {} mcp")
+        if site.is_removing:
+            plan.entries.append(block)
+        elif _NAME in read_toml(block.file, without=block).get("mcp_servers", ()):
+            plan.steps.append(_KEPT.format(block.file))
+        elif _is_inline(block.file):
+            plan.steps.append(f"Add the command `ensemble mcp` to mcp_servers in {block.file}.")
+        else:
+            plan.entries.append(block)
+    return plan
+
+
+def _is_inline(file: str) -> bool:
+    """TOML forbids adding to a table that was written between braces."""
+    lines = read_settings(file).splitlines()
+    return any(line.partition("=")[0].strip(" \t\"'") == "mcp_servers" for line in lines)
+
+
+def _plan_gemini(site: Site) -> Plan:
+    return _plan_json(site, gemini.locate_settings(site), _spell_server(site), comments=True)
+
+
+def _plan_opencode(site: Site) -> Plan:
+    folder = opencode.locate_home(site) if site.for_user else site.root
+    server = {"type": "local", "command": [*site.program, "mcp"]}
+    return _plan_json(site, os.path.join(folder, "opencode.json"), server, "mcp", "servers")
+
+
+# An editor need not start its servers in the project, so these two are told where that is.
+def _plan_cursor(site: Site) -> Plan:
+    file = os.path.join(cursor.locate_folder(site), "mcp.json")
+    root = "${workspaceFolder}" if site.for_user else site.root
+    return _plan_json(site, file, _spell_server(site, "--root", root))
+
+
+def _plan_antigravity(site: Site) -> Plan:
+    file = os.path.join(antigravity.locate_folder(site), "mcp_config.json")
+    root = () if site.for_user else ("--root", site.root)
+    return _plan_json(site, file, _spell_server(site, *root))
+
+
+PLANNERS: dict[str, Callable[[Site], Plan]] = {
+    "claude": _plan_claude,
+    "codex": _plan_codex,
+    "gemini": _plan_gemini,
+    "opencode": _plan_opencode,
+    "cursor": _plan_cursor,
+    "antigravity": _plan_antigravity,
+}

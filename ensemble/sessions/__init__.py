@@ -1,0 +1,1 @@
+"""Who is running: names, liveness, state, stand-ins and processes."""

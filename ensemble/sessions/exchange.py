@@ -1,0 +1,104 @@
+"""One event being answered, with the session that it belongs to."""
+
+from __future__ import annotations
+
+from ensemble.core.times import format_time
+from ensemble.sessions import files
+from ensemble.sessions.signals import ASK, CONTEXT, DENY, Answer
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from ensemble.ledger import Ledger
+    from ensemble.sessions.files import Session
+    from ensemble.sessions.signals import HookEvent, Traits
+
+SESSIONS_WAIT_SECONDS = 0.5
+_SEEN_STEP_SECONDS = 10
+
+
+class Exchange:
+    """An event gets at most one answer. `remarks` are added to it, or make one of their own."""
+
+    def __init__(
+        self,
+        ledger: Ledger,
+        traits: Traits,
+        event: HookEvent,
+        session: Session,
+        emit: Callable[[Answer], None],
+    ) -> None:
+        self.ledger = ledger
+        self.traits = traits
+        self.event = event
+        self.session = session
+        self.remarks: list[str] = []
+        self.is_answered = False
+        self._emit = emit
+
+    @property
+    def agent(self) -> str:
+        return self.session.agent
+
+    @property
+    def is_member(self) -> bool:
+        """A teammate or subagent acts, under its lead's name."""
+        has_other_role = self.event.role not in ("", self.session.memory.get("role"))
+        return self.event.from_member or self.session.member or has_other_role
+
+    @property
+    def has_members(self) -> bool:
+        return self.event.has_members or bool(self.session.memory.get("members"))
+
+    def say(self, kind: str, text: str, watch: str = "") -> None:
+        """Write the answer out now, so that mail is marked as read only after it."""
+        assert not self.is_answered
+        if kind == ASK and not self.traits.asks:
+            kind = DENY
+            text += " Only the user may decide that: ask them to run it in their own terminal."
+        self.is_answered = True
+        self._emit(Answer(kind, "\n\n".join(filter(None, [*self.remarks, text])), watch))
+
+    def flush(self) -> None:
+        if self.remarks and not self.is_answered:
+            self.say(CONTEXT, "")
+
+    def update(self, change: Callable[[Session], None]) -> None:
+        self.session = update_session(self.ledger, self.session, change)
+
+    def remember(self, **values: object) -> None:
+        if any(self.session.memory.get(key) != value for key, value in values.items()):
+            self.update(lambda session: session.memory.update(values))
+
+    def mark(self, state: str | None = None) -> None:
+        """Note that the session is active, and in which state. Most calls write nothing."""
+        now = self.ledger.store.clock()
+        is_fresh = self.session.seen_at > format_time(now - _SEEN_STEP_SECONDS)
+        if is_fresh and state in (None, self.session.state):
+            return
+
+        def change(session: Session) -> None:
+            session.seen_at, session.state = format_time(now), state or session.state
+
+        self.update(change)
+        self.ledger.mark_seen(self.agent)
+
+
+def update_session(ledger: Ledger, session: Session, change: Callable[[Session], None]) -> Session:
+    """Apply `change` to the record as it is now: hooks of one session run in parallel."""
+    folder = ledger.workspace.ledger
+    with files.lock_sessions(folder, SESSIONS_WAIT_SECONDS):
+        session = files.find_session(folder, session.session_id) or session
+        change(session)
+        files.save_session(folder, session)
+    return session
+
+
+def list_readers(ledger: Ledger, session: Session) -> list[str]:
+    """Name the inboxes that a session reads: its own, and those that it stands in for."""
+    if not session.covers:
+        return [session.agent]
+    from ensemble.sessions.stand_ins import list_covered_in_hook
+
+    return [session.agent, *list_covered_in_hook(ledger, session)]

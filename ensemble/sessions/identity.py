@@ -1,0 +1,99 @@
+"""Who is acting."""
+
+from __future__ import annotations
+
+from ensemble.core.errors import EnsembleError
+from ensemble.core.names import HUMAN, check_name, is_name, is_same_name
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+    from ensemble.sessions.files import Session
+
+AGENT_VARIABLE = "PI_ENSEMBLE_AGENT"
+# Set for a relay's worker, who has an agent's name and claims but none of its mail.
+NO_MAIL_VARIABLE = "PI_ENSEMBLE_NO_MAIL"
+# What each runtime's shell calls the session id that its hooks are given.
+SESSION_VARIABLES = (
+    "CLAUDE_CODE_SESSION_ID",
+    "CODEX_SESSION_ID",
+    "CODEX_THREAD_ID",
+    "PI_SESSION_ID",
+    "OPENCODE_SESSION_ID",
+    "CURSOR_CONVERSATION_ID",
+    "ANTIGRAVITY_CONVERSATION_ID",
+)
+# What shows that a shell is a runtime's, where it may have no session id.
+SHELL_MARKS = {"GEMINI_CLI": "gemini", "CURSOR_AGENT": "cursor", "ANTIGRAVITY_AGENT": "antigravity"}
+
+
+class Actor:
+    """`is_person` marks the person overseeing the work: `human`, or a mere login name.
+
+    `source` says where the name came from: `flag`, `variable`, `session`, `shell` or `login`.
+    `session` is the one that gave the name, if any did.
+    """
+
+    __slots__ = ("is_person", "name", "session", "source")
+
+    def __init__(self, name: str, source: str, session: Session | None = None) -> None:
+        self.session = session
+        self.name = name
+        self.source = source
+        self.is_person = source == "login" or name.lower() == HUMAN
+
+
+def identify(named: str | None, environ: Mapping[str, str], ledger: str | None = None) -> Actor:
+    """Name the caller. Inside a session, the name of another live session is refused."""
+    session = find_own_session(environ, ledger) if ledger else None
+    given = environ.get(AGENT_VARIABLE)
+    if named is not None:
+        actor = Actor(check_name(named), "flag")
+    # The variable that a session started with has had its say: it may be renamed since.
+    elif given and not (session and session.memory.get("given") == given):
+        actor = Actor(check_name(given), "variable")
+    elif session:
+        return Actor(session.agent, "session", session)
+    elif marked := _list_marked(environ):
+        # Not the runtime's usual name: a session with hooks may hold that, and its mail.
+        return Actor(f"{marked[0]}-shell", "shell")
+    else:
+        login = environ.get("USER", "")
+        return Actor(login if is_name(login) else "agent", "login")
+    if ledger and session:
+        refuse_other_session(ledger, session, actor.name)
+    return actor
+
+
+def find_own_session(environ: Mapping[str, str], ledger: str) -> Session | None:
+    """Find the runtime session in whose shell this process runs."""
+    ids = [environ[variable] for variable in SESSION_VARIABLES if environ.get(variable)]
+    marked = _list_marked(environ)
+    if not (ids or marked):
+        return None
+    from ensemble.sessions.files import find_session, find_shell_session
+
+    found = [session for one in ids if (session := find_session(ledger, one))]
+    unknown = set(marked) - {session.runtime for session in found}
+    found += [session for one in unknown if (session := find_shell_session(ledger, one))]
+    # A runtime started from another's shell inherits its variables, and is the younger of the two.
+    return max(found, key=lambda session: session.started_at, default=None)
+
+
+def _list_marked(environ: Mapping[str, str]) -> list[str]:
+    return [runtime for variable, runtime in SHELL_MARKS.items() if environ.get(variable)]
+
+
+def refuse_other_session(ledger: str, own: Session, name: str) -> None:
+    if is_same_name(name, own.agent):
+        return
+    from ensemble.sessions.files import list_sessions
+
+    if any(one.is_live and is_same_name(one.agent, name) for one in list_sessions(ledger)):
+        raise EnsembleError(
+            "wrong_agent",
+            f"{name} is another live session. You are {own.agent}.",
+            hint=f"Run the command again without naming an agent, or with --agent {own.agent}.",
+            value=name,
+        )

@@ -1,0 +1,59 @@
+"""Whose mail a session takes besides its own.
+
+`codex-2` stands in for `codex`, and a renamed session for its former name, while no live session
+has that name. Of several that could, the oldest does.
+"""
+
+from __future__ import annotations
+
+from ensemble.core.names import is_same_name
+from ensemble.sessions import files
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from ensemble.sessions.files import Session
+    from ensemble.store.project import LedgerBase
+
+
+def list_covered_in_hook(ledger: LedgerBase, session: Session) -> list[str]:
+    live = [one for one in files.list_sessions(ledger.workspace.ledger) if one.is_live]
+    return _list_covered(ledger, session, live)
+
+
+def list_covered_in_command(ledger: LedgerBase, agent: str) -> list[str]:
+    """Name the other inboxes that a command of `agent` reads.
+
+    A command may run in a sandbox, from which a session that is merely idle looks dead. So here
+    only one that is known to have ended gives up its mail.
+    """
+    everyone = files.list_sessions(ledger.workspace.ledger)
+    own = [one for one in everyone if one.holds_name and is_same_name(one.agent, agent)]
+    if not (own and own[-1].covers):
+        return []
+    return _list_covered(ledger, own[-1], [one for one in everyone if one.is_live or one.is_unseen])
+
+
+def list_held_names(everyone: Iterable[Session]) -> set[str]:
+    """Give, in lower case, the names that a new session must leave alone."""
+    return {one.agent.lower() for one in everyone if one.holds_name}
+
+
+def share_live_names(ledger: LedgerBase) -> set[str]:
+    """Keep the names of this machine's sessions, and give those of the others' in lower case."""
+    if not ledger.store.is_shared:
+        return set()
+    everyone = files.list_sessions(ledger.workspace.ledger)
+    return ledger.store.share_names(one.agent for one in everyone if one.holds_name)
+
+
+def _list_covered(ledger: LedgerBase, session: Session, present: list[Session]) -> list[str]:
+    held = {one.agent.lower() for one in present if not one.member} | share_live_names(ledger)
+
+    def is_oldest(name: str) -> bool:
+        able = [one for one in present if name in one.covers]
+        oldest = min(able, key=lambda one: one.started_at, default=session)
+        return oldest.session_id == session.session_id
+
+    return [name for name in session.covers if name.lower() not in held and is_oldest(name)]

@@ -1,3 +1,0 @@
-from tests.hooks.conftest import claude, sessions
-
-__all__ = ["claude", "sessions"]
