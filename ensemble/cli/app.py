@@ -10,9 +10,8 @@ from typing import Annotated, Any
 import typer
 
 from ensemble import __version__
-from ensemble.cli.call import EXIT_USAGE, remark
+from ensemble.cli.call import EXIT_USAGE, execute, remark
 from ensemble.cli.commands import GROUPS, PANELS, load_command
-from ensemble.cli.main import execute
 from ensemble.cli.spec import ARGUMENT, FLAG, OPTION, REPEATED, WORDS, Command, Parameter
 
 Runner = Callable[[Command, dict[str, Any]], int]

@@ -1,4 +1,4 @@
-"""One run of a command: its ledger and its output."""
+"""One run of a command: its ledger, its output and its error boundary."""
 
 from __future__ import annotations
 
@@ -13,14 +13,16 @@ from ensemble.core.text import make_harmless
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
-    from typing import TextIO
+    from typing import Any, TextIO
 
-    from ensemble.ledger import Ledger
+    from ensemble.cli.spec import Command
+    from ensemble.ledger import Ledger, Project
 
 EXIT_REFUSED = 1
 EXIT_USAGE = 2
 EXIT_ATTENTION = 3
 EXIT_TIMEOUT = 124
+_EXIT_INTERRUPTED = 130
 
 
 def write_stream(stream: TextIO | None, text: str) -> None:
@@ -60,6 +62,11 @@ class Call:
 
             self._ledger = Ledger(self.root, on_remark=remark, on_progress=self._report_progress)
         return self._ledger
+
+    @property
+    def project(self) -> Project:
+        """What a feature takes. A command passes it on, and never looks inside."""
+        return self.ledger.project
 
     @property
     def on_terminal(self) -> bool:
@@ -103,3 +110,19 @@ class Call:
             self._show_progress = start_progress()
         if self._show_progress:
             self._show_progress(done, total)
+
+
+def execute(command: Command, values: dict[str, Any]) -> int:
+    call = Call(values.pop("root"), values.pop("json", False))
+    values.pop("any_agent", None)
+    try:
+        return command.handler(call, **values) or 0
+    except EnsembleError as error:
+        if error.code != "broken_pipe":
+            remark(str(error))
+        return EXIT_TIMEOUT if error.code == "timeout" else EXIT_REFUSED
+    except OSError as error:
+        remark(f"{error.filename or 'ensemble'}: {error.strerror}.\nCheck with: ensemble doctor")
+        return EXIT_REFUSED
+    except KeyboardInterrupt:
+        return _EXIT_INTERRUPTED

@@ -14,20 +14,21 @@ from rich.live import Live
 
 from ensemble.cli.screen import draw_screen
 from ensemble.dashboard.glance import REFRESH_SECONDS, take_glance
-from ensemble.ledger import Ledger
+from ensemble.dashboard.tail import watch_journal
+from ensemble.ledger import Project
 
 _KEY_POLL_SECONDS = 0.1
 
 
-def show_live(ledger: Ledger, *, routine: bool) -> None:
+def show_live(project: Project, *, routine: bool) -> None:
     """Redraw until `q` or an interrupt, and leave the terminal as it was."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="replace")
     console = Console()
-    with ledger.store.watch() as watcher:
+    with watch_journal(project) as watcher:
         # Read before taking the screen, so that a rebuild can show its progress.
-        glance = take_glance(ledger, routine=routine)
+        glance = take_glance(project, routine=routine)
         with _listen() as read_keys, Live(console=console, screen=True, auto_refresh=False) as live:
             drawn = None
             while True:
@@ -43,7 +44,7 @@ def show_live(ledger: Ledger, *, routine: bool) -> None:
                 if b"q" in keys:
                     return
                 routine ^= keys.count(b"a") % 2 == 1
-                glance = take_glance(ledger, routine=routine)
+                glance = take_glance(project, routine=routine)
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""The entry point, and the error boundary of every command."""
+"""The entry point: from a command line to an exit code."""
 
 from __future__ import annotations
 
@@ -7,17 +7,14 @@ import os
 import sys
 
 from ensemble.cli.binder import bind, separate
-from ensemble.cli.call import EXIT_REFUSED, EXIT_TIMEOUT, Call, remark
+from ensemble.cli.call import execute
 from ensemble.cli.commands import GROUPS, MODULES, load_command
-from ensemble.core.errors import EnsembleError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, NoReturn
+    from typing import NoReturn
 
-    from ensemble.cli.spec import Command
 
-_EXIT_INTERRUPTED = 130
 # A hot command ends before the first collection, which would take a twentieth of its time.
 _OBJECTS_BEFORE_COLLECTING = 50_000
 
@@ -61,19 +58,3 @@ def split_command(tokens: list[str]) -> tuple[str, list[str]]:
     start = 2 if first == "--root" else 1 if first.startswith("--root=") else 0
     end = start + (2 if tokens[start : start + 1] and tokens[start] in GROUPS else 1)
     return " ".join(tokens[start:end]), tokens[:start] + tokens[end:]
-
-
-def execute(command: Command, values: dict[str, Any]) -> int:
-    call = Call(values.pop("root"), values.pop("json", False))
-    values.pop("any_agent", None)
-    try:
-        return command.handler(call, **values) or 0
-    except EnsembleError as error:
-        if error.code != "broken_pipe":
-            remark(str(error))
-        return EXIT_TIMEOUT if error.code == "timeout" else EXIT_REFUSED
-    except OSError as error:
-        remark(f"{error.filename or 'ensemble'}: {error.strerror}.\nCheck with: ensemble doctor")
-        return EXIT_REFUSED
-    except KeyboardInterrupt:
-        return _EXIT_INTERRUPTED

@@ -7,8 +7,25 @@ from ensemble.core.text import make_encodable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Protocol
+
     from ensemble.core.records import Report
-    from ensemble.core.state import Layout
+
+    class Layout(Protocol):
+        """Where the project's checkouts are on this machine."""
+
+        @property
+        def ledger(self) -> str: ...
+
+        def locate(self, area: Area) -> str:
+            """Give the area's absolute path."""
+
+        def list_folders(self, checkout: str) -> list[str]:
+            """Give the project's root in that checkout, or in each for `EVERY_CHECKOUT`."""
+
+        def find_place(self) -> tuple[str, str] | None:
+            """Give the caller's checkout and its branch, if the project is in git."""
+
 
 # A linked worktree's checkout is its name in git's files, which can be none of these.
 EVERY_CHECKOUT = ""

@@ -8,9 +8,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from ensemble.core.areas import Area
+    from ensemble.core.areas import Area, Layout
     from ensemble.core.records import Event, Report
-    from ensemble.core.state import Layout
 
 
 class Claim:

@@ -10,7 +10,7 @@ from ensemble.core.times import format_age
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping
+    from collections.abc import Iterable, Mapping, Sequence
 
     from ensemble.core.areas import Area
     from ensemble.core.claims import Claim
@@ -92,3 +92,12 @@ def find_cycle(start: str, waits_for: Mapping[str, set[str]]) -> list[str]:
                 seen.add(holder)
                 chains.append([*chain, holder])
     return []
+
+
+def spell_arguments(
+    paths: Sequence[str], resources: Sequence[str], *, here: bool = False, shared: bool = False
+) -> list[str]:
+    """Give the arguments with which `ensemble claim` would ask for the same thing."""
+    words = [f"./{path}" if str(path).startswith("-") else str(path) for path in paths]
+    words += [word for name in resources for word in ("--resource", name)]
+    return words + ["--here"] * here + ["--shared"] * shared

@@ -9,10 +9,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from ensemble.core.areas import Area
+    from ensemble.core.areas import Area, Layout
     from ensemble.core.claims import Claim
     from ensemble.core.records import Event
-    from ensemble.core.state import Layout, State
+    from ensemble.core.state import State
 
 
 class Draft:

@@ -8,7 +8,7 @@ from ensemble.core.text import make_line, quote_word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Collection, Sequence
 
     from ensemble.core.areas import Area
     from ensemble.core.claims import Claim
@@ -57,11 +57,36 @@ def release(draft: Draft, agent: str, areas: Sequence[Area], *, force: bool) -> 
             nothing = {"agent": agent, **identify_claim(draft, area), "force": force}
             events.append({"ts": draft.ts, "action": "release", **nothing})
         for claim in named if force else own:
-            events.append(end_claim(draft, claim, agent=agent, force=force))
-            if not claim.is_held_by(agent):
-                draft.add_notice(
-                    agent, claim.agent, f"{agent} released your claim on {area.label} by force."
-                )
+            events += _release_held(draft, agent, [claim], force)
+    return events
+
+
+def release_listed(
+    draft: Draft, agent: str, holder: str, positions: Collection[int]
+) -> list[Event]:
+    """Force the release of exactly these claims, named by their positions in the journal.
+
+    Releasing by path would also hit those who share it, or whoever has taken it since.
+    """
+    held = draft.state.list_claims(draft.ts, agent=holder)
+    chosen = [claim for claim in held if claim.seq in positions]
+    if len(chosen) < len(positions):
+        raise EnsembleError(
+            "not_held",
+            f"{holder} has released or renewed that since, so nothing was released.",
+            hint="Look at the claims again.",
+        )
+    return _release_held(draft, draft.spell(agent), chosen, True)
+
+
+def _release_held(draft: Draft, agent: str, claims: Sequence[Claim], force: bool) -> list[Event]:
+    """End one holder's claims, and tell it if another did that."""
+    events = [end_claim(draft, claim, agent=agent, force=force) for claim in claims]
+    if not claims[0].is_held_by(agent):
+        labels = ", ".join(claim.area.label for claim in claims)
+        draft.add_notice(
+            agent, claims[0].agent, f"{agent} released your claim on {labels} by force."
+        )
     return events
 
 

@@ -10,22 +10,6 @@ from ensemble.core.claims import Claim
 from ensemble.core.records import Event, Message
 
 
-class Layout(Protocol):
-    """Where the project's checkouts are on this machine."""
-
-    @property
-    def ledger(self) -> str: ...
-
-    def locate(self, area: Area) -> str:
-        """Give the area's absolute path."""
-
-    def list_folders(self, checkout: str) -> list[str]:
-        """Give the project's root in that checkout, or in each for `EVERY_CHECKOUT`."""
-
-    def find_place(self) -> tuple[str, str] | None:
-        """Give the caller's checkout and its branch, if the project is in git."""
-
-
 class State(Protocol):
     """The journal, folded. Names may be given in any case."""
 

@@ -20,7 +20,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ensemble.core.claims import Claim
     from ensemble.core.records import Report
-    from ensemble.ledger import Ledger
+    from ensemble.store.project import Project
     from ensemble.store.snapshot import Snapshot
 
 NEEDS_PER_KIND_MAX = 20
@@ -33,18 +33,18 @@ _SUBJECT_CHARS_MAX = 48
 REFRESH_SECONDS = 1.0
 
 
-def take_glance(ledger: Ledger, *, routine: bool = False) -> Report:
+def take_glance(project: Project, *, routine: bool = False) -> Report:
     """Give what needs the person, the agents, open handoffs, claims, the feed and its timeline.
 
     Each list is cut to a fixed length; `counts` says how much there is. `routine` adds automatic
     leases and read receipts to the feed.
     """
-    return ledger.store.read(lambda snapshot: _Look(ledger, snapshot).report(routine))
+    return project.store.read(lambda snapshot: _Look(project, snapshot).report(routine))
 
 
-def take_counts(ledger: Ledger) -> Report:
+def take_counts(project: Project) -> Report:
     """Give only the `counts` of a glance."""
-    return ledger.store.read(lambda snapshot: _Look(ledger, snapshot).count())
+    return project.store.read(lambda snapshot: _Look(project, snapshot).count())
 
 
 def _report_claim(claim: Claim) -> Report:
@@ -53,19 +53,19 @@ def _report_claim(claim: Claim) -> Report:
 
 
 class _Look:
-    def __init__(self, ledger: Ledger, snapshot: Snapshot) -> None:
-        if not os.path.isdir(ledger.workspace.ledger):
+    def __init__(self, project: Project, snapshot: Snapshot) -> None:
+        if not os.path.isdir(project.folder):
             # A view outlives its start, and a ledger that is gone would read as "all clear".
             raise EnsembleError(
                 "no_ledger",
-                f"{ledger.workspace.ledger} no longer exists.",
+                f"{project.folder} no longer exists.",
                 hint="Put it back, or start afresh with: ensemble init",
             )
         self._snapshot = snapshot
-        self._root = ledger.root
-        self._seconds = ledger.store.clock()
+        self._root = project.root
+        self._seconds = project.store.clock()
         self._now = format_time(self._seconds)
-        ack_seconds = ledger.config["ack_within"]
+        ack_seconds = project.config["ack_within"]
         self._ack_due = format_time(self._seconds - ack_seconds)
         self._roster = list_roster(snapshot, self._seconds)
         self._needs: list[Report] = []

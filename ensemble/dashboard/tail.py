@@ -7,15 +7,16 @@ from collections.abc import Iterator
 from ensemble.core.records import Event
 from ensemble.dashboard.glance import REFRESH_SECONDS
 from ensemble.dashboard.rules.feed import is_routine
-from ensemble.ledger import Ledger
 from ensemble.store import glance_queries
+from ensemble.store.project import Project
 from ensemble.store.snapshot import Snapshot
+from ensemble.store.watcher import Watcher
 
 TAIL_EVENTS = 10
 _BATCH_EVENTS = 500
 
 
-def follow_events(ledger: Ledger, *, routine: bool) -> Iterator[list[Event]]:
+def follow_events(project: Project, *, routine: bool) -> Iterator[list[Event]]:
     """Give the last few events, then each new one once. A quiet spell gives an empty batch."""
 
     def read_start(snapshot: Snapshot) -> tuple[int, list[tuple[int, Event]]]:
@@ -29,10 +30,15 @@ def follow_events(ledger: Ledger, *, routine: bool) -> Iterator[list[Event]]:
         rows = glance_queries.list_next_events(snapshot, position, _BATCH_EVENTS)
         return rows[-1][0] if rows else position, rows
 
-    with ledger.store.watch() as watcher:
-        position, rows = ledger.store.read(read_start)
+    with project.store.watch() as watcher:
+        position, rows = project.store.read(read_start)
         while True:
             yield [event for _, event in rows if routine or not is_routine(event)]
             while len(rows) < _BATCH_EVENTS and not watcher.sleep(REFRESH_SECONDS):
                 yield []
-            position, rows = ledger.store.read(read_on)
+            position, rows = project.store.read(read_on)
+
+
+def watch_journal(project: Project) -> Watcher:
+    """Give what a live view sleeps on between two glances."""
+    return project.store.watch()

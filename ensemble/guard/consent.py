@@ -7,7 +7,7 @@ import os
 from ensemble.core.areas import MAIN_CHECKOUT, OUTSIDE, Area, areas_clash
 from ensemble.core.errors import EnsembleError
 from ensemble.core.names import HUMAN, is_same_name
-from ensemble.guard.check import describe_rivals, inspect
+from ensemble.guard.rivals import describe_rivals, inspect
 from ensemble.sessions.exchange import list_readers
 from ensemble.sessions.identity import AGENT_VARIABLE, refuse_other_session
 from ensemble.sessions.signals import ASK, DENY
@@ -74,7 +74,7 @@ def review(exchange: Exchange, effects: Effects | None, areas: Sequence[Area]) -
         if refusal := _find_refusal(exchange, call):
             return DENY, refusal
     reasons = [reason for call in calls for reason in _list_reasons(call, exchange.agent)]
-    if any(_touches(exchange.ledger.workspace, areas, name) for name in _VITAL_FILES):
+    if any(_touches(exchange.project.workspace, areas, name) for name in _VITAL_FILES):
         reasons.append("changes or removes the ledger's own journal or settings")
     for wipe in effects.wipes if effects else ():
         reasons += _list_losses(exchange, wipe)
@@ -84,7 +84,7 @@ def review(exchange: Exchange, effects: Effects | None, areas: Sequence[Area]) -
 
 
 def _find_refusal(exchange: Exchange, call: LedgerCall) -> str:
-    is_mirrored = exchange.traits.mirrored and exchange.ledger.config["mirror"]
+    is_mirrored = exchange.traits.mirrored and exchange.project.config["mirror"]
     is_speaking = is_mirrored and call.command in SPEAKING_COMMANDS
     if exchange.is_member and (is_speaking or call.command in LEAD_ONLY_COMMANDS):
         return (
@@ -94,7 +94,7 @@ def _find_refusal(exchange: Exchange, call: LedgerCall) -> str:
     try:
         if call.speaker:
             # The command checks this too, but from a sandbox it cannot see who is alive.
-            refuse_other_session(exchange.ledger.workspace.ledger, exchange.session, call.speaker)
+            refuse_other_session(exchange.project.folder, exchange.session, call.speaker)
     except EnsembleError as error:
         return f"ensemble: {error}"
     return ""
@@ -116,19 +116,21 @@ def _touches(workspace: Workspace, areas: Sequence[Area], path: str) -> bool:
 
 
 def _list_losses(exchange: Exchange, wipe: Wipe) -> Iterator[str]:
-    ledger = exchange.ledger
+    project = exchange.project
     checkout = git.find_checkout(os.path.realpath(wipe.folder or exchange.event.cwd))
     if checkout is None or (wipe.ambiguous and not os.path.lexists(wipe.pathspecs[0])):
         return
-    areas = [_resolve_pathspec(ledger.workspace, one) for one in wipe.pathspecs or [checkout.top]]
-    home = git.find_checkout(ledger.root)
+    areas = [_resolve_pathspec(project.workspace, one) for one in wipe.pathspecs or [checkout.top]]
+    home = git.find_checkout(project.root)
     if home is None or not os.path.samefile(home.common, checkout.common):
         return
-    if _touches(ledger.workspace, areas, _JOURNAL) and _reaches_ledger(wipe, ledger.root, checkout):
+    if _touches(project.workspace, areas, _JOURNAL) and _reaches_ledger(
+        wipe, project.root, checkout
+    ):
         yield f"runs `git {wipe.command}`, which would wipe the ledger in {LEDGER_NAME}/"
-    if ledger.config["guard"] == "off":
+    if project.config["guard"] == "off":
         return
-    names = list_readers(ledger, exchange.session)
+    names = list_readers(project, exchange.session)
 
     def describe(draft: Draft) -> str:
         # Work on a claim lies in the checkout from which it was taken.
@@ -144,7 +146,7 @@ def _list_losses(exchange: Exchange, wipe: Wipe) -> Iterator[str]:
         ]
         return describe_rivals(draft, rivals).removesuffix(".")
 
-    if held := ledger.store.preview(describe):
+    if held := project.store.preview(describe):
         yield f"runs `git {wipe.command}`, which could wipe another agent's work:\n{held}"
 
 

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from ensemble.core.areas import Area
     from ensemble.core.claims import Claim
     from ensemble.core.draft import Draft
-    from ensemble.ledger import Ledger
+    from ensemble.store.project import Project
 
 LEASE_SECONDS = 600
 
@@ -40,16 +40,19 @@ def renew_ageing(draft: Draft, agent: str) -> None:
         renew_claim(draft, claim)
 
 
-def renew_leases(ledger: Ledger, agent: str) -> None:
-    if ledger.store.preview(lambda draft: list_ageing(draft, agent)) and not ledger.store.is_stale:
-        ledger.store.write(lambda draft: renew_ageing(draft, agent))
+def renew_leases(project: Project, agent: str) -> None:
+    if (
+        project.store.preview(lambda draft: list_ageing(draft, agent))
+        and not project.store.is_stale
+    ):
+        project.store.write(lambda draft: renew_ageing(draft, agent))
 
 
-def end_leases(ledger: Ledger, agent: str) -> None:
+def end_leases(project: Project, agent: str) -> None:
     def list_leases(draft: Draft) -> list[Claim]:
         return [claim for claim in draft.state.list_claims(draft.ts, agent=agent) if claim.auto]
 
-    if ledger.store.preview(list_leases):
+    if project.store.preview(list_leases):
         from ensemble.core.releasing import end_claim
 
-        ledger.store.write(lambda draft: [end_claim(draft, one) for one in list_leases(draft)])
+        project.store.write(lambda draft: [end_claim(draft, one) for one in list_leases(draft)])

@@ -12,9 +12,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
 
-    from ensemble.ledger import Ledger
     from ensemble.sessions.files import Session
     from ensemble.sessions.signals import Answer, HookEvent, Origin, Traits
+    from ensemble.store.project import Project
 
 # Only these show a session at work. Any other event of an unknown session is let go.
 _OPENING = (signals.START, signals.PROMPT, signals.BEFORE_TOOL, signals.AFTER_TOOL)
@@ -22,7 +22,7 @@ _CLOSING = (signals.STOP, signals.END)
 
 
 def respond(
-    ledger: Ledger,
+    project: Project,
     traits: Traits,
     event: HookEvent,
     *,
@@ -31,16 +31,16 @@ def respond(
     emit: Callable[[Answer], None],
 ) -> Session | None:
     """Act on `event`, call `emit` at most once, and give the session if it is known."""
-    session = find_session(ledger.workspace.ledger, event.session_id)
+    session = find_session(project.folder, event.session_id)
     if event.kind == signals.START or not (session and session.is_live):
         if event.kind not in _OPENING:
             return None
         from ensemble.sessions.naming import bind_session
 
-        session = bind_session(ledger, traits, event, find_origin(), environ)
+        session = bind_session(project, traits, event, find_origin(), environ)
     assert session is not None
-    exchange = Exchange(ledger, traits, event, session, emit)
-    if ledger.store.is_shared:
+    exchange = Exchange(project, traits, event, session, emit)
+    if project.store.is_shared:
         from ensemble.sessions.sharing import prepare
 
         prepare(exchange)
@@ -110,7 +110,7 @@ def _end_turn(exchange: Exchange) -> None:
     if not exchange.is_member:
         exchange.mark(IDLE)
         if not exchange.has_members:
-            leases.end_leases(exchange.ledger, exchange.agent)
+            leases.end_leases(exchange.project, exchange.agent)
 
 
 def _wake(exchange: Exchange) -> None:
@@ -131,7 +131,7 @@ def _count_members(exchange: Exchange) -> None:
 
     exchange.update(change)
     if exchange.session.state == IDLE and not exchange.has_members:
-        leases.end_leases(exchange.ledger, exchange.agent)
+        leases.end_leases(exchange.project, exchange.agent)
 
 
 def _end(exchange: Exchange) -> None:
@@ -142,8 +142,8 @@ def _end(exchange: Exchange) -> None:
     if not exchange.is_member:
         from ensemble.sessions.stand_ins import share_live_names
 
-        leases.end_leases(exchange.ledger, exchange.agent)
-        share_live_names(exchange.ledger)
+        leases.end_leases(exchange.project, exchange.agent)
+        share_live_names(exchange.project)
 
 
 def _note_activity(exchange: Exchange) -> None:
@@ -156,7 +156,7 @@ def _deliver(exchange: Exchange) -> None:
 
     if not exchange.is_member:
         deliver_mail(exchange)
-    leases.renew_leases(exchange.ledger, exchange.agent)
+    leases.renew_leases(exchange.project, exchange.agent)
 
 
 _STEPS: dict[str, Callable[[Exchange], None]] = {
@@ -175,6 +175,6 @@ _STEPS: dict[str, Callable[[Exchange], None]] = {
 _RELAYED_STEPS = {
     **_STEPS,
     **dict.fromkeys((signals.START, signals.PROMPT, signals.JOURNAL_CHANGED), _note_activity),
-    signals.AFTER_TOOL: lambda exchange: leases.renew_leases(exchange.ledger, exchange.agent),
+    signals.AFTER_TOOL: lambda exchange: leases.renew_leases(exchange.project, exchange.agent),
     signals.STOP: _end_turn,
 }

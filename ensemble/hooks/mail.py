@@ -14,9 +14,9 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 
     from ensemble.core.records import Message
-    from ensemble.ledger import Ledger
     from ensemble.sessions.exchange import Exchange
     from ensemble.sessions.files import Session
+    from ensemble.store.project import Project
     from ensemble.store.snapshot import Snapshot
 
 # Turns started or prolonged by mail, with no word from a person in between.
@@ -31,36 +31,36 @@ _HEADING_CHARS = 300
 
 def deliver_mail(exchange: Exchange) -> None:
     """Add unread mail to the running turn. With none, add nothing."""
-    readers = list_readers(exchange.ledger, exchange.session)
-    if _list_unread(exchange.ledger, readers, 1):
+    readers = list_readers(exchange.project, exchange.session)
+    if _list_unread(exchange.project, readers, 1):
         _hand_over(exchange, readers, CONTEXT, lambda message: True)
 
 
 def hold_stop(exchange: Exchange) -> None:
     """Keep the turn going for unread mail, and once for each handoff that lacks its result."""
-    readers = list_readers(exchange.ledger, exchange.session)
+    readers = list_readers(exchange.project, exchange.session)
     reminder = "" if exchange.has_members else _compose_reminder(exchange, readers)
     if reminder:
         exchange.remarks.append(reminder)
-    if _has_wakes_left(exchange.session) and _list_unread(exchange.ledger, readers, 1):
+    if _has_wakes_left(exchange.session) and _list_unread(exchange.project, readers, 1):
         _hand_over(exchange, readers, CONTINUE, lambda message: message["type"] != "ack")
     if reminder and not exchange.is_answered:
         exchange.say(CONTINUE, "")
 
 
 def wake_with_mail(exchange: Exchange) -> None:
-    if find_waking_mail(exchange.ledger, exchange.session):
-        _hand_over(exchange, list_readers(exchange.ledger, exchange.session), WAKE, should_wake)
+    if find_waking_mail(exchange.project, exchange.session):
+        _hand_over(exchange, list_readers(exchange.project, exchange.session), WAKE, should_wake)
 
 
-def find_waking_mail(ledger: Ledger, session: Session) -> Message | None:
+def find_waking_mail(project: Project, session: Session) -> Message | None:
     """Find the newest mail for which `session` is to be woken now."""
-    is_quiet = session.seen_at < format_time(ledger.store.clock() - QUIET_SECONDS)
-    if not (ledger.config["wake"] and (session.state == IDLE or is_quiet)):
+    is_quiet = session.seen_at < format_time(project.store.clock() - QUIET_SECONDS)
+    if not (project.config["wake"] and (session.state == IDLE or is_quiet)):
         return None
     if session.is_headless or session.memory.get("handingOver") or not _has_wakes_left(session):
         return None
-    unread = _list_unread(ledger, list_readers(ledger, session), _UNREAD_CONSIDERED_MAX)
+    unread = _list_unread(project, list_readers(project, session), _UNREAD_CONSIDERED_MAX)
     return next(filter(should_wake, reversed(unread)), None)
 
 
@@ -72,8 +72,8 @@ def _has_wakes_left(session: Session) -> bool:
     return bool(session.memory.get("wakes", 0) < WAKES_MAX)
 
 
-def _list_unread(ledger: Ledger, readers: Sequence[str], limit: int) -> list[Message]:
-    unread = ledger.store.read(
+def _list_unread(project: Project, readers: Sequence[str], limit: int) -> list[Message]:
+    unread = project.store.read(
         lambda snapshot: [
             message
             for reader in readers
@@ -81,7 +81,7 @@ def _list_unread(ledger: Ledger, readers: Sequence[str], limit: int) -> list[Mes
         ]
     )
     # Mail that cannot be marked as read would come again on every tool call, so it waits.
-    return [] if ledger.store.is_stale else unread
+    return [] if project.store.is_stale else unread
 
 
 def _hand_over(
@@ -89,8 +89,7 @@ def _hand_over(
 ) -> None:
     """Answer with as much unread mail as fits, if any of it is worth such an answer."""
     from ensemble.core.frame import fit_mail
-    from ensemble.store.briefing import group_by_reader, list_unread
-    from ensemble.store.delivery import hand_over
+    from ensemble.store.delivery import group_by_reader, hand_over, list_unread
 
     most = exchange.traits.context_chars_max - _HEADING_CHARS
     room = most - sum(len(remark) + 2 for remark in exchange.remarks)
@@ -114,7 +113,7 @@ def _hand_over(
             exchange.say(kind, text)
 
     try:
-        hand_over(exchange.ledger.store, readers, select, deliver, wait_seconds=0)
+        hand_over(exchange.project.store, readers, select, deliver, wait_seconds=0)
     except EnsembleError as error:
         # Another hook or command is handing this same mail over.
         if error.code != "busy":
@@ -123,7 +122,7 @@ def _hand_over(
 
 def _compose_reminder(exchange: Exchange, readers: Sequence[str]) -> str:
     reminded = exchange.session.memory.get("reminded", [])
-    owed = exchange.ledger.store.read(
+    owed = exchange.project.store.read(
         lambda snapshot: [
             message
             for reader in readers

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
-import sys
 
 from ensemble.core.errors import EnsembleError
 from ensemble.core.text import quote_word
 from ensemble.sessions.exchange import list_readers
+from ensemble.sessions.processes import find_program
 from ensemble.sessions.signals import CONTEXT
 
 TYPE_CHECKING = False
@@ -75,28 +75,20 @@ def compose_section() -> str:
     )
 
 
-def find_program() -> list[str]:
-    """Give the words that run this installation of ensemble whatever PATH holds."""
-    script = os.path.abspath(sys.argv[0])
-    if os.path.basename(script) in ("ensemble", "ensemble.exe") and os.path.isfile(script):
-        return [script]
-    return [sys.executable, "-m", "ensemble"]
-
-
 def deliver_brief(exchange: Exchange) -> None:
     from ensemble.store.briefing import select_brief
     from ensemble.store.delivery import hand_over
 
-    ledger = exchange.ledger
-    readers, now = list_readers(ledger, exchange.session), ledger.stamp_now()
-    watch = "" if exchange.session.is_headless else ledger.store.journal.path
+    project = exchange.project
+    readers, now = list_readers(project, exchange.session), project.stamp_now()
+    watch = "" if exchange.session.is_headless else project.store.journal.path
 
     def deliver(brief: Brief) -> None:
         exchange.say(CONTEXT, f"{compose_primer()}\n\n{brief['content'].rstrip()}", watch)
 
     try:
         hand_over(
-            ledger.store,
+            project.store,
             readers,
             lambda snapshot: select_brief(snapshot, readers, now),
             deliver,

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from ensemble.core.records import Report
 from ensemble.core.settings import DEFAULTS
-from ensemble.ledger import Ledger
+from ensemble.store.project import Project
 
 
-class UnconfiguredLedger(Ledger):
+class UnconfiguredProject(Project):
     """It warns of a held path, and writes nothing.
 
     A denial would be a trap: until the file is corrected, the holder cannot release the path.

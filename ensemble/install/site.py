@@ -11,10 +11,13 @@ from importlib.resources import files
 from typing import Protocol
 
 from ensemble.core.areas import EVERY_CHECKOUT, OUTSIDE
+from ensemble.core.errors import EnsembleError
 from ensemble.core.jsontext import format_json
 from ensemble.core.records import Report
-from ensemble.hooks.primer import find_program
-from ensemble.store.discovery import LEDGER_NAME
+from ensemble.sessions.processes import find_program
+from ensemble.store.discovery import LEDGER_NAME, map_to_main_checkout, search_root
+from ensemble.store.git import find_checkout
+from ensemble.store.project import choose_start
 from ensemble.store.workspace import Workspace
 
 
@@ -86,3 +89,14 @@ class Site:
         """Give a script that ships in `ensemble.runtimes`, set to run this installation."""
         source = files("ensemble.runtimes").joinpath(name).read_text("utf-8")
         return source.replace('["ensemble"]', format_json(list(self.program)), 1)
+
+
+def find_site(named_root: str | None, *, for_user: bool, is_removing: bool) -> Site:
+    """With no ledger yet, the project is the git checkout, or else this folder."""
+    start = os.path.realpath(choose_start(named_root, os.environ))
+    if not os.path.isdir(start):
+        raise EnsembleError("no_ledger", f"{start} is not a folder.", hint="Correct --root.")
+    checkout = find_checkout(start)
+    top = checkout.top if checkout else start
+    root = search_root(start) or map_to_main_checkout(top) or top
+    return Site(root, start, os.environ, for_user, is_removing)

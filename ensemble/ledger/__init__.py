@@ -1,17 +1,480 @@
-"""The Python API. The command line and every other edge call it."""
+"""The public Python API. Each method names who acts, and calls one rule or one report."""
 
 from __future__ import annotations
 
-from ensemble.ledger.claims import ClaimMethods
-from ensemble.ledger.mail import MailMethods
-from ensemble.ledger.reports import ReportMethods
-from ensemble.ledger.upkeep import UpkeepMethods
+import os
+
+from ensemble.core.claims import map_claims
+from ensemble.core.errors import EnsembleError
+from ensemble.core.names import check_name
+from ensemble.sessions.identity import identify, identify_caller, list_inboxes
+from ensemble.store.project import Project, check_limit, choose_start
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping, Sequence
+    from threading import Event as Flag
+
+    from ensemble.core.draft import Draft
+    from ensemble.core.records import (
+        Brief,
+        Diagnosis,
+        Event,
+        Inbox,
+        Message,
+        Overview,
+        Report,
+        StaleAgent,
+        Status,
+        Story,
+        Thread,
+        TimelineRow,
+        Wake,
+    )
+    from ensemble.store.snapshot import Snapshot
+
+__all__ = ["Ledger", "Project"]
 
 
-class Ledger(MailMethods, ClaimMethods, ReportMethods, UpkeepMethods):
+class Ledger:
     """One project's ledger.
 
     Methods return the same data that `--json` prints, and raise `EnsembleError` when they
     refuse. A write that returns is on disk. `agent` is who acts; left out, it is found as on
     the command line. Any number of threads and processes may use one ledger at once.
     """
+
+    def __init__(
+        self,
+        root: str | os.PathLike[str] | None = None,
+        *,
+        cwd: str | os.PathLike[str] | None = None,
+        environ: Mapping[str, str] | None = None,
+        on_remark: Callable[[str], None] | None = None,
+        on_progress: Callable[[int, int], None] | None = None,
+        clock: Callable[[], float] | None = None,
+        make_token: Callable[[], str] | None = None,
+        deadline: float | None = None,
+    ) -> None:
+        """Open the ledger at or above `root` (default: `PI_ENSEMBLE_ROOT`, or the current folder).
+
+        Relative paths start at `cwd`. `on_remark` gets what the command line prints on stderr;
+        `on_progress` gets bytes done and bytes in all while the index is rebuilt.
+        """
+        # Not public: the ways in hand it to the features, and never look inside.
+        self.project = Project(
+            root,
+            cwd=cwd,
+            environ=environ,
+            on_remark=on_remark,
+            on_progress=on_progress,
+            clock=clock,
+            make_token=make_token,
+            deadline=deadline,
+        )
+        self.root = self.project.root
+
+    @classmethod
+    def init(
+        cls,
+        root: str | os.PathLike[str] | None = None,
+        *,
+        agent: str | None = None,
+        environ: Mapping[str, str] | None = None,
+        on_remark: Callable[[str], None] | None = None,
+        clock: Callable[[], float] | None = None,
+        make_token: Callable[[], str] | None = None,
+    ) -> Ledger:
+        """Create the ledger in `root`, or complete the one that is there, and open it."""
+        from ensemble.store.scaffold import choose_root, lay_out
+
+        environ = os.environ if environ is None else environ
+        name = identify(agent, environ).name
+        folder = choose_root(choose_start(root, environ), on_remark)
+        lay_out(folder, name)
+        ledger = cls(
+            folder, environ=environ, on_remark=on_remark, clock=clock, make_token=make_token
+        )
+
+        def decide(draft: Draft) -> None:
+            known = draft.state.find_agent(name)
+            if not (known and known.listed and known.acted_at):
+                draft.add("init", {"actor": draft.spell(name), "root": ledger.root})
+
+        ledger.project.store.write(decide)
+        return ledger
+
+    def send(
+        self,
+        to: str,
+        body: str,
+        *,
+        agent: str | None = None,
+        type: str = "handoff",
+        reply_to: str | None = None,
+        refs: Sequence[str] = (),
+        key: str | None = None,
+        give: Sequence[str] = (),
+        new: bool = False,
+    ) -> Event:
+        """Send a message and return its event; the id is under `messageId`.
+
+        A repeat with the same `key` returns the first event. `give` moves claims to the
+        recipient in the same transaction. `new` allows a name that looks like a typo.
+        """
+        from ensemble.core import mail
+
+        actor = identify_caller(self.project, agent)
+        areas, placed = self.project.resolve_areas(give), self._place_refs(refs)
+        return self.project.store.write(
+            lambda draft: mail.send(
+                draft,
+                actor.name,
+                to,
+                body,
+                kind=type,
+                reply_to=reply_to,
+                refs=placed,
+                key=key,
+                give=areas,
+                new=new,
+                is_person=actor.is_person,
+            )
+        )
+
+    def note(self, body: str, *, agent: str | None = None, refs: Sequence[str] = ()) -> Event:
+        """Add a note to the blackboard."""
+        from ensemble.core import mail
+
+        name, placed = identify_caller(self.project, agent).name, self._place_refs(refs)
+        return self.project.store.write(lambda draft: mail.note(draft, name, body, refs=placed))
+
+    def ack(self, message_id: str, body: str = "", *, agent: str | None = None) -> Event:
+        """Confirm that a message arrived. Like every id, this one may be a unique prefix."""
+        from ensemble.core import mail
+
+        name = identify_caller(self.project, agent).name
+        return self.project.store.write(lambda draft: mail.ack(draft, name, message_id, body))
+
+    def done(
+        self,
+        message_id: str,
+        body: str = "",
+        *,
+        agent: str | None = None,
+        failed: bool = False,
+        refs: Sequence[str] = (),
+    ) -> Event:
+        """End a message, and release the claims given or taken for it."""
+        from ensemble.core import mail
+
+        name, placed = identify_caller(self.project, agent).name, self._place_refs(refs)
+        return self.project.store.write(
+            lambda draft: mail.done(draft, name, message_id, body, failed=failed, refs=placed)
+        )
+
+    def inbox(
+        self,
+        *,
+        agent: str | None = None,
+        since_last_read: bool = False,
+        clear: bool | None = None,
+        peek: bool = False,
+        deliver: Callable[[Inbox], None] | None = None,
+    ) -> Inbox:
+        """Read retained mail and archive it; with `since_last_read`, read new mail and keep it.
+
+        Mail is marked as read only after `deliver` has returned. `peek` marks nothing.
+        """
+        from ensemble.ledger.inbox import select_inbox
+        from ensemble.store.delivery import hand_over
+
+        readers = list_inboxes(self.project, agent)
+        archive = not peek and (not since_last_read if clear is None else clear)
+
+        def select(snapshot: Snapshot) -> tuple[Inbox, dict[str, list[str]]]:
+            inbox, shown = select_inbox(
+                snapshot, readers, since_last_read=since_last_read, clear=archive
+            )
+            return inbox, {} if peek else shown
+
+        inbox = hand_over(
+            self.project.store,
+            () if peek else readers,
+            select,
+            deliver,
+            clear=archive,
+            since_last_read=since_last_read,
+        )
+        if not peek:
+            self.project.enrol(inbox["agent"])
+        return inbox
+
+    def brief(
+        self, *, agent: str | None = None, deliver: Callable[[Brief], None] | None = None
+    ) -> Brief:
+        """Give what an agent needs at start-up. The mail that it holds is marked as read."""
+        from ensemble.store.briefing import select_brief
+        from ensemble.store.delivery import hand_over
+
+        readers, now = list_inboxes(self.project, agent), self.project.stamp_now()
+        brief = hand_over(
+            self.project.store,
+            readers,
+            lambda snapshot: select_brief(snapshot, readers, now),
+            deliver,
+        )
+        self.project.enrol(brief["agent"])
+        return brief
+
+    def wait(
+        self,
+        message_id: str | None = None,
+        *,
+        agent: str | None = None,
+        timeout_seconds: float | None = None,
+        deliver: Callable[[Wake], None] | None = None,
+        cancel: Flag | None = None,
+    ) -> Wake:
+        """Sleep until a message ends or other mail needs an answer; with no id, until any mail.
+
+        Setting `cancel` ends the wait as a timeout does.
+        """
+        from ensemble.ledger.waiting import wait_as
+
+        return wait_as(self.project, agent, message_id, timeout_seconds, deliver, cancel)
+
+    def claim(
+        self,
+        *paths: str,
+        agent: str | None = None,
+        resources: Sequence[str] = (),
+        reason: str | None = None,
+        handoff: str | None = None,
+        shared: bool = False,
+        here: bool = False,
+        ttl_seconds: float | None = None,
+        wait_seconds: float = 0,
+        force: bool = False,
+    ) -> list[Event]:
+        """Take every path, pattern and resource, or none. Return one event for each.
+
+        A refusal has the code `claimed` (`timeout` after a wait) and the conflicts as its value.
+        The claims end with `handoff`, after `ttl_seconds`, or when released.
+        """
+        from ensemble.core import granting
+        from ensemble.core.conflicts import spell_arguments
+
+        name, areas = (
+            identify_caller(self.project, agent).name,
+            self.project.require_areas(paths, resources, here),
+        )
+
+        def decide(draft: Draft) -> list[Event]:
+            return granting.claim(
+                draft,
+                name,
+                areas,
+                claim_words=spell_arguments(paths, resources, here=here, shared=shared),
+                reason=reason,
+                handoff=handoff,
+                shared=shared,
+                ttl_seconds=ttl_seconds,
+                force=force,
+            )
+
+        try:
+            return self.project.store.write(decide)
+        except EnsembleError as error:
+            if error.code != "claimed" or wait_seconds <= 0:
+                raise
+        from ensemble.ledger.waiting import wait_for_claim
+
+        return wait_for_claim(self.project.store, name, areas, shared, wait_seconds, decide)
+
+    def release(
+        self,
+        *paths: str,
+        agent: str | None = None,
+        resources: Sequence[str] = (),
+        force: bool = False,
+    ) -> list[Event]:
+        """Release the claims on exactly these paths and resources. `force` takes another's."""
+        from ensemble.core import releasing
+
+        name, areas = (
+            identify_caller(self.project, agent).name,
+            self.project.require_areas(paths, resources),
+        )
+        return self.project.store.write(
+            lambda draft: releasing.release(draft, name, areas, force=force)
+        )
+
+    def release_all(self, *, agent: str | None = None) -> list[Event]:
+        """Release everything that the agent holds."""
+        from ensemble.core import releasing
+
+        name = identify_caller(self.project, agent).name
+        return self.project.store.write(lambda draft: releasing.release_all(draft, name))
+
+    def renew(
+        self,
+        *paths: str,
+        agent: str | None = None,
+        resources: Sequence[str] = (),
+        ttl_seconds: float | None = None,
+    ) -> list[Event]:
+        """Restart these leases, or all of the agent's, for `ttl_seconds` or their own length."""
+        from ensemble.core import granting
+
+        name, areas = (
+            identify_caller(self.project, agent).name,
+            self.project.resolve_areas(paths, resources),
+        )
+        return self.project.store.write(
+            lambda draft: granting.renew(draft, name, areas, ttl_seconds)
+        )
+
+    def check(
+        self, *paths: str, agent: str | None = None, resources: Sequence[str] = ()
+    ) -> list[Report]:
+        """List other agents' claims on these paths, in the checkout where they lie."""
+        from ensemble.core.conflicts import list_conflicts
+
+        name, areas = (
+            identify_caller(self.project, agent).name,
+            self.project.require_areas(paths, resources, here=True),
+        )
+        return self.project.store.preview(lambda draft: list_conflicts(draft, name, areas))
+
+    def claims(self, path: str | None = None, *, agent: str | None = None) -> dict[str, Report]:
+        """Map absolute paths to live claims: all, or those of `agent`, or those touching `path`."""
+        area, now = (
+            None if path is None else self.project.workspace.resolve(path),
+            self.project.stamp_now(),
+        )
+        holder = None if agent is None else check_name(agent)
+
+        def query(snapshot: Snapshot) -> dict[str, Report]:
+            found = snapshot.list_clashing(area, now) if area else snapshot.list_claims(now)
+            chosen = (claim for claim in found if holder is None or claim.is_held_by(holder))
+            return map_claims(chosen, self.project.workspace)
+
+        return self.project.store.read(query)
+
+    def status(self) -> Status:
+        """Give each agent's mail counts, and the live claims."""
+        from ensemble.ledger.reports import report_status
+
+        return self.project.store.read(
+            lambda snapshot: report_status(snapshot, self.project.stamp_now())
+        )
+
+    def overview(self, limit: int = 10) -> Overview:
+        """Give the status with the last open messages and events. A `limit` of 0 means all."""
+        from ensemble.ledger.reports import report_overview
+
+        now = self.project.stamp_now()
+        return self.project.store.read(lambda snapshot: report_overview(snapshot, now, limit))
+
+    def messages(self, limit: int = 50, *, open: bool = False) -> list[Message]:
+        """List the last messages, or the last that are not done, oldest first."""
+        return self.project.store.read(
+            lambda state: state.list_messages(check_limit(limit), only_open=open)
+        )
+
+    def audit(self, limit: int = 50) -> list[Event]:
+        """List the last journal records."""
+        rows = self.project.store.read(lambda snapshot: snapshot.list_records(check_limit(limit)))
+        return [record for _, record in rows]
+
+    def timeline(self, limit: int = 50) -> list[TimelineRow]:
+        """List the last journal records, each with a one-line summary."""
+        from ensemble.ledger.reports import list_timeline
+
+        return self.project.store.read(lambda snapshot: list_timeline(snapshot, limit))
+
+    def board(self) -> str:
+        """Give the blackboard: every note, and whatever was typed into the file."""
+        from ensemble.ledger.recall import read_board
+
+        return self.project.store.read(read_board)
+
+    def show(self, message_id: str) -> Thread:
+        """Give a message with its whole thread, its claims and its pointers."""
+        from ensemble.store.threads import read_thread
+
+        return self.project.store.read(
+            lambda state: read_thread(state, message_id, self.project.stamp_now())
+        )
+
+    def search(
+        self,
+        text: str,
+        *,
+        agent: str | None = None,
+        type: str | None = None,
+        since: str | None = None,
+        limit: int = 50,
+    ) -> list[Event]:
+        """List the last mail and notes that hold every word of `text`, in any letter case.
+
+        `agent` is the sender. `since` is a duration back from now, or an ISO date or time.
+        """
+        from ensemble.ledger.recall import search
+
+        return search(self.project.store, text, agent, type, since, check_limit(limit))
+
+    def resume(self, *, agent: str | None = None) -> Story:
+        """Tell what was asked, owned, found and left open, and who goes on. `agent` narrows it."""
+        from ensemble.ledger.recall import read_story
+
+        return self.project.store.read(
+            lambda snapshot: read_story(snapshot, agent, self.project.stamp_now())
+        )
+
+    def connect(
+        self, url: str | None = None, *, name: str | None = None, adopt: bool = False
+    ) -> Report:
+        """Share this ledger through the PostgreSQL database at `url`, as the project `name`.
+
+        Where the two histories differ, `adopt` archives the local one and takes the shared one.
+        A replica may leave out both, to join its own project afresh.
+        """
+        from ensemble.store.postgres.joining import connect
+
+        return connect(self.project.open_local_store(), url, name, adopt)
+
+    def disconnect(self) -> Report:
+        """Stop sharing, and keep the history as a local ledger. The database is not changed."""
+        from ensemble.store.postgres.joining import disconnect
+
+        return disconnect(self.project.unchecked_store)
+
+    def stale(self, days: float = 30) -> list[StaleAgent]:
+        """List the agents that have done nothing for `days`. Receiving mail is not activity."""
+        from ensemble.ledger.reports import list_stale
+
+        return list_stale(self.project, days)
+
+    def retire(self, *names: str, agent: str | None = None, reason: str = "") -> list[Event]:
+        """Archive these agents' folders and release their claims. Mail starts a name afresh."""
+        from ensemble.core import retirement
+
+        by = identify_caller(self.project, agent).name
+        return self.project.store.write(lambda draft: retirement.retire(draft, names, by, reason))
+
+    def doctor(self, *, fix: bool = False) -> Diagnosis:
+        """Check the ledger, its config, the hooks and the relays. `fix` first repairs."""
+        from ensemble.ledger import doctor
+
+        if fix:
+            doctor.repair(self.project.unchecked_store, identify_caller(self.project).name)
+        return doctor.diagnose(self.project)
+
+    def _place_refs(self, refs: Sequence[str]) -> list[str]:
+        if not refs:
+            return []
+        from ensemble.ledger.refs import place_refs
+
+        return place_refs(self.project.store, [refs] if isinstance(refs, str) else refs)

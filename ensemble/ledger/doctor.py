@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from ensemble.core.areas import RESOURCE
+from ensemble.core.checks import make_check
 from ensemble.core.errors import EnsembleError
 from ensemble.core.names import HUMAN
 from ensemble.core.patterns import has_wildcard
@@ -14,6 +15,8 @@ from ensemble.core.records import Check, Diagnosis
 from ensemble.core.settings import DEFAULTS, PROTOCOL_VERSION
 from ensemble.core.times import format_time
 from ensemble.mirror.rules import parse_rules
+from ensemble.relay.turns import check_relays
+from ensemble.runtimes.checks import check_hooks
 from ensemble.store import disk, verify
 from ensemble.store.config import CONFIG_NAME
 from ensemble.store.discovery import LEDGER_NAME
@@ -21,6 +24,7 @@ from ensemble.store.journal import JOURNAL_NAME
 from ensemble.store.mounts import find_network_type, read_mounts
 from ensemble.store.postgres.replica import Replica
 from ensemble.store.postgres.store import SharedStore
+from ensemble.store.project import Project
 from ensemble.store.rescue import RESCUED_NAME
 from ensemble.store.scaffold import lay_out
 from ensemble.store.snapshot import Snapshot
@@ -28,16 +32,8 @@ from ensemble.store.transaction import Store
 from ensemble.store.views import BOARD_NAME, CLAIMS_NAME
 
 _FIX = "run `ensemble doctor --fix`"
-_DETAILS_MAX = 20
 _NESTED_DEPTH_MAX = 4
 _SKIPPED_FOLDERS = {".git", "node_modules", ".cache", "dist", "build", ".venv", "target"}
-
-
-def make_check(name: str, status: str, message: str, details: Sequence[Any] = ()) -> Check:
-    check: Check = {"name": name, "status": status, "message": message}
-    if details:
-        check["details"] = list(details[:_DETAILS_MAX])
-    return check
 
 
 def _count(name: str, status: str, found: Sequence[Any], problem: str, fine: str) -> Check:
@@ -58,9 +54,12 @@ def repair(store: Store, agent: str) -> None:
         raise disk.explain_failure(error, store.folder) from error
 
 
-def diagnose(
-    store: Store, config: Mapping[str, object] | EnsembleError, more_checks: Sequence[Check]
-) -> Diagnosis:
+def diagnose(project: Project) -> Diagnosis:
+    store = project.unchecked_store
+    try:
+        config: Mapping[str, object] | EnsembleError = project.config
+    except EnsembleError as error:
+        config = error
     now = format_time(store.clock())
     faults = list(verify.list_journal_faults(store))
     checks = [
@@ -85,7 +84,8 @@ def diagnose(
         *_check_rescued(store.folder),
         *_check_sharing(store),
         *check_file_system(store.folder, read_mounts()),
-        *more_checks,
+        *check_hooks(project.root, project.environ),
+        *check_relays(project),
     ]
     statuses = [check["status"] for check in checks]
     return {

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from ensemble.core.blocks import defuse, find_header_id, is_header, render_block, subtract_blocks
+from ensemble.sessions.identity import list_inboxes
 from ensemble.store import disk
+from ensemble.store.delivery import group_by_reader, hand_over, list_unread
 from ensemble.store.mailboxes import Mailbox
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Callable, Sequence
 
-    from ensemble.core.records import Inbox
+    from ensemble.core.records import Inbox, Message
+    from ensemble.store.project import Project
     from ensemble.store.snapshot import Snapshot
 
 
@@ -62,3 +65,27 @@ def _find_typed_text(snapshot: Snapshot, mailbox: Mailbox) -> str:
         return ""
     typed = left.replace(mailbox.title.strip(), "", 1).strip()
     return f"\n<!-- typed into inbox.md -->\n{defuse(typed)}\n" if typed else ""
+
+
+def take_unread(
+    project: Project,
+    agent: str,
+    limit: int,
+    fit: Callable[[list[Message]], tuple[str, list[Message]]],
+    deliver: Callable[[str, list[Message], int], None],
+) -> None:
+    """Hand over as much unread mail as `fit` chooses. `deliver` also gets how much is left."""
+    readers = list_inboxes(project, agent)
+
+    def select(snapshot: Snapshot) -> tuple[tuple[str, list[Message], int], dict[str, list[str]]]:
+        text, shown = fit(list_unread(snapshot, readers, limit)[:limit])
+        unread = sum(one.unread for one in map(snapshot.find_agent, readers) if one)
+        return (text, shown, unread - len(shown)), group_by_reader(shown)
+
+    hand_over(project.store, readers, select, lambda answer: deliver(*answer))
+    project.enrol(agent)
+
+
+def mark_read(project: Project, shown: Sequence[Message]) -> None:
+    """Record part of a hand-over as read, from inside one: that holds the reader's lock."""
+    hand_over(project.store, (), lambda _: (None, group_by_reader(shown)), None)

@@ -9,9 +9,9 @@ from ensemble.core.errors import EnsembleError
 from ensemble.core.lookup import require_message
 from ensemble.core.names import is_same_name
 from ensemble.core.times import parse_time
+from ensemble.sessions.identity import list_inboxes
 from ensemble.store import disk, waiters
-from ensemble.store.briefing import group_by_reader, list_unread
-from ensemble.store.delivery import hand_over
+from ensemble.store.delivery import group_by_reader, hand_over, list_unread
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,10 +21,39 @@ if TYPE_CHECKING:
     from ensemble.core.areas import Area
     from ensemble.core.draft import Draft
     from ensemble.core.records import Event, Message, Wake
+    from ensemble.store.project import Project
     from ensemble.store.snapshot import Snapshot
     from ensemble.store.transaction import Store
 
 _ATTENTION_MAX = 50
+
+
+def wait_as(
+    project: Project,
+    agent: str | None,
+    message_id: str | None,
+    timeout_seconds: float | None,
+    deliver: Callable[[Wake], None] | None,
+    cancel: Flag | None,
+) -> Wake:
+    """Wait on the caller's inboxes, and begin again if those change."""
+    readers, started = list_inboxes(project, agent), time.monotonic()
+    project.mark_seen(readers[0])
+
+    def check(wake: Wake) -> None:
+        # The session that the waiter stood in for may have come back meanwhile.
+        if wake["mail"] and not set(readers) <= set(list_inboxes(project, agent)):
+            raise _ReadersChanged
+        if deliver:
+            deliver(wake)
+
+    try:
+        checked = check if len(readers) > 1 else deliver
+        return wait_for_mail(project.store, readers, message_id, timeout_seconds, checked, cancel)
+    except _ReadersChanged:
+        spent = time.monotonic() - started
+        left = None if timeout_seconds is None else max(timeout_seconds - spent, 0)
+    return wait_as(project, agent, message_id, left, deliver, cancel)
 
 
 def wait_for_mail(
@@ -161,3 +190,7 @@ def _refuse_deadlock(draft: Draft, ledger: str, agent: str) -> None:
             "paths in one command.",
             value=cycle,
         )
+
+
+class _ReadersChanged(Exception):
+    """Ends a hand-over before its mail is marked as read."""

@@ -10,15 +10,13 @@ from pydantic import Field
 
 from ensemble.core import records
 from ensemble.core.frame import WARNING, describe_wake, fit_mail, quote
-from ensemble.core.records import Event, Report, Wake
+from ensemble.core.records import Event, Message, Report, Wake
 from ensemble.core.text import make_line, shorten
 from ensemble.core.times import parse_duration
 from ensemble.ledger import Ledger
+from ensemble.ledger.inbox import mark_read, take_unread
 from ensemble.mcp.exchange import Exchange
 from ensemble.mcp.tool import Tool
-from ensemble.store.briefing import group_by_reader, list_unread
-from ensemble.store.delivery import hand_over
-from ensemble.store.snapshot import Snapshot
 
 # Clients cut long results short, and what they cut would count as read.
 MAIL_CHARS_MAX = 16_000
@@ -50,18 +48,14 @@ class Inbox(Tool):
     takes_mail = True
 
     def run(self, ledger: Ledger, agent: str, exchange: Exchange) -> None:
-        readers = ledger.list_readers(agent)
+        def fit(mail: list[Message]) -> tuple[str, list[Message]]:
+            return fit_mail(mail, MAIL_CHARS_MAX)
 
-        def select(snapshot: Snapshot) -> tuple[tuple[str, Report], dict[str, list[str]]]:
-            mail = list_unread(snapshot, readers, MESSAGES_MAX)[:MESSAGES_MAX]
-            text, shown = fit_mail(mail, MAIL_CHARS_MAX)
-            found = filter(None, map(snapshot.find_agent, readers))
-            left = sum(one.unread for one in found) - len(shown)
+        def deliver(text: str, shown: list[Message], left: int) -> None:
             data = {"agent": agent, "messages": _list_envelopes(shown), "unread": left}
-            return ((text or "No new mail.") + _mention_rest(left), data), group_by_reader(shown)
+            exchange.deliver((text or "No new mail.") + _mention_rest(left), data)
 
-        hand_over(ledger.store, readers, select, lambda answer: exchange.deliver(*answer))
-        ledger.enrol(agent)
+        take_unread(ledger.project, agent, MESSAGES_MAX, fit, deliver)
 
 
 class _PartlyShownError(Exception):
@@ -84,8 +78,7 @@ class Wait(Tool):
             parts = filter(None, (_describe_outcome(wake), text))
             exchange.deliver("\n".join(parts) + _mention_rest(left), data)
             if left:
-                # The wait holds the reader's lock already.
-                hand_over(ledger.store, (), lambda _: (None, group_by_reader(shown)), None)
+                mark_read(ledger.project, shown)
                 raise _PartlyShownError
 
         with suppress(_PartlyShownError):

@@ -107,7 +107,7 @@ class _Connection:
     def _identify(self, ledger: Ledger, tool: Tool, context: ServerRequestContext[Any]) -> str:
         greeting = context.session.client_params
         client = greeting.client_info.name if greeting else ""
-        folder = ledger.workspace.ledger
+        folder = ledger.project.folder
         caller = find_caller(folder, self._agent, os.environ, client, context.meta or {})
         if caller.member and tool.takes_mail:
             raise EnsembleError(

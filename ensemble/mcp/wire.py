@@ -10,7 +10,6 @@ from mcp.shared.message import SessionMessage
 from mcp.types import JSONRPCResponse, RequestId
 
 from ensemble.mcp.exchange import Exchange
-from ensemble.store.disk import write_all
 
 
 class Wire(anyio.AsyncFile[str]):
@@ -31,7 +30,7 @@ class Wire(anyio.AsyncFile[str]):
     async def write(self, line: str) -> int:
         async with self._turn:
             try:
-                await anyio.to_thread.run_sync(write_all, sys.stdout.fileno(), line.encode())
+                await anyio.to_thread.run_sync(_write_out, line.encode())
             except OSError as error:
                 raise anyio.BrokenResourceError from error
         return len(line)
@@ -41,3 +40,8 @@ class Wire(anyio.AsyncFile[str]):
 
     async def aclose(self) -> None:
         """Stdout ends with the process."""
+
+
+def _write_out(data: bytes) -> None:
+    with open(sys.stdout.fileno(), "wb", closefd=False) as stdout:
+        stdout.write(data)

@@ -1,4 +1,4 @@
-"""What the mirror reads from the index, and the counts that it keeps outside the journal."""
+"""How much the mirror has kept and dropped. The counts are disposable, so not in the journal."""
 
 from __future__ import annotations
 
@@ -6,43 +6,16 @@ import os
 
 from ensemble.core.jsontext import format_json, parse_json
 from ensemble.store import disk
-from ensemble.store.index import load_json
 from ensemble.store.lock import Lock
 from ensemble.store.presence import PRESENCE_NAME
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
+    from collections.abc import Iterable
 
-    from ensemble.core.records import Event, Message
-    from ensemble.store.snapshot import Snapshot
 
-HANDOFFS_MAX = 50
 COUNTS_WAIT_SECONDS = 0.2
 _COUNTS_NAME = "mirror-counts.json"
-
-
-def list_handoffs(snapshot: Snapshot, names: Iterable[str]) -> list[Message]:
-    return [
-        one
-        for name in names
-        for one in snapshot.list_open(recipient=name, kind="handoff", limit=HANDOFFS_MAX)
-    ]
-
-
-def iterate_deeds(snapshot: Snapshot, agent: str, after_seq: int) -> Iterator[tuple[int, Event]]:
-    """Give what `agent` wrote, claimed and released, with each event's position."""
-    key = agent.lower()
-    # LIKE ignores case, and spares the parsing of lines that never name the agent.
-    rows = snapshot.connection.execute(
-        "SELECT seq, line FROM events WHERE seq > ? AND line LIKE ? "
-        "AND action IN ('note', 'send', 'ack', 'done', 'claim', 'release') ORDER BY seq",
-        (after_seq, f'%"{key}"%'),
-    )
-    for seq, line in rows:
-        event = load_json(line)
-        if (event.get("from") or event["agent"]).lower() == key:
-            yield seq, event
 
 
 def read_counts(ledger: str) -> dict[tuple[str, ...], int]:

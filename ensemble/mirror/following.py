@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from ensemble.core.errors import EnsembleError
 from ensemble.core.names import is_same_name
-from ensemble.mirror.counts import list_handoffs
+from ensemble.mirror.handoffs import list_handoffs
 from ensemble.sessions import hook_log, signals
 from ensemble.sessions.exchange import list_readers, update_session
 from ensemble.sessions.files import list_sessions
@@ -32,13 +32,11 @@ def follow(exchange: Exchange) -> None:
     event = exchange.event
     try:
         step = _STEPS.get(event.team_step.kind if event.team_step else event.kind)
-        if step and exchange.ledger.config["mirror"]:
+        if step and exchange.project.config["mirror"]:
             step(exchange)
     except EnsembleError as error:
-        ledger, problem = exchange.ledger, " ".join(str(error).split())
-        hook_log.mark_failed(
-            ledger.workspace.ledger, exchange.traits.name, ledger.stamp_now(), problem
-        )
+        project, problem = exchange.project, " ".join(str(error).split())
+        hook_log.mark_failed(project.folder, exchange.traits.name, project.stamp_now(), problem)
 
 
 def _inherit_team(exchange: Exchange) -> None:
@@ -48,7 +46,7 @@ def _inherit_team(exchange: Exchange) -> None:
         return
     earlier = [
         one
-        for one in list_sessions(exchange.ledger.workspace.ledger)
+        for one in list_sessions(exchange.project.folder)
         if (one.process, one.agent) == (own.process, own.agent) and one.session_id != own.session_id
     ]
     if earlier:
@@ -60,7 +58,7 @@ def _find_lead(exchange: Exchange) -> Session:
     """A teammate in a pane has a session of its own, and the team is in its lead's."""
     if not exchange.session.member:
         return exchange.session
-    everyone = list_sessions(exchange.ledger.workspace.ledger)
+    everyone = list_sessions(exchange.project.folder)
     leads = [one for one in everyone if is_same_name(one.agent, exchange.agent) and not one.member]
     return leads[-1] if leads else exchange.session
 
@@ -74,9 +72,9 @@ def _spawn(exchange: Exchange) -> None:
         others = [name for name in lead.memory.get("teammates", ()) if name != step.name]
         lead.memory["teammates"] = [*others, step.name][-TEAMMATES_MAX:]
         if starts_run and not lead.memory.get("run"):
-            lead.memory["run"] = exchange.event.source or exchange.ledger.stamp_now()
+            lead.memory["run"] = exchange.event.source or exchange.project.stamp_now()
 
-    lead = update_session(exchange.ledger, _find_lead(exchange), change)
+    lead = update_session(exchange.project, _find_lead(exchange), change)
     if starts_run:
         from ensemble.mirror.milestones import record_run
 
@@ -122,14 +120,14 @@ def _close_turn(exchange: Exchange) -> None:
         exchange.remember(run=None)
     if not event.closing_words:
         return
-    readers = list_readers(exchange.ledger, exchange.session)
+    readers = list_readers(exchange.project, exchange.session)
 
     def look(snapshot: Snapshot) -> tuple[bool, bool]:
         handoffs = list_handoffs(snapshot, readers)
         is_held = any(_is_taken(snapshot, one, exchange.agent) for one in handoffs)
         return is_held, any(one["readAt"] for one in handoffs)
 
-    holds, is_offered = (True, True) if runs_team else exchange.ledger.store.read(look)
+    holds, is_offered = (True, True) if runs_team else exchange.project.store.read(look)
     if holds or is_offered:
         from ensemble.mirror.milestones import record_closing_words
 
@@ -139,9 +137,9 @@ def _close_turn(exchange: Exchange) -> None:
 def _end_session(exchange: Exchange) -> None:
     if exchange.is_member or exchange.event.is_handover:
         return
-    ledger, own = exchange.ledger, exchange.session
-    readers = list_readers(ledger, own)
-    handoffs = ledger.store.read(
+    project, own = exchange.project, exchange.session
+    readers = list_readers(project, own)
+    handoffs = project.store.read(
         lambda snapshot: [
             one
             for one in list_handoffs(snapshot, readers)
@@ -151,7 +149,7 @@ def _end_session(exchange: Exchange) -> None:
     )
     if handoffs and not any(
         one.holds_name and one.session_id != own.session_id
-        for one in list_sessions(ledger.workspace.ledger)
+        for one in list_sessions(project.folder)
         if is_same_name(one.agent, own.agent)
     ):
         from ensemble.mirror.milestones import record_ending

@@ -25,8 +25,8 @@ _BLOCKERS_MAX = 1000
 
 
 def _open(exchange: Exchange) -> tuple[Mirror, Team]:
-    agent, *aliases = list_readers(exchange.ledger, exchange.session)
-    mirror = Mirror(exchange.ledger, agent, aliases=aliases, events_max=LOOKBACK_EVENTS_MAX)
+    agent, *aliases = list_readers(exchange.project, exchange.session)
+    mirror = Mirror(exchange.project, agent, aliases=aliases, events_max=LOOKBACK_EVENTS_MAX)
     return mirror, mirror.make_team(DEFAULT_LEAD, exchange.session.memory.get("teammates", ()))
 
 
@@ -55,7 +55,7 @@ def record_ending(exchange: Exchange, handoffs: Sequence[Message]) -> None:
     """Send a blocker, since that also ends the requester's `wait`. One open at a time will do."""
     mirror, team = _open(exchange)
     agent, session = exchange.agent, exchange.session
-    waiting = exchange.ledger.store.read(
+    waiting = exchange.project.store.read(
         lambda snapshot: {
             one["body"]
             for one in snapshot.list_open(sender=agent, kind="blocker", limit=_BLOCKERS_MAX)
@@ -82,7 +82,7 @@ def pass_message(exchange: Exchange) -> None:
     step = exchange.event.team_step
     assert step is not None
     if exchange.is_member:
-        count_decisions(exchange.ledger, [Decision(DROP, "teammate", "structure:from-teammate")])
+        count_decisions(exchange.project, [Decision(DROP, "teammate", "structure:from-teammate")])
         return
     try:
         mirror, team = _open(exchange)
@@ -91,7 +91,7 @@ def pass_message(exchange: Exchange) -> None:
         raise
     outsider = team.find_outsider(step.name)
     if outsider is None:
-        count_decisions(exchange.ledger, [Decision(DROP, "teammate", "structure:to-teammate")])
+        count_decisions(exchange.project, [Decision(DROP, "teammate", "structure:to-teammate")])
         return
     judged = team.judge(team.lead, outsider, step.text, exchange.event.source)
     [(decision, event)] = mirror.record([judged])

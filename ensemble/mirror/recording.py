@@ -7,6 +7,7 @@ import os
 from ensemble.core.errors import EnsembleError
 from ensemble.core.times import format_time
 from ensemble.mirror import counts
+from ensemble.mirror.handoffs import list_handoffs
 from ensemble.mirror.rules import DROP, MIRROR, Decision, parse_rules
 from ensemble.mirror.rules.entries import Entry, add_entry, choose_handoff
 from ensemble.mirror.rules.history import RESTATED_SECONDS_MAX, History, fingerprint
@@ -20,26 +21,26 @@ if TYPE_CHECKING:
 
     from ensemble.core.draft import Draft
     from ensemble.core.records import Event, Report
-    from ensemble.ledger import Ledger
     from ensemble.mirror.rules import Rule
+    from ensemble.store.project import Project
 
 REPEAT_RULE = "repeat:already-recorded"
 
 
-def load_rules(ledger: Ledger) -> tuple[Rule, ...]:
+def load_rules(project: Project) -> tuple[Rule, ...]:
     """A bad rule stops the mirror alone: mail and the guard do not depend on it."""
     try:
-        return parse_rules(ledger.config["mirror_rules"])
+        return parse_rules(project.config["mirror_rules"])
     except EnsembleError as error:
         if error.code != "bad_mirror_rule":
             raise
-        message = f"{os.path.join(ledger.workspace.ledger, CONFIG_NAME)}: {error.message}"
+        message = f"{os.path.join(project.folder, CONFIG_NAME)}: {error.message}"
         raise EnsembleError(error.code, message, hint=error.hint, value=error.value) from None
 
 
-def report_counts(ledger: Ledger) -> Report:
+def report_counts(project: Project) -> Report:
     """Give the totals, and a row for each decision, kind and rule, the commonest first."""
-    found = counts.read_counts(ledger.workspace.ledger)
+    found = counts.read_counts(project.folder)
     rows = sorted(found.items(), key=lambda row: (-row[1], row[0]))
     return {
         "mirrored": sum(count for key, count in rows if key[0] == MIRROR),
@@ -55,9 +56,9 @@ class Mirror:
     """
 
     def __init__(
-        self, ledger: Ledger, agent: str, *, aliases: Sequence[str] = (), events_max: int = 0
+        self, project: Project, agent: str, *, aliases: Sequence[str] = (), events_max: int = 0
     ) -> None:
-        self._ledger = ledger
+        self._project = project
         self._agent = agent
         self._names = [agent, *aliases]
         self._events_max = events_max
@@ -66,11 +67,11 @@ class Mirror:
         self._seq = 0
 
     def list_agents(self) -> list[str]:
-        agents = self._ledger.store.read(lambda snapshot: snapshot.list_agents())
+        agents = self._project.store.read(lambda snapshot: snapshot.list_agents())
         return [one.name for one in agents if not one.retired]
 
     def make_team(self, lead: str, teammates: Iterable[str] = ()) -> Team:
-        team = Team(lead, load_rules(self._ledger), [*self._names, *teammates])
+        team = Team(lead, load_rules(self._project), [*self._names, *teammates])
         team.admit_outsiders(self.list_agents())
         return team
 
@@ -81,8 +82,10 @@ class Mirror:
         entries = [entry for _, entry in judged if entry]
         if entries and not self._generation:
             # The first look may be long, so it is taken without the lock.
-            self._ledger.store.read(self._catch_up)
-        added = self._ledger.store.write(lambda draft: self._add(draft, entries)) if entries else []
+            self._project.store.read(self._catch_up)
+        added = (
+            self._project.store.write(lambda draft: self._add(draft, entries)) if entries else []
+        )
         events = iter(added)
         outcomes: list[tuple[Decision, Event | None]] = []
         for decision, entry in judged:
@@ -91,7 +94,7 @@ class Mirror:
             outcomes.append(
                 (Decision(DROP, decision.kind, REPEAT_RULE) if is_repeat else decision, event)
             )
-        count_decisions(self._ledger, [decision for decision, _ in outcomes])
+        count_decisions(self._project, [decision for decision, _ in outcomes])
         return outcomes
 
     def _catch_up(self, snapshot: Snapshot) -> None:
@@ -99,7 +102,7 @@ class Mirror:
         if snapshot.generation != self._generation:
             self._history = History()
             self._seq = max(last - self._events_max, 0) if self._events_max else 0
-        for seq, event in counts.iterate_deeds(snapshot, self._agent, self._seq):
+        for seq, event in snapshot.iterate_deeds(self._agent, self._seq):
             self._history.learn(seq, event)
         self._generation, self._seq = snapshot.generation, last
 
@@ -108,7 +111,7 @@ class Mirror:
         assert isinstance(snapshot, Snapshot)
         self._catch_up(snapshot)
         # The lead cannot be speaking of a handoff that it has not seen.
-        waiting = counts.list_handoffs(snapshot, self._names)
+        waiting = list_handoffs(snapshot, self._names)
         handoffs = [one for one in waiting if one["readAt"] or one["ackedBy"]]
         starts = snapshot.find_positions(one["messageId"] for one in handoffs)
         sender, recent = draft.spell(self._agent), format_time(draft.now - RESTATED_SECONDS_MAX)
@@ -132,10 +135,10 @@ class Mirror:
         return events
 
 
-def count_decisions(ledger: Ledger, decisions: Sequence[Decision]) -> None:
+def count_decisions(project: Project, decisions: Sequence[Decision]) -> None:
     """Counts are disposable, so failing to keep them fails nothing."""
     try:
         if decisions:
-            counts.add_counts(ledger.workspace.ledger, decisions)
+            counts.add_counts(project.folder, decisions)
     except (OSError, EnsembleError):
         pass

@@ -14,6 +14,7 @@ from ensemble.core.messages import NEEDS_ANSWER
 from ensemble.core.records import Message
 from ensemble.store import disk
 from ensemble.store.presence import PRESENCE_NAME
+from ensemble.store.project import Project
 from ensemble.store.transaction import Store
 from ensemble.store.watcher import Watcher
 
@@ -31,8 +32,11 @@ class Target(Protocol):
         """Give the reason if it failed this time. Raise if it can never work again."""
 
 
-def watch_mail(store: Store, agent: str, target: Target, report: Callable[[str], None]) -> NoReturn:
+def watch_mail(
+    project: Project, agent: str, target: Target, report: Callable[[str], None]
+) -> NoReturn:
     """Nudge `target` until interrupted. Nothing is journalled, so the mail stays unread."""
+    store = project.store
     digest = sha256(os.fsencode(target.key)).hexdigest()[:16]
     name = os.path.join(PRESENCE_NAME, f"{agent.lower()}.{digest}")
     record = os.path.join(store.folder, f"{name}.nudged")

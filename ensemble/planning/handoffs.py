@@ -11,9 +11,9 @@ from ensemble.core.events import is_relay_step
 from ensemble.core.lookup import require_message
 from ensemble.core.pointers import is_url
 from ensemble.core.records import Event, Message, Report
-from ensemble.ledger.recall import read_thread
 from ensemble.planning.rules.capsule import Assignment, Evidence
 from ensemble.store.snapshot import Snapshot
+from ensemble.store.threads import read_thread
 
 # The index files every action that the fold does not know under this one.
 _OTHER_ACTIONS = ""

@@ -12,7 +12,6 @@ from ensemble.core.frame import quote
 from ensemble.core.names import is_same_name
 from ensemble.core.records import Event, Message, Report
 from ensemble.core.times import parse_time
-from ensemble.ledger import Ledger
 from ensemble.planning import checkout, handoffs
 from ensemble.planning.rules.capsule import Assignment, build_capsule, digest, render_capsule
 from ensemble.planning.rules.legs import check_turn
@@ -23,6 +22,7 @@ from ensemble.relay.request import PROFILES, Request
 from ensemble.relay.turns import name_replica
 from ensemble.sessions.identity import NO_MAIL_VARIABLE, SESSION_VARIABLES, SHELL_MARKS
 from ensemble.store.disk import stamp_file
+from ensemble.store.project import Project
 from ensemble.store.snapshot import Snapshot
 
 # Left in place, these would make the child pass for the session that started the relay.
@@ -56,9 +56,9 @@ class Briefing(NamedTuple):
     warm_prompt: str
 
 
-def prepare(ledger: Ledger, request: Request) -> Briefing:
+def prepare(project: Project, request: Request) -> Briefing:
     """Read only: a dry run stops after this."""
-    now = ledger.stamp_now()
+    now = project.stamp_now()
 
     def read(snapshot: Snapshot) -> tuple[Message, Assignment, list[Area], list[Event], Event]:
         message = handoffs.require_handoff(snapshot, request.message_id)
@@ -73,11 +73,11 @@ def prepare(ledger: Ledger, request: Request) -> Briefing:
             inherited[-1] if inherited else {},
         )
 
-    message, work, areas, legs, inherited = ledger.store.read(read)
+    message, work, areas, legs, inherited = project.store.read(read)
     own = _select(legs, request)
     check_turn(message, own, request.runtime, request.fix, audit=request.audit)
     last = (own[-1] if request.fix else {}) if own else inherited
-    launch = _make_launch(ledger, request, work.recipient, last)
+    launch = _make_launch(project, request, work.recipient, last)
     checkpoint = checkout.read_checkpoint(launch.cwd)
     facts = _list_facts(request, launch, checkpoint, work)
     then = last.get("lineage", {})
@@ -91,7 +91,7 @@ def prepare(ledger: Ledger, request: Request) -> Briefing:
     if last:
         # A task that resumes another handoff has a new capsule by design, and is sent all of it.
         compared = {key: value for key, value in facts.items() if own or key != "capsule"}
-        session_id, reason = _judge(last, compared, launch.cwd, ledger.store.clock())
+        session_id, reason = _judge(last, compared, launch.cwd, project.store.clock())
     fixes = list(dict.fromkeys(filter(None, [*(leg.get("fix") for leg in own), request.fix])))
     cold = "\n\n".join([base, *map(_frame_fix, fixes)])
     warm = _frame_fix(request.fix) if request.fix else base
@@ -109,20 +109,20 @@ def _frame_fix(text: str) -> str:
     return f"Earlier work is in the folder. Fix this, then report again:\n{quote(text)}"
 
 
-def _make_launch(ledger: Ledger, request: Request, name: str, last: Event) -> Launch:
+def _make_launch(project: Project, request: Request, name: str, last: Event) -> Launch:
     """A run that goes on from `last` keeps its folder, and its model and effort unless told."""
-    replica, cwd = name_replica(ledger), last.get("cwd", "")
+    replica, cwd = name_replica(project), last.get("cwd", "")
     # Another replica's folder may exist here too, and is not this ledger's to edit.
     if not os.path.isdir(cwd) or (replica and last.get("replica", replica) != replica):
-        cwd = checkout.find_top(ledger.workspace)
+        cwd = checkout.find_top(project.workspace)
     then = last.get("lineage", {}) if last.get("runtime") == request.runtime else {}
-    environ = {key: value for key, value in ledger.environ.items() if key not in _PARENT_VARIABLES}
-    environ |= {"PWD": cwd, "PI_ENSEMBLE_ROOT": ledger.root}
+    environ = {key: value for key, value in project.environ.items() if key not in _PARENT_VARIABLES}
+    environ |= {"PWD": cwd, "PI_ENSEMBLE_ROOT": project.root}
     environ |= {"PI_ENSEMBLE_AGENT": name, NO_MAIL_VARIABLE: "1"}
     environ |= {"PI_ENSEMBLE_OFF": "1"} if request.audit else {}
     return Launch(
         cwd,
-        ledger.workspace.ledger,
+        project.folder,
         environ,
         request.audit,
         request.is_recorded,

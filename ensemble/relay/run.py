@@ -13,7 +13,6 @@ from ensemble.core.draft import Draft
 from ensemble.core.errors import EnsembleError
 from ensemble.core.records import Event, Report
 from ensemble.core.times import format_time
-from ensemble.ledger import Ledger
 from ensemble.planning import checkout
 from ensemble.planning.handoffs import list_legs, require_handoff
 from ensemble.planning.rules.legs import is_running_elsewhere, refuse_busy
@@ -24,32 +23,33 @@ from ensemble.relay.leg import run_leg
 from ensemble.relay.profile import Transcript
 from ensemble.relay.request import PROFILES, Request, check_request
 from ensemble.relay.turns import name_replica, take_turn
+from ensemble.store.project import Project
 from ensemble.store.snapshot import Snapshot
 
 CHANGED_FILES_MAX = 1000
 _LEASE_MARGIN_SECONDS = 60
 
 
-def describe_run(ledger: Ledger, request: Request) -> Report:
+def describe_run(project: Project, request: Request) -> Report:
     """Give the `argv`, `cwd` and `prompt` that a relay would use, and change nothing."""
     check_request(request)
-    briefing = prepare(ledger, request)
+    briefing = prepare(project, request)
     argv, prompt = _compose(request, briefing, briefing.session_id)
     return {"argv": argv, "cwd": briefing.launch.cwd, "prompt": prompt}
 
 
-def relay(ledger: Ledger, request: Request) -> Report:
+def relay(project: Project, request: Request) -> Report:
     """Run a handoff and post what came of it. Call this from the main thread only."""
     check_request(request)
-    message_id = ledger.store.read(lambda one: require_handoff(one, request.message_id))[
+    message_id = project.store.read(lambda one: require_handoff(one, request.message_id))[
         "messageId"
     ]
     with ExitStack() as stack:
         if request.is_recorded:
-            folder = take_turn(ledger, message_id, stack)
+            folder = take_turn(project, message_id, stack)
         else:
             folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="ensemble-audit-"))
-        briefing = prepare(ledger, request)
+        briefing = prepare(project, request)
         if not find_program(request.runtime, briefing.launch.environ):
             raise EnsembleError(
                 "no_runtime",
@@ -57,23 +57,23 @@ def relay(ledger: Ledger, request: Request) -> Report:
                 hint="Install it, or see what would run with --dry-run.",
                 value=request.runtime,
             )
-        _remark_on_checkout(ledger, request, briefing)
+        _remark_on_checkout(project, request, briefing)
         interrupt = stack.enter_context(catch_interrupts())
-        return _Run(ledger, request, briefing, folder, interrupt).play()
+        return _Run(project, request, briefing, folder, interrupt).play()
 
 
-def _remark_on_checkout(ledger: Ledger, request: Request, briefing: Briefing) -> None:
+def _remark_on_checkout(project: Project, request: Request, briefing: Briefing) -> None:
     if request.audit or briefing.legs:
         return
     branch, commit, changed = briefing.checkpoint
     if not commit:
-        ledger.store.remark("There is no git commit here, so the worker's edits cannot be undone.")
+        project.store.remark("There is no git commit here, so the worker's edits cannot be undone.")
     elif changed:
-        ledger.store.remark(
+        project.store.remark(
             "The checkout has uncommitted changes; the worker's will mix with them."
         )
     if checkout.is_default_branch(briefing.launch.cwd, branch):
-        ledger.store.remark(f"The worker edits {branch}, the default branch.")
+        project.store.remark(f"The worker edits {branch}, the default branch.")
 
 
 def _compose(request: Request, briefing: Briefing, session_id: str | None) -> tuple[list[str], str]:
@@ -85,9 +85,9 @@ def _compose(request: Request, briefing: Briefing, session_id: str | None) -> tu
 
 class _Run:
     def __init__(
-        self, ledger: Ledger, request: Request, briefing: Briefing, folder: str, interrupt: Flag
+        self, project: Project, request: Request, briefing: Briefing, folder: str, interrupt: Flag
     ) -> None:
-        self.ledger = ledger
+        self.project = project
         self.request = request
         self.briefing = briefing
         self.message = briefing.message
@@ -144,7 +144,7 @@ class _Run:
     def _run_leg(self, session_id: str | None, *, is_first: bool) -> Transcript:
         self.leg += 1
         if self.request.is_recorded:
-            self.ledger.store.write(lambda draft: self._begin(draft, session_id, is_first))
+            self.project.store.write(lambda draft: self._begin(draft, session_id, is_first))
         try:
             return run_leg(
                 PROFILES[self.request.runtime],
@@ -165,13 +165,13 @@ class _Run:
 
     def _record(self, fields: Event) -> None:
         if self.request.is_recorded:
-            self.ledger.store.write(
+            self.project.store.write(
                 lambda draft: posting.record_leg(draft, self.message, self.leg, fields)
             )
 
     def _begin(self, draft: Draft, session_id: str | None, is_first: bool) -> None:
         request, briefing = self.request, self.briefing
-        message_id, replica = self.message["messageId"], name_replica(self.ledger)
+        message_id, replica = self.message["messageId"], name_replica(self.project)
         legs = list_legs(cast(Snapshot, draft.state), message_id)
         last = legs[-1] if legs else None
         if last and (last["leg"] >= self.leg or is_running_elsewhere(last, replica, draft.ts)):
@@ -190,13 +190,13 @@ class _Run:
             "fix": request.fix,
             "prompt": briefing.base_prompt,
             "lineage": briefing.facts,
-            "log": os.path.relpath(self.log, self.ledger.root),
+            "log": os.path.relpath(self.log, self.project.root),
         }
         posting.record_leg(draft, self.message, self.leg, fields)
 
     def _post(self, outcome: str, text: str, details: Event) -> str:
         try:
-            return self.ledger.store.write(lambda draft: self._end(draft, outcome, text, details))
+            return self.project.store.write(lambda draft: self._end(draft, outcome, text, details))
         except EnsembleError as error:
             failed = "" if outcome == "done" else " --failed"
             message_id, worker = self.message["messageId"], self.message["to"]

@@ -7,40 +7,40 @@ import socket
 from collections.abc import Iterator
 from contextlib import ExitStack
 
+from ensemble.core.checks import make_check
 from ensemble.core.errors import EnsembleError
 from ensemble.core.records import Check, Event
-from ensemble.ledger import Ledger
-from ensemble.ledger.doctor import make_check
 from ensemble.planning.handoffs import group_legs
 from ensemble.planning.rules.capsule import digest
 from ensemble.planning.rules.legs import is_running_elsewhere, is_unfinished, refuse_busy
 from ensemble.store import disk
 from ensemble.store.lock import Lock
+from ensemble.store.project import Project
 from ensemble.store.snapshot import Snapshot
 
 FOLDER_NAME = "relay"
 
 
-def name_replica(ledger: Ledger) -> str | None:
+def name_replica(project: Project) -> str | None:
     """Tell this checkout of a shared ledger from the others. A local ledger needs no name."""
-    place = [socket.gethostname(), ledger.workspace.ledger]
-    return digest(place)[:16] if ledger.unchecked_store.is_shared else None
+    place = [socket.gethostname(), project.folder]
+    return digest(place)[:16] if project.unchecked_store.is_shared else None
 
 
-def take_turn(ledger: Ledger, message_id: str, stack: ExitStack) -> str:
+def take_turn(project: Project, message_id: str, stack: ExitStack) -> str:
     """Hold the handoff's lock until `stack` closes, and give the folder for its logs."""
-    folder = os.path.join(ledger.workspace.ledger, FOLDER_NAME)
+    folder = os.path.join(project.folder, FOLDER_NAME)
     try:
         disk.make_folder(folder)
-        stack.enter_context(_make_lock(ledger, message_id))
+        stack.enter_context(_make_lock(project, message_id))
     except OSError as error:
-        raise disk.explain_failure(error, ledger.workspace.ledger) from error
+        raise disk.explain_failure(error, project.folder) from error
     except EnsembleError:
         raise refuse_busy(message_id) from None
     return folder
 
 
-def check_relays(ledger: Ledger) -> Iterator[Check]:
+def check_relays(project: Project) -> Iterator[Check]:
     """Tell `doctor` of open handoffs whose relay was killed: nothing else will ever end them."""
 
     def list_unfinished(snapshot: Snapshot) -> list[Event]:
@@ -52,8 +52,8 @@ def check_relays(ledger: Ledger) -> Iterator[Check]:
             and message["status"] != "done"
         ]
 
-    for leg in ledger.unchecked_store.read(list_unfinished):
-        if not _is_running(ledger, leg):
+    for leg in project.unchecked_store.read(list_unfinished):
+        if not _is_running(project, leg):
             again = f"ensemble relay {leg['about']} --to {leg.get('runtime') or 'RUNTIME'}"
             message = f"the relay of {leg['about']} died without an outcome; run it again: {again}"
             yield make_check(
@@ -61,11 +61,11 @@ def check_relays(ledger: Ledger) -> Iterator[Check]:
             )
 
 
-def _is_running(ledger: Ledger, leg: Event) -> bool:
-    if is_running_elsewhere(leg, name_replica(ledger), ledger.stamp_now()):
+def _is_running(project: Project, leg: Event) -> bool:
+    if is_running_elsewhere(leg, name_replica(project), project.stamp_now()):
         return True
     try:
-        with _make_lock(ledger, leg["about"]):
+        with _make_lock(project, leg["about"]):
             return False
     except FileNotFoundError:
         return False
@@ -74,5 +74,5 @@ def _is_running(ledger: Ledger, leg: Event) -> bool:
         return True
 
 
-def _make_lock(ledger: Ledger, message_id: str) -> Lock:
-    return Lock(os.path.join(ledger.workspace.ledger, FOLDER_NAME, f"{message_id}.lock"), 0)
+def _make_lock(project: Project, message_id: str) -> Lock:
+    return Lock(os.path.join(project.folder, FOLDER_NAME, f"{message_id}.lock"), 0)

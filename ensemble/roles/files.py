@@ -13,6 +13,8 @@ from ensemble.core.encoding import decode_text, detect_encoding
 from ensemble.core.errors import EnsembleError
 from ensemble.roles.rules.frontmatter import Document, Flaw, parse_document
 from ensemble.roles.rules.limits import ROLE_FILE_BYTES_MAX
+from ensemble.store.git import find_checkout
+from ensemble.store.project import choose_start
 
 PathName = str | os.PathLike[str]
 Report = Callable[[Path, EnsembleError], None]
@@ -111,3 +113,15 @@ def find_markdown(folder: Path, report: Report) -> Iterator[Path]:
         folders = {child for child in children if os.path.isdir(child)}
         yield from (c for c in children if c not in folders and c.suffix.lower() == ".md")
         pending += sorted((c for c in folders if c.name not in _SKIPPED_FOLDERS), reverse=True)
+
+
+def locate_start(named: str | None) -> str:
+    """Give the folder that was named, or else the current one."""
+    return choose_start(named, {})
+
+
+def locate_project(named: str | None) -> str:
+    """Give the folder that was named, or else the top of the current checkout."""
+    start = locate_start(named)
+    checkout = None if named else find_checkout(start)
+    return checkout.top if checkout else start

@@ -6,6 +6,7 @@ import shutil
 import time
 from collections.abc import Iterator, Mapping
 
+from ensemble.core.checks import make_check
 from ensemble.core.errors import EnsembleError
 from ensemble.core.records import Check
 from ensemble.core.times import DAY_SECONDS, format_age, format_time
@@ -14,7 +15,6 @@ from ensemble.install.installer import list_installed
 from ensemble.install.json_entries import JsonItem
 from ensemble.install.receipt import Receipt
 from ensemble.install.site import Site
-from ensemble.ledger.doctor import make_check
 from ensemble.runtimes import TARGETS, load_target
 from ensemble.runtimes.servers import MISSING_SDK, has_sdk, list_programs, plan_server
 from ensemble.sessions import hook_log

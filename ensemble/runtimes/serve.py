@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import os
 import time
 
 from ensemble.core.errors import EnsembleError
 from ensemble.core.jsontext import parse_json
-from ensemble.core.times import format_time
 from ensemble.runtimes import load_runtime
 from ensemble.runtimes.wire import NoChannel
 from ensemble.sessions import hook_log
+from ensemble.sessions.hook_log import log_failure
 from ensemble.sessions.signals import BEFORE_TOOL, PROMPT, START, STOP
-from ensemble.store.discovery import LEDGER_NAME, search_root
+from ensemble.store.discovery import search_root
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -43,12 +42,12 @@ def locate_root(named: str | None, environ: Mapping[str, str], *folders: str) ->
     return next(filter(None, map(search_root, starts)), None)
 
 
-def log_failure(root: str | None, name: str, error: BaseException) -> None:
-    if root:
-        known = isinstance(error, EnsembleError)
-        problem = " ".join(str(error).split()) if known else f"{type(error).__name__}: {error}"
-        now = format_time(time.time())
-        hook_log.mark_failed(os.path.join(root, LEDGER_NAME), name, now, problem)
+def serve_commit(named: str | None, environ: Mapping[str, str], tell: Callable[[str], None]) -> int:
+    """Answer git's pre-commit hook with an exit code."""
+    from ensemble.guard.commit import check_commit
+
+    root = None if is_switched_off(environ) else locate_root(named, environ, ".")
+    return check_commit(root, environ, tell) if root else 0
 
 
 class HookCall:
@@ -108,7 +107,7 @@ class HookCall:
         if event is None or root is None:
             return
         from ensemble.hooks.dispatch import respond
-        from ensemble.ledger import Ledger
+        from ensemble.store.project import Project
 
         def emit(answer: Answer) -> None:
             out, err, code = runtime.write_answer(event, answer)
@@ -116,31 +115,31 @@ class HookCall:
             self._code = code
 
         # The session is named by the event, never by variables that an outer runtime left behind.
-        ledger = Ledger(root, cwd=event.cwd, environ={}, deadline=deadline)
-        hook_log.mark_fired(ledger.workspace.ledger, self._name, event.name, ledger.stamp_now())
+        project = Project(root, cwd=event.cwd, environ={}, deadline=deadline)
+        hook_log.mark_fired(project.folder, self._name, event.name, project.stamp_now())
         if not event.session_id:
             raise EnsembleError("bad_event", f"The {event.name} event names no session.")
         if event.kind == BEFORE_TOOL:
             try:
-                _ = ledger.config
+                _ = project.config
             except EnsembleError as error:
-                from ensemble.hooks.unconfigured import UnconfiguredLedger
+                from ensemble.hooks.unconfigured import UnconfiguredProject
 
                 log_failure(root, self._name, error)
-                ledger = UnconfiguredLedger(root, cwd=event.cwd, environ={}, deadline=deadline)
+                project = UnconfiguredProject(root, cwd=event.cwd, environ={}, deadline=deadline)
         session = respond(
-            ledger,
+            project,
             runtime.TRAITS,
             event,
             environ=self._environ,
             find_origin=lambda: runtime.find_origin(event, self._environ),
             emit=emit,
         )
-        is_followed = ledger.store.is_shared and event.kind in (START, PROMPT, STOP)
+        is_followed = project.store.is_shared and event.kind in (START, PROMPT, STOP)
         if session and (is_followed or (event.kind == STOP and runtime.TRAITS.nudge)):
             from ensemble.runtimes.waker import start_waker
 
-            start_waker(ledger, session, runtime.TRAITS.nudge)
+            start_waker(project, session, runtime.TRAITS.nudge)
 
 
 def _read_stdin() -> bytes:

@@ -10,12 +10,12 @@ import os
 
 from ensemble.core.errors import EnsembleError
 from ensemble.hooks.mail import count_wake, find_waking_mail
-from ensemble.ledger import Ledger
 from ensemble.sessions import files
 from ensemble.sessions.exchange import update_session
-from ensemble.sessions.sharing import LAG_SECONDS
+from ensemble.sessions.hook_log import log_failure
 from ensemble.sessions.stand_ins import share_live_names
 from ensemble.store.lock import Lock
+from ensemble.store.project import Project
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,12 +28,14 @@ CHECK_SECONDS = 2.0
 _DESCRIPTORS_MAX = 1024
 
 
-def start_waker(ledger: Ledger, session: Session, nudge: Callable[[Session], None] | None) -> None:
+def start_waker(
+    project: Project, session: Session, nudge: Callable[[Session], None] | None
+) -> None:
     """Leave a waker behind, unless the session has one or needs none."""
-    is_wanted = ledger.config["wake"] or ledger.store.is_shared
+    is_wanted = project.config["wake"] or project.store.is_shared
     if session.is_headless or session.member or not is_wanted or os.name != "posix":
         return
-    path = files.locate_waker_lock(ledger.workspace.ledger, session.session_id)
+    path = files.locate_waker_lock(project.folder, session.session_id)
     try:
         with Lock(path, 0):
             pass
@@ -45,13 +47,11 @@ def start_waker(ledger: Ledger, session: Session, nudge: Callable[[Session], Non
         _detach()
         gc.enable()
         with Lock(path, 0):
-            _watch(ledger.root, session.session_id, nudge)
+            _watch(project.root, session.session_id, nudge)
     except Exception as error:
-        from ensemble.runtimes.serve import log_failure
-
         is_second = isinstance(error, EnsembleError) and error.value == path
-        if not is_second and os.path.isdir(ledger.workspace.ledger):
-            log_failure(ledger.root, session.runtime, error)
+        if not is_second and os.path.isdir(project.folder):
+            log_failure(project.root, session.runtime, error)
     finally:
         os._exit(0)
 
@@ -66,22 +66,22 @@ def _detach() -> None:
 
 
 def _watch(root: str, session_id: str, nudge: Callable[[Session], None] | None) -> None:
-    ledger, nudged = Ledger(root, environ={}), None
-    folder, was_shared = ledger.workspace.ledger, ledger.store.is_shared
-    with ledger.store.watch() as watcher:
+    project, nudged = Project(root, environ={}), None
+    folder, was_shared = project.folder, project.store.is_shared
+    with project.store.watch() as watcher:
         while (session := files.find_session(folder, session_id)) and session.is_live:
             # Opened anew each time, so that a change of settings counts.
-            ledger = Ledger(root, environ={})
-            if ledger.store.is_shared != was_shared:
+            project = Project(root, environ={})
+            if project.store.is_shared != was_shared:
                 # The next stop starts one of the right kind.
                 return
-            ledger.store.lag_seconds = LAG_SECONDS
-            share_live_names(ledger)
-            mail = nudge and find_waking_mail(ledger, session)
+            project.store.rely_on_watcher()
+            share_live_names(project)
+            mail = nudge and find_waking_mail(project, session)
             # One nudge serves a burst: the next is due only once the session has stirred.
             if nudge and mail and nudged != session.seen_at:
                 nudged = session.seen_at
-                nudge(update_session(ledger, session, count_wake))
+                nudge(update_session(project, session, count_wake))
             watcher.sleep(CHECK_SECONDS)
     if os.path.isdir(folder):
-        share_live_names(ledger)
+        share_live_names(project)

@@ -10,9 +10,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from ensemble.ledger import Ledger
     from ensemble.sessions.files import Session
     from ensemble.sessions.signals import HookEvent, Traits
+    from ensemble.store.project import Project
 
 SESSIONS_WAIT_SECONDS = 0.5
 _SEEN_STEP_SECONDS = 10
@@ -23,13 +23,13 @@ class Exchange:
 
     def __init__(
         self,
-        ledger: Ledger,
+        project: Project,
         traits: Traits,
         event: HookEvent,
         session: Session,
         emit: Callable[[Answer], None],
     ) -> None:
-        self.ledger = ledger
+        self.project = project
         self.traits = traits
         self.event = event
         self.session = session
@@ -65,7 +65,7 @@ class Exchange:
             self.say(CONTEXT, "")
 
     def update(self, change: Callable[[Session], None]) -> None:
-        self.session = update_session(self.ledger, self.session, change)
+        self.session = update_session(self.project, self.session, change)
 
     def remember(self, **values: object) -> None:
         if any(self.session.memory.get(key) != value for key, value in values.items()):
@@ -73,7 +73,7 @@ class Exchange:
 
     def mark(self, state: str | None = None) -> None:
         """Note that the session is active, and in which state. Most calls write nothing."""
-        now = self.ledger.store.clock()
+        now = self.project.store.clock()
         is_fresh = self.session.seen_at > format_time(now - _SEEN_STEP_SECONDS)
         if is_fresh and state in (None, self.session.state):
             return
@@ -82,12 +82,14 @@ class Exchange:
             session.seen_at, session.state = format_time(now), state or session.state
 
         self.update(change)
-        self.ledger.mark_seen(self.agent)
+        self.project.mark_seen(self.agent)
 
 
-def update_session(ledger: Ledger, session: Session, change: Callable[[Session], None]) -> Session:
+def update_session(
+    project: Project, session: Session, change: Callable[[Session], None]
+) -> Session:
     """Apply `change` to the record as it is now: hooks of one session run in parallel."""
-    folder = ledger.workspace.ledger
+    folder = project.folder
     with files.lock_sessions(folder, SESSIONS_WAIT_SECONDS):
         session = files.find_session(folder, session.session_id) or session
         change(session)
@@ -95,10 +97,10 @@ def update_session(ledger: Ledger, session: Session, change: Callable[[Session],
     return session
 
 
-def list_readers(ledger: Ledger, session: Session) -> list[str]:
+def list_readers(project: Project, session: Session) -> list[str]:
     """Name the inboxes that a session reads: its own, and those that it stands in for."""
     if not session.covers:
         return [session.agent]
     from ensemble.sessions.stand_ins import list_covered_in_hook
 
-    return [session.agent, *list_covered_in_hook(ledger, session)]
+    return [session.agent, *list_covered_in_hook(project, session)]

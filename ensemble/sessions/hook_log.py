@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 import os
+import time
 
+from ensemble.core.errors import EnsembleError
 from ensemble.core.text import make_line
+from ensemble.core.times import format_time
 from ensemble.store import disk
+from ensemble.store.discovery import LEDGER_NAME
 from ensemble.store.presence import PRESENCE_NAME, mark_time, read_time
 
 FAILURE_CHARS_MAX = 1000
@@ -41,3 +45,11 @@ def read_failure(ledger: str, runtime: str) -> tuple[str, str] | None:
         return None
     ts, _, problem = text.partition(" ")
     return (ts, problem) if problem else None
+
+
+def log_failure(root: str | None, name: str, error: BaseException) -> None:
+    if root:
+        known = isinstance(error, EnsembleError)
+        problem = " ".join(str(error).split()) if known else f"{type(error).__name__}: {error}"
+        now = format_time(time.time())
+        mark_failed(os.path.join(root, LEDGER_NAME), name, now, problem)

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import os
+
 from ensemble.core.errors import EnsembleError
 from ensemble.core.names import HUMAN, check_name, is_name, is_same_name
+from ensemble.store.presence import locate_sessions
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
     from ensemble.sessions.files import Session
+    from ensemble.store.project import Project
 
 AGENT_VARIABLE = "PI_ENSEMBLE_AGENT"
 # Set for a relay's worker, who has an agent's name and claims but none of its mail.
@@ -97,3 +101,30 @@ def refuse_other_session(ledger: str, own: Session, name: str) -> None:
             hint=f"Run the command again without naming an agent, or with --agent {own.agent}.",
             value=name,
         )
+
+
+def identify_caller(project: Project, named: str | None = None) -> Actor:
+    return identify(named, project.environ, project.folder)
+
+
+def list_inboxes(project: Project, agent: str | None) -> list[str]:
+    """Name the inboxes that a caller reads, its own first.
+
+    The person also reads that of `human`, and a session those that it stands in for.
+    """
+    if project.environ.get(NO_MAIL_VARIABLE) == "1":
+        raise EnsembleError(
+            "no_mail",
+            "This session was started for one handoff, and takes no other mail.",
+            hint="Read that handoff's thread with: ensemble show ID",
+        )
+    actor = identify_caller(project, agent)
+    if actor.is_person:
+        return [actor.name] if actor.name.lower() == HUMAN else [actor.name, HUMAN]
+    # Most callers stand in for nobody, and are spared a look at every session.
+    has_sessions = os.path.isdir(locate_sessions(project.workspace.ledger))
+    if not (actor.session.covers if actor.session else has_sessions):
+        return [actor.name]
+    from ensemble.sessions.stand_ins import list_covered_in_command
+
+    return [actor.name, *list_covered_in_command(project, actor.name)]

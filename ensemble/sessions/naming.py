@@ -7,26 +7,27 @@ from ensemble.core.names import HUMAN, check_name, is_same_name
 from ensemble.sessions import files
 from ensemble.sessions.exchange import SESSIONS_WAIT_SECONDS
 from ensemble.sessions.files import GONE, IDLE, Session
-from ensemble.sessions.identity import AGENT_VARIABLE
+from ensemble.sessions.identity import AGENT_VARIABLE, find_own_session
 from ensemble.sessions.processes import stamp_process
 from ensemble.sessions.signals import PROMPT, START
 from ensemble.sessions.stand_ins import list_held_names
 from ensemble.sessions.succession import EndlessOrigin, find_predecessor
+from ensemble.store import disk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
 
     from ensemble.core.draft import Draft
-    from ensemble.ledger import Ledger
     from ensemble.sessions.signals import HookEvent, Origin, Traits
+    from ensemble.store.project import Project
 
 # Ended sessions are remembered so that a resumed one gets its name back.
 ENDED_SESSIONS_MAX = 50
 _RUN_ID_CHARS = 6
 
 
-def choose_name(ledger: Ledger, wanted: Sequence[str], others: Sequence[Session]) -> str:
+def choose_name(project: Project, wanted: Sequence[str], others: Sequence[Session]) -> str:
     """Give the first of `wanted` that is free, or else the last one with a number after it.
 
     Every name that a session is not simply given is chosen here, under the sessions' lock.
@@ -35,22 +36,22 @@ def choose_name(ledger: Ledger, wanted: Sequence[str], others: Sequence[Session]
     while True:
         numbered = (f"{wanted[-1]}-{number}" for number in range(2, len(taken) + 3))
         name = next(name for name in (*wanted, *numbered) if name.lower() not in taken)
-        elsewhere = _reserve(ledger, name, others)
+        elsewhere = _reserve(project, name, others)
         if name.lower() not in elsewhere:
             return name
         taken |= elsewhere
 
 
-def _reserve(ledger: Ledger, name: str, others: Sequence[Session]) -> set[str]:
+def _reserve(project: Project, name: str, others: Sequence[Session]) -> set[str]:
     """Ask a shared ledger for `name`, and give the names that other machines hold."""
-    return ledger.store.share_names([*list_held_names(others), name], fresh=True)
+    return project.store.share_names([*list_held_names(others), name], fresh=True)
 
 
 def bind_session(
-    ledger: Ledger, traits: Traits, event: HookEvent, origin: Origin, environ: Mapping[str, str]
+    project: Project, traits: Traits, event: HookEvent, origin: Origin, environ: Mapping[str, str]
 ) -> Session:
     """Record a session that starts, resumes or is first heard of."""
-    folder, now = ledger.workspace.ledger, ledger.stamp_now()
+    folder, now = project.folder, project.stamp_now()
     process = stamp_process(origin.pid) if origin.pid else ""
     with files.lock_sessions(folder, SESSIONS_WAIT_SECONDS):
         others = files.list_sessions(folder)
@@ -64,12 +65,12 @@ def bind_session(
             replaced = _find_replaced(session, event, origin, others)
             is_new_lead = not before and origin.lead_id is None and event.kind in (START, PROMPT)
             if is_new_lead and isinstance(origin, EndlessOrigin) and not origin.is_headless:
-                replaced = find_predecessor(ledger, session, others)
+                replaced = find_predecessor(project, session, others)
             if replaced:
                 replaced.state = GONE
                 files.save_session(folder, replaced)
             earlier = [one for one in (before, replaced) if one]
-            _name(ledger, traits, session, origin, environ.get(AGENT_VARIABLE), earlier, others)
+            _name(project, traits, session, origin, environ.get(AGENT_VARIABLE), earlier, others)
         session.seen_at = now
         session.memory.pop("handingOver", None)
         if event.kind == START and not event.from_member:
@@ -78,7 +79,7 @@ def bind_session(
         for ended in [one for one in others if not one.is_live][:-ENDED_SESSIONS_MAX]:
             files.forget_session(folder, ended.session_id)
     if not session.is_headless:
-        ledger.enrol(session.agent)
+        project.enrol(session.agent)
     return session
 
 
@@ -102,7 +103,7 @@ def _find_replaced(
 
 
 def _name(
-    ledger: Ledger,
+    project: Project,
     traits: Traits,
     session: Session,
     origin: Origin,
@@ -122,7 +123,7 @@ def _name(
     wanted = [one.agent for one in kept]
     is_inherited = origin.is_shared and str(given).lower() in list_held_names(others)
     if given and not is_inherited:
-        first = choose_name(ledger, [*wanted, check_name(given)], others)
+        first = choose_name(project, [*wanted, check_name(given)], others)
         session.agent = first if first in wanted else given
         stem, _, number = session.agent.rpartition("-")
         if is_same_name(stem, traits.lead) and number.isdigit() and not origin.is_headless:
@@ -130,9 +131,9 @@ def _name(
     elif origin.is_headless:
         tail = "".join(char for char in session.session_id if char.isascii() and char.isalnum())
         own = f"{traits.name}-run-{tail[-_RUN_ID_CHARS:]}"
-        session.agent = choose_name(ledger, [*wanted, own], others)
+        session.agent = choose_name(project, [*wanted, own], others)
     else:
-        session.agent = choose_name(ledger, [*wanted, traits.lead], others)
+        session.agent = choose_name(project, [*wanted, traits.lead], others)
         if session.agent not in (*wanted, traits.lead):
             session.memory["covers"] = [traits.lead]
     same = next((one for one in kept if one.agent == session.agent), None)
@@ -141,15 +142,31 @@ def _name(
     session.memory["given"] = given
 
 
-def rename_session(ledger: Ledger, session: Session, name: str) -> Session:
+def rename_own_session(project: Project, name: str) -> tuple[str, str]:
+    """Rename the session whose shell this is. Give its former name and its new one."""
+    check_name(name)
+    session = find_own_session(project.environ, project.folder)
+    if session is None:
+        raise EnsembleError(
+            "no_session",
+            "This shell belongs to no session that the hooks know, so there is none to rename.",
+            hint=f"Name yourself with: export {AGENT_VARIABLE}={name}",
+        )
+    try:
+        return session.agent, _rename(project, session, name).agent
+    except OSError as error:
+        raise disk.explain_failure(error, project.folder) from error
+
+
+def _rename(project: Project, session: Session, name: str) -> Session:
     """Rename a session. Its claims follow, and it goes on reading mail to its former name."""
-    folder, former = ledger.workspace.ledger, session.agent
+    folder, former = project.folder, session.agent
     if is_same_name(check_name(name), former):
         return session
     with files.lock_sessions(folder, SESSIONS_WAIT_SECONDS):
         everyone = files.list_sessions(folder)
         is_taken = name.lower() in (HUMAN, *list_held_names(everyone))
-        if is_taken or name.lower() in _reserve(ledger, name, everyone):
+        if is_taken or name.lower() in _reserve(project, name, everyone):
             owner = "the person's name" if name.lower() == HUMAN else "another live session"
             raise EnsembleError(
                 "name_taken",
@@ -157,7 +174,7 @@ def rename_session(ledger: Ledger, session: Session, name: str) -> Session:
                 hint=f"Choose another, such as: ensemble name {former}-b",
                 value=name,
             )
-        name = ledger.store.write(lambda draft: _move_claims(draft, former, name))
+        name = project.store.write(lambda draft: _move_claims(draft, former, name))
         covers = [one for one in session.covers if not is_same_name(one, name)]
         session.agent, session.memory["covers"] = name, [*covers, former]
         for member in everyone:
@@ -165,7 +182,7 @@ def rename_session(ledger: Ledger, session: Session, name: str) -> Session:
                 member.agent = name
                 files.save_session(folder, member)
         files.save_session(folder, session)
-    ledger.enrol(name)
+    project.enrol(name)
     return session
 
 

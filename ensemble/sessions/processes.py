@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 
 _ANCESTORS_MAX = 64
 _LAUNCHERS = ("sh", "bash", "dash", "zsh", "ksh", "fish", "ash", "env", "timeout")
@@ -76,3 +77,11 @@ def read_arguments(pid: int) -> list[str]:
             return os.fsdecode(file.read()).split("\0")
     except OSError:
         return []
+
+
+def find_program() -> list[str]:
+    """Give the words that run this installation of ensemble whatever PATH holds."""
+    script = os.path.abspath(sys.argv[0])
+    if os.path.basename(script) in ("ensemble", "ensemble.exe") and os.path.isfile(script):
+        return [script]
+    return [sys.executable, "-m", "ensemble"]

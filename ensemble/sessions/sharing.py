@@ -9,18 +9,14 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ensemble.sessions.exchange import Exchange
 
-# Longer than a listener's heartbeat, so that the replica stays fresh enough while one runs.
-LAG_SECONDS = 15.0
-
 
 def prepare(exchange: Exchange) -> None:
     """Run before an event's own step."""
     kind, session = exchange.event.kind, exchange.session
     if kind in (signals.AFTER_TOOL, signals.JOURNAL_CHANGED) and not session.is_headless:
-        # The session's waker keeps the replica current, and the driver is slow to load.
-        exchange.ledger.store.lag_seconds = LAG_SECONDS
+        exchange.project.store.rely_on_watcher()
     if kind in (signals.PROMPT, signals.AFTER_TOOL) and not exchange.is_member:
-        is_lost = session.agent.lower() in share_live_names(exchange.ledger)
+        is_lost = session.agent.lower() in share_live_names(exchange.project)
         if is_lost and session.agent != session.memory.get("given"):
             _give_way(exchange)
 
@@ -29,17 +25,17 @@ def _give_way(exchange: Exchange) -> None:
     """While the database was out of reach, a session on another machine came by this name."""
     from ensemble.sessions.naming import choose_name
 
-    ledger, former = exchange.ledger, exchange.agent
+    project, former = exchange.project, exchange.agent
 
     def rename(session: files.Session) -> None:
         if session.agent == former:
-            everyone = files.list_sessions(ledger.workspace.ledger)
+            everyone = files.list_sessions(project.folder)
             others = [one for one in everyone if one.session_id != session.session_id]
-            session.agent = choose_name(ledger, [former], others)
+            session.agent = choose_name(project, [former], others)
             session.memory["covers"] = [*session.covers, former]
 
     exchange.update(rename)
-    ledger.enrol(exchange.agent)
+    project.enrol(exchange.agent)
     exchange.remarks.append(
         f"ensemble: a session on another machine is {former}. You are now {exchange.agent}; "
         "claim again what you are working on."

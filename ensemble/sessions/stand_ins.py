@@ -14,25 +14,27 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
 
     from ensemble.sessions.files import Session
-    from ensemble.store.project import LedgerBase
+    from ensemble.store.project import Project
 
 
-def list_covered_in_hook(ledger: LedgerBase, session: Session) -> list[str]:
-    live = [one for one in files.list_sessions(ledger.workspace.ledger) if one.is_live]
-    return _list_covered(ledger, session, live)
+def list_covered_in_hook(project: Project, session: Session) -> list[str]:
+    live = [one for one in files.list_sessions(project.folder) if one.is_live]
+    return _list_covered(project, session, live)
 
 
-def list_covered_in_command(ledger: LedgerBase, agent: str) -> list[str]:
+def list_covered_in_command(project: Project, agent: str) -> list[str]:
     """Name the other inboxes that a command of `agent` reads.
 
     A command may run in a sandbox, from which a session that is merely idle looks dead. So here
     only one that is known to have ended gives up its mail.
     """
-    everyone = files.list_sessions(ledger.workspace.ledger)
+    everyone = files.list_sessions(project.folder)
     own = [one for one in everyone if one.holds_name and is_same_name(one.agent, agent)]
     if not (own and own[-1].covers):
         return []
-    return _list_covered(ledger, own[-1], [one for one in everyone if one.is_live or one.is_unseen])
+    return _list_covered(
+        project, own[-1], [one for one in everyone if one.is_live or one.is_unseen]
+    )
 
 
 def list_held_names(everyone: Iterable[Session]) -> set[str]:
@@ -40,16 +42,16 @@ def list_held_names(everyone: Iterable[Session]) -> set[str]:
     return {one.agent.lower() for one in everyone if one.holds_name}
 
 
-def share_live_names(ledger: LedgerBase) -> set[str]:
+def share_live_names(project: Project) -> set[str]:
     """Keep the names of this machine's sessions, and give those of the others' in lower case."""
-    if not ledger.store.is_shared:
+    if not project.store.is_shared:
         return set()
-    everyone = files.list_sessions(ledger.workspace.ledger)
-    return ledger.store.share_names(one.agent for one in everyone if one.holds_name)
+    everyone = files.list_sessions(project.folder)
+    return project.store.share_names(one.agent for one in everyone if one.holds_name)
 
 
-def _list_covered(ledger: LedgerBase, session: Session, present: list[Session]) -> list[str]:
-    held = {one.agent.lower() for one in present if not one.member} | share_live_names(ledger)
+def _list_covered(project: Project, session: Session, present: list[Session]) -> list[str]:
+    held = {one.agent.lower() for one in present if not one.member} | share_live_names(project)
 
     def is_oldest(name: str) -> bool:
         able = [one for one in present if name in one.covers]

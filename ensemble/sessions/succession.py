@@ -9,15 +9,17 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from ensemble.ledger import Ledger
     from ensemble.sessions.files import Session
+    from ensemble.store.project import Project
 
 
 class EndlessOrigin(Origin):
     """A process that outlives its conversations, and may report no end for them."""
 
 
-def find_predecessor(ledger: Ledger, session: Session, others: Sequence[Session]) -> Session | None:
+def find_predecessor(
+    project: Project, session: Session, others: Sequence[Session]
+) -> Session | None:
     """Find an idle conversation of the same process that loses nothing by giving up its name.
 
     Otherwise each new chat would get a new number, and mail would go to the first one for ever.
@@ -29,14 +31,14 @@ def find_predecessor(ledger: Ledger, session: Session, others: Sequence[Session]
         and not (one.member or one.is_headless)
     ]
     idle.sort(key=lambda one: (len(one.agent), one.agent))
-    return next((one for one in idle if not _has_work(ledger, one.agent)), None)
+    return next((one for one in idle if not _has_work(project, one.agent)), None)
 
 
-def _has_work(ledger: Ledger, agent: str) -> bool:
+def _has_work(project: Project, agent: str) -> bool:
     """It holds a path, waits for an answer, or has accepted a request."""
-    return ledger.store.read(
+    return project.store.read(
         lambda snapshot: bool(
-            snapshot.list_claims(ledger.stamp_now(), agent=agent)
+            snapshot.list_claims(project.stamp_now(), agent=agent)
             or snapshot.list_open(sender=agent, limit=1)
             or snapshot.list_open(recipient=agent, status="acked", limit=1)
         )

@@ -3,34 +3,18 @@
 from __future__ import annotations
 
 from ensemble.core.brief import ITEMS_MAX, compose_brief
+from ensemble.store.delivery import group_by_reader, list_unread
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
+    from collections.abc import Sequence
 
-    from ensemble.core.records import Brief, Message
+    from ensemble.core.records import Brief
     from ensemble.store.snapshot import Snapshot
 
 # More framed messages than this cannot fit into a brief.
 _MAIL_CONSIDERED_MAX = 64
 _NOTES_MAX = 5
-
-
-def group_by_reader(messages: Iterable[Message]) -> dict[str, list[str]]:
-    """Give the ids of the unread ones among `messages`, by recipient."""
-    shown: dict[str, list[str]] = {}
-    for message in messages:
-        if not message["readAt"]:
-            shown.setdefault(str(message["to"]).lower(), []).append(message["messageId"])
-    return shown
-
-
-def list_unread(snapshot: Snapshot, readers: Sequence[str], limit: int = 0) -> list[Message]:
-    return [
-        message
-        for reader in readers
-        for message in snapshot.list_mail(reader, only_unread=True, limit=limit)
-    ]
 
 
 def select_brief(

@@ -11,10 +11,11 @@ from ensemble.store.presence import PRESENCE_NAME
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping, Sequence
+    from collections.abc import Callable, Iterable, Mapping, Sequence
     from typing import TypeVar
 
     from ensemble.core.draft import Draft
+    from ensemble.core.records import Message
     from ensemble.store.snapshot import Snapshot
     from ensemble.store.transaction import Store
 
@@ -69,3 +70,20 @@ def hand_over(
     finally:
         for release in reversed(releases):
             release()
+
+
+def group_by_reader(messages: Iterable[Message]) -> dict[str, list[str]]:
+    """Give the ids of the unread ones among `messages`, by recipient."""
+    shown: dict[str, list[str]] = {}
+    for message in messages:
+        if not message["readAt"]:
+            shown.setdefault(str(message["to"]).lower(), []).append(message["messageId"])
+    return shown
+
+
+def list_unread(snapshot: Snapshot, readers: Sequence[str], limit: int = 0) -> list[Message]:
+    return [
+        message
+        for reader in readers
+        for message in snapshot.list_mail(reader, only_unread=True, limit=limit)
+    ]

@@ -67,6 +67,20 @@ class MailQueries:
     def iterate_events(self, action: str) -> Iterator[Event]:
         return self._load_events("SELECT line FROM events WHERE action = ? ORDER BY seq", (action,))
 
+    def iterate_deeds(self, agent: str, after_seq: int) -> Iterator[tuple[int, Event]]:
+        """Give what `agent` wrote, claimed and released, with each event's position."""
+        key = agent.lower()
+        # LIKE ignores case, and spares the parsing of lines that never name the agent.
+        rows = self.connection.execute(
+            "SELECT seq, line FROM events WHERE seq > ? AND line LIKE ? "
+            "AND action IN ('note', 'send', 'ack', 'done', 'claim', 'release') ORDER BY seq",
+            (after_seq, f'%"{key}"%'),
+        )
+        for seq, line in rows:
+            event = load_json(line)
+            if (event.get("from") or event["agent"]).lower() == key:
+                yield seq, event
+
     def iterate_notes(self) -> Iterator[Event]:
         return self._load_events("SELECT line FROM events WHERE action = 'note' ORDER BY seq")
 

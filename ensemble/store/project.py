@@ -1,4 +1,4 @@
-"""Opening a ledger, and what all of its methods share."""
+"""What every feature works on: a project's paths, settings and store."""
 
 from __future__ import annotations
 
@@ -9,7 +9,6 @@ from ensemble.core.errors import EnsembleError
 from ensemble.core.limits import KEY_CHARS_MAX, PATHS_PER_COMMAND_MAX
 from ensemble.core.text import check_text
 from ensemble.core.times import format_time
-from ensemble.sessions.identity import Actor, identify
 from ensemble.store import disk, presence
 from ensemble.store.config import load_config
 from ensemble.store.discovery import find_root
@@ -51,7 +50,9 @@ def check_limit(limit: int) -> int:
     return limit if 0 < limit < 2**62 else 0
 
 
-class LedgerBase:
+class Project:
+    """A project with its ledger opened. `folder` is the ledger's own, `.pi-ensemble`."""
+
     def __init__(
         self,
         root: str | os.PathLike[str] | None = None,
@@ -64,14 +65,10 @@ class LedgerBase:
         make_token: Callable[[], str] | None = None,
         deadline: float | None = None,
     ) -> None:
-        """Open the ledger at or above `root` (default: `PI_ENSEMBLE_ROOT`, or the current folder).
-
-        Relative paths start at `cwd`. `on_remark` gets what the command line prints on stderr;
-        `on_progress` gets bytes done and bytes in all while the index is rebuilt.
-        """
         self.environ = os.environ if environ is None else environ
         self.root = find_root(choose_start(root, self.environ))
         self.workspace = Workspace(self.root, os.fspath(cwd) if cwd else find_cwd())
+        self.folder = self.workspace.ledger
         self._store_options: dict[str, Any] = {
             "clock": clock,
             "make_token": make_token,
@@ -79,7 +76,7 @@ class LedgerBase:
             "on_progress": on_progress,
             "deadline": deadline,
         }
-        self._link_path = os.path.join(self.workspace.ledger, LINK_NAME)
+        self._link_path = os.path.join(self.folder, LINK_NAME)
         self._chosen: tuple[str, Store] | None = None
         self._config: Report | None = None
 
@@ -103,7 +100,7 @@ class LedgerBase:
     def config(self) -> Report:
         """The settings of `config.yaml`, read once."""
         if self._config is None:
-            self._config = load_config(self.workspace.ledger)
+            self._config = load_config(self.folder)
         return self._config
 
     @property
@@ -112,14 +109,39 @@ class LedgerBase:
         _ = self.config
         return self.unchecked_store
 
-    def identify(self, agent: str | None = None) -> Actor:
-        return identify(agent, self.environ, self.workspace.ledger)
+    def open_local_store(self) -> Store:
+        """Give a store that leaves the database out, even where the ledger is shared."""
+        return Store(self.workspace, **self._store_options)
 
     def stamp_now(self) -> str:
         return format_time(self.unchecked_store.clock())
 
     def mark_seen(self, agent: str) -> None:
-        presence.mark_seen(self.workspace.ledger, agent, self.stamp_now())
+        presence.mark_seen(self.folder, agent, self.stamp_now())
+
+    def enrol(self, name: str) -> None:
+        """Make an agent that has only read so far show in `status`, without an event."""
+        from ensemble.store.mailboxes import Mailbox
+
+        self.mark_seen(name)
+        mailbox = Mailbox(self.folder, name)
+        try:
+            if not os.path.isdir(mailbox.folder):
+                with self.store.lock(0.1):
+                    mailbox.create(self.stamp_now())
+        except (OSError, EnsembleError):
+            pass
+
+    def require_areas(
+        self, paths: Sequence[str], resources: Sequence[str], here: bool = False
+    ) -> list[Area]:
+        if not paths and not resources:
+            raise EnsembleError(
+                "bad_path",
+                "A path is required.",
+                hint="Name a file, a folder, a quoted pattern, or --resource NAME.",
+            )
+        return self.resolve_areas(paths, resources, here=here)
 
     def resolve_areas(
         self, paths: Sequence[str], resources: Sequence[str] = (), *, here: bool = False

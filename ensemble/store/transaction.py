@@ -51,8 +51,6 @@ class Store:
     """
 
     is_shared = False
-    # How far behind a shared ledger `read` may be. A local one is never behind.
-    lag_seconds = 0.0
 
     def __init__(
         self,
@@ -115,6 +113,9 @@ class Store:
         from ensemble.store.watcher import Watcher
 
         return Watcher(self.folder)
+
+    def rely_on_watcher(self) -> None:
+        """Say that a `watch` runs on this machine, so that reads need not ask other machines."""
 
     def start_draft(self, snapshot: Snapshot) -> Draft:
         return Draft(snapshot, self.workspace, self.clock(), self.make_token)

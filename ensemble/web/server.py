@@ -34,9 +34,9 @@ class _Server(uvicorn.Server):
 def serve(ledger: Ledger, port: int, announce: Callable[[str], None]) -> None:
     """Serve the page. `announce` gets its address, once connections to it are accepted."""
     # A ledger that cannot be read is reported in the terminal, before any browser opens.
-    take_counts(ledger)
+    take_counts(ledger.project)
     token = secrets.token_urlsafe(_TOKEN_BYTES)
-    with _listen(port) as listener, Pulse(ledger) as pulse:
+    with _listen(port) as listener, Pulse(ledger.project) as pulse:
         config = uvicorn.Config(
             Gate(build_app(ledger, pulse, token), token),
             lifespan="off",

@@ -14,7 +14,8 @@ from contextlib import suppress
 
 from ensemble.core.errors import EnsembleError
 from ensemble.dashboard.glance import REFRESH_SECONDS, take_glance
-from ensemble.ledger import Ledger
+from ensemble.dashboard.tail import watch_journal
+from ensemble.ledger import Project
 from ensemble.web.wire import encode, report_error
 
 HEARTBEAT_SECONDS = 5.0
@@ -25,8 +26,8 @@ _REST_SECONDS = 0.03
 class Pulse:
     """One watcher of the ledger, which wakes every open stream."""
 
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger = ledger
+    def __init__(self, project: Project) -> None:
+        self._project = project
         self._stopped = threading.Event()
         self._listeners: set[Callable[[], object]] = set()
 
@@ -50,7 +51,7 @@ class Pulse:
     def _watch(self) -> None:
         while not self._stopped.is_set():
             # The streams report a ledger that cannot be read; here it is enough to try again.
-            with suppress(EnsembleError, OSError), self._ledger.store.watch() as watcher:
+            with suppress(EnsembleError, OSError), watch_journal(self._project) as watcher:
                 self._wake_all()
                 while watcher.sleep(None, self._stopped):
                     self._wake_all()
@@ -83,6 +84,6 @@ class Pulse:
 
     def _look(self, routine: bool) -> tuple[str, dict[str, object]]:
         try:
-            return "glance", take_glance(self._ledger, routine=routine)
+            return "glance", take_glance(self._project, routine=routine)
         except EnsembleError as error:
             return "problem", report_error(error)

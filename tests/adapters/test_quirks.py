@@ -85,7 +85,9 @@ def test_a_gemini_shell_with_no_session_is_not_the_person(project, ledger):
 
 def test_a_sandboxed_gemini_shell_is_the_only_session_at_work(project, ledger):
     def add(agent):
-        session = Session(agent, "gemini", agent, WORKING, ledger.stamp_now(), "1/1/elsewhere")
+        session = Session(
+            agent, "gemini", agent, WORKING, ledger.project.stamp_now(), "1/1/elsewhere"
+        )
         save_session(str(project.folder), session)
         return project.json("whoami", env={"GEMINI_CLI": "1"})["agent"]
 

@@ -269,7 +269,7 @@ def test_notes_about_a_handoff_do_not_slow_the_listing_of_it(project, ledger):
             assert len(snapshot.list_messages()) == 1
             return len(steps)
 
-        return ledger.store.read(query)
+        return ledger.project.store.read(query)
 
     handoff = send(ledger, "pi", "codex")
     before = count_steps()

@@ -66,7 +66,7 @@ def test_either_events_or_polling_is_enough(project, ledger, monkeypatch, wakes_
         monkeypatch.setattr(watcher, "POLL_SECONDS", 100)
     else:
         monkeypatch.setattr(watcher.Observer, "schedule", refuse_watch)
-    with ThreadPoolExecutor() as pool, ledger.store.watch() as watching:
+    with ThreadPoolExecutor() as pool, ledger.project.store.watch() as watching:
         woken = pool.submit(watching.sleep, 100)
         project.send("pi", "codex", "hello")
         assert woken.result(timeout=60)

@@ -42,7 +42,11 @@ def ask(ledger):
         "inboxes": {
             name: ledger.inbox(agent=name, peek=True) for name in ("pi", "codex", "claude-lead")
         },
-        "tasks": ledger.store.read(lambda state: [handoffs.read_task(state, one) for one in ids]),
-        "legs": ledger.store.read(lambda state: [handoffs.list_legs(state, one) for one in ids]),
+        "tasks": ledger.project.store.read(
+            lambda state: [handoffs.read_task(state, one) for one in ids]
+        ),
+        "legs": ledger.project.store.read(
+            lambda state: [handoffs.list_legs(state, one) for one in ids]
+        ),
     }
     return json.loads(json.dumps(answers).replace(ledger.root, "/project"))

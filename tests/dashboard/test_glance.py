@@ -25,11 +25,11 @@ def hand_off(ledger, to="codex", body="Review it", **options):
 
 
 def list_needs(ledger):
-    return [(need["kind"], need["agent"]) for need in take_glance(ledger)["needs"]]
+    return [(need["kind"], need["agent"]) for need in take_glance(ledger.project)["needs"]]
 
 
 def find_agent(ledger, name):
-    return next(agent for agent in take_glance(ledger)["agents"] if agent["name"] == name)
+    return next(agent for agent in take_glance(ledger.project)["agents"] if agent["name"] == name)
 
 
 def test_needs_come_in_order_of_urgency(project, ledger, clock):
@@ -51,7 +51,7 @@ def test_needs_come_in_order_of_urgency(project, ledger, clock):
         ("absent", "ghost"),
         ("stuck", "lost"),
     ]
-    assert take_glance(ledger)["counts"]["needs"] == 6
+    assert take_glance(ledger.project)["counts"]["needs"] == 6
 
 
 @pytest.mark.parametrize(("config", "seconds"), [("", 600), ("ack_within: 90s", 90)])
@@ -127,9 +127,9 @@ def test_a_name_that_outlives_its_session_is_not_gone(project, ledger, clock):
 
 def test_an_expired_lease_leaves_without_an_event(ledger, clock):
     ledger.claim("a.py", agent="pi", ttl_seconds=60)
-    assert take_glance(ledger)["counts"]["claims"] == 1
+    assert take_glance(ledger.project)["counts"]["claims"] == 1
     clock.now += 61
-    glance = take_glance(ledger)
+    glance = take_glance(ledger.project)
     assert (glance["claims"], glance["counts"]["claims"]) == ([], 0)
     assert glance["timeline"]["lanes"][0]["rows"][0][0]["end"] is not None
 
@@ -142,8 +142,8 @@ def test_the_feed_hides_automatic_leases_and_receipts_unless_asked(project, ledg
         {"action": "claim", **lease, "auto": True},
         {"action": "release", **lease, "previous": {"agent": "codex", "auto": True}},
     )
-    assert [entry["kind"] for entry in take_glance(ledger)["feed"]] == ["handoff", "init"]
-    feed = take_glance(ledger, routine=True)["feed"]
+    assert [entry["kind"] for entry in take_glance(ledger.project)["feed"]] == ["handoff", "init"]
+    feed = take_glance(ledger.project, routine=True)["feed"]
     assert [entry["kind"] for entry in feed] == ["release", "claim", "read", "handoff", "init"]
     assert feed[0]["path"] == "a.py"
 
@@ -158,7 +158,7 @@ def test_odd_records_do_not_break_the_view(project, ledger):
     )
     with project.journal.open("a") as journal:
         journal.write("not json\n")
-    kinds = [entry["kind"] for entry in take_glance(ledger)["feed"]]
+    kinds = [entry["kind"] for entry in take_glance(ledger.project)["feed"]]
     assert kinds == ["other", "handoff", "failed", "other", "other", "other", "init"]
 
 
@@ -166,7 +166,7 @@ def test_lists_are_cut_and_counts_are_capped(project, ledger):
     mail = {"action": "send", "from": "pi", "to": "codex", "type": "handoff", "body": "x"}
     old = {**mail, "ts": "2020-01-01T00:00:00.000Z"}
     project.append(*({**old, "messageId": f"msg_{number:016x}"} for number in range(1200)))
-    glance = take_glance(ledger)
+    glance = take_glance(ledger.project)
     assert (len(glance["needs"]), len(glance["handoffs"])) == (NEEDS_PER_KIND_MAX, HANDOFFS_MAX)
     line = project.run("status", "--line").stdout
     assert line == "999+ need you · 1 working · 999+ handoffs\n"
@@ -179,7 +179,7 @@ def test_the_timeline_pairs_claims_with_their_ends(ledger):
     ledger.release("b.py", agent="human", force=True)
     bars = {
         lane["agent"]: [(bar["path"], bar["start"], bar["end"]) for r in lane["rows"] for bar in r]
-        for lane in take_glance(ledger)["timeline"]["lanes"]
+        for lane in take_glance(ledger.project)["timeline"]["lanes"]
     }
     assert bars == {
         "human": [],

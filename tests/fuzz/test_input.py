@@ -129,7 +129,7 @@ def test_any_journal_opens_and_takes_the_next_event(fresh, pieces):
 @given(st.lists(lines, max_size=6).map(b"".join), st.lists(st.integers(0, 1500), max_size=4))
 def test_a_journal_read_in_pieces_gives_the_events_of_one_reading(project, data, stops):
     project.journal.write_bytes(line(action="status") * 10 + data + b"\n")
-    journal = project.open().store.journal
+    journal = project.open().project.store.journal
     size = measure_stamp(journal.stamp())
 
     def scan(ends):
@@ -195,11 +195,11 @@ configs = joined(
 def test_any_config_is_read_or_refused_and_its_cache_agrees(project, data):
     (project.folder / "config.yaml").write_bytes(data)
     try:
-        parsed = project.open().config
+        parsed = project.open().project.config
     except EnsembleError as error:
         assert "config.yaml" in error.message and error.hint
     else:
-        assert project.open().config == parsed
+        assert project.open().project.config == parsed
 
 
 @fuzz(80)

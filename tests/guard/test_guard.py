@@ -221,8 +221,8 @@ def test_a_lease_is_renewed_at_half_life_and_lapses_without_activity(project, cl
 
 def test_a_tool_call_renews_an_ageing_lease(project, claude):
     past = project.open(clock=Clock(time.time() - 400))
-    area = past.workspace.resolve("free.py", here=True, one_file=True)
-    past.store.write(lambda draft: leases.take_leases(draft, "claude-lead", [area]))
+    area = past.project.workspace.resolve("free.py", here=True, one_file=True)
+    past.project.store.write(lambda draft: leases.take_leases(draft, "claude-lead", [area]))
     claude.fire("PostToolUse", agent_id="acoder-1")
     assert project.events()[-1]["via"] == "renew"
 

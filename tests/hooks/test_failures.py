@@ -66,7 +66,7 @@ def test_an_unknown_runtime_is_no_veto(project, words):
 
 def test_a_stuck_lock_is_given_up_on_and_the_guard_still_holds(project, ledger, claude):
     ledger.claim("held.py", agent="peer")
-    with ledger.store.lock():
+    with ledger.project.store.lock():
         assert claude.edit("free.py") == SILENCE
         assert claude.edit("held.py").kind == "deny"
     assert "Another process has held" in read_failure(project)
@@ -74,7 +74,7 @@ def test_a_stuck_lock_is_given_up_on_and_the_guard_still_holds(project, ledger, 
 
 def test_a_start_that_cannot_read_mail_still_gives_the_primer(sessions, ledger):
     ledger.inbox(agent="claude-lead")
-    with ledger.store.lock(name="presence/claude-lead.reader"):
+    with ledger.project.store.lock(name="presence/claude-lead.reader"):
         assert "Begin with: ensemble brief" in sessions.start("claude").brief
 
 

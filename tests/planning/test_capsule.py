@@ -87,7 +87,7 @@ def test_a_planned_task_keeps_its_id_and_commit_and_shows_as_its_goal(project, l
     capsule = project.json("capsule", sent)
     assert (capsule["taskId"], capsule["checkpointSha"]) == ("api", commit)
     assert capsule["capsuleHash"] in ledger.show(sent)["message"]["body"]
-    glance = take_glance(ledger)
+    glance = take_glance(ledger.project)
     shown = {glance[part][0]["text"] for part in ("needs", "handoffs", "feed")}
     assert shown == {"Add the endpoint"}
     assert project.json("timeline")[-1]["summary"].endswith("Add the endpoint")

@@ -20,7 +20,7 @@ def decide(draft):
         frozen.append(True)
         os.kill(os.getpid(), signal.SIGSTOP)
     draft.add("note", {"from": "pi", "body": "Thawed"})
-ensemble.Ledger().store.write(decide)
+ensemble.Ledger().project.store.write(decide)
 """
 
 
@@ -146,7 +146,7 @@ def test_a_client_stalled_in_the_middle_of_its_request_blocks_nobody(north, far,
 
 def test_a_stuck_local_lock_holds_up_neither_reads_nor_writes(fleet, north, south):
     north.run("claim", "src", "--agent", "pi")
-    with south.open().store.lock():
+    with south.open().project.store.lock():
         assert "already claimed" in south.run("claim", "src", "--agent", "codex", code=1).stderr
         south.run("note", "Kept")
         assert "Kept" in south.run("timeline").stdout
@@ -168,7 +168,7 @@ def test_a_read_only_replica_reads_the_present_and_names_the_fix(north, south, m
     assert "Review it" in ledger.inbox(agent="codex")["content"]
     with pytest.raises(EnsembleError, match="read-only"):
         ledger.note("Refused")
-    with ledger.store.watch() as watcher:
+    with ledger.project.store.watch() as watcher:
         assert watcher.sleep(60)
     assert south.journal.read_bytes() == before
 

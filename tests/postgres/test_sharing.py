@@ -124,7 +124,7 @@ def test_a_waiter_is_woken_from_another_machine(fleet, north, south, words):
 
 def test_it_is_the_notification_that_wakes(fleet, north, south, monkeypatch):
     monkeypatch.setattr("ensemble.store.postgres.limits.HEARTBEAT_SECONDS", 3600)
-    with south.open().store.watch() as watcher:
+    with south.open().project.store.watch() as watcher:
         for text in ("Caught by the first pull", "Caught by NOTIFY"):
             north.run("note", text)
             assert watcher.sleep(60)
@@ -143,7 +143,7 @@ def test_a_waiter_catches_up_after_a_reconnect(fleet, north, far, proxy):
 
 def test_a_watcher_leaves_a_disconnected_ledger_alone(north, south):
     threads = set(threading.enumerate())
-    with south.open().store.watch():
+    with south.open().project.store.watch():
         south.run("disconnect")
         south.run("note", "Alone")
         north.run("note", "Shared")
@@ -154,7 +154,7 @@ def test_a_watcher_leaves_a_disconnected_ledger_alone(north, south):
 
 
 def test_a_name_is_one_machine_s_until_it_lets_go_or_falls_silent(fleet, north, south):
-    here, there = north.open().store, south.open().store
+    here, there = north.open().project.store, south.open().project.store
     assert here.share_names(["Codex", "pi"]) == set()
     assert there.share_names(["codex", "codex-2"]) == {"codex", "pi"}
     assert here.share_names(["codex"]) == {"codex-2"}

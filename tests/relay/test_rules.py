@@ -175,7 +175,7 @@ def test_a_relay_reads_as_sentences_in_the_timeline_and_the_feed(project, handof
         f"worker has a session for {handoff} — s1",
         f"worker failed the relay of {handoff}",
     ]
-    last = take_glance(ledger)["feed"][0]
+    last = take_glance(ledger.project)["feed"][0]
     assert [last[key] for key in ("actor", "verb", "about")] == [
         "worker",
         "failed the relay of",

@@ -86,7 +86,7 @@ def test_an_unseen_process_is_judged_by_its_activity(
 ):
     folder = str(project.folder)
     records.save_session(
-        folder, records.Session("a", "pi", "s", "idle", ledger.stamp_now(), process)
+        folder, records.Session("a", "pi", "s", "idle", ledger.project.stamp_now(), process)
     )
     [session] = records.list_sessions(folder, time.time() + quiet_seconds)
     assert session.is_live == is_live

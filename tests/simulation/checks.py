@@ -22,7 +22,7 @@ def expect_equal(what, found, wanted):
 
 def check_answers(ledger, model, checked):
     """Compare claims, mail counts, and each message that differs from the model `checked`."""
-    now, rows = ledger.stamp_now(), _list_rows(model)
+    now, rows = ledger.project.stamp_now(), _list_rows(model)
     unchanged = set(_list_rows(checked)) if checked else ()
     rows = [row for row in rows if row not in unchanged]
 
@@ -31,7 +31,7 @@ def check_answers(ledger, model, checked):
         claims = map_claims(snapshot.list_claims(now), snapshot.workspace)
         return mail, claims, snapshot.list_journalled_agents()
 
-    messages, claims, agents = ledger.store.read(query)
+    messages, claims, agents = ledger.project.store.read(query)
     owners = _list_owners(claims, ledger.root)
     for one, other in combinations(owners, 2):
         if one[0] != other[0] and not (one[2] and other[2]):

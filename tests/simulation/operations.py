@@ -259,7 +259,10 @@ class Workload:
 
     def draw_init(self, model, agent):
         def run(ledger):
-            injected = {"clock": ledger.store.clock, "make_token": ledger.store.make_token}
+            injected = {
+                "clock": ledger.project.store.clock,
+                "make_token": ledger.project.store.make_token,
+            }
             return ledger.init(self.root, agent=agent, environ={}, **injected)
 
         return Operation(f"init {agent}", run)

@@ -111,8 +111,8 @@ class World:
         checks.check_answers(self.ledger, self.model, checked)
         if not self.is_settled:
             # Views that could not be written wait for the next writer, who starts like this.
-            with self.ledger.store.lock():
-                self.ledger.store.use_index(lambda index: None)
+            with self.ledger.project.store.lock():
+                self.ledger.project.store.use_index(lambda index: None)
         checks.check_views(self.folder, self.model)
         self.is_settled, self.checked = True, self.model
         self.keep(self.model, is_promised=True)

@@ -276,7 +276,8 @@ def test_read_only_git_metadata_is_no_obstacle(project):
 
 def test_a_writer_killed_with_the_lock_lets_the_next_in(project):
     hold = (
-        "from ensemble import Ledger; Ledger().store.write(lambda _: (print(flush=True), input()))"
+        "from ensemble import Ledger\n"
+        "Ledger().project.store.write(lambda _: (print(flush=True), input()))"
     )
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     holder = subprocess.Popen(

@@ -72,7 +72,7 @@ def test_a_folder_that_missed_its_retirement_starts_afresh(project, ledger, monk
 def test_an_agent_that_retires_itself_among_others_stays_retired(ledger):
     ledger.send("codex", "hello", agent="pi", type="note")
     ledger.retire("pi", "codex", agent="pi")
-    assert ledger.store.read(lambda snapshot: snapshot.find_agent("pi").retired)
+    assert ledger.project.store.read(lambda snapshot: snapshot.find_agent("pi").retired)
 
 
 def test_a_view_saved_without_its_last_line_end_shows_mail_once(project, ledger):

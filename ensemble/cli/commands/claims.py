@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 
 from ensemble.cli.call import Call
 from ensemble.cli.spec import AGENT, JSON, argument, command, flag, option, repeated, words
@@ -114,10 +115,10 @@ def check_command(call: Call, paths: list[str], agent: str | None, resources: li
     lines = [] if conflicts else _echo("free", paths, resources)
     call.report({"ok": not conflicts, "conflicts": conflicts}, lines)
     if conflicts:
-        from ensemble.core.conflicts import refuse_conflicts
-        from ensemble.ledger.claims import spell_arguments
+        from ensemble.core.conflicts import refuse_conflicts, spell_arguments
+        from ensemble.sessions.identity import identify_caller
 
-        name, now = call.ledger.identify(agent).name, call.ledger.store.clock()
+        name, now = identify_caller(call.project, agent).name, time.time()
         raise refuse_conflicts(conflicts, name, now, spell_arguments(paths, resources))
 
 
@@ -132,7 +133,7 @@ def claims_command(call: Call, path: str | None, agent: str | None) -> None:
     if call.on_terminal:
         from ensemble.cli.terminal import print_claims
 
-        print_claims(claims, call.ledger.root, call.ledger.store.clock())
+        print_claims(claims, call.ledger.root, time.time())
     else:
         call.print_json(claims)
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import time
+
 from ensemble.cli.call import Call
 from ensemble.cli.spec import ANY_AGENT, JSON, command, flag, option
 from ensemble.cli.values import parse_limit
@@ -30,7 +32,7 @@ def messages_command(call: Call, only_open: bool, limit: str) -> None:
     if call.on_terminal:
         from ensemble.cli.terminal import print_messages
 
-        print_messages(messages, call.ledger.store.clock())
+        print_messages(messages, time.time())
     else:
         call.report(messages, map(_format_message, messages))
 

@@ -19,9 +19,9 @@ def hook_command(call: Call, runtime: str | None, event: str | None) -> int:
     """Answer a runtime's event, read from stdin. `install` sets this up."""
     name = (runtime or "").lower()
     if name == "git":
-        from ensemble.runtimes.git import check_commit
+        from ensemble.runtimes.serve import serve_commit
 
-        return check_commit(call.root, os.environ, remark)
+        return serve_commit(call.root, os.environ, remark)
     if name not in RUNTIMES:
         remark(f"ensemble hook takes one of: {', '.join(RUNTIMES)}, git. Run: ensemble install")
         return 0

@@ -7,6 +7,7 @@ import os
 from ensemble.cli.call import Call, remark
 from ensemble.cli.spec import JSON, command, flag, words
 from ensemble.core.errors import EnsembleError
+from ensemble.install.site import find_site
 from ensemble.runtimes import TARGETS, load_target
 
 TYPE_CHECKING = False
@@ -34,7 +35,7 @@ def install_command(
     from ensemble.install.installer import Installation
     from ensemble.ledger import Ledger
 
-    site = _find_site(call, for_user=for_user, is_removing=False)
+    site = find_site(call.root, for_user=for_user, is_removing=False)
     chosen = _check_names(names) or [one for one in TARGETS if load_target(one).is_present(site)]
     if not chosen:
         raise EnsembleError(
@@ -79,7 +80,7 @@ def uninstall_command(call: Call, names: list[str], for_user: bool, dry_run: boo
     from ensemble.install.installer import Installation
     from ensemble.runtimes.servers import plan_server
 
-    site = _find_site(call, for_user=for_user, is_removing=True)
+    site = find_site(call.root, for_user=for_user, is_removing=True)
     chosen = _check_names(names) or list(TARGETS)
     entries = [entry for name in chosen for entry in load_target(name).plan_install(site).entries]
     entries += [entry for name in chosen for entry in plan_server(site, name).entries]
@@ -99,22 +100,6 @@ def _check_names(names: list[str]) -> list[str]:
                 value=name,
             )
     return list(dict.fromkeys(name.lower() for name in names))
-
-
-def _find_site(call: Call, *, for_user: bool, is_removing: bool) -> Site:
-    """With no ledger yet, the project is the git checkout, or else this folder."""
-    from ensemble.install.site import Site
-    from ensemble.store.discovery import map_to_main_checkout, search_root
-    from ensemble.store.git import find_checkout
-    from ensemble.store.project import choose_start
-
-    start = os.path.realpath(choose_start(call.root, os.environ))
-    if not os.path.isdir(start):
-        raise EnsembleError("no_ledger", f"{start} is not a folder.", hint="Correct --root.")
-    checkout = find_checkout(start)
-    top = checkout.top if checkout else start
-    root = search_root(start) or map_to_main_checkout(top) or top
-    return Site(root, start, os.environ, for_user, is_removing)
 
 
 def _report(

@@ -14,6 +14,7 @@ from ensemble.core.text import make_line, shorten
 from ensemble.mirror.message_lines import parse_message, read_batches
 from ensemble.mirror.rules import DROP, MIRROR, Decision
 from ensemble.mirror.rules.team import DEFAULT_LEAD, Team
+from ensemble.sessions.identity import identify_caller
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -54,7 +55,7 @@ def mirror_command(
     if stats:
         from ensemble.mirror.recording import report_counts
 
-        report = report_counts(call.ledger)
+        report = report_counts(call.project)
         call.report(report, _format_counts(report))
         return 0
     if not lead.strip():
@@ -71,17 +72,17 @@ def _open_mirror(call: Call, lead: str, agent: str | None, dry_run: bool) -> Mir
     from ensemble.runtimes.claude import TRAITS
 
     try:
-        actor = call.ledger.identify(agent)
+        actor = identify_caller(call.project, agent)
     except EnsembleError as error:
         if error.code == "no_ledger" and dry_run and not call.root:
             remark("There is no ledger here, so its agents and your mirror_rules are left out.")
             return None
         raise
     if actor.source != "login":
-        return Mirror(call.ledger, actor.name)
+        return Mirror(call.project, actor.name)
     # A team's words must not pass for those of the person who pipes them in.
     name = lead.strip()
-    return Mirror(call.ledger, TRAITS.lead if name.lower() == DEFAULT_LEAD else check_name(name))
+    return Mirror(call.project, TRAITS.lead if name.lower() == DEFAULT_LEAD else check_name(name))
 
 
 class _Stream:

@@ -27,5 +27,4 @@ def notify_command(call: Call, agent: str | None, pane: str | None, run: str | N
         raise EnsembleError(
             "bad_target", "Give either a pane or a command to nudge with.", hint=f"Usage: {_USAGE}"
         )
-    store = call.ledger.store
-    watch_mail(store, name, Pane(pane, name) if pane else ShellCommand(run or ""), remark)
+    watch_mail(call.project, name, Pane(pane, name) if pane else ShellCommand(run or ""), remark)

@@ -8,40 +8,27 @@ from ensemble.cli.call import Call
 from ensemble.cli.spec import AGENT, JSON, argument, command, flag, option
 from ensemble.cli.values import require
 from ensemble.core.errors import EnsembleError
+from ensemble.planning.asking import plan_file, read_capsule, survey_runtime
+from ensemble.planning.rules.capsule import render_capsule
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from ensemble.core.records import Report
-    from ensemble.ledger import Ledger
-    from ensemble.planning.rules.capabilities import Setup
+    from ensemble.ledger import Project
 
 _PLAN_USAGE = "ensemble plan FILE --runtime NAME"
 
 
-def _find_ledger(call: Call) -> Ledger | None:
+def _find_project(call: Call) -> Project | None:
     """A project can be looked at before it has a ledger, but one that was named must exist."""
     try:
-        return call.ledger
+        return call.project
     except EnsembleError as error:
         if error.code != "no_ledger" or call.root or os.environ.get("PI_ENSEMBLE_ROOT"):
             raise
         return None
-
-
-def _find_root(ledger: Ledger | None) -> str:
-    from ensemble.store.project import choose_start
-
-    return ledger.root if ledger else os.path.realpath(choose_start(None, os.environ))
-
-
-def _survey(name: str, ledger: Ledger | None) -> Setup:
-    from ensemble.planning.rules.capabilities import check_runtime
-    from ensemble.planning.survey import survey
-
-    config = ledger.config if ledger else {}
-    return survey(check_runtime(name), _find_root(ledger), os.environ, config)
 
 
 @command(argument("name", "[NAME]", "One runtime, with the reason for each status."), JSON)
@@ -49,8 +36,8 @@ def runtimes_command(call: Call, name: str | None) -> None:
     """Show what each runtime can guarantee, as it is set up in this project."""
     from ensemble.planning.rules.capabilities import CAPABILITIES, EXTENDED, RUNTIMES, assess
 
-    ledger = _find_ledger(call)
-    setups = [_survey(one, ledger) for one in (RUNTIMES if name is None else [name])]
+    project = _find_project(call)
+    setups = [survey_runtime(one, project) for one in (RUNTIMES if name is None else [name])]
     found = {setup.runtime: assess(setup) for setup in setups}
     if name is None:
         rows = [["", *found]]
@@ -88,22 +75,10 @@ def plan_command(
     agent: str | None,
 ) -> None:
     """Order tasks into waves, and choose what each worker starts with and owns."""
-    from ensemble.planning.dispatch import plan_against
-    from ensemble.planning.planfile import load_plan
-    from ensemble.planning.rules.plan import Situation, make_plan
-    from ensemble.sessions.identity import identify
-
     path = require(file, "A plan file", _PLAN_USAGE)
-    ledger = call.ledger if send else _find_ledger(call)
-    setup = _survey(require(runtime, "--runtime", _PLAN_USAGE), ledger)
-    loaded = load_plan(path, _find_root(ledger))
-    lead = ledger.identify(agent) if ledger else identify(agent, os.environ)
-    situation = Situation(setup, lead.name, loaded.writes, approve_team)
-    if ledger or any(task.resume for task in loaded.tasks):
-        run = call.ledger.store.write if send else call.ledger.store.preview
-        plan = run(lambda draft: plan_against(draft, loaded, situation, send=send))
-    else:
-        plan = make_plan(loaded.tasks, situation)
+    project = call.project if send else _find_project(call)
+    name = require(runtime, "--runtime", _PLAN_USAGE)
+    plan = plan_file(project, path, name, agent, approve_team=approve_team, send=send)
     (call.confirm if send else call.report)(plan, _describe_plan(plan))
 
 
@@ -133,13 +108,7 @@ def _describe_plan(plan: Report) -> Iterator[str]:
 @command(argument("message_id", "MSG", "The handoff's id, or a unique start of it."), JSON)
 def capsule_command(call: Call, message_id: str | None) -> None:
     """Print a handoff as a self-contained brief for a worker that cannot see the chat."""
-    from ensemble.planning.handoffs import read_assignment
-    from ensemble.planning.rules.capsule import build_capsule, render_capsule
-
-    now = call.ledger.stamp_now()
-    capsule = build_capsule(
-        call.ledger.store.read(lambda snapshot: read_assignment(snapshot, message_id or "", now))
-    )
+    capsule = read_capsule(call.project, message_id or "")
     if call.json:
         call.print_json(capsule, indent=False)
     else:

@@ -57,9 +57,9 @@ def relay_command(
         effort and effort.lower(),
     )
     if dry_run:
-        call.print_json(describe_run(call.ledger, request))
+        call.print_json(describe_run(call.project, request))
         return 0
-    run = relay(call.ledger, request)
+    run = relay(call.project, request)
     lines = [
         "{messageId}: {outcome} ({runtime}, {start} start: {reason})".format_map(run),
         quote(run["result"]),

@@ -7,6 +7,7 @@ import os
 from ensemble.cli.call import EXIT_REFUSED, Call, remark
 from ensemble.cli.spec import JSON, argument, command, flag, option, words
 from ensemble.cli.values import require
+from ensemble.roles.files import locate_project, locate_start
 
 _CONVERT_USAGE = "ensemble roles convert FILE --to RUNTIME"
 
@@ -15,10 +16,9 @@ _CONVERT_USAGE = "ensemble roles convert FILE --to RUNTIME"
 def list_command(call: Call, agents: str | None) -> None:
     """List Claude Code's agents in every scope, and show which are shadowed."""
     from ensemble.roles import list_roles, render_roles
-    from ensemble.store.project import choose_start
 
     found = list_roles(
-        choose_start(call.root, {}),
+        locate_start(call.root),
         os.path.expanduser("~"),
         agents_json=agents,
         config_dir=os.environ.get("CLAUDE_CONFIG_DIR"),
@@ -51,15 +51,11 @@ def lint_command(call: Call, paths: list[str], plugin: bool) -> int:
 def convert_command(call: Call, file: str | None, to: str | None, write: bool, force: bool) -> None:
     """Print an agent in another runtime's format, and report what became of each field."""
     from ensemble.roles import convert_file, render_conversion
-    from ensemble.store.git import find_checkout
-    from ensemble.store.project import choose_start
 
-    start = choose_start(call.root, {})
-    checkout = None if call.root else find_checkout(start)
     converted = convert_file(
         require(file, "An agent file", _CONVERT_USAGE),
         require(to, "--to", _CONVERT_USAGE),
-        checkout.top if checkout else start,
+        locate_project(call.root),
         write,
         force=force,
     )

@@ -10,14 +10,17 @@ from ensemble.cli.values import require
 from ensemble.core.errors import EnsembleError
 from ensemble.core.names import check_name
 from ensemble.runtimes import RUNTIMES, load_runtime
-from ensemble.sessions.identity import AGENT_VARIABLE, find_own_session
+from ensemble.sessions.identity import find_own_session, identify_caller
+from ensemble.sessions.naming import rename_own_session
 
 
 @command(AGENT, JSON)
 def whoami_command(call: Call, agent: str | None) -> None:
     """Print the name under which your commands act."""
-    ledger = call.ledger
-    actor, session = ledger.identify(agent), find_own_session(os.environ, ledger.workspace.ledger)
+    actor, session = (
+        identify_caller(call.project, agent),
+        find_own_session(os.environ, call.project.folder),
+    )
     result = {
         "agent": actor.name,
         "source": actor.source,
@@ -30,23 +33,7 @@ def whoami_command(call: Call, agent: str | None) -> None:
 @command(argument("name", "NAME", "The new name."), JSON)
 def name_command(call: Call, name: str | None) -> None:
     """Rename the runtime session that you are in. Its claims and mail follow."""
-    from ensemble.sessions.naming import rename_session
-    from ensemble.store.disk import explain_failure
-
-    name = check_name(require(name, "A name", "ensemble name NAME"))
-    ledger = call.ledger
-    session = find_own_session(os.environ, ledger.workspace.ledger)
-    if session is None:
-        raise EnsembleError(
-            "no_session",
-            "This shell belongs to no session that the hooks know, so there is none to rename.",
-            hint=f"Name yourself with: export {AGENT_VARIABLE}={name}",
-        )
-    former = session.agent
-    try:
-        name = rename_session(ledger, session, name).agent
-    except OSError as error:
-        raise explain_failure(error, ledger.workspace.ledger) from error
+    former, name = rename_own_session(call.project, require(name, "A name", "ensemble name NAME"))
     call.confirm({"agent": name, "previous": former}, [f"you are now {name} (was {former})"])
 
 

@@ -10,9 +10,10 @@ from ensemble.cli.values import parse_number
 from ensemble.core.errors import EnsembleError
 from ensemble.core.jsontext import format_json
 from ensemble.core.records import Diagnosis, StaleAgent
-from ensemble.core.retirement import require_agents
 from ensemble.core.text import make_line
 from ensemble.ledger import Ledger
+from ensemble.ledger.upkeep import list_retirees
+from ensemble.sessions.identity import identify_caller
 
 _MARKS = {"pass": "✓", "fail": "✗", "warn": "!", "info": "i"}
 
@@ -21,7 +22,7 @@ _MARKS = {"pass": "✓", "fail": "✗", "warn": "!", "info": "i"}
 def init_command(call: Call, agent: str | None) -> None:
     """Create the ledger in this folder. Safe to repeat."""
     ledger = Ledger.init(call.root, agent=agent, on_remark=remark)
-    name, folder = ledger.identify(agent).name, ledger.workspace.ledger
+    name, folder = identify_caller(ledger.project, agent).name, ledger.project.folder
     result = {"root": ledger.root, "dir": folder, "agent": name}
     call.confirm(result, [f"initialized {folder} (agent: {name})"])
 
@@ -31,12 +32,7 @@ def init_command(call: Call, agent: str | None) -> None:
 )
 def doctor_command(call: Call, fix: bool) -> None:
     """Check the ledger, its config and the hooks. It exits 0 whatever it finds: read `ok`."""
-    from ensemble.relay.turns import check_relays
-    from ensemble.runtimes.checks import check_hooks
-
-    ledger = call.ledger
-    more_checks = [*check_hooks(ledger.root, ledger.environ), *check_relays(ledger)]
-    diagnosis = ledger.doctor(fix=fix, more_checks=more_checks)
+    diagnosis = call.ledger.doctor(fix=fix)
     call.report(diagnosis, map(make_line, _format_diagnosis(diagnosis)))
 
 
@@ -79,9 +75,7 @@ def retire_command(
         empty = {"dryRun": True, "targets": []} if dry_run else []
         call.report(empty, [nobody if stale is None else "nothing to retire"])
     elif dry_run:
-        targets = [
-            one.name for one in ledger.store.read(lambda state: require_agents(state, names))
-        ]
+        targets = list_retirees(call.project, names)
         line = f"would retire {len(targets)} agent(s): {', '.join(targets)}"
         call.report({"dryRun": True, "targets": targets}, [line])
     else:

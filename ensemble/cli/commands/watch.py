@@ -18,11 +18,11 @@ def watch_command(call: Call, routine: bool) -> None:
     if call.on_terminal and os.environ.get("TERM") not in ("dumb", "unknown"):
         from ensemble.cli.live import show_live
 
-        show_live(call.ledger, routine=routine)
+        show_live(call.project, routine=routine)
         return
     from ensemble.dashboard.tail import follow_events
 
-    for events in follow_events(call.ledger, routine=routine):
+    for events in follow_events(call.project, routine=routine):
         for event in events:
             if call.json:
                 call.print_json(event, indent=False)

@@ -79,7 +79,7 @@ def _open(url: str, seconds: float) -> psycopg.Connection[Any]:
     return result
 
 
-class Session:
+class Connection:
     """Every failure is an `EnsembleError`. After `unreachable`, the session is of no more use."""
 
     def __init__(self, url: str, seconds: float) -> None:

@@ -12,7 +12,7 @@ from zlib import crc32
 
 from ensemble.core.errors import EnsembleError
 from ensemble.store.postgres import limits
-from ensemble.store.postgres.connection import Session
+from ensemble.store.postgres.connection import Connection
 from ensemble.store.postgres.link import Link
 from ensemble.store.postgres.replica import Mark, Tail
 
@@ -79,7 +79,7 @@ def refuse_divergence() -> EnsembleError:
 class Remote:
     """The project, seen through one session. `now` is the database's time at the last answer."""
 
-    def __init__(self, session: Session, project: str, allow: Callable[[], float]) -> None:
+    def __init__(self, session: Connection, project: str, allow: Callable[[], float]) -> None:
         self.session = session
         self.now = 0.0
         self._project = project
@@ -180,7 +180,7 @@ class Database:
     def __init__(self, link: Link, deadline: float | None = None) -> None:
         self._link = link
         self._deadline = deadline
-        self._idle: list[Session] = []
+        self._idle: list[Connection] = []
         weakref.finalize(self, _close_all, self._idle)
 
     def _allow(self) -> float:
@@ -192,7 +192,7 @@ class Database:
 
     def open(self) -> Remote:
         """Start a session that the caller closes."""
-        return Remote(Session(self._link.url, self._allow()), self._link.name, self._allow)
+        return Remote(Connection(self._link.url, self._allow()), self._link.name, self._allow)
 
     @contextmanager
     def borrow(self) -> Iterator[Remote]:
@@ -219,7 +219,7 @@ class Database:
         return None
 
 
-def _close_all(sessions: list[Session]) -> None:
+def _close_all(sessions: list[Connection]) -> None:
     with suppress(IndexError):
         while True:
             sessions.pop().close()

@@ -21,3 +21,7 @@ PAGE_BYTES = 512 * 1024
 # The server cannot time out while it is blocked sending to a frozen client. An answer this
 # small fits into the socket's buffers, so under the project's lock it never is.
 LOCKED_PAGE_BYTES = 32 * 1024
+
+
+# Longer than a listener's heartbeat, so that the replica stays fresh enough while one runs.
+LAG_SECONDS = 15.0

@@ -12,8 +12,11 @@ from ensemble.store.postgres.link import OUTAGES
 from ensemble.store.watcher import Watcher
 
 if TYPE_CHECKING:
-    from ensemble.store.postgres.connection import Session
-    from ensemble.store.postgres.store import SharedStore
+    from collections.abc import Callable
+
+    from ensemble.store.postgres.channel import Channel
+    from ensemble.store.postgres.connection import Connection
+    from ensemble.store.postgres.database import Remote, Tail
 
 
 class Listener(Watcher):
@@ -23,11 +26,19 @@ class Listener(Watcher):
     and at each heartbeat, which is how a silently dead connection shows.
     """
 
-    def __init__(self, store: SharedStore) -> None:
-        super().__init__(store.folder)
-        self._store = store
+    def __init__(
+        self,
+        folder: str,
+        channel: Channel,
+        is_linked: Callable[[], bool],
+        pull: Callable[[Remote], Tail],
+    ) -> None:
+        super().__init__(folder)
+        self._channel = channel
+        self._is_linked = is_linked
+        self._pull = pull
         self._stopped = threading.Event()
-        self._session: Session | None = None
+        self._session: Connection | None = None
         self._thread = threading.Thread(target=self._follow, daemon=True)
 
     def __enter__(self) -> Listener:
@@ -43,22 +54,22 @@ class Listener(Watcher):
         super().__exit__()
 
     def _follow(self) -> None:
-        while not self._stopped.is_set() and self._store.follower.is_linked():
+        while not self._stopped.is_set() and self._is_linked():
             try:
                 self._listen()
             except EnsembleError as error:
                 if error.code in OUTAGES and not self._stopped.is_set():
-                    self._store.channel.note_outage(error)
+                    self._channel.note_outage(error)
             self._session = None
             self._stopped.wait(limits.RECONNECT_SECONDS)
 
     def _listen(self) -> None:
-        remote, head = self._store.channel.database.open(), None
+        remote, head = self._channel.database.open(), None
         with closing(remote.session) as self._session:
             remote.listen()
-            while not self._stopped.is_set() and self._store.follower.is_linked():
-                was_out = self._store.channel.contact.outage
-                unwritten = self._store.pull(remote)
+            while not self._stopped.is_set() and self._is_linked():
+                was_out = self._channel.contact.outage
+                unwritten = self._pull(remote)
                 if was_out or (unwritten.data and unwritten.end != head):
                     self.stir()
                 head = unwritten.end

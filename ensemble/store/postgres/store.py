@@ -36,6 +36,8 @@ class SharedStore(Store):
     """A replica. `clock` is the database's; the one passed in stands for this machine's."""
 
     is_shared = True
+    # How far behind the database `read` may be.
+    lag_seconds = 0.0
 
     def __init__(self, workspace: Workspace, **options: Any) -> None:
         super().__init__(workspace, **options)
@@ -82,7 +84,11 @@ class SharedStore(Store):
     def watch(self) -> Watcher:
         from ensemble.store.postgres.listener import Listener
 
-        return Listener(self)
+        return Listener(self.folder, self.channel, self.follower.is_linked, self.pull)
+
+    def rely_on_watcher(self) -> None:
+        # A listener keeps the replica current, and the driver is slow to load.
+        self.lag_seconds = limits.LAG_SECONDS
 
     def reserve_mail(self, readers: Sequence[str], wait_seconds: float) -> Callable[[], None]:
         from contextlib import ExitStack

@@ -1,0 +1,66 @@
+"""Whose claims stand in an edit's way, and what to tell the editor."""
+
+from __future__ import annotations
+
+from ensemble.core.areas import OUTSIDE
+from ensemble.core.text import make_line, quote_word
+from ensemble.store.discovery import LEDGER_NAME
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from ensemble.core.areas import Area
+    from ensemble.core.claims import Claim
+    from ensemble.core.draft import Draft
+
+_UNCLAIMED_FOLDERS = (LEDGER_NAME, ".git")
+
+
+class Inspection:
+    """The claims in an edit's way, and the areas of it that the editor does not hold."""
+
+    def __init__(self) -> None:
+        self.rivals: list[tuple[Claim, Area]] = []
+        self.unclaimed: list[Area] = []
+        self.objection = ""
+
+
+def inspect(draft: Draft, names: Sequence[str], areas: Sequence[Area]) -> Inspection:
+    """`names` are the editor's, then those of the agents that it stands in for."""
+    inspection = Inspection()
+    for area in areas:
+        claims = draft.list_clashing(area)
+        rivals = [claim for claim in claims if not _is_own(draft, claim, names)]
+        inspection.rivals += [(claim, area) for claim in rivals]
+        is_held = any(not area.tree or claim.area.contains(area) for claim in claims)
+        is_project = area.checkout != OUTSIDE and area.path.split("/")[0] not in _UNCLAIMED_FOLDERS
+        if is_project and not rivals and not is_held:
+            inspection.unclaimed.append(area)
+    return inspection
+
+
+def describe_rivals(draft: Draft, rivals: Sequence[tuple[Claim, Area]]) -> str:
+    from ensemble.core.conflicts import describe_conflicts, report_conflict
+
+    return describe_conflicts([report_conflict(draft, *pair) for pair in rivals], draft.now)
+
+
+def advise(claim: Claim, area: Area) -> str:
+    path, question = quote_word(area.label), quote_word(f"Can you release {claim.area.label}?")
+    return (
+        make_line(f"Ask:  ensemble send {claim.agent} {question} --type question")
+        + "\n"
+        + make_line(f"Wait: ensemble claim {path} --wait 5m")
+    )
+
+
+def _is_own(draft: Draft, claim: Claim, names: Sequence[str]) -> bool:
+    """A stand-in has the claims that came with a handoff, once it has acked that."""
+    if claim.is_held_by(names[0]):
+        return True
+    if not (claim.event.get("for") and any(map(claim.is_held_by, names))):
+        return False
+    handoff = draft.state.find_message(claim.event["for"])
+    acks = handoff["ackedBy"] if handoff else []
+    return any(ack["from"].lower() == names[0].lower() for ack in acks)

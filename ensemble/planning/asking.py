@@ -1,0 +1,51 @@
+"""What `runtimes`, `plan` and `capsule` ask. The first two also work before there is a ledger."""
+
+from __future__ import annotations
+
+import os
+
+from ensemble.core.records import Report
+from ensemble.planning.dispatch import plan_against
+from ensemble.planning.handoffs import read_assignment
+from ensemble.planning.planfile import load_plan
+from ensemble.planning.rules.capabilities import Setup, check_runtime
+from ensemble.planning.rules.capsule import build_capsule
+from ensemble.planning.rules.plan import Situation, make_plan
+from ensemble.planning.survey import survey
+from ensemble.sessions.identity import identify, identify_caller
+from ensemble.store.project import Project, choose_start
+
+
+def _find_root(project: Project | None) -> str:
+    return project.root if project else os.path.realpath(choose_start(None, os.environ))
+
+
+def survey_runtime(name: str, project: Project | None) -> Setup:
+    config = project.config if project else {}
+    return survey(check_runtime(name), _find_root(project), os.environ, config)
+
+
+def plan_file(
+    project: Project | None,
+    path: str,
+    runtime: str,
+    agent: str | None,
+    *,
+    approve_team: bool,
+    send: bool,
+) -> Report:
+    setup = survey_runtime(runtime, project)
+    loaded = load_plan(path, _find_root(project))
+    lead = identify_caller(project, agent) if project else identify(agent, os.environ)
+    situation = Situation(setup, lead.name, loaded.writes, approve_team)
+    if not (project or any(task.resume for task in loaded.tasks)):
+        return make_plan(loaded.tasks, situation)
+    # To resume a task takes a ledger, and opening one that is missing says so.
+    store = (project or Project()).store
+    run = store.write if send else store.preview
+    return run(lambda draft: plan_against(draft, loaded, situation, send=send))
+
+
+def read_capsule(project: Project, typed_id: str) -> Report:
+    now = project.stamp_now()
+    return build_capsule(project.store.read(lambda state: read_assignment(state, typed_id, now)))

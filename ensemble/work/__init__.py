@@ -1,0 +1,1 @@
+"""What agents really changed, as git and the disk tell it."""
