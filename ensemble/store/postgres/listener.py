@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 
     from ensemble.store.postgres.channel import Channel
     from ensemble.store.postgres.connection import Connection
-    from ensemble.store.postgres.database import Remote, Tail
+    from ensemble.store.postgres.database import Remote
+    from ensemble.store.postgres.replica import Tail
 
 
 class Listener(Watcher):
