@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ensemble.core.frozen import Frozen
 from ensemble.core.patterns import can_meet, has_wildcard, split_pattern
 from ensemble.core.text import make_encodable
 
@@ -42,13 +43,17 @@ def normalise_unicode(text: str) -> str:
     return normalize("NFC", make_encodable(text))
 
 
-class Area:
+class Area(Frozen):
     """A path or pattern relative to the project root, an absolute one outside it, or a resource.
 
     `tree` adds everything below the matches. `literal` makes `*` and `?` plain characters.
     """
 
-    __slots__ = ("checkout", "ignore_case", "literal", "path", "tree")
+    path: str
+    checkout: str
+    tree: bool
+    literal: bool
+    ignore_case: bool
 
     def __init__(
         self,
@@ -59,11 +64,9 @@ class Area:
         literal: bool = False,
         ignore_case: bool = False,
     ) -> None:
-        self.path = normalise_unicode(path)
-        self.checkout = make_encodable(checkout)
-        self.tree = tree
-        self.literal = literal
-        self.ignore_case = ignore_case
+        Frozen.__init__(
+            self, normalise_unicode(path), make_encodable(checkout), tree, literal, ignore_case
+        )
 
     @classmethod
     def for_resource(cls, name: str) -> Area:

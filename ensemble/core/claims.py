@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ensemble.core.areas import EVERY_CHECKOUT, MAIN_CHECKOUT, OUTSIDE, RESOURCE
+from ensemble.core.frozen import Frozen
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,16 +13,13 @@ if TYPE_CHECKING:
     from ensemble.core.records import Event, Report
 
 
-class Claim:
+class Claim(Frozen):
     """The claim that `event`, at journal position `seq`, granted."""
 
-    __slots__ = ("area", "event", "expires_at", "seq")
-
-    def __init__(self, seq: int, event: Event, area: Area, expires_at: str | None) -> None:
-        self.seq = seq
-        self.event = event
-        self.area = area
-        self.expires_at = expires_at
+    seq: int
+    event: Event
+    area: Area
+    expires_at: str | None
 
     @property
     def agent(self) -> str:

@@ -6,6 +6,7 @@ from ensemble.core.areas import OUTSIDE, RESOURCE
 from ensemble.core.claims import name_checkout
 from ensemble.core.conflicts import list_conflicts, list_rivals, refuse_conflicts
 from ensemble.core.errors import EnsembleError
+from ensemble.core.frozen import replace
 from ensemble.core.limits import DURATION_SECONDS_MAX, REASON_CHARS_MAX
 from ensemble.core.lookup import require_message
 from ensemble.core.releasing import end_claim, identify_claim
@@ -76,7 +77,7 @@ def grant(
     fields = {"force": False, **terms}
     if previous:
         draft.ended_claims.add(previous.seq)
-        area.path = previous.area.path
+        area = replace(area, path=previous.area.path)
         fields["previous"] = previous.to_entry()
     if previous and previous.is_held_by(agent):
         for field in ("reason", "for"):

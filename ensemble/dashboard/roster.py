@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from ensemble.core.names import HUMAN
 from ensemble.core.times import format_time
-from ensemble.sessions.files import GONE, IDLE, SILENCE_SECONDS_MAX, WORKING, list_sessions
+from ensemble.sessions.files import SILENCE_SECONDS_MAX, list_sessions
+from ensemble.sessions.session import GONE, IDLE, WORKING
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ensemble.core.records import Report
-    from ensemble.sessions.files import Session
+    from ensemble.sessions.session import Session
     from ensemble.store.snapshot import Snapshot
 
 ABSENT = "absent"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from ensemble.core.frozen import replace
 from ensemble.core.limits import CONFLICTS_SHOWN_MAX, PATH_CHARS_MAX, PATHS_PER_COMMAND_MAX
 from ensemble.core.text import make_encodable, make_line, quote_word
 from ensemble.guard import leases
@@ -58,8 +59,8 @@ def resolve_targets(workspace: Workspace, targets: Iterable[tuple[str, bool]]) -
         # No file can have such a name, and it must not keep the other paths from being checked.
         if "\0" not in path and len(path) <= PATH_CHARS_MAX and path != os.devnull:
             area = workspace.resolve(make_encodable(path), here=True, one_file=True)
-            area.tree = is_tree or (area.key in areas and areas[area.key].tree)
-            areas[area.key] = area
+            was_tree = area.key in areas and areas[area.key].tree
+            areas[area.key] = replace(area, tree=is_tree or was_tree)
     return list(areas.values())
 
 

@@ -6,6 +6,7 @@ import os
 
 from ensemble.core.areas import MAIN_CHECKOUT, OUTSIDE, Area, areas_clash
 from ensemble.core.errors import EnsembleError
+from ensemble.core.frozen import replace
 from ensemble.core.names import HUMAN, is_same_name
 from ensemble.guard.rivals import describe_rivals, inspect
 from ensemble.sessions.exchange import list_readers
@@ -151,12 +152,11 @@ def _list_losses(exchange: Exchange, wipe: Wipe) -> Iterator[str]:
 
 
 def _resolve_pathspec(workspace: Workspace, pathspec: str) -> Area:
-    area = workspace.resolve(pathspec, here=True)
-    area.tree = True
+    area = replace(workspace.resolve(pathspec, here=True), tree=True)
     folder, _, name = area.path.rpartition("/")
     if "*" in name:
         # Git's `*` also crosses folders.
-        area.path = "/".join(filter(None, (folder, "**", name)))
+        return replace(area, path="/".join(filter(None, (folder, "**", name))))
     return area
 
 

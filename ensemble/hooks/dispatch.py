@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+from ensemble.core.frozen import replace
 from ensemble.guard import leases
+from ensemble.hooks.memo import MailMemo
 from ensemble.sessions import signals
 from ensemble.sessions.exchange import Exchange
-from ensemble.sessions.files import GONE, IDLE, WORKING, find_session
+from ensemble.sessions.files import find_session
 from ensemble.sessions.identity import NO_MAIL_VARIABLE
+from ensemble.sessions.session import GONE, IDLE, WORKING
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
 
-    from ensemble.sessions.files import Session
+    from ensemble.sessions.session import Session
     from ensemble.sessions.signals import Answer, HookEvent, Origin, Traits
     from ensemble.store.project import Project
 
@@ -70,8 +73,8 @@ def _prompt(exchange: Exchange) -> None:
     if exchange.is_member:
         return
     if exchange.event.from_person:
-        exchange.remember(wakes=0)
-    if exchange.session.memory.get("briefed"):
+        exchange.revise(MailMemo, lambda memo: replace(memo, wakes=0))
+    if exchange.session.recall(MailMemo).briefed:
         _deliver(exchange)
     else:
         # The ledger or the hooks came after the session had started.
@@ -122,12 +125,11 @@ def _wake(exchange: Exchange) -> None:
 
 def _count_members(exchange: Exchange) -> None:
     event = exchange.event
+    started = (event.member_id,) if event.kind == signals.MEMBER_START else ()
 
-    def change(session: Session) -> None:
-        others = [one for one in session.memory.get("members", ()) if one != event.member_id]
-        session.memory["members"] = others + [event.member_id] * (
-            event.kind == signals.MEMBER_START
-        )
+    def change(session: Session) -> Session:
+        others = (one for one in session.members if one != event.member_id)
+        return replace(session, members=(*others, *started))
 
     exchange.update(change)
     if exchange.session.state == IDLE and not exchange.has_members:
@@ -136,7 +138,7 @@ def _count_members(exchange: Exchange) -> None:
 
 def _end(exchange: Exchange) -> None:
     if exchange.event.is_handover:
-        exchange.remember(handingOver=True)
+        exchange.update(lambda session: replace(session, is_handing_over=True))
         return
     exchange.mark(GONE)
     if not exchange.is_member:

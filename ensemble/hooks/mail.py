@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from ensemble.core.errors import EnsembleError
+from ensemble.core.frozen import replace
 from ensemble.core.messages import should_wake
 from ensemble.core.times import format_time
+from ensemble.hooks.memo import MailMemo, count_wake, has_wakes_left
 from ensemble.sessions.exchange import list_readers
-from ensemble.sessions.files import IDLE
+from ensemble.sessions.session import IDLE
 from ensemble.sessions.signals import CONTEXT, CONTINUE, WAKE
 
 TYPE_CHECKING = False
@@ -15,12 +17,10 @@ if TYPE_CHECKING:
 
     from ensemble.core.records import Message
     from ensemble.sessions.exchange import Exchange
-    from ensemble.sessions.files import Session
+    from ensemble.sessions.session import Session
     from ensemble.store.project import Project
     from ensemble.store.snapshot import Snapshot
 
-# Turns started or prolonged by mail, with no word from a person in between.
-WAKES_MAX = 10
 # A runtime may not report an interrupted turn, so a session this quiet is taken for idle.
 QUIET_SECONDS = 120
 _UNREAD_CONSIDERED_MAX = 1000
@@ -42,7 +42,7 @@ def hold_stop(exchange: Exchange) -> None:
     reminder = "" if exchange.has_members else _compose_reminder(exchange, readers)
     if reminder:
         exchange.remarks.append(reminder)
-    if _has_wakes_left(exchange.session) and _list_unread(exchange.project, readers, 1):
+    if has_wakes_left(exchange.session) and _list_unread(exchange.project, readers, 1):
         _hand_over(exchange, readers, CONTINUE, lambda message: message["type"] != "ack")
     if reminder and not exchange.is_answered:
         exchange.say(CONTINUE, "")
@@ -58,18 +58,10 @@ def find_waking_mail(project: Project, session: Session) -> Message | None:
     is_quiet = session.seen_at < format_time(project.store.clock() - QUIET_SECONDS)
     if not (project.config["wake"] and (session.state == IDLE or is_quiet)):
         return None
-    if session.is_headless or session.memory.get("handingOver") or not _has_wakes_left(session):
+    if session.is_headless or session.is_handing_over or not has_wakes_left(session):
         return None
     unread = _list_unread(project, list_readers(project, session), _UNREAD_CONSIDERED_MAX)
     return next(filter(should_wake, reversed(unread)), None)
-
-
-def count_wake(session: Session) -> None:
-    session.memory["wakes"] = session.memory.get("wakes", 0) + 1
-
-
-def _has_wakes_left(session: Session) -> bool:
-    return bool(session.memory.get("wakes", 0) < WAKES_MAX)
 
 
 def _list_unread(project: Project, readers: Sequence[str], limit: int) -> list[Message]:
@@ -121,7 +113,7 @@ def _hand_over(
 
 
 def _compose_reminder(exchange: Exchange, readers: Sequence[str]) -> str:
-    reminded = exchange.session.memory.get("reminded", [])
+    reminded = exchange.session.recall(MailMemo).reminded
     owed = exchange.project.store.read(
         lambda snapshot: [
             message
@@ -138,7 +130,8 @@ def _compose_reminder(exchange: Exchange, readers: Sequence[str]) -> str:
         return ""
     # Remembered before it is said: a reminder that cannot be remembered would never end.
     ids = [*reminded, *(message["messageId"] for message in owed)]
-    exchange.remember(reminded=ids[-_REMINDED_MAX * len(readers) :])
+    kept = tuple(ids[-_REMINDED_MAX * len(readers) :])
+    exchange.revise(MailMemo, lambda memo: replace(memo, reminded=kept))
     lines = [
         f'  ensemble send {one["from"]} "..." --type result --reply-to {one["messageId"]}'
         for one in owed[:_REMINDERS_SHOWN_MAX]

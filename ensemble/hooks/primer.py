@@ -5,7 +5,9 @@ from __future__ import annotations
 import os
 
 from ensemble.core.errors import EnsembleError
+from ensemble.core.frozen import replace
 from ensemble.core.text import quote_word
+from ensemble.hooks.memo import MailMemo
 from ensemble.sessions.exchange import list_readers
 from ensemble.sessions.processes import find_program
 from ensemble.sessions.signals import CONTEXT
@@ -100,4 +102,4 @@ def deliver_brief(exchange: Exchange) -> None:
             text = f"You are {exchange.agent}. Begin with: ensemble brief"
             exchange.say(CONTEXT, f"{compose_primer()}\n\n{text}", watch)
         raise
-    exchange.remember(briefed=True)
+    exchange.revise(MailMemo, lambda memo: replace(memo, briefed=True))

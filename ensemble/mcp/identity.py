@@ -6,9 +6,11 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from ensemble.core.errors import EnsembleError
+from ensemble.core.frozen import replace
 from ensemble.core.names import HUMAN, check_name, is_same_name
-from ensemble.sessions.files import Session, find_ancestor_session, find_session
+from ensemble.sessions.files import find_ancestor_session, find_session
 from ensemble.sessions.identity import AGENT_VARIABLE, SESSION_VARIABLES, SHELL_MARKS
+from ensemble.sessions.session import Session
 
 # Each of these clients starts its own name with that of its runtime.
 _RUNTIMES = ("claude", "codex", "gemini", "opencode", "cursor", "antigravity")
@@ -50,7 +52,7 @@ def find_caller(
     session = _find_in_sessions(ledger, runtime, environ, meta)
     given = environ.get(AGENT_VARIABLE)
     # The hooks have weighed the variable that a session started with: it may be renamed since.
-    if session and session.memory.get("given") == given:
+    if session and session.given == given:
         given = None
     for name in (named, given, session and session.agent):
         if name and not is_same_name(name, HUMAN):
@@ -68,9 +70,7 @@ def _find_in_sessions(
         if session := find_session(ledger, thread):
             return session
         parent = find_session(ledger, str(meta.get(_PARENT_KEY, thread)))
-        if parent:
-            parent.member = True
-        return parent
+        return replace(parent, member=True) if parent else None
     session = find_ancestor_session(ledger, runtime)
     if not session and runtime in (None, "claude") and environ.get(_CLAUDE_VARIABLE):
         # A last resort, since `/clear` changes the id and keeps the server.

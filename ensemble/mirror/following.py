@@ -1,13 +1,12 @@
-"""Following a lead and its team, to see when there is something for the mirror to judge.
-
-The session remembers the names of its `teammates`, the `run` under way, and its marked `tasks`.
-"""
+"""Following a lead and its team, to see when there is something for the mirror to judge."""
 
 from __future__ import annotations
 
 from ensemble.core.errors import EnsembleError
+from ensemble.core.frozen import replace
 from ensemble.core.names import is_same_name
 from ensemble.mirror.handoffs import list_handoffs
+from ensemble.mirror.memo import TeamMemo
 from ensemble.sessions import hook_log, signals
 from ensemble.sessions.exchange import list_readers, update_session
 from ensemble.sessions.files import list_sessions
@@ -18,13 +17,12 @@ if TYPE_CHECKING:
 
     from ensemble.core.records import Message
     from ensemble.sessions.exchange import Exchange
-    from ensemble.sessions.files import Session
+    from ensemble.sessions.session import Session
     from ensemble.store.snapshot import Snapshot
 
 TEAMMATES_MAX = 200
 MARKED_TASKS_MAX = 100
 SUBJECT_CHARS_MAX = 300
-_MEMORY_KEYS = ("teammates", "run", "tasks")
 
 
 def follow(exchange: Exchange) -> None:
@@ -50,8 +48,7 @@ def _inherit_team(exchange: Exchange) -> None:
         if (one.process, one.agent) == (own.process, own.agent) and one.session_id != own.session_id
     ]
     if earlier:
-        memory = earlier[-1].memory
-        exchange.remember(**{key: memory[key] for key in _MEMORY_KEYS if key in memory})
+        exchange.revise(TeamMemo, lambda _: earlier[-1].recall(TeamMemo))
 
 
 def _find_lead(exchange: Exchange) -> Session:
@@ -68,37 +65,40 @@ def _spawn(exchange: Exchange) -> None:
     assert step is not None
     starts_run = step.kind == signals.TEAMMATE_SPAWNED and not exchange.is_member
 
-    def change(lead: Session) -> None:
-        others = [name for name in lead.memory.get("teammates", ()) if name != step.name]
-        lead.memory["teammates"] = [*others, step.name][-TEAMMATES_MAX:]
-        if starts_run and not lead.memory.get("run"):
-            lead.memory["run"] = exchange.event.source or exchange.project.stamp_now()
+    new_run = (exchange.event.source or exchange.project.stamp_now()) if starts_run else ""
+
+    def change(lead: Session) -> Session:
+        memo = lead.recall(TeamMemo)
+        names = (*(name for name in memo.teammates if name != step.name), step.name)
+        return lead.remember(
+            replace(memo, teammates=names[-TEAMMATES_MAX:], run=memo.run or new_run)
+        )
 
     lead = update_session(exchange.project, _find_lead(exchange), change)
     if starts_run:
         from ensemble.mirror.milestones import record_run
 
-        record_run(exchange, lead.memory["run"])
+        record_run(exchange, lead.recall(TeamMemo).run)
 
 
 def _mark_task(exchange: Exchange) -> None:
     """Only the lead's mark counts, and only the subject of a marked task is kept."""
     step, lead = exchange.event.team_step, _find_lead(exchange)
     assert step is not None
-    is_known = step.name in lead.memory.get("tasks", ())
+    is_known = step.name in lead.recall(TeamMemo).tasks
     if not exchange.is_member and (step.is_marked or is_known):
         from ensemble.mirror.rules import prepare
 
-        def change(session: Session) -> None:
-            tasks = dict(session.memory.get("tasks", ()))
+        def change(memo: TeamMemo) -> TeamMemo:
+            tasks = dict(memo.tasks)
             earlier = tasks.pop(step.name, "")
             if step.is_marked is not False:
                 tasks[step.name] = prepare(step.text)[:SUBJECT_CHARS_MAX] or earlier
-            session.memory["tasks"] = dict(list(tasks.items())[-MARKED_TASKS_MAX:])
+            return replace(memo, tasks=dict(list(tasks.items())[-MARKED_TASKS_MAX:]))
 
-        exchange.update(change)
+        exchange.revise(TeamMemo, change)
         lead = exchange.session
-    subject = lead.memory.get("tasks", {}).get(step.name)
+    subject = lead.recall(TeamMemo).tasks.get(step.name)
     if step.kind == signals.TASK_COMPLETED and subject is not None:
         from ensemble.mirror.milestones import record_task
 
@@ -115,9 +115,9 @@ def _close_turn(exchange: Exchange) -> None:
     event = exchange.event
     if exchange.is_member:
         return
-    runs_team = event.has_teammates or bool(exchange.session.memory.get("run"))
+    runs_team = event.has_teammates or bool(exchange.session.recall(TeamMemo).run)
     if not event.has_teammates:
-        exchange.remember(run=None)
+        exchange.revise(TeamMemo, lambda memo: replace(memo, run=""))
     if not event.closing_words:
         return
     readers = list_readers(exchange.project, exchange.session)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ensemble.core.errors import EnsembleError
+from ensemble.mirror.memo import TeamMemo
 from ensemble.mirror.recording import REPEAT_RULE, Mirror, count_decisions
 from ensemble.mirror.rules import DROP, Decision, split_paragraphs
 from ensemble.mirror.rules.entries import Entry
@@ -27,7 +28,7 @@ _BLOCKERS_MAX = 1000
 def _open(exchange: Exchange) -> tuple[Mirror, Team]:
     agent, *aliases = list_readers(exchange.project, exchange.session)
     mirror = Mirror(exchange.project, agent, aliases=aliases, events_max=LOOKBACK_EVENTS_MAX)
-    return mirror, mirror.make_team(DEFAULT_LEAD, exchange.session.memory.get("teammates", ()))
+    return mirror, mirror.make_team(DEFAULT_LEAD, exchange.session.recall(TeamMemo).teammates)
 
 
 def record_run(exchange: Exchange, run: str) -> None:

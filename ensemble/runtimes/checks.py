@@ -10,7 +10,7 @@ from ensemble.core.checks import make_check
 from ensemble.core.errors import EnsembleError
 from ensemble.core.records import Check
 from ensemble.core.times import DAY_SECONDS, format_age, format_time
-from ensemble.hooks.mail import WAKES_MAX
+from ensemble.hooks.memo import WAKES_MAX, has_wakes_left
 from ensemble.install.installer import list_installed
 from ensemble.install.json_entries import JsonItem
 from ensemble.install.receipt import Receipt
@@ -43,7 +43,7 @@ def check_hooks(root: str, environ: Mapping[str, str]) -> Iterator[Check]:
             message = f"last failed {format_age(ts, now)}: {problem}"
             yield make_check(f"hooks-{name}-failure", status, message)
     for session in list_sessions(site.ledger):
-        if session.is_live and session.memory.get("wakes", 0) >= WAKES_MAX:
+        if session.is_live and not has_wakes_left(session):
             message = f"{session.agent} was woken {WAKES_MAX} times in a row; it waits for a prompt"
             yield make_check("wakes", "warn", message)
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from ensemble.core.records import Report
     from ensemble.install.site import Plan, Site
     from ensemble.runtimes.contract import Reply
-    from ensemble.sessions.files import Session
+    from ensemble.sessions.session import Session
     from ensemble.sessions.signals import Answer, HookEvent
 
 _QUEUE_SECONDS_MAX = 30

@@ -9,7 +9,8 @@ import gc
 import os
 
 from ensemble.core.errors import EnsembleError
-from ensemble.hooks.mail import count_wake, find_waking_mail
+from ensemble.hooks.mail import find_waking_mail
+from ensemble.hooks.memo import count_wake
 from ensemble.sessions import files
 from ensemble.sessions.exchange import update_session
 from ensemble.sessions.hook_log import log_failure
@@ -21,7 +22,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from ensemble.sessions.files import Session
+    from ensemble.sessions.session import Session
 
 # How soon it notices that its session has ended, or has become idle with mail waiting.
 CHECK_SECONDS = 2.0

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ensemble.core.frozen import replace
 from ensemble.core.times import format_time
 from ensemble.sessions import files
 from ensemble.sessions.signals import ASK, CONTEXT, DENY, Answer
@@ -10,7 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from ensemble.sessions.files import Session
+    from ensemble.sessions.session import M, Session, State
     from ensemble.sessions.signals import HookEvent, Traits
     from ensemble.store.project import Project
 
@@ -44,12 +45,12 @@ class Exchange:
     @property
     def is_member(self) -> bool:
         """A teammate or subagent acts, under its lead's name."""
-        has_other_role = self.event.role not in ("", self.session.memory.get("role"))
+        has_other_role = self.event.role not in ("", self.session.role)
         return self.event.from_member or self.session.member or has_other_role
 
     @property
     def has_members(self) -> bool:
-        return self.event.has_members or bool(self.session.memory.get("members"))
+        return self.event.has_members or bool(self.session.members)
 
     def say(self, kind: str, text: str, watch: str = "") -> None:
         """Write the answer out now, so that mail is marked as read only after it."""
@@ -64,35 +65,32 @@ class Exchange:
         if self.remarks and not self.is_answered:
             self.say(CONTEXT, "")
 
-    def update(self, change: Callable[[Session], None]) -> None:
+    def update(self, change: Callable[[Session], Session]) -> None:
         self.session = update_session(self.project, self.session, change)
 
-    def remember(self, **values: object) -> None:
-        if any(self.session.memory.get(key) != value for key, value in values.items()):
-            self.update(lambda session: session.memory.update(values))
+    def revise(self, kind: type[M], change: Callable[[M], M]) -> None:
+        """Change a feature's memo. Nothing is written if it stays as it was."""
+        memo = self.session.recall(kind)
+        if change(memo) != memo:
+            self.update(lambda session: session.remember(change(session.recall(kind))))
 
-    def mark(self, state: str | None = None) -> None:
+    def mark(self, state: State | None = None) -> None:
         """Note that the session is active, and in which state. Most calls write nothing."""
         now = self.project.store.clock()
         is_fresh = self.session.seen_at > format_time(now - _SEEN_STEP_SECONDS)
         if is_fresh and state in (None, self.session.state):
             return
-
-        def change(session: Session) -> None:
-            session.seen_at, session.state = format_time(now), state or session.state
-
-        self.update(change)
+        self.update(lambda one: replace(one, seen_at=format_time(now), state=state or one.state))
         self.project.mark_seen(self.agent)
 
 
 def update_session(
-    project: Project, session: Session, change: Callable[[Session], None]
+    project: Project, session: Session, change: Callable[[Session], Session]
 ) -> Session:
     """Apply `change` to the record as it is now: hooks of one session run in parallel."""
     folder = project.folder
     with files.lock_sessions(folder, SESSIONS_WAIT_SECONDS):
-        session = files.find_session(folder, session.session_id) or session
-        change(session)
+        session = change(files.find_session(folder, session.session_id) or session)
         files.save_session(folder, session)
     return session
 

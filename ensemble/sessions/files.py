@@ -9,97 +9,37 @@ from __future__ import annotations
 import os
 import time
 
+from ensemble.core.frozen import replace
 from ensemble.core.jsontext import format_json, parse_json
 from ensemble.core.names import is_name
 from ensemble.core.times import format_time
 from ensemble.sessions import processes
+from ensemble.sessions.session import GONE, IDLE, STATES, WORKING, Session, fit_shape
 from ensemble.store import disk
 from ensemble.store.lock import Lock
 from ensemble.store.presence import locate_sessions
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ensemble.core.records import Report
+    from typing import Any
 
-WORKING, IDLE, GONE = "working", "idle", "gone"
+    from ensemble.sessions.session import State
+
 # Where its process cannot be seen, a session counts as live for this long after its last hook.
 SILENCE_SECONDS_MAX = 30 * 60
 _SUFFIX = ".json"
 _ID_BYTES_MAX = 100
 _RECORD_BYTES_MAX = 256 * 1024
-
-
-class Session:
-    """`state` is `working`, `idle` or `gone`, and `seen_at` the time of its last hook.
-
-    `process` is a stamp from `processes.stamp_process`, or empty. A `member` is a teammate with a
-    session of its own, acting under its lead's name. `memory` is for the hooks' own use.
-    `is_unseen`: it counts as gone only for being quiet, as its process cannot be seen from here.
-    """
-
-    __slots__ = (
-        "agent",
-        "is_unseen",
-        "member",
-        "memory",
-        "process",
-        "runtime",
-        "seen_at",
-        "session_id",
-        "state",
-    )
-
-    def __init__(
-        self,
-        agent: str,
-        runtime: str,
-        session_id: str,
-        state: str = IDLE,
-        seen_at: str = "",
-        process: str = "",
-        member: bool = False,
-        memory: Report | None = None,
-    ) -> None:
-        self.agent = agent
-        self.runtime = runtime
-        self.session_id = session_id
-        self.state = state
-        self.seen_at = seen_at
-        self.process = process
-        self.member = member
-        self.memory = memory or {}
-        self.is_unseen = False
-
-    @property
-    def is_live(self) -> bool:
-        return self.state != GONE
-
-    @property
-    def holds_name(self) -> bool:
-        return self.is_live and not self.member
-
-    @property
-    def covers(self) -> list[str]:
-        """The names whose mail it takes while no live session has them."""
-        return list(self.memory.get("covers", ()))
-
-    @property
-    def started_at(self) -> str:
-        return str(self.memory.get("startedAt", ""))
-
-    @property
-    def is_headless(self) -> bool:
-        """A one-shot run, which ends with its turn."""
-        return bool(self.memory.get("headless"))
-
-    def to_report(self) -> Report:
-        return {
-            "agent": self.agent,
-            "runtime": self.runtime,
-            "sessionId": self.session_id,
-            "state": self.state,
-            "seenAt": self.seen_at,
-        }
+# The fields of a session that its file keeps under `memory`, beside the memos, with their keys.
+_MEMORY_KEYS = {
+    "started_at": "startedAt",
+    "is_headless": "headless",
+    "covers": "covers",
+    "given": "given",
+    "role": "role",
+    "is_handing_over": "handingOver",
+    "members": "members",
+}
 
 
 def _locate(ledger: str, session_id: str) -> str:
@@ -108,39 +48,33 @@ def _locate(ledger: str, session_id: str) -> str:
     return os.path.join(locate_sessions(ledger), name + _SUFFIX)
 
 
-def _is_usable(key: str, value: object) -> bool:
-    """A memory of the wrong shape would fail every later hook of its session."""
-    if key in ("covers", "members", "teammates", "reminded"):
-        return isinstance(value, list) and all(isinstance(one, str) for one in value)
-    if key == "tasks":
-        return isinstance(value, dict) and all(isinstance(one, str) for one in value.values())
-    return isinstance(value, {"wakes": int, "run": str, "given": str}.get(key, object))
-
-
 def _load(path: str) -> Session | None:
     try:
         record = parse_json(disk.read_bytes(path, _RECORD_BYTES_MAX).decode() or "null")
-        texts = [record[key] for key in ("agent", "runtime", "sessionId", "state", "seenAt")]
-        agent, runtime, session_id, state, seen_at = map(str, texts)
-        process, member = str(record["process"]), bool(record["member"])
-        memory = {key: one for key, one in dict(record["memory"]).items() if _is_usable(key, one)}
+        texts = [record[key] for key in ("agent", "runtime", "sessionId", "seenAt", "process")]
+        agent, runtime, session_id, seen_at, process = map(str, texts)
+        state: State = next((one for one in STATES if one == record["state"]), IDLE)
+        member, saved = bool(record["member"]), dict(record["memory"])
     except (OSError, ValueError, KeyError, TypeError):
         return None
-    session = Session(agent, runtime, session_id, state, seen_at, process, member, memory)
+    own: dict[str, Any] = {
+        field: fit_shape(saved.pop(key, None), getattr(Session, field))
+        for field, key in _MEMORY_KEYS.items()
+    }
+    session = Session(
+        agent, runtime, session_id, state, seen_at, process, member, saved=saved, **own
+    )
     return session if is_name(agent) else None
 
 
 def _judge(session: Session, now: float | None) -> Session:
-    """Mark a session as gone if its process is, or if it cannot be seen and has long been quiet."""
-    if session.is_live:
-        running = processes.is_running(session.process)
-        if running is None:
-            moment = time.time() if now is None else now
-            running = session.seen_at > format_time(moment - SILENCE_SECONDS_MAX)
-            session.is_unseen = bool(session.process) and not running
-        if not running:
-            session.state = GONE
-    return session
+    """A session is gone if its process is, or if that cannot be seen and it has long been quiet."""
+    running = session.is_live and processes.is_running(session.process)
+    if running is None:
+        moment = time.time() if now is None else now
+        if session.seen_at <= format_time(moment - SILENCE_SECONDS_MAX):
+            return replace(session, state=GONE, is_unseen=bool(session.process))
+    return replace(session, state=GONE) if running is False else session
 
 
 def list_sessions(ledger: str, now: float | None = None) -> list[Session]:
@@ -197,10 +131,19 @@ def lock_sessions(ledger: str, wait_seconds: float) -> Lock:
 
 
 def save_session(ledger: str, session: Session) -> None:
-    extra = {"process": session.process, "member": session.member, "memory": session.memory}
+    own = {key: getattr(session, field) for field, key in _MEMORY_KEYS.items()}
+    record = {
+        "agent": session.agent,
+        "runtime": session.runtime,
+        "sessionId": session.session_id,
+        "state": session.state,
+        "seenAt": session.seen_at,
+        "process": session.process,
+        "member": session.member,
+        "memory": {**(session.saved or {}), **own},
+    }
     disk.make_folder(locate_sessions(ledger))
-    data = format_json({**session.to_report(), **extra}).encode()
-    disk.replace_file(_locate(ledger, session.session_id), data)
+    disk.replace_file(_locate(ledger, session.session_id), format_json(record).encode())
 
 
 def forget_session(ledger: str, session_id: str) -> None:

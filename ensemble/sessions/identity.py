@@ -12,7 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-    from ensemble.sessions.files import Session
+    from ensemble.sessions.session import Session
     from ensemble.store.project import Project
 
 AGENT_VARIABLE = "PI_ENSEMBLE_AGENT"
@@ -55,7 +55,7 @@ def identify(named: str | None, environ: Mapping[str, str], ledger: str | None =
     if named is not None:
         actor = Actor(check_name(named), "flag")
     # The variable that a session started with has had its say: it may be renamed since.
-    elif given and not (session and session.memory.get("given") == given):
+    elif given and not (session and session.given == given):
         actor = Actor(check_name(given), "variable")
     elif session:
         return Actor(session.agent, "session", session)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from ensemble.core.errors import EnsembleError
+from ensemble.core.frozen import replace
 from ensemble.core.names import HUMAN, check_name, is_same_name
 from ensemble.sessions import files
 from ensemble.sessions.exchange import SESSIONS_WAIT_SECONDS
-from ensemble.sessions.files import GONE, IDLE, Session
 from ensemble.sessions.identity import AGENT_VARIABLE, find_own_session
 from ensemble.sessions.processes import stamp_process
+from ensemble.sessions.session import GONE, IDLE, Session
 from ensemble.sessions.signals import PROMPT, START
 from ensemble.sessions.stand_ins import list_held_names
 from ensemble.sessions.succession import EndlessOrigin, find_predecessor
@@ -60,21 +61,29 @@ def bind_session(
         if before and before.is_live and before.process == process:
             session = before
         else:
-            session = Session("", traits.name, event.session_id, process=process)
-            session.memory = {"startedAt": now, "headless": origin.is_headless}
+            session = Session(
+                "",
+                traits.name,
+                event.session_id,
+                process=process,
+                started_at=now,
+                is_headless=origin.is_headless,
+            )
             replaced = _find_replaced(session, event, origin, others)
             is_new_lead = not before and origin.lead_id is None and event.kind in (START, PROMPT)
             if is_new_lead and isinstance(origin, EndlessOrigin) and not origin.is_headless:
                 replaced = find_predecessor(project, session, others)
             if replaced:
-                replaced.state = GONE
-                files.save_session(folder, replaced)
+                ended = replace(replaced, state=GONE)
+                others = [ended if one is replaced else one for one in others]
+                files.save_session(folder, ended)
             earlier = [one for one in (before, replaced) if one]
-            _name(project, traits, session, origin, environ.get(AGENT_VARIABLE), earlier, others)
-        session.seen_at = now
-        session.memory.pop("handingOver", None)
+            session = _name(
+                project, traits, session, origin, environ.get(AGENT_VARIABLE), earlier, others
+            )
+        session = replace(session, seen_at=now, is_handing_over=False)
         if event.kind == START and not event.from_member:
-            session.memory["role"] = event.role
+            session = replace(session, role=event.role)
         files.save_session(folder, session)
         for ended in [one for one in others if not one.is_live][:-ENDED_SESSIONS_MAX]:
             files.forget_session(folder, ended.session_id)
@@ -92,7 +101,7 @@ def _find_replaced(
         for one in reversed(others)
         if one.is_live and (one.runtime, one.process) == (session.runtime, session.process)
     ]
-    announced = [one for one in siblings if one.memory.get("handingOver")]
+    announced = [one for one in siblings if one.is_handing_over]
     if announced or not event.is_handover:
         return next(iter(announced), None)
     if origin.is_shared:
@@ -110,36 +119,33 @@ def _name(
     given: str | None,
     earlier: list[Session],
     others: list[Session],
-) -> None:
+) -> Session:
     if origin.lead_id is not None:
         leads = [one for one in others if one.runtime == traits.name and not one.member]
         named = [one for one in leads if one.session_id.startswith(origin.lead_id)]
         lead = max(named or leads, key=lambda one: (one.is_live, one.seen_at), default=None)
-        session.agent, session.member = lead.agent if lead else traits.lead, True
-        session.memory["given"] = given
-        return
+        return replace(session, agent=lead.agent if lead else traits.lead, member=True, given=given)
     # A name that was used under this same variable is the later word: it may be a rename.
-    kept = [one for one in earlier if not given or one.memory.get("given") == given]
+    kept = [one for one in earlier if not given or one.given == given]
     wanted = [one.agent for one in kept]
     is_inherited = origin.is_shared and str(given).lower() in list_held_names(others)
     if given and not is_inherited:
         first = choose_name(project, [*wanted, check_name(given)], others)
-        session.agent = first if first in wanted else given
-        stem, _, number = session.agent.rpartition("-")
-        if is_same_name(stem, traits.lead) and number.isdigit() and not origin.is_headless:
-            session.memory["covers"] = [traits.lead]
+        name = first if first in wanted else given
+        stem, _, number = name.rpartition("-")
+        stands_in = is_same_name(stem, traits.lead) and number.isdigit() and not origin.is_headless
     elif origin.is_headless:
         tail = "".join(char for char in session.session_id if char.isascii() and char.isalnum())
         own = f"{traits.name}-run-{tail[-_RUN_ID_CHARS:]}"
-        session.agent = choose_name(project, [*wanted, own], others)
+        name, stands_in = choose_name(project, [*wanted, own], others), False
     else:
-        session.agent = choose_name(project, [*wanted, traits.lead], others)
-        if session.agent not in (*wanted, traits.lead):
-            session.memory["covers"] = [traits.lead]
-    same = next((one for one in kept if one.agent == session.agent), None)
+        name = choose_name(project, [*wanted, traits.lead], others)
+        stands_in = name not in (*wanted, traits.lead)
+    covers: tuple[str, ...] = (traits.lead,) if stands_in else ()
+    same = next((one for one in kept if one.agent == name), None)
     if same and not origin.is_headless:
-        session.memory["covers"] = same.covers
-    session.memory["given"] = given
+        covers = same.covers
+    return replace(session, agent=name, covers=covers, given=given)
 
 
 def rename_own_session(project: Project, name: str) -> tuple[str, str]:
@@ -176,11 +182,10 @@ def _rename(project: Project, session: Session, name: str) -> Session:
             )
         name = project.store.write(lambda draft: _move_claims(draft, former, name))
         covers = [one for one in session.covers if not is_same_name(one, name)]
-        session.agent, session.memory["covers"] = name, [*covers, former]
+        session = replace(session, agent=name, covers=(*covers, former))
         for member in everyone:
             if member.member and member.is_live and is_same_name(member.agent, former):
-                member.agent = name
-                files.save_session(folder, member)
+                files.save_session(folder, replace(member, agent=name))
         files.save_session(folder, session)
     project.enrol(name)
     return session

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from ensemble.core.frozen import replace
 from ensemble.sessions import files, signals
 from ensemble.sessions.stand_ins import share_live_names
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ensemble.sessions.exchange import Exchange
+    from ensemble.sessions.session import Session
 
 
 def prepare(exchange: Exchange) -> None:
@@ -17,7 +19,7 @@ def prepare(exchange: Exchange) -> None:
         exchange.project.store.rely_on_watcher()
     if kind in (signals.PROMPT, signals.AFTER_TOOL) and not exchange.is_member:
         is_lost = session.agent.lower() in share_live_names(exchange.project)
-        if is_lost and session.agent != session.memory.get("given"):
+        if is_lost and session.agent != session.given:
             _give_way(exchange)
 
 
@@ -27,12 +29,13 @@ def _give_way(exchange: Exchange) -> None:
 
     project, former = exchange.project, exchange.agent
 
-    def rename(session: files.Session) -> None:
-        if session.agent == former:
-            everyone = files.list_sessions(project.folder)
-            others = [one for one in everyone if one.session_id != session.session_id]
-            session.agent = choose_name(project, [former], others)
-            session.memory["covers"] = [*session.covers, former]
+    def rename(session: Session) -> Session:
+        if session.agent != former:
+            return session
+        everyone = files.list_sessions(project.folder)
+        others = [one for one in everyone if one.session_id != session.session_id]
+        name = choose_name(project, [former], others)
+        return replace(session, agent=name, covers=(*session.covers, former))
 
     exchange.update(rename)
     project.enrol(exchange.agent)

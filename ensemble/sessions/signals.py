@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 
     from ensemble.core.records import Report
-    from ensemble.sessions.files import Session
+    from ensemble.sessions.session import Session
 
 # Kinds of event.
 START = "start"  # also after resume and compaction

@@ -13,7 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from ensemble.sessions.files import Session
+    from ensemble.sessions.session import Session
     from ensemble.store.project import Project
 
 

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from ensemble.sessions.files import IDLE
+from ensemble.sessions.session import IDLE
 from ensemble.sessions.signals import Origin
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from ensemble.sessions.files import Session
+    from ensemble.sessions.session import Session
     from ensemble.store.project import Project
 
 

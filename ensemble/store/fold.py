@@ -8,6 +8,7 @@ from __future__ import annotations
 from ensemble.core.agents import Agent
 from ensemble.core.areas import OUTSIDE, RESOURCE, Area
 from ensemble.core.events import find_actor, is_known_action, is_well_formed
+from ensemble.core.frozen import replace
 from ensemble.core.jsontext import format_json
 from ensemble.core.messages import TERMINAL, closes_parent, make_handle
 from ensemble.core.text import make_encodable
@@ -55,7 +56,7 @@ class Fold:
             action = event["action"]
             actor = find_actor(event)
             if actor:
-                self._touch(actor, event).acted_at = event["ts"]
+                self._keep(replace(self._touch(actor, event), acted_at=event["ts"]))
             _APPLY[action](self, event)
         else:
             action = "!" if is_known_action(event) else ""
@@ -85,8 +86,11 @@ class Fold:
 
     def _list(self, name: str, event: Event) -> Agent:
         agent = self._touch(name, event)
-        agent.listed = True
         self.changes.agents.add(name.lower())
+        return agent if agent.listed else self._keep(replace(agent, listed=True))
+
+    def _keep(self, agent: Agent) -> Agent:
+        self._agents[agent.name.lower()] = agent
         return agent
 
     def _init(self, event: Event) -> None:
@@ -120,8 +124,7 @@ class Fold:
             ),
         )
         recipient = self._list(event["to"], event)
-        recipient.pending += 1
-        recipient.unread += 1
+        self._keep(replace(recipient, pending=recipient.pending + 1, unread=recipient.unread + 1))
         if event.get("about"):
             self._link(event["about"], is_step=False)
         if event.get("replyTo"):
@@ -163,7 +166,7 @@ class Fold:
 
     def _read(self, event: Event) -> None:
         agent = self._list(event["agent"], event)
-        agent.last_read_at = event["ts"]
+        pending, unread = agent.pending, agent.unread
         key, handles = agent.name.lower(), event.get("messageIds")
         scopes = (
             [("", ())]
@@ -172,20 +175,22 @@ class Fold:
         )
         for index, extra in scopes:
             which = "recipient = ? AND id = ?" if extra else "recipient = ?"
-            agent.unread -= self._run(
+            unread -= self._run(
                 f"UPDATE messages {index} SET unread = 0, read_at = ? WHERE unread AND {which}",
                 (event["ts"], key, *extra),
             ).rowcount
             if event["action"] == "inbox_clear":
-                agent.pending -= self._run(
+                pending -= self._run(
                     f"UPDATE messages {index} SET retained = 0 WHERE retained AND {which}",
                     (key, *extra),
                 ).rowcount
+        self._keep(replace(agent, last_read_at=event["ts"], pending=pending, unread=unread))
 
     def _retire(self, event: Event) -> None:
         agent = self._list(event["agent"], event)
-        agent.listed, agent.retired, agent.pending, agent.unread = False, True, 0, 0
-        agent.first_seq = self._seq
+        self._keep(
+            replace(agent, listed=False, retired=True, pending=0, unread=0, first_seq=self._seq)
+        )
         key = (agent.name.lower(),)
         self._run(
             "UPDATE messages SET unread = 0, retained = 0 WHERE retained AND recipient = ?", key

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from ensemble.core.agents import Agent
+from ensemble.core.frozen import replace
 from ensemble.core.names import is_name
 from ensemble.store import presence
 from ensemble.store.claim_queries import ClaimQueries
@@ -48,8 +49,8 @@ class Snapshot(MailQueries, ClaimQueries):
         """List agents by name. Reading an empty inbox leaves a folder and no event: it counts."""
         agents = {agent.name.lower(): agent for agent in self.list_journalled_agents()}
         for name in self._list_folders():
-            agent = agents.setdefault(name.lower(), Agent(name, ""))
-            agent.listed, agent.retired = True, False
+            known = agents.get(name.lower()) or Agent(name, "")
+            agents[name.lower()] = replace(known, listed=True, retired=False)
         return sorted(agents.values(), key=lambda agent: agent.name)
 
     def find_last_seen(self, name: str) -> str | None:

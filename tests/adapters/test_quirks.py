@@ -6,7 +6,8 @@ import subprocess
 import pytest
 
 from ensemble.install.json_source import blank_comments
-from ensemble.sessions.files import WORKING, Session, list_sessions, save_session
+from ensemble.sessions.files import list_sessions, save_session
+from ensemble.sessions.session import WORKING, Session
 from tests.hooks.support import SILENCE
 
 ENDLESS = ["opencode", "cursor", "antigravity"]

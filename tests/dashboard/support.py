@@ -9,8 +9,9 @@ from contextlib import closing, contextmanager
 from urllib.parse import urlsplit
 
 from ensemble.core.times import format_time
-from ensemble.sessions.files import Session, save_session
+from ensemble.sessions.files import save_session
 from ensemble.sessions.processes import stamp_process
+from ensemble.sessions.session import Session
 
 PATIENCE_SECONDS = 60
 

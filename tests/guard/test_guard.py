@@ -210,12 +210,12 @@ def test_a_lease_is_renewed_at_half_life_and_lapses_without_activity(project, cl
     ledger = project.open(clock=clock)
     for step_seconds, last_action in [(0, "claim"), (200, "claim_update")]:
         clock.now += step_seconds
-        leases.renew_leases(ledger, "claude-lead")
+        leases.renew_leases(ledger.project, "claude-lead")
         assert project.events()[-1]["action"] == last_action
     clock.now += leases.LEASE_SECONDS - 1
     assert "free.py" in list_holders(ledger)
     clock.now += 2
-    leases.renew_leases(ledger, "claude-lead")
+    leases.renew_leases(ledger.project, "claude-lead")
     assert "free.py" not in list_holders(ledger)
 
 

@@ -1,7 +1,8 @@
 import os
 
-from ensemble.sessions.files import GONE, Session, save_session
+from ensemble.sessions.files import save_session
 from ensemble.sessions.processes import stamp_process
+from ensemble.sessions.session import GONE, Session
 
 
 def bind(project, agent, runtime, session_id, **fields):
@@ -66,13 +67,13 @@ def test_it_is_never_the_person(project, ledger, connect):
 
 
 def test_a_rename_outranks_the_variable_that_the_session_started_with(project, connect):
-    bind(project, "renamed", "claude", "one", memory={"given": "docs"})
+    bind(project, "renamed", "claude", "one", given="docs")
     assert ask_name(connect(env={"PI_ENSEMBLE_AGENT": "docs"})) == "renamed"
 
 
 def test_it_reads_the_mail_of_a_session_that_is_gone(project, ledger, connect):
     bind(project, "codex", "codex", "one")
-    bind(project, "codex-2", "codex", "two", memory={"covers": ["codex"]})
+    bind(project, "codex-2", "codex", "two", covers=("codex",))
     ledger.send("codex", "mend the roof", agent="pi")
     client, meta = connect(), {"threadId": "two"}
     assert client.call("inbox", meta=meta)["messages"] == []

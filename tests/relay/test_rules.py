@@ -197,12 +197,12 @@ def test_a_killed_relay_is_reported_until_it_is_run_again(project, handoff, ledg
         try:
             while first.poll() is None and '"running"' not in project.journal.read_text():
                 time.sleep(0.02)
-            assert list(check_relays(ledger)) == []
+            assert list(check_relays(ledger.project)) == []
         finally:
             first.kill()
     (check,) = [one for one in project.json("doctor")["checks"] if one["name"] == "relay"]
     project.run(*check["message"].partition("ensemble ")[2].split())
-    assert list(check_relays(ledger)) == []
+    assert list(check_relays(ledger.project)) == []
 
 
 def test_the_next_task_hears_of_the_work_as_well_as_of_its_fix(project, handoff):

@@ -1,0 +1,85 @@
+"""One conversation of a runtime, and what the features remember about it."""
+
+from __future__ import annotations
+
+from ensemble.core.frozen import Frozen, replace
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from typing import Final, Literal, TypeAlias, TypeVar
+
+    State: TypeAlias = Literal["working", "idle", "gone"]
+    M = TypeVar("M", bound="Memo")
+
+WORKING: Final = "working"
+IDLE: Final = "idle"
+GONE: Final = "gone"
+STATES: tuple[State, ...] = (WORKING, IDLE, GONE)
+
+
+class Memo(Frozen):
+    """What one feature remembers about a session. Its fields are keys of the session's file.
+
+    Every field has a default, which gives its shape: a bool, an int, text, a tuple of texts or a
+    mapping to texts. No two memos share a field's name.
+    """
+
+
+class Session(Frozen):
+    agent: str
+    runtime: str
+    session_id: str
+    state: State = IDLE
+    # The time of its last hook.
+    seen_at: str = ""
+    # A stamp from `processes.stamp_process`, or empty.
+    process: str = ""
+    # A teammate with a session of its own, acting under its lead's name.
+    member: bool = False
+    started_at: str = ""
+    # A one-shot run, which ends with its turn.
+    is_headless: bool = False
+    # The names whose mail it takes while no live session has them.
+    covers: tuple[str, ...] = ()
+    # What `PI_ENSEMBLE_AGENT` said when it started.
+    given: str | None = None
+    # The agent type that it began with.
+    role: str = ""
+    # Its conversation is about to be replaced within the same process, as by `/clear`.
+    is_handing_over: bool = False
+    # The ids of its subagents that are still at work.
+    members: tuple[str, ...] = ()
+    # It counts as gone only for being quiet, as its process cannot be seen from here.
+    is_unseen: bool = False
+    # The memos as the file has them. Only `recall` and `remember` look inside.
+    saved: Mapping[str, object] | None = None
+
+    @property
+    def is_live(self) -> bool:
+        return self.state != GONE
+
+    @property
+    def holds_name(self) -> bool:
+        return self.is_live and not self.member
+
+    def recall(self, kind: type[M]) -> M:
+        saved = self.saved or {}
+        return kind(*(fit_shape(saved.get(name), getattr(kind, name)) for name in kind.FIELDS))
+
+    def remember(self, memo: Memo) -> Session:
+        values = {name: getattr(memo, name) for name in memo.FIELDS}
+        return replace(self, saved={**(self.saved or {}), **values})
+
+
+def fit_shape(value: object, default: object) -> object:
+    """Give `value` if it has the shape of `default`: another would fail every later hook."""
+    if isinstance(default, tuple):
+        if isinstance(value, (list, tuple)) and all(isinstance(one, str) for one in value):
+            return tuple(value)
+    elif isinstance(value, dict) and isinstance(default, dict):
+        if all(isinstance(one, str) for one in value.values()):
+            return value
+    elif type(value) is (str if default is None else type(default)):
+        return value
+    return default
