@@ -13,6 +13,7 @@ from ensemble import __version__
 from ensemble.cli.call import EXIT_USAGE, execute, remark
 from ensemble.cli.commands import GROUPS, PANELS, load_command
 from ensemble.cli.spec import ARGUMENT, FLAG, OPTION, REPEATED, WORDS, Command, Parameter
+from ensemble.core.secrets import redact
 
 Runner = Callable[[Command, dict[str, Any]], int]
 
@@ -113,8 +114,6 @@ def run_typer(tokens: list[str]) -> int:
 
 def _explain(error: Any) -> None:
     """Print a usage error ourselves: typer's panel would wrap it and read it as markup."""
-    from ensemble.core.secrets import redact
-
     context = getattr(error, "ctx", None)
     path = context.command_path if context else "ensemble"
     remark(f"{redact(error.format_message())}\nSee: {path} --help")

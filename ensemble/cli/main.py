@@ -8,7 +8,7 @@ import sys
 
 from ensemble.cli.binder import bind, separate
 from ensemble.cli.call import execute
-from ensemble.cli.commands import GROUPS, MODULES, load_command
+from ensemble.cli.commands import MODULES, load_command, split_command
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -50,11 +50,3 @@ def run(tokens: list[str]) -> int:
     from ensemble.cli.app import run_typer
 
     return run_typer(tokens)
-
-
-def split_command(tokens: list[str]) -> tuple[str, list[str]]:
-    """Find the command's name. `--root` may stand before it."""
-    first = tokens[0] if tokens else ""
-    start = 2 if first == "--root" else 1 if first.startswith("--root=") else 0
-    end = start + (2 if tokens[start : start + 1] and tokens[start] in GROUPS else 1)
-    return " ".join(tokens[start:end]), tokens[:start] + tokens[end:]

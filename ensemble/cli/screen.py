@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from rich.text import Text
 
-from ensemble.core.records import Report
+from ensemble.core.limits import COUNT_MAX
 from ensemble.core.text import make_line, shorten
 from ensemble.core.times import format_duration, parse_time
-from ensemble.dashboard.rules.needs import COUNT_MAX, format_count, format_status_line
+from ensemble.dashboard.rules.needs import format_count, format_status_line
+from ensemble.dashboard.rules.records import AgentCard, ClaimRow, FeedEntry, Glance, Need, Outline
 
 _NAME_CELLS_MAX = 18
 _TEXT_CHARS_MAX = 300
@@ -35,7 +36,7 @@ class _Section(NamedTuple):
     weights: list[int] | None = None
 
 
-def draw_screen(glance: Report, width: int, height: int, *, routine: bool) -> list[Text]:
+def draw_screen(glance: Glance, width: int, height: int, *, routine: bool) -> list[Text]:
     """Give at most `height` lines, none wider than `width`."""
     sections = _list_sections(glance)
     lines = [_draw_header(glance, width, routine)]
@@ -47,22 +48,20 @@ def draw_screen(glance: Report, width: int, height: int, *, routine: bool) -> li
     return lines[:height]
 
 
-def _list_sections(glance: Report) -> list[_Section]:
+def _list_sections(glance: Glance) -> list[_Section]:
     counts, now = glance["counts"], glance["now"]
     names = max((len(agent["name"]) for agent in glance["agents"]), default=0)
-    rows = {
-        "needs": [_draw_need(need, now) for need in glance["needs"]],
-        "agents": [_draw_agent(one, min(names, _NAME_CELLS_MAX)) for one in glance["agents"]],
-        "handoffs": [_draw_handoff(handoff, now) for handoff in glance["handoffs"]],
-    }
-    titles = {"needs": "Needs you", "agents": "Agents", "handoffs": "Open handoffs"}
+    agents = [_draw_agent(one, min(names, _NAME_CELLS_MAX)) for one in glance["agents"]]
+    handoffs = [_draw_handoff(handoff, now) for handoff in glance["handoffs"]]
     feed = [_draw_entry(entry, now) for entry in glance["feed"]]
     if all(entry["kind"] == "init" for entry in glance["feed"]) and not counts["claims"]:
         feed += [Text(f" {line}", "dim") for line in _BEGINNING]
     weights = [len(row["claims"]) for row in glance["claims"]]
     tree = [_draw_branch(row, now) for row in glance["claims"]]
     return [
-        *(_Section(titles[k], counts[k], rows[k]) for k in titles),
+        _Section("Needs you", counts["needs"], [_draw_need(one, now) for one in glance["needs"]]),
+        _Section("Agents", counts["agents"], agents),
+        _Section("Open handoffs", counts["handoffs"], handoffs),
         _Section("Claims", counts["claims"], tree, weights),
         _Section("Feed", None, feed),
     ]
@@ -81,7 +80,7 @@ def _share_rows(sections: list[_Section], height: int) -> list[int]:
     return shares
 
 
-def _draw_header(glance: Report, width: int, routine: bool) -> Text:
+def _draw_header(glance: Glance, width: int, routine: bool) -> Text:
     style = "bold yellow" if glance["counts"]["needs"] else "green"
     left = Text.assemble(
         (_clean(glance["project"], 20), "bold"), "  ", (format_status_line(glance["counts"]), style)
@@ -116,13 +115,13 @@ def _draw_word(word: str, cells: int) -> tuple[str, str]:
     return f"{word:<{cells}} ", _STYLES.get(word, "dim")
 
 
-def _draw_id(item: Report) -> tuple[str, str]:
+def _draw_id(item: Need | Outline) -> tuple[str, str]:
     """Commands take any unique start of an id."""
     handle = item.get("messageId") or ""
     return f"{handle[4:10] if handle.startswith('msg_') else '':<6} ", "dim"
 
 
-def _draw_need(need: Report, now: float) -> Text:
+def _draw_need(need: Need, now: float) -> Text:
     return Text.assemble(
         _draw_age(need["ts"], now),
         _draw_id(need),
@@ -131,7 +130,7 @@ def _draw_need(need: Report, now: float) -> Text:
     )
 
 
-def _draw_agent(agent: Report, name_cells: int) -> Text:
+def _draw_agent(agent: AgentCard, name_cells: int) -> Text:
     state, unread = agent["state"], agent["unread"]
     return Text.assemble(
         (f"   {_MARKS[state]} ", _STYLES.get(state, "dim")),
@@ -143,7 +142,7 @@ def _draw_agent(agent: Report, name_cells: int) -> Text:
     )
 
 
-def _draw_handoff(handoff: Report, now: float) -> Text:
+def _draw_handoff(handoff: Outline, now: float) -> Text:
     return Text.assemble(
         _draw_age(handoff["ts"], now),
         _draw_id(handoff),
@@ -153,12 +152,13 @@ def _draw_handoff(handoff: Report, now: float) -> Text:
     )
 
 
-def _draw_branch(row: Report, now: float) -> Text:
+def _draw_branch(row: ClaimRow, now: float) -> Text:
     line = Text.assemble(" " * (5 + 2 * row["depth"]), (_clean(row["name"]), "cyan"))
     for claim in row["claims"]:
         end = parse_time(claim.get("expiresAt"))
         terms = [
-            *(term for term in ("shared", "auto") if claim.get(term)),
+            "shared" if claim.get("shared") else "",
+            "auto" if claim.get("auto") else "",
             "" if end is None else f"{format_duration(end - now)} left",
             _clean(claim.get("reason")),
         ]
@@ -166,7 +166,7 @@ def _draw_branch(row: Report, now: float) -> Text:
     return line
 
 
-def _draw_entry(entry: Report, now: float) -> Text:
+def _draw_entry(entry: FeedEntry, now: float) -> Text:
     target = f'"{entry["about"]}"' if "about" in entry else entry.get("to") or entry.get("path")
     sentence = " ".join(filter(None, (entry["actor"], entry["verb"], target)))
     text = f"  {_clean(entry['text'])}" if entry.get("text") else ""

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from ensemble.core.frozen import Frozen
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -12,26 +14,16 @@ if TYPE_CHECKING:
 ARGUMENT, WORDS, OPTION, REPEATED, FLAG = "argument", "words", "option", "repeated", "flag"
 
 
-class Parameter:
+class Parameter(Frozen):
     """`name` is the handler's keyword. Values stay text: a bad one is the handler's to refuse."""
 
-    __slots__ = ("default", "flags", "help", "kind", "metavar", "name")
-
-    def __init__(
-        self,
-        kind: str,
-        name: str,
-        help: str,
-        flags: tuple[str, ...] = (),
-        metavar: str = "",
-        default: str | None = None,
-    ) -> None:
-        self.kind = kind
-        self.name = name
-        self.help = help
-        self.flags = flags
-        self.metavar = metavar
-        self.default = default
+    kind: str
+    name: str
+    help: str
+    flags: tuple[str, ...] = ()
+    metavar: str = ""
+    default: str | None = None
+    names_actor: bool = False
 
 
 def argument(name: str, metavar: str, help: str) -> Parameter:
@@ -57,9 +49,14 @@ def flag(name: str, flags: str, help: str) -> Parameter:
     return Parameter(FLAG, name, help, tuple(flags.split()))
 
 
+def actor(help: str, flags: str = "--agent --from") -> Parameter:
+    """The agent in whose name the command acts, as opposed to one that it only asks about."""
+    return Parameter(OPTION, "agent", help, tuple(flags.split()), "NAME", names_actor=True)
+
+
 ROOT = option("root", "--root", "DIR", "The project whose ledger to use.")
 JSON = flag("json", "--json", "Print JSON.")
-AGENT = option("agent", "--agent --from", "NAME", "Who is acting.")
+AGENT = actor("Who is acting.")
 # Agents name themselves on every command, and protocol v1 let them.
 ANY_AGENT = option(
     "any_agent", "--agent --from", "NAME", "Accepted; the answer is the same for all."

@@ -10,9 +10,10 @@ from rich.progress import Progress
 from rich.table import Table
 from rich.text import Text
 
+from ensemble.core.claim_records import ClaimEntry
 from ensemble.core.claims import describe_terms
 from ensemble.core.messages import describe_state
-from ensemble.core.records import Message, Report, Status
+from ensemble.core.records import Message, Status
 from ensemble.core.text import make_line, shorten
 from ensemble.core.times import format_age
 
@@ -26,7 +27,7 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]], empty:
     Console().print(table if table.row_count else Text(empty, style="dim"))
 
 
-def print_claims(claims: Mapping[str, Report], root: str, now: float) -> None:
+def print_claims(claims: Mapping[str, ClaimEntry], root: str, now: float) -> None:
     rows = (
         (
             path.removeprefix(root + "/"),

@@ -10,7 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Protocol
 
-    from ensemble.core.records import Report
+    from ensemble.core.claim_records import AreaJson
 
     class Layout(Protocol):
         """Where the project's checkouts are on this machine."""
@@ -73,7 +73,7 @@ class Area(Frozen):
         return cls(name, RESOURCE, literal=True, ignore_case=True)
 
     @classmethod
-    def from_json(cls, value: Report) -> Area:
+    def from_json(cls, value: AreaJson) -> Area:
         if "resource" in value:
             return cls.for_resource(value["resource"])
         return cls(
@@ -84,16 +84,19 @@ class Area(Frozen):
             ignore_case=bool(value.get("ignoreCase")),
         )
 
-    def to_json(self) -> Report:
+    def to_json(self) -> AreaJson:
         if self.checkout == RESOURCE:
             return {"resource": self.path}
-        optional = {
-            "tree": self.tree,
-            "checkout": self.checkout,
-            "literal": self.literal and has_wildcard(self.path),
-            "ignoreCase": self.ignore_case,
-        }
-        return {"path": self.path, **{key: value for key, value in optional.items() if value}}
+        area: AreaJson = {"path": self.path}
+        if self.tree:
+            area["tree"] = True
+        if self.checkout:
+            area["checkout"] = self.checkout
+        if self.literal and has_wildcard(self.path):
+            area["literal"] = True
+        if self.ignore_case:
+            area["ignoreCase"] = True
+        return area
 
     @property
     def key(self) -> str:

@@ -7,10 +7,10 @@ from ensemble.core.text import make_harmless, make_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping
-    from typing import Any
+    from collections.abc import Iterable
 
-    from ensemble.core.records import Event
+    from ensemble.core.event_types import Post
+    from ensemble.core.records import Message
 
 BOARD_TITLE = "# pi-ensemble blackboard\n\nNotes for every agent on this project, oldest first.\n"
 # A block whose header has no date would never be found again.
@@ -43,32 +43,32 @@ def defuse(body: str) -> str:
     )
 
 
-def render_block(entry: Mapping[str, Any]) -> str:
+def render_block(entry: Post | Message) -> str:
     """Render a send event, a note event or a message record.
 
     Control codes are kept: pass the result through `make_harmless` before a file or a terminal.
     """
-    return _render(entry, defuse(entry["body"].strip()))
+    return _render(entry, defuse((entry["body"] or "").strip()))
 
 
-def render_view_block(event: Event) -> str:
+def render_view_block(event: Post) -> str:
     return make_harmless(render_block(event))
 
 
-def _render(entry: Mapping[str, Any], body: str) -> str:
+def _render(entry: Post | Message, body: str) -> str:
     sender, recipient, kind = entry["from"], entry.get("to"), entry.get("type") or "note"
-    handle = entry.get("messageId") or "@"
+    handle = str(entry.get("messageId") or "@")
     named = not handle.startswith("@")
     header = f"{sender} → {recipient} [{kind}]" if recipient else f"{sender} [{kind}]"
     comments = [f"ref: {_fit_comment(ref)}" for ref in entry.get("refs") or ()]
-    if entry.get("replyTo"):
-        comments.append(f"reply-to: {entry['replyTo']}")
+    if parent := entry.get("replyTo"):
+        comments.append(f"reply-to: {parent}")
     if entry.get("about"):
         comments.append(f"about: {entry['about']}")
     if entry.get("mirrored"):
         comments.append("mirrored")
-    if kind in NEEDS_ANSWER and entry.get("doneAt") and entry.get("doneBy"):
-        comments.append(f"closed {entry['doneAt']} by {entry['doneBy']}: already done")
+    if kind in NEEDS_ANSWER and (end := entry.get("doneAt")) and (closer := entry.get("doneBy")):
+        comments.append(f"closed {end} by {closer}: already done")
     elif kind in NEEDS_ANSWER and named:
         comments.append(
             f'reply with: ensemble send {sender} "<result>" --from {recipient} '
@@ -95,7 +95,7 @@ def split_blocks(text: str) -> list[str]:
     return ["".join(piece) for piece in pieces]
 
 
-def subtract_blocks(text: str, events: Iterable[Event]) -> tuple[str, list[Event]]:
+def subtract_blocks(text: str, events: Iterable[Post]) -> tuple[str, list[Post]]:
     """Take each event's block out of a view. Return the text left, and the events not found.
 
     The Node tool stamps a block a few milliseconds before its event, so times are not compared.
@@ -118,7 +118,7 @@ def subtract_blocks(text: str, events: Iterable[Event]) -> tuple[str, list[Event
 class _WantedBlocks:
     """Blocks are found by their text, so that an edited view costs no more than a whole one."""
 
-    def __init__(self, events: Iterable[Event]) -> None:
+    def __init__(self, events: Iterable[Post]) -> None:
         self.missing = dict(enumerate(events))
         self._numbers: dict[str, list[int]] = {}
         # A v1 program leaves the headers in a body as they are, so its block can span pieces.

@@ -12,7 +12,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from ensemble.core.records import Event, Message, Report
+    from ensemble.core.claim_records import ClaimReport
+    from ensemble.core.event_types import NoteEvent
+    from ensemble.core.records import Message
 
 ITEMS_MAX = 12
 # The sections keep this many items each, unless the oldest unread message needs their room.
@@ -28,9 +30,9 @@ def compose_brief(
     unread: int,
     assigned: Sequence[Message],
     requested: Sequence[Message],
-    held: Sequence[Report],
-    held_by_others: Sequence[Report],
-    notes: Sequence[Event],
+    held: Sequence[ClaimReport],
+    held_by_others: Sequence[ClaimReport],
+    notes: Sequence[NoteEvent],
 ) -> tuple[str, list[Message]]:
     """Return the text, and the mail that it delivers. Lists may hold one more than `ITEMS_MAX`."""
     head = f"You are {agent} on this project's ensemble ledger."
@@ -89,6 +91,6 @@ def _line(message: Message, party: str) -> str:
     return f"{start} ({state}): | {body}"
 
 
-def _claim_line(claim: Report, owner: str) -> str:
+def _claim_line(claim: ClaimReport, owner: str) -> str:
     terms = describe_terms(claim)
     return f"{owner}{claim['label']}" + (f" ({terms})" if terms else "")

@@ -10,24 +10,25 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
 
     from ensemble.core.areas import Area, Layout
-    from ensemble.core.records import Event, Report
+    from ensemble.core.claim_records import ClaimEntry, ClaimReport
+    from ensemble.core.event_types import ClaimEvent, ClaimTerms
 
 
 class Claim(Frozen):
     """The claim that `event`, at journal position `seq`, granted."""
 
     seq: int
-    event: Event
+    event: ClaimEvent
     area: Area
     expires_at: str | None
 
     @property
     def agent(self) -> str:
-        return str(self.event["agent"])
+        return self.event["agent"]
 
     @property
     def since(self) -> str:
-        return str(self.event.get("since") or self.event["ts"])
+        return self.event.get("since") or self.event["ts"]
 
     @property
     def shared(self) -> bool:
@@ -41,32 +42,55 @@ class Claim(Frozen):
     def is_held_by(self, agent: str) -> bool:
         return self.agent.lower() == agent.lower()
 
-    def to_entry(self) -> Report:
+    @property
+    def lasting_terms(self) -> ClaimTerms:
+        """The terms that stay when it is renewed, or moves to its holder's new name."""
+        event = self.event
+        return {
+            "reason": event.get("reason"),
+            "for": event.get("for"),
+            "shared": event.get("shared"),
+            "auto": event.get("auto"),
+            "checkout": event.get("checkout"),
+            "branch": event.get("branch"),
+        }
+
+    def to_entry(self) -> ClaimEntry:
         """The claim's value in `worktrees.json`."""
-        entry: Report = {"agent": self.agent, "since": self.since}
-        if self.event.get("force") and self.event.get("previous"):
-            entry["previous"] = _trim_history(self.event["previous"])
-        for field in ("reason", "for", "shared", "auto", "expiresAt"):
-            if self.event.get(field):
-                entry[field] = self.event[field]
+        event = self.event
+        entry: ClaimEntry = {"agent": self.agent, "since": self.since}
+        if event.get("force") and (previous := event.get("previous")):
+            entry["previous"] = trim_history(previous)
+        if reason := event.get("reason"):
+            entry["reason"] = reason
+        if handoff := event.get("for"):
+            entry["for"] = handoff
+        if self.shared:
+            entry["shared"] = True
+        if self.auto:
+            entry["auto"] = True
+        if end := event.get("expiresAt"):
+            entry["expiresAt"] = end
         if self.area.checkout == RESOURCE:
             entry["resource"] = self.area.path
         elif self.area.checkout not in (EVERY_CHECKOUT, OUTSIDE):
             entry["checkout"] = self.area.checkout
         return entry
 
-    def to_report(self, layout: Layout) -> Report:
+    def to_report(self, layout: Layout) -> ClaimReport:
         """The entry with its absolute `path` and its short `label`."""
         return {"path": layout.locate(self.area), "label": self.area.label, **self.to_entry()}
 
 
-def _trim_history(previous: Report) -> Report:
-    return {key: value for key, value in previous.items() if key != "previous"}
+def trim_history(entry: ClaimEntry) -> ClaimEntry:
+    trimmed = entry.copy()
+    trimmed.pop("previous", None)
+    return trimmed
 
 
-def map_claims(claims: Iterable[Claim], layout: Layout) -> dict[str, Report]:
+def map_claims(claims: Iterable[Claim], layout: Layout) -> dict[str, ClaimEntry]:
     """Key claims by absolute path. Where several share one, `holders` lists them all."""
-    grouped: dict[str, list[Report]] = {}
+    grouped: dict[str, list[ClaimEntry]] = {}
     for claim in claims:
         grouped.setdefault(layout.locate(claim.area), []).append(claim.to_entry())
     return {
@@ -81,7 +105,7 @@ def name_checkout(checkout: str) -> str:
     return "the main checkout" if checkout == MAIN_CHECKOUT else f"the worktree {checkout}"
 
 
-def describe_terms(entry: Report) -> str:
+def describe_terms(entry: ClaimEntry) -> str:
     """Give a claim's terms in a few words, or nothing where it has none."""
     terms = [
         "shared" if entry.get("shared") else "",

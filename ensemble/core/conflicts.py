@@ -13,9 +13,9 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping, Sequence
 
     from ensemble.core.areas import Area
+    from ensemble.core.claim_records import Conflict
     from ensemble.core.claims import Claim
     from ensemble.core.draft import Draft
-    from ensemble.core.records import Report
 
 
 def list_rivals(draft: Draft, agent: str, area: Area, *, shared: bool = False) -> list[Claim]:
@@ -29,8 +29,8 @@ def list_rivals(draft: Draft, agent: str, area: Area, *, shared: bool = False) -
 
 def list_conflicts(
     draft: Draft, agent: str, areas: Iterable[Area], *, shared: bool = False
-) -> list[Report]:
-    """Report each rival claim, with the area it blocks and when its holder was last seen."""
+) -> list[Conflict]:
+    """Conflict each rival claim, with the area it blocks and when its holder was last seen."""
     return [
         report_conflict(draft, claim, area)
         for area in areas
@@ -38,7 +38,7 @@ def list_conflicts(
     ]
 
 
-def report_conflict(draft: Draft, claim: Claim, area: Area) -> Report:
+def report_conflict(draft: Draft, claim: Claim, area: Area) -> Conflict:
     return {
         **claim.to_report(draft.layout),
         "requested": area.label,
@@ -46,7 +46,7 @@ def report_conflict(draft: Draft, claim: Claim, area: Area) -> Report:
     }
 
 
-def describe_conflicts(conflicts: list[Report], now: float) -> str:
+def describe_conflicts(conflicts: list[Conflict], now: float) -> str:
     lines = []
     for conflict in conflicts[:CONFLICTS_SHOWN_MAX]:
         agent, wanted, held = conflict["agent"], conflict["requested"], conflict["label"]
@@ -65,7 +65,7 @@ def describe_conflicts(conflicts: list[Report], now: float) -> str:
 
 
 def refuse_conflicts(
-    conflicts: list[Report], agent: str, now: float, claim_words: Iterable[str]
+    conflicts: list[Conflict], agent: str, now: float, claim_words: Iterable[str]
 ) -> EnsembleError:
     """Build the refusal. `claim_words` are the arguments with which `claim` would ask again."""
     again = " ".join(["ensemble claim", *map(quote_word, claim_words), "--agent", agent])

@@ -8,11 +8,23 @@ from ensemble.core.times import format_time
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from typing import TypeVar
+
+    from typing_extensions import Unpack
 
     from ensemble.core.areas import Area, Layout
     from ensemble.core.claims import Claim
-    from ensemble.core.records import Event
+    from ensemble.core.event_types import Event, ReadEvent, RelayEvent, SendEvent, SendMarks
     from ensemble.core.state import State
+
+    E = TypeVar("E", bound=Event | RelayEvent)
+
+
+def drop_nulls(event: E) -> E:
+    """Remove the optional fields that are None, which count as absent."""
+    for key in [key for key, value in event.items() if value is None]:
+        del event[key]
+    return event
 
 
 class Draft:
@@ -29,15 +41,12 @@ class Draft:
         self.now = now
         self.ts = format_time(now)
         self.make_token = make_token
-        self.events: list[Event] = []
+        self.events: list[Event | RelayEvent] = []
         self.remarks: list[str] = []
         self.ended_claims: set[int] = set()
 
-    def add(self, action: str, fields: Event) -> Event:
-        """Add an event, leaving out the fields that are None."""
-        event = {"ts": self.ts, "action": action}
-        event.update((key, value) for key, value in fields.items() if value is not None)
-        self.events.append(event)
+    def add(self, event: E) -> E:
+        self.events.append(drop_nulls(event))
         return event
 
     def spell(self, name: str) -> str:
@@ -48,12 +57,34 @@ class Draft:
     def make_message_id(self) -> str:
         return ID_PREFIX + self.make_token()
 
-    def add_notice(self, sender: str, recipient: str, body: str, **fields: object) -> Event:
+    def add_notice(
+        self, sender: str, recipient: str, body: str, **marks: Unpack[SendMarks]
+    ) -> SendEvent:
         """Tell `recipient` about something that `sender`'s command did to them."""
-        message = {"from": sender, "to": recipient, "type": "note", "body": body}
-        return self.add(
-            "send", {**message, "messageId": self.make_message_id(), "notice": True, **fields}
-        )
+        notice: SendEvent = {
+            "ts": self.ts,
+            "action": "send",
+            "from": sender,
+            "to": recipient,
+            "type": "note",
+            "body": body,
+            "messageId": self.make_message_id(),
+            "notice": True,
+            **marks,
+        }
+        return self.add(notice)
+
+    def add_read(
+        self, reader: str, ids: list[str], *, clear: bool = False, since_last_read: bool = True
+    ) -> None:
+        read: ReadEvent = {
+            "ts": self.ts,
+            "action": "inbox_clear" if clear else "inbox_read",
+            "agent": self.spell(reader),
+            "sinceLastRead": since_last_read,
+            "messageIds": ids,
+        }
+        self.add(read)
 
     def list_clashing(self, area: Area) -> list[Claim]:
         """List the live claims that touch `area`, without those this draft has ended."""

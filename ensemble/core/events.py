@@ -8,8 +8,16 @@ from ensemble.core.text import shorten
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
+    from typing import TypeGuard
 
-    from ensemble.core.records import Event
+    from ensemble.core.event_types import (
+        ClaimEvent,
+        Event,
+        JournalRecord,
+        Mention,
+        RelayEvent,
+        ReleaseEvent,
+    )
 
 _REQUIRED = {
     "init": ("actor",),
@@ -24,6 +32,8 @@ _REQUIRED = {
     "inbox_clear": ("agent",),
     "retire": ("agent",),
 }
+RECEIPTS = ("inbox_read", "inbox_clear")
+CLAIM_ACTIONS = ("claim", "claim_update", "release")
 # The record of a relay's run. It changes no state, so the fold skips it as it does unknown actions.
 RELAY_ACTION = "relay"
 _RELAY_VERBS = {
@@ -93,27 +103,27 @@ _RELAY_CHECKS = {
 }
 
 
-def is_known_action(event: Event) -> bool:
+def is_known_action(event: JournalRecord) -> bool:
     action = event.get("action")
     return isinstance(action, str) and action in _REQUIRED
 
 
-def is_well_formed(event: Event) -> bool:
+def is_well_formed(event: JournalRecord) -> TypeGuard[Event]:
     """Tell whether `event` has a known action, and fields that are safe to rely on.
 
     A null optional field counts as absent.
     """
-    return is_known_action(event) and _has_fields(event, _REQUIRED[event["action"]], _CHECKS)
+    return is_known_action(event) and _has_fields(event, _REQUIRED[str(event["action"])], _CHECKS)
 
 
-def is_relay_step(event: Event) -> bool:
+def is_relay_step(event: JournalRecord) -> TypeGuard[RelayEvent]:
     """Tell whether `event` is a relay's record, with fields that are safe to rely on."""
     required = ("agent", "about", "leg", "state")
     return event.get("action") == RELAY_ACTION and _has_fields(event, required, _RELAY_CHECKS)
 
 
 def _has_fields(
-    event: Event, required: tuple[str, ...], checks: Mapping[str, Callable[[object], bool]]
+    event: JournalRecord, required: tuple[str, ...], checks: Mapping[str, Callable[[object], bool]]
 ) -> bool:
     if not event.get("ts") or any(event.get(field) is None for field in required):
         return False
@@ -124,17 +134,21 @@ def _has_fields(
     return True
 
 
-def describe_relay_step(event: Event) -> tuple[str, str]:
+def describe_relay_step(event: RelayEvent) -> tuple[str, str]:
     """Give what the worker did to the handoff, and a detail that may be empty."""
     verb = _RELAY_VERBS.get(event["state"], "relayed")
     if event["state"] == "running":
         return verb, event.get("sessionId") or ""
     fix = event.get("fix") and f"fix: {event['fix']}"
-    terms = (event.get("runtime"), event.get("audit") and "audit", event.get("resumes") and "warm")
+    terms = (
+        event.get("runtime"),
+        "audit" * bool(event.get("audit")),
+        event.get("resumes") and "warm",
+    )
     return verb, ", ".join(filter(None, (*terms, fix)))
 
 
-def find_subject(event: Event) -> str:
+def find_subject(event: Mention) -> str:
     """Give a message's body or, for a planned task, whose body is a whole capsule, its goal."""
     task = event.get("task")
     goal = task.get("goal") if isinstance(task, dict) else None
@@ -143,16 +157,35 @@ def find_subject(event: Event) -> str:
 
 def find_actor(event: Event) -> str | None:
     """Name the agent that did this. Being retired, or losing a claim, is not acting."""
-    action = event["action"]
-    if action == "retire":
+    if event["action"] == "retire":
         return event.get("by")
-    if action in ("claim", "claim_update", "release") and event.get("via") not in (None, "renew"):
+    if is_about_claim(event) and event.get("via") not in (None, "renew"):
         return None
-    actor: str = event[_REQUIRED[action][0]]
-    return actor
+    record: JournalRecord = event
+    return str(record[_REQUIRED[event["action"]][0]])
 
 
-def summarise(event: Event) -> str:
+def find_former_holder(event: ClaimEvent | ReleaseEvent) -> str:
+    previous = event.get("previous")
+    return (previous.get("agent") if previous else None) or event["agent"]
+
+
+def is_about_claim(event: Event) -> TypeGuard[ClaimEvent | ReleaseEvent]:
+    return event["action"] in CLAIM_ACTIONS
+
+
+def is_routine(event: JournalRecord) -> bool:
+    """Tell whether this is a read receipt, or an automatic lease that nobody overrode."""
+    action = event.get("action")
+    if action not in CLAIM_ACTIONS:
+        return action in RECEIPTS
+    if action != "release":
+        return bool(event.get("auto"))
+    previous = event.get("previous")
+    return isinstance(previous, dict) and bool(previous.get("auto")) and not event.get("force")
+
+
+def summarise(event: JournalRecord) -> str:
     """Describe any journal record in one line."""
     if event.get("malformed"):
         return "malformed audit record"
@@ -163,23 +196,30 @@ def summarise(event: Event) -> str:
         return f"{event['agent']} {verb} {event['about']}" + f" — {shorten(detail)}" * bool(detail)
     if not is_well_formed(event):
         return shorten(str(event.get("action") or "unknown"))
-    action, body = event["action"], shorten(find_subject(event))
-    if action == "send":
-        handle = f"{event['messageId']} " if event.get("messageId") else ""
-        return f"{event['from']} → {event['to']} [{event['type']}] {handle}{body}"
-    if action in ("ack", "done"):
-        verb = "acked" if action == "ack" else "failed" if event.get("failed") else "resolved"
-        return f"{event['from']} {verb} {event['messageId']}" + (f" — {body}" if body else "")
-    if action == "note":
-        return f"{event['from']} noted {body}"
-    if action in ("claim", "claim_update", "release"):
-        verb = "released" if action == "release" else "claimed"
-        via = f" ({event['via']})" if event.get("via") not in (None, "retire") else ""
-        return f"{event['agent']} {verb} {event['path']}{via}"
-    if action == "retire":
-        count = event.get("pendingMessages")
-        archived = f" ({count} pending message(s) archived)" if count else ""
-        return f"{event.get('by') or '?'} retired {event['agent']}{archived}"
-    if action == "init":
-        return f"{event['actor']} initialized {event.get('root')}"
-    return f"{event['agent']} {'cleared' if action == 'inbox_clear' else 'read'} inbox"
+    match event["action"]:
+        case "send":
+            handle = f"{event['messageId']} " if event.get("messageId") else ""
+            body = shorten(find_subject(event))
+            return f"{event['from']} → {event['to']} [{event['type']}] {handle}{body}"
+        case "ack" | "done":
+            ended = "failed" if event.get("failed") else "resolved"
+            verb, body = (
+                "acked" if event["action"] == "ack" else ended,
+                shorten(find_subject(event)),
+            )
+            return f"{event['from']} {verb} {event['messageId']}" + (f" — {body}" if body else "")
+        case "note":
+            return f"{event['from']} noted {shorten(find_subject(event))}"
+        case "claim" | "claim_update" | "release":
+            verb = "released" if event["action"] == "release" else "claimed"
+            via = f" ({event['via']})" if event.get("via") not in (None, "retire") else ""
+            return f"{event['agent']} {verb} {event['path']}{via}"
+        case "retire":
+            count = event.get("pendingMessages")
+            archived = f" ({count} pending message(s) archived)" if count else ""
+            return f"{event.get('by') or '?'} retired {event['agent']}{archived}"
+        case "init":
+            return f"{event['actor']} initialized {event.get('root')}"
+        case "inbox_read" | "inbox_clear":
+            verb = "cleared" if event["action"] == "inbox_clear" else "read"
+            return f"{event['agent']} {verb} inbox"

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from ensemble.core.areas import Area
     from ensemble.core.claims import Claim
     from ensemble.core.draft import Draft
-    from ensemble.core.records import Event
+    from ensemble.core.event_types import ClaimEvent, ClaimTerms
 
 
 def claim(
@@ -34,10 +34,10 @@ def claim(
     shared: bool = False,
     ttl_seconds: float | None = None,
     force: bool = False,
-) -> list[Event]:
+) -> list[ClaimEvent]:
     """Grant every area to `agent`, or none. `claim_words` are quoted in a refusal."""
     agent = draft.spell(agent)
-    terms = {
+    terms: ClaimTerms = {
         "force": force,
         "reason": check_text(reason, "reason", REASON_CHARS_MAX) if reason else None,
         "for": _require_open(draft, handoff) if handoff else None,
@@ -66,34 +66,38 @@ def claim(
 
 
 def grant(
-    draft: Draft, agent: str, area: Area, terms: Event, rivals: Sequence[Claim] = ()
-) -> Event:
+    draft: Draft, agent: str, area: Area, terms: ClaimTerms, rivals: Sequence[Claim] = ()
+) -> ClaimEvent:
     """Record a claim that the caller has found free, ending the `rivals` it overrides."""
     own = [held for held in draft.list_clashing(area) if held.is_held_by(agent)]
     previous = next((held for held in (*own, *rivals) if held.area.is_same(area)), None)
     for rival in rivals:
         if rival is not previous:
             end_claim(draft, rival, "force", by=agent)
-    fields = {"force": False, **terms}
+    fields: ClaimTerms = {"force": False, **terms}
     if previous:
         draft.ended_claims.add(previous.seq)
         area = replace(area, path=previous.area.path)
         fields["previous"] = previous.to_entry()
     if previous and previous.is_held_by(agent):
-        for field in ("reason", "for"):
-            fields[field] = fields.get(field) or previous.event.get(field)
+        fields["reason"] = fields.get("reason") or previous.event.get("reason")
+        fields["for"] = fields.get("for") or previous.event.get("for")
     place = draft.layout.find_place()
     if place and not own:
         _remark_on_unmerged_work(draft, area, place[0])
     if place and fields.get("via") != "give":
         fields["checkout"], fields["branch"] = place
-    return draft.add(
-        "claim_update" if previous else "claim",
-        {"agent": agent, **identify_claim(draft, area), **fields},
-    )
+    event: ClaimEvent = {
+        "ts": draft.ts,
+        "action": "claim_update" if previous else "claim",
+        "agent": agent,
+        **identify_claim(draft, area),
+        **fields,
+    }
+    return draft.add(event)
 
 
-def make_lease(draft: Draft, ttl_seconds: float | None) -> Event:
+def make_lease(draft: Draft, ttl_seconds: float | None) -> ClaimTerms:
     if ttl_seconds is None:
         return {}
     if not 0 < ttl_seconds <= DURATION_SECONDS_MAX:
@@ -108,7 +112,7 @@ def make_lease(draft: Draft, ttl_seconds: float | None) -> Event:
 
 def renew(
     draft: Draft, agent: str, areas: Sequence[Area], ttl_seconds: float | None
-) -> list[Event]:
+) -> list[ClaimEvent]:
     """Restart the leases on `areas`, or all of the agent's leases where none is named."""
     held = draft.state.list_claims(draft.ts, agent=draft.spell(agent))
     chosen = [] if areas else [own for own in held if own.expires_at]
@@ -125,24 +129,23 @@ def renew(
     return [renew_claim(draft, own, ttl_seconds) for own in chosen]
 
 
-def renew_claim(draft: Draft, held: Claim, ttl_seconds: float | None = None) -> Event:
-    kept = ("reason", "for", "shared", "auto", "checkout", "branch")
+def renew_claim(draft: Draft, held: Claim, ttl_seconds: float | None = None) -> ClaimEvent:
     seconds = held.event.get("ttlSeconds") if ttl_seconds is None else ttl_seconds
-    return draft.add(
-        "claim_update",
-        {
-            "agent": held.agent,
-            **identify_claim(draft, held.area),
-            "force": False,
-            "via": "renew",
-            "since": held.since,
-            **{field: held.event.get(field) for field in kept},
-            **make_lease(draft, seconds),
-        },
-    )
+    event: ClaimEvent = {
+        "ts": draft.ts,
+        "action": "claim_update",
+        "agent": held.agent,
+        **identify_claim(draft, held.area),
+        "force": False,
+        "via": "renew",
+        "since": held.since,
+        **held.lasting_terms,
+        **make_lease(draft, seconds),
+    }
+    return draft.add(event)
 
 
-def give(draft: Draft, sender: str, recipient: str, area: Area, handoff: str | None) -> Event:
+def give(draft: Draft, sender: str, recipient: str, area: Area, handoff: str | None) -> ClaimEvent:
     """Move the sender's claims within `area` to the recipient, or take it for them if free."""
     reason = None
     for rival in list_rivals(draft, recipient, area):
@@ -163,7 +166,7 @@ def give(draft: Draft, sender: str, recipient: str, area: Area, handoff: str | N
     conflicts = list_conflicts(draft, recipient, [area])
     if conflicts:
         raise refuse_conflicts(conflicts, sender, draft.now, [draft.layout.locate(area)])
-    terms = {"via": "give", "by": sender, "for": handoff, "reason": reason}
+    terms: ClaimTerms = {"via": "give", "by": sender, "for": handoff, "reason": reason}
     return grant(draft, recipient, area, terms)
 
 
@@ -193,7 +196,7 @@ def _remark_on_unmerged_work(draft: Draft, area: Area, checkout: str) -> None:
         draft.remarks.append(
             make_line(
                 f"{release['area'].get('path')} was last released by {release['agent']} from "
-                f"{name_checkout(release['checkout'])}, on branch {release.get('branch')}. "
+                f"{name_checkout(str(release['checkout']))}, on branch {release.get('branch')}. "
                 "Its changes may not be merged yet."
             )
         )

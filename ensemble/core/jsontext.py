@@ -10,7 +10,10 @@ from ensemble.core.text import UNSAFE_CODES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, TypeAlias
+
+    # Another program's JSON or TOML, whose shape is not ours to fix.
+    JsonObject: TypeAlias = dict[str, Any]
 
 _ESCAPES = {code: f"\\u{code:04x}" for code in UNSAFE_CODES if code >= 0x7F}
 # Anything nested deeper is written on one line, which needs less stack than parsing it did.

@@ -1,4 +1,4 @@
-"""Every size, wait and retry that the ledger bounds. `docs/limits.md` lists them."""
+"""The bounds on the ledger's own input and waits. A feature keeps its bounds in its folder."""
 
 BODY_BYTES_MAX = 1024 * 1024
 NAME_CHARS_MAX = 64
@@ -14,6 +14,7 @@ BRIEF_CHARS_MAX = 4000
 SEARCH_CHARS_MAX = 1000
 SUMMARY_CHARS_MAX = 96
 CONFLICTS_SHOWN_MAX = 10
+COUNT_MAX = 999
 
 LOCK_WAIT_SECONDS = 30.0
 READ_LOCK_WAIT_SECONDS = 3.0

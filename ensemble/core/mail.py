@@ -16,7 +16,15 @@ if TYPE_CHECKING:
 
     from ensemble.core.areas import Area
     from ensemble.core.draft import Draft
-    from ensemble.core.records import Event, Message
+    from ensemble.core.event_types import (
+        AckEvent,
+        DoneEvent,
+        NoteEvent,
+        Outcome,
+        SendEvent,
+        SendMarks,
+    )
+    from ensemble.core.records import Message
 
 _NOTICE_CHARS_MAX = 2000
 
@@ -34,68 +42,83 @@ def send(
     give: Sequence[Area] = (),
     new: bool = False,
     is_person: bool = False,
-    extra: Event | None = None,
-) -> Event:
-    """Send a message, with all that follows from it. `extra` fields go into the event."""
+    marks: SendMarks | None = None,
+    message_id: str | None = None,
+) -> SendEvent:
+    """Send a message, with all that follows from it. `marks` go into the event."""
     sender, recipient = draft.spell(sender), draft.spell(recipient)
-    fields = {"from": sender, "to": recipient, "type": check_type(kind), "body": check_body(body)}
+    kind, body = check_type(kind), check_body(body)
     key = None if key is None else check_text(key, "key", KEY_CHARS_MAX)
     earlier = draft.state.find_keyed_send(sender, key) if key else None
     if earlier:
-        if any(earlier[field] != value for field, value in fields.items()):
+        if (earlier["to"], earlier["type"], earlier["body"]) != (recipient, kind, body):
             draft.remarks.append("That key was used for a different message; nothing new was sent.")
         return earlier
     _check_recipient(draft, sender, recipient, new)
     parent = None if reply_to is None else require_message(draft.state, reply_to)
-    if parent is None and fields["type"] == "result":
+    if parent is None and kind == "result":
         parent = _infer_parent(draft, sender, recipient)
     is_open = parent is not None and parent["status"] != "done"
-    closes = parent is not None and is_open and _answers(draft, fields, parent, is_person)
-    event = draft.add(
-        "send",
-        {
-            **fields,
-            "messageId": draft.make_message_id(),
-            "replyTo": parent["messageId"] if parent else None,
-            "keepsOpen": (is_open and not closes and fields["type"] in TERMINAL) or None,
-            "refs": check_refs(refs),
-            "key": key or None,
-            **(extra or {}),
-        },
-    )
-    if parent and fields["type"] == "ack":
-        draft.add("ack", {"from": sender, "messageId": parent["messageId"]})
+    closes = parent is not None and is_open and _answers(draft, sender, kind, parent, is_person)
+    more: SendMarks = marks or {}
+    event: SendEvent = {
+        "ts": draft.ts,
+        "action": "send",
+        "from": sender,
+        "to": recipient,
+        "type": kind,
+        "body": body,
+        "messageId": message_id or draft.make_message_id(),
+        "replyTo": parent["messageId"] if parent else None,
+        "keepsOpen": (is_open and not closes and kind in TERMINAL) or None,
+        "refs": check_refs(refs),
+        "key": key or None,
+        **more,
+    }
+    draft.add(event)
+    if parent and kind == "ack":
+        _add_ack(draft, sender, parent, None)
     if parent and closes:
-        closing = {"body": f"auto-closed by {event['messageId']}"}
+        closing: Outcome = {"body": f"auto-closed by {event['messageId']}"}
         _end(draft, sender, parent, closing, told=recipient)
     if give:
         from ensemble.core import granting
 
-        handoff = event["messageId"] if fields["type"] in NEEDS_ANSWER else None
+        handoff = event["messageId"] if kind in NEEDS_ANSWER else None
         for area in give:
             granting.give(draft, sender, recipient, area, handoff)
     return event
 
 
-def note(
-    draft: Draft, sender: str, body: str, *, refs: Sequence[str] = (), extra: Event | None = None
-) -> Event:
-    fields = {"from": draft.spell(sender), "type": "note", "body": check_body(body)}
-    return draft.add("note", {**fields, "refs": check_refs(refs), **(extra or {})})
+def note(draft: Draft, sender: str, body: str, *, refs: Sequence[str] = ()) -> NoteEvent:
+    event: NoteEvent = {
+        "ts": draft.ts,
+        "action": "note",
+        "from": draft.spell(sender),
+        "type": "note",
+        "body": check_body(body),
+        "refs": check_refs(refs),
+    }
+    return draft.add(event)
 
 
-def ack(draft: Draft, sender: str, message_id: str, body: str = "") -> Event:
+def ack(draft: Draft, sender: str, message_id: str, body: str = "") -> AckEvent:
     message = require_message(draft.state, message_id)
     if message["status"] == "done" and message["type"] in NEEDS_ANSWER:
         draft.remarks.append(f"{message['messageId']} was already ended by {message['doneBy']}.")
-    return draft.add(
-        "ack",
-        {
-            "from": draft.spell(sender),
-            "messageId": message["messageId"],
-            "body": check_body(body, required=False).strip() or None,
-        },
-    )
+    remark = check_body(body, required=False).strip() or None
+    return _add_ack(draft, draft.spell(sender), message, remark)
+
+
+def _add_ack(draft: Draft, sender: str, message: Message, body: str | None) -> AckEvent:
+    event: AckEvent = {
+        "ts": draft.ts,
+        "action": "ack",
+        "from": sender,
+        "messageId": message["messageId"],
+        "body": body,
+    }
+    return draft.add(event)
 
 
 def done(
@@ -106,8 +129,8 @@ def done(
     *,
     failed: bool = False,
     refs: Sequence[str] = (),
-) -> Event:
-    fields = {
+) -> DoneEvent:
+    fields: Outcome = {
         "body": check_body(body, required=False).strip() or None,
         "failed": failed or None,
         "refs": check_refs(refs),
@@ -137,27 +160,34 @@ def check_refs(refs: Sequence[str]) -> list[str] | None:
 
 
 def _end(
-    draft: Draft, sender: str, message: Message, fields: Event, told: str | None = None
-) -> Event:
+    draft: Draft, sender: str, message: Message, fields: Outcome, told: str | None = None
+) -> DoneEvent:
     """End a message, free its claims, and make sure that a handoff's requester hears of it."""
     message_id, requester = message["messageId"], message["from"]
-    event = draft.add("done", {"from": sender, "messageId": message_id, **fields})
+    event: DoneEvent = {
+        "ts": draft.ts,
+        "action": "done",
+        "from": sender,
+        "messageId": message_id,
+        **fields,
+    }
+    draft.add(event)
     release_for(draft, message_id, sender)
     is_news = message["type"] == "handoff" and message["status"] != "done"
     if is_news and requester and not any(is_same_name(requester, one) for one in (sender, told)):
         outcome = "failed" if event.get("failed") else "done"
-        detail = f": {shorten(event['body'], _NOTICE_CHARS_MAX)}" if event.get("body") else "."
+        detail = f": {shorten(body, _NOTICE_CHARS_MAX)}" if (body := event.get("body")) else "."
         text = f"{sender} marked your handoff {message_id} {outcome}{detail}"
         draft.add_notice(sender, requester, text, replyTo=message_id, refs=event.get("refs"))
     return event
 
 
-def _answers(draft: Draft, reply: Event, parent: Message, is_person: bool) -> bool:
+def _answers(draft: Draft, sender: str, kind: str, parent: Message, is_person: bool) -> bool:
     """Tell whether a reply ends the open message that it names."""
-    sender, is_asker = reply["from"], is_same_name(reply["from"], parent["from"])
-    if reply["type"] not in ("result", "note"):
+    is_asker = is_same_name(sender, parent["from"])
+    if kind not in ("result", "note"):
         return False
-    if reply["type"] == "note" and (parent["type"] == "handoff" or is_asker):
+    if kind == "note" and (parent["type"] == "handoff" or is_asker):
         return False
     speaks_for_person = is_person or is_asker or is_same_name(sender, HUMAN)
     if is_same_name(parent["to"], HUMAN) and not speaks_for_person:

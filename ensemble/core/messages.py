@@ -6,85 +6,116 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from ensemble.core.records import Event, Message
+    from ensemble.core.event_types import AckEvent, DoneEvent, Mention, SendEvent
+    from ensemble.core.records import Acknowledgement, Message, Step
 
 TYPES = ("handoff", "question", "blocker", "note", "result", "ack")
 NEEDS_ANSWER = ("handoff", "question", "blocker")
 TERMINAL = ("note", "result", "ack")
 
 
-def make_handle(send: Event) -> str:
+def make_handle(send: SendEvent) -> str:
     """Identify a sent message. The oldest ledgers gave no ids, so their time stands in."""
-    return str(send.get("messageId") or f"@{send['ts']}")
+    return send.get("messageId") or f"@{send['ts']}"
 
 
-def closes_parent(reply: Event) -> bool:
+def closes_parent(reply: SendEvent) -> bool:
     """In v1 every terminal reply closes its parent; an event says so where it does not."""
     return reply["type"] in TERMINAL and not reply.get("keepsOpen")
 
 
-def fold_message(handle: str, events: Iterable[Event]) -> Message:
+def fold_message(handle: str, events: Iterable[Mention]) -> Message:
     """Build the record of one message from its events, in journal order."""
     message: Message | None = None
     for event in events:
-        action = event["action"]
-        if action == "send" and make_handle(event) == handle:
-            message = _start(handle, event["ts"], event)
-            continue
-        is_reply = action == "send" and event.get("replyTo") == handle
-        if not is_reply and action not in ("ack", "done"):
-            continue
-        message = message or _start(handle, event["ts"], None)
-        step = {"ts": event["ts"], "from": event["from"]}
-        if is_reply:
-            reply = {"messageId": event.get("messageId"), "type": event["type"]}
-            message["events"].append({"action": "reply", **step, **reply})
-            if closes_parent(event) and message["status"] != "done":
-                _close(message, event, f"replied by {event.get('messageId')}")
-            continue
-        if event.get("body"):
-            step["body"] = event["body"]
-        message["events"].append({"action": action, **step})
-        if action == "done":
-            _close(message, event, event.get("body"))
-        else:
-            message["ackedBy"].append(step)
-            if message["status"] != "done":
-                message["status"] = "acked"
+        if event["action"] == "send" and make_handle(event) == handle:
+            message = _start(handle, event)
+        elif event["action"] == "send" and event.get("replyTo") == handle:
+            message = message or _make_stand_in(handle, event["ts"])
+            _add_reply(message, event)
+        elif event["action"] == "ack" or event["action"] == "done":
+            message = message or _make_stand_in(handle, event["ts"])
+            _add_answer(message, event)
     assert message is not None
     return message
 
 
-def _start(handle: str, ts: str, send: Event | None) -> Message:
-    fields = send or {}
-    message: Message = {
+def _make_stand_in(handle: str, ts: str) -> Message:
+    """Give the record of a message of which nothing is known but its id."""
+    return {
         "messageId": handle,
         "ts": ts,
-        "from": fields.get("from"),
-        "to": fields.get("to"),
-        "type": fields.get("type"),
-        "body": fields.get("body"),
-        "replyTo": fields.get("replyTo"),
-        "status": "open" if send else "unknown",
+        "from": None,
+        "to": None,
+        "type": None,
+        "body": None,
+        "replyTo": None,
+        "status": "unknown",
         "ackedBy": [],
         "doneBy": None,
         "doneAt": None,
         "readAt": None,
         "events": [],
     }
-    if send is None:
-        return message
-    parent = {"replyTo": send["replyTo"]} if send.get("replyTo") else {}
-    message["events"].append({"action": "send", "ts": ts, "from": send["from"], **parent})
+
+
+def _start(handle: str, send: SendEvent) -> Message:
+    step: Step = {"action": "send", "ts": send["ts"], "from": send["from"]}
+    if parent := send.get("replyTo"):
+        step["replyTo"] = parent
+    message: Message = {
+        **_make_stand_in(handle, send["ts"]),
+        "from": send["from"],
+        "to": send["to"],
+        "type": send["type"],
+        "body": send["body"],
+        "replyTo": parent,
+        "status": "open",
+        "events": [step],
+    }
     if send["type"] in TERMINAL:
         _close(message, send, "terminal message type")
-    for field in ("refs", "about", "notice", "mirrored", "kind"):
-        if send.get(field):
-            message[field] = send[field]
+    if refs := send.get("refs"):
+        message["refs"] = refs
+    if about := send.get("about"):
+        message["about"] = about
+    if send.get("notice"):
+        message["notice"] = True
+    if send.get("mirrored"):
+        message["mirrored"] = True
+    if kind := send.get("kind"):
+        message["kind"] = kind
     return message
 
 
-def _close(message: Message, event: Event, body: str | None) -> None:
+def _add_reply(message: Message, reply: SendEvent) -> None:
+    message["events"].append(
+        {
+            "action": "reply",
+            "ts": reply["ts"],
+            "from": reply["from"],
+            "messageId": reply.get("messageId"),
+            "type": reply["type"],
+        }
+    )
+    if closes_parent(reply) and message["status"] != "done":
+        _close(message, reply, f"replied by {reply.get('messageId')}")
+
+
+def _add_answer(message: Message, event: AckEvent | DoneEvent) -> None:
+    receipt: Acknowledgement = {"ts": event["ts"], "from": event["from"]}
+    if body := event.get("body"):
+        receipt["body"] = body
+    message["events"].append({"action": event["action"], **receipt})
+    if event["action"] == "done":
+        _close(message, event, body)
+    else:
+        message["ackedBy"].append(receipt)
+        if message["status"] != "done":
+            message["status"] = "acked"
+
+
+def _close(message: Message, event: Mention, body: str | None) -> None:
     message["status"] = "done"
     message["doneBy"] = event["from"]
     message["doneAt"] = event["ts"]

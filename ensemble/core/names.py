@@ -6,6 +6,7 @@ from ensemble.core.errors import EnsembleError
 from ensemble.core.limits import NAME_CHARS_MAX
 from ensemble.core.text import shorten
 
+ROOT_VARIABLE = "PI_ENSEMBLE_ROOT"
 HUMAN = "human"
 ID_PREFIX = "msg_"
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
-    from typing import Any
+    from ensemble.core.event_types import Mention
+    from ensemble.core.records import Message
 
 _SEPARATORS = str.maketrans(dict.fromkeys('`"<>,;|', " "))
 _BARE_EXTENSIONS = (
@@ -20,11 +20,16 @@ def is_url(text: str) -> bool:
     return bool(mark and rest) and scheme.replace("+", "").isalnum()
 
 
-def find_pointers(entry: Mapping[str, Any]) -> list[str]:
+def find_pointers(entry: Mention | Message) -> list[str]:
     """List an entry's `refs`, then whatever in its body looks like a path or a URL."""
-    text = (entry.get("body") or "").replace("](", " ").translate(_SEPARATORS)
-    words = (_trim(word) for word in text.split())
-    return list(dict.fromkeys([*(entry.get("refs") or ()), *filter(_is_pointer, words)]))
+    found = find_text_pointers(entry.get("body") or "")
+    refs = entry.get("refs")
+    return list(dict.fromkeys([*(refs if isinstance(refs, list) else ()), *found]))
+
+
+def find_text_pointers(text: str) -> list[str]:
+    words = map(_trim, text.replace("](", " ").translate(_SEPARATORS).split())
+    return list(dict.fromkeys(filter(_is_pointer, words)))
 
 
 def _trim(word: str) -> str:

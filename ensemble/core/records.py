@@ -2,13 +2,29 @@
 
 from __future__ import annotations
 
-from typing import Any, TypeAlias, TypedDict
+from collections.abc import Mapping
+from typing import TypedDict
 
-Event: TypeAlias = dict[str, Any]
-"""A journal event, as in `docs/file-format.md`."""
+from ensemble.core.claim_records import ClaimEntry, ClaimReport, PlacedClaim
+from ensemble.core.event_types import Authored, JournalRecord, NoteEvent, Stamped
 
-Report: TypeAlias = dict[str, Any]
-"""A JSON object whose keys the producing function documents."""
+
+class _StepDetails(TypedDict, total=False):
+    body: str
+    replyTo: str
+    messageId: str | None
+    type: str
+
+
+class Acknowledgement(Stamped, Authored, _StepDetails):
+    """Who acked a message, and when."""
+
+
+class Step(Acknowledgement):
+    """Something that happened to a message: `send`, `reply`, `ack` or `done`."""
+
+    action: str
+
 
 _Envelope = TypedDict(
     "_Envelope",
@@ -21,11 +37,11 @@ _Envelope = TypedDict(
         "body": str | None,
         "replyTo": str | None,
         "status": str,
-        "ackedBy": list[Event],
+        "ackedBy": list[Acknowledgement],
         "doneBy": str | None,
         "doneAt": str | None,
         "readAt": str | None,
-        "events": list[Event],
+        "events": list[Step],
     },
 )
 
@@ -62,21 +78,22 @@ class AgentStatus(TypedDict):
     lastReadAt: str | None
     oldestPendingAt: str | None
     newestPendingAt: str | None
-    state: Report
+    # What its `state.json` holds, where people may keep keys of their own.
+    state: Mapping[str, object]
 
 
 class Status(TypedDict):
     root: str
     version: int
     agents: list[AgentStatus]
-    worktrees: dict[str, Report]
+    worktrees: dict[str, ClaimEntry]
 
 
 class TimelineRow(TypedDict):
-    ts: str | None
-    action: str | None
+    ts: object
+    action: object
     summary: str
-    record: Event
+    record: JournalRecord
 
 
 class Overview(TypedDict):
@@ -86,7 +103,7 @@ class Overview(TypedDict):
     pending: list[AgentStatus]
     unread: list[AgentStatus]
     stale: list[AgentStatus]
-    claims: list[Report]
+    claims: list[PlacedClaim]
     openMessages: list[Message]
     recent: list[TimelineRow]
 
@@ -108,7 +125,7 @@ class _Finding(TypedDict):
 class Check(_Finding, total=False):
     """One finding of `doctor`. `status` is `pass`, `info`, `warn` or `fail`."""
 
-    details: list[Any]
+    details: list[object]
 
 
 class Diagnosis(TypedDict):
@@ -121,8 +138,8 @@ class Diagnosis(TypedDict):
 class Thread(TypedDict):
     message: Message
     thread: list[Message]
-    notes: list[Event]
-    claims: list[Report]
+    notes: list[NoteEvent]
+    claims: list[ClaimReport]
     pointers: list[str]
 
 
@@ -141,10 +158,54 @@ class Brief(TypedDict):
     unread: int
 
 
+class _EntryMarks(TypedDict, total=False):
+    failed: bool
+    mirrored: bool
+    kind: str
+    # Of a request.
+    type: str | None
+    status: str
+    state: str
+    # Of a result.
+    pointers: list[str]
+
+
+class StoryEntry(Stamped, Authored, _EntryMarks):
+    messageId: str | None
+    to: str | None
+    body: str
+    about: str | None
+
+
+class NextStep(TypedDict):
+    agent: str
+    action: str
+    messageId: str
+    body: str | None
+    paths: list[str]
+    command: str
+
+
 class Story(TypedDict):
-    requested: list[Report]
-    owned: list[Report]
-    results: list[Report]
-    unresolved: list[Report]
-    next: list[Report]
-    notes: list[Report]
+    requested: list[StoryEntry]
+    owned: list[ClaimReport]
+    results: list[StoryEntry]
+    unresolved: list[StoryEntry]
+    next: list[NextStep]
+    notes: list[StoryEntry]
+
+
+class Joining(TypedDict):
+    """What `connect` did."""
+
+    url: str
+    name: str
+    pushed: int
+    pulled: int
+    archivedTo: str | None
+
+
+class Leaving(TypedDict):
+    wasConnected: bool
+    url: str | None
+    name: str | None

@@ -13,38 +13,52 @@ if TYPE_CHECKING:
     from ensemble.core.areas import Area
     from ensemble.core.claims import Claim
     from ensemble.core.draft import Draft
-    from ensemble.core.records import Event
+    from ensemble.core.event_types import ClaimSubject, ClaimTerms, ReleaseEvent
 
 
-def identify_claim(draft: Draft, area: Area) -> Event:
-    """The fields that say what an event is about: `path` for v1, `area` for everything else."""
-    resource = {"resource": area.path} if area.checkout == RESOURCE else {}
-    return {"path": draft.layout.locate(area), **resource, "area": area.to_json()}
+def identify_claim(draft: Draft, area: Area) -> ClaimSubject:
+    subject: ClaimSubject = {"path": draft.layout.locate(area)}
+    if area.checkout == RESOURCE:
+        subject["resource"] = area.path
+    return {**subject, "area": area.to_json()}
 
 
-def end_claim(draft: Draft, claim: Claim, via: str | None = None, **fields: object) -> Event:
+def end_claim(
+    draft: Draft,
+    claim: Claim,
+    via: str | None = None,
+    *,
+    agent: str | None = None,
+    by: str | None = None,
+    force: bool = False,
+) -> ReleaseEvent:
     """Record the end of `claim`. `via` gives the cause where its holder did not release it."""
     draft.ended_claims.add(claim.seq)
-    event = {
-        "agent": claim.agent,
-        **identify_claim(draft, claim.area),
+    terms: ClaimTerms = {
         "previous": claim.to_entry(),
-        "force": via in ("force", "retire"),
+        "force": force or via in ("force", "retire"),
         "via": via,
         "checkout": claim.event.get("checkout"),
         "branch": claim.event.get("branch"),
-        **fields,
+        "by": by,
+    }
+    event: ReleaseEvent = {
+        "ts": draft.ts,
+        "action": "release",
+        "agent": agent or claim.agent,
+        **identify_claim(draft, claim.area),
+        **terms,
     }
     place = draft.layout.find_place()
     if place and via in (None, "give") and claim.is_held_by(event["agent"]):
         event["checkout"], event["branch"] = place
-    return draft.add("release", event)
+    return draft.add(event)
 
 
-def release(draft: Draft, agent: str, areas: Sequence[Area], *, force: bool) -> list[Event]:
+def release(draft: Draft, agent: str, areas: Sequence[Area], *, force: bool) -> list[ReleaseEvent]:
     """Release the claims on exactly these areas. One that nobody holds is no error."""
     agent = draft.spell(agent)
-    events = []
+    events: list[ReleaseEvent] = []
     for area in areas:
         touching = draft.list_clashing(area)
         named = [claim for claim in touching if claim.area.has_same_path(area)]
@@ -54,8 +68,9 @@ def release(draft: Draft, agent: str, areas: Sequence[Area], *, force: bool) -> 
         if not named:
             _refuse_part(agent, area, [c for c in touching if force or c.is_held_by(agent)], force)
             draft.remarks.append(make_line(f"{agent} held no claim on {area.label}."))
-            nothing = {"agent": agent, **identify_claim(draft, area), "force": force}
-            events.append({"ts": draft.ts, "action": "release", **nothing})
+            subject = identify_claim(draft, area)
+            terms: ClaimTerms = {"force": force}
+            events.append({"ts": draft.ts, "action": "release", "agent": agent, **subject, **terms})
         for claim in named if force else own:
             events += _release_held(draft, agent, [claim], force)
     return events
@@ -63,7 +78,7 @@ def release(draft: Draft, agent: str, areas: Sequence[Area], *, force: bool) -> 
 
 def release_listed(
     draft: Draft, agent: str, holder: str, positions: Collection[int]
-) -> list[Event]:
+) -> list[ReleaseEvent]:
     """Force the release of exactly these claims, named by their positions in the journal.
 
     Releasing by path would also hit those who share it, or whoever has taken it since.
@@ -79,7 +94,9 @@ def release_listed(
     return _release_held(draft, draft.spell(agent), chosen, True)
 
 
-def _release_held(draft: Draft, agent: str, claims: Sequence[Claim], force: bool) -> list[Event]:
+def _release_held(
+    draft: Draft, agent: str, claims: Sequence[Claim], force: bool
+) -> list[ReleaseEvent]:
     """End one holder's claims, and tell it if another did that."""
     events = [end_claim(draft, claim, agent=agent, force=force) for claim in claims]
     if not claims[0].is_held_by(agent):
@@ -90,7 +107,7 @@ def _release_held(draft: Draft, agent: str, claims: Sequence[Claim], force: bool
     return events
 
 
-def release_all(draft: Draft, agent: str) -> list[Event]:
+def release_all(draft: Draft, agent: str) -> list[ReleaseEvent]:
     held = draft.state.list_claims(draft.ts, agent=draft.spell(agent))
     return [end_claim(draft, claim) for claim in held]
 
@@ -99,9 +116,9 @@ def release_for(draft: Draft, message_id: str, by: str) -> None:
     """End the claims that were given or taken for a message."""
     for claim in draft.state.list_claims(draft.ts, handoff=message_id):
         if claim.seq not in draft.ended_claims:
-            place = draft.layout.find_place() if claim.is_held_by(by) else None
-            where = {"checkout": place[0], "branch": place[1]} if place else {}
-            end_claim(draft, claim, "done", **where)
+            event = end_claim(draft, claim, "done")
+            if claim.is_held_by(by) and (place := draft.layout.find_place()):
+                event["checkout"], event["branch"] = place
 
 
 def record_lapses(draft: Draft) -> None:

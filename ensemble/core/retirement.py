@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
+from ensemble.core.agents import Agent
+from ensemble.core.draft import Draft
 from ensemble.core.errors import EnsembleError
+from ensemble.core.event_types import RetireEvent
 from ensemble.core.limits import REASON_CHARS_MAX
 from ensemble.core.names import check_name
 from ensemble.core.releasing import end_claim
+from ensemble.core.state import State
 from ensemble.core.text import check_text
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from ensemble.core.agents import Agent
-    from ensemble.core.draft import Draft
-    from ensemble.core.records import Event
-    from ensemble.core.state import State
 
 
 def require_agents(state: State, names: Sequence[str]) -> list[Agent]:
@@ -33,7 +30,7 @@ def require_agents(state: State, names: Sequence[str]) -> list[Agent]:
     return list(agents.values())
 
 
-def retire(draft: Draft, names: Sequence[str], by: str, reason: str) -> list[Event]:
+def retire(draft: Draft, names: Sequence[str], by: str, reason: str) -> list[RetireEvent]:
     """Archive agents, free their claims, and tell whoever still waits for them."""
     by = draft.spell(by)
     reason = check_text(reason, "reason", REASON_CHARS_MAX).strip()
@@ -58,18 +55,18 @@ def _tell_requesters(draft: Draft, agent: Agent, by: str, leaving: set[str]) -> 
             draft.add_notice(by, requester, f"{text} {advice}", about=ids[0])
 
 
-def _archive(draft: Draft, agent: Agent, by: str, reason: str) -> Event:
+def _archive(draft: Draft, agent: Agent, by: str, reason: str) -> RetireEvent:
     held = draft.state.list_claims(draft.ts, agent=agent.name)
     released = [end_claim(draft, claim, "retire")["path"] for claim in held]
     stamp = draft.ts.replace(":", "-").replace(".", "-")
-    return draft.add(
-        "retire",
-        {
-            "agent": agent.name,
-            "by": by,
-            "reason": reason or None,
-            "pendingMessages": agent.pending,
-            "releasedClaims": released,
-            "archivedTo": f"{draft.layout.ledger}/agents/.retired/{agent.name}.{stamp}",
-        },
-    )
+    event: RetireEvent = {
+        "ts": draft.ts,
+        "action": "retire",
+        "agent": agent.name,
+        "by": by,
+        "reason": reason or None,
+        "pendingMessages": agent.pending,
+        "releasedClaims": released,
+        "archivedTo": f"{draft.layout.ledger}/agents/.retired/{agent.name}.{stamp}",
+    }
+    return draft.add(event)

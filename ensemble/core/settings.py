@@ -3,62 +3,77 @@
 from __future__ import annotations
 
 from ensemble.core.errors import EnsembleError
+from ensemble.core.frozen import Frozen, replace
 from ensemble.core.times import parse_duration
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ensemble.core.records import Report
+    from collections.abc import Sequence
 
 PROTOCOL_VERSION = 1
 GUARD_MODES = ("off", "warn", "block", "strict")
-
-DEFAULTS: Report = {
-    "version": PROTOCOL_VERSION,
-    "default_agent": None,
-    "guard": "block",
-    "auto_claim": True,
-    "wake": True,
-    "mirror": True,
-    "mirror_rules": (),
-    "ack_within": 600.0,
-}
-_SWITCHES = ("auto_claim", "wake", "mirror")
 _POSITIONS = {"on": True, "true": True, "yes": True, "off": False, "false": False, "no": False}
 
 
-def check_setting(key: str, value: object) -> object:
-    """Return the value in its canonical form: a bool for a switch, seconds for a duration.
+class Settings(Frozen):
+    """Each field is a key of the file, with its default."""
 
-    Unknown keys pass through.
-    """
+    guard: str = "block"
+    auto_claim: bool = True
+    wake: bool = True
+    mirror: bool = True
+    # The mirror checks these itself, so that a bad one stops nothing else.
+    mirror_rules: Sequence[object] = ()
+    ack_within: float = 600.0
+    # The keys of the file that mean nothing here.
+    unknown_keys: tuple[str, ...] = ()
+
+
+def apply_setting(settings: Settings, key: str, value: object) -> Settings:
+    """Give `settings` with one line of the file applied."""
+    if key not in (*Settings.FIELDS, "version", "default_agent"):
+        return replace(settings, unknown_keys=(*settings.unknown_keys, key))
     if value is None:
-        return DEFAULTS.get(key)
-    if key == "version":
-        return _check_version(value)
+        return settings
     word = str(value).strip().lower()
-    if key == "guard":
-        # YAML reads a bare `off` as false.
-        mode = "off" if value is False else word
-        if mode not in GUARD_MODES:
-            raise _refuse(key, value, "off, warn, block or strict")
-        return mode
-    if key in _SWITCHES:
-        if word not in _POSITIONS:
-            raise _refuse(key, value, "on or off")
-        return _POSITIONS[word]
-    if key == "mirror_rules" and not isinstance(value, list):
-        raise _refuse(key, value, "a list of rules")
-    return parse_duration(word) if key == "ack_within" else value
+    match key:
+        case "version":
+            _check_version(value)
+        case "guard":
+            # YAML reads a bare `off` as false.
+            mode = "off" if value is False else word
+            if mode not in GUARD_MODES:
+                raise _refuse(key, value, "off, warn, block or strict")
+            return replace(settings, guard=mode)
+        case "auto_claim":
+            return replace(settings, auto_claim=_read_switch(key, value))
+        case "wake":
+            return replace(settings, wake=_read_switch(key, value))
+        case "mirror":
+            return replace(settings, mirror=_read_switch(key, value))
+        case "mirror_rules":
+            if not isinstance(value, list):
+                raise _refuse(key, value, "a list of rules")
+            return replace(settings, mirror_rules=value)
+        case "ack_within":
+            return replace(settings, ack_within=parse_duration(word))
+    return settings
 
 
-def _check_version(value: object) -> int:
+def _read_switch(key: str, value: object) -> bool:
+    position = _POSITIONS.get(str(value).strip().lower())
+    if position is None:
+        raise _refuse(key, value, "on or off")
+    return position
+
+
+def _check_version(value: object) -> None:
     if str(value) != str(PROTOCOL_VERSION):
         raise EnsembleError(
             "bad_config",
             f"version is {value!r}, and this program reads version {PROTOCOL_VERSION}",
             hint="Upgrade ensemble if a newer one wrote this ledger; else set `version: 1`.",
         )
-    return PROTOCOL_VERSION
 
 
 def _refuse(key: str, value: object, expected: str) -> EnsembleError:

@@ -7,7 +7,8 @@ from typing import Protocol
 from ensemble.core.agents import Agent
 from ensemble.core.areas import Area
 from ensemble.core.claims import Claim
-from ensemble.core.records import Event, Message
+from ensemble.core.event_types import ReleaseEvent, SendEvent
+from ensemble.core.records import Message
 
 
 class State(Protocol):
@@ -23,7 +24,7 @@ class State(Protocol):
 
     def match_ids(self, prefix: str) -> list[str]: ...
 
-    def find_keyed_send(self, sender: str, key: str) -> Event | None: ...
+    def find_keyed_send(self, sender: str, key: str) -> SendEvent | None: ...
 
     def list_open(
         self,
@@ -43,4 +44,4 @@ class State(Protocol):
 
     def list_lapsed(self, now: str) -> list[Claim]: ...
 
-    def find_foreign_release(self, area: Area, checkout: str) -> Event | None: ...
+    def find_foreign_release(self, area: Area, checkout: str) -> ReleaseEvent | None: ...

@@ -2,24 +2,26 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
+from typing import TypeAlias
+
+from ensemble.core.claim_records import ClaimReport
+from ensemble.core.event_types import DoneEvent, NoteEvent
 from ensemble.core.messages import describe_state
 from ensemble.core.names import is_same_name
 from ensemble.core.pointers import find_pointers
+from ensemble.core.records import Message, NextStep, Story, StoryEntry
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
-
-    from ensemble.core.records import Event, Message, Report, Story
+_Told: TypeAlias = Message | NoteEvent | DoneEvent
 
 _RECENT_NOTES = 20
 
 
 def tell_story(
     messages: Iterable[Message],
-    notes: Iterable[Event],
-    endings: Iterable[Event],
-    claims: Sequence[Report],
+    notes: Iterable[NoteEvent],
+    endings: Iterable[DoneEvent],
+    claims: Sequence[ClaimReport],
     retired: set[str],
     agent: str | None,
 ) -> Story:
@@ -47,14 +49,15 @@ def tell_story(
         for claim in claims
         if concerns(claim["agent"], claim.get("for")) or claim["agent"].lower() in workers
     ]
-    progress = [dict(one) for one in mail if one["type"] == "note" and not one.get("notice")]
-    results = [
-        *(dict(one) for one in mail if one["type"] == "result"),
+    progress = [one for one in mail if one["type"] == "note" and not one.get("notice")]
+    spoken: list[NoteEvent | Message] = [*posts, *progress]
+    results: list[_Told] = [
+        *(one for one in mail if one["type"] == "result"),
         *(one for one in endings if one["messageId"] in ids and _has_outcome(one)),
-        *(one for one in (*posts, *progress) if one.get("refs") or _is_mirrored_result(one)),
+        *(one for one in spoken if one.get("refs") or _is_mirrored_result(one)),
     ]
     open_ids = {message["messageId"] for message in waiting}
-    remarks = sorted([*posts, *progress], key=lambda one: str(one["ts"]))
+    remarks = sorted(spoken, key=lambda one: str(one["ts"]))
     first_recent = len(remarks) - _RECENT_NOTES
     # Nothing ever closes a mirrored note, so one about no handoff counts only while it is recent.
     obstacles = [
@@ -84,15 +87,16 @@ def tell_story(
     }
 
 
-def _find_subject(entry: Event) -> str | None:
-    return entry.get("replyTo") or entry.get("about")
+def _find_subject(entry: _Told) -> str | None:
+    subject = entry.get("replyTo") or entry.get("about")
+    return str(subject) if subject else None
 
 
-def _has_outcome(ending: Event) -> bool:
+def _has_outcome(ending: DoneEvent) -> bool:
     return bool(ending.get("failed") or find_pointers(ending))
 
 
-def _is_mirrored_result(entry: Event) -> bool:
+def _is_mirrored_result(entry: _Told) -> bool:
     if not entry.get("mirrored"):
         return False
     return entry.get("kind") in ("result", "finish") or (
@@ -100,29 +104,38 @@ def _is_mirrored_result(entry: Event) -> bool:
     )
 
 
-def _report_entry(entry: Event) -> Report:
+def _report_entry(entry: _Told) -> StoryEntry:
     is_ending = entry.get("action") == "done"
-    report = {
-        "messageId": None if is_ending else entry.get("messageId"),
+    handle, recipient = entry.get("messageId"), entry.get("to")
+    report: StoryEntry = {
+        "messageId": str(handle) if handle and not is_ending else None,
         "ts": entry["ts"],
-        "from": entry["from"],
-        "to": entry.get("to"),
+        "from": str(entry["from"]),
+        "to": str(recipient) if recipient else None,
         "body": entry.get("body") or "",
-        "about": entry["messageId"] if is_ending else _find_subject(entry),
+        "about": str(handle) if is_ending else _find_subject(entry),
     }
-    return report | {key: entry[key] for key in ("failed", "mirrored", "kind") if entry.get(key)}
+    if entry.get("failed"):
+        report["failed"] = True
+    if entry.get("mirrored"):
+        report["mirrored"] = True
+    if kind := entry.get("kind"):
+        report["kind"] = str(kind)
+    return report
 
 
-def _report_request(message: Message) -> Report:
+def _report_request(message: Message) -> StoryEntry:
     return {
-        **_report_entry(dict(message)),
+        **_report_entry(message),
         "type": message["type"],
         "status": message["status"],
         "state": describe_state(message),
     }
 
 
-def _list_next(waiting: list[Message], owned: list[Report], retired: set[str]) -> list[Report]:
+def _list_next(
+    waiting: list[Message], owned: list[ClaimReport], retired: set[str]
+) -> list[NextStep]:
     clearers = {one["replyTo"]: one["to"] for one in reversed(waiting) if one["type"] == "blocker"}
     labels: dict[tuple[str, str | None], list[str]] = {}
     for claim in owned:
@@ -137,7 +150,7 @@ def _list_next(waiting: list[Message], owned: list[Report], retired: set[str]) -
 
 def _report_next(
     message: Message, clearer: str | None, paths: list[str], retired: set[str]
-) -> Report:
+) -> NextStep:
     message_id, worker = message["messageId"], str(message["to"])
     agent, verb = worker, "answer"
     if worker.lower() in retired:

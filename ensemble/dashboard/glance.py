@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from ensemble.core.claims import Claim, trim_history
 from ensemble.core.errors import EnsembleError
 from ensemble.core.events import find_subject
 from ensemble.core.names import HUMAN
@@ -15,13 +16,26 @@ from ensemble.dashboard.rules.claim_tree import grow_tree
 from ensemble.dashboard.rules.feed import describe_event, make_excerpt
 from ensemble.dashboard.rules.lanes import lay_out_lanes
 from ensemble.store import glance_queries
+from ensemble.store.project import Project
+from ensemble.store.snapshot import Snapshot
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ensemble.core.claims import Claim
-    from ensemble.core.records import Report
-    from ensemble.store.project import Project
-    from ensemble.store.snapshot import Snapshot
+    from typing import TypeVar
+
+    from ensemble.dashboard.rules.records import (
+        AgentCard,
+        Counts,
+        FeedEntry,
+        Glance,
+        ListedClaim,
+        Need,
+        Outline,
+        RosterEntry,
+    )
+
+    _T = TypeVar("_T", Need, Outline)
+
 
 NEEDS_PER_KIND_MAX = 20
 AGENTS_MAX = 50
@@ -33,7 +47,7 @@ _SUBJECT_CHARS_MAX = 48
 REFRESH_SECONDS = 1.0
 
 
-def take_glance(project: Project, *, routine: bool = False) -> Report:
+def take_glance(project: Project, *, routine: bool = False) -> Glance:
     """Give what needs the person, the agents, open handoffs, claims, the feed and its timeline.
 
     Each list is cut to a fixed length; `counts` says how much there is. `routine` adds automatic
@@ -42,14 +56,13 @@ def take_glance(project: Project, *, routine: bool = False) -> Report:
     return project.store.read(lambda snapshot: _Look(project, snapshot).report(routine))
 
 
-def take_counts(project: Project) -> Report:
+def take_counts(project: Project) -> Counts:
     """Give only the `counts` of a glance."""
     return project.store.read(lambda snapshot: _Look(project, snapshot).count())
 
 
-def _report_claim(claim: Claim) -> Report:
-    entry = {key: value for key, value in claim.to_entry().items() if key != "previous"}
-    return {"seq": claim.seq, "label": claim.area.label, **entry}
+def _report_claim(claim: Claim) -> ListedClaim:
+    return {"seq": claim.seq, "label": claim.area.label, **trim_history(claim.to_entry())}
 
 
 class _Look:
@@ -65,16 +78,16 @@ class _Look:
         self._root = project.root
         self._seconds = project.store.clock()
         self._now = format_time(self._seconds)
-        ack_seconds = project.config["ack_within"]
+        ack_seconds = project.config.ack_within
         self._ack_due = format_time(self._seconds - ack_seconds)
         self._roster = list_roster(snapshot, self._seconds)
-        self._needs: list[Report] = []
+        self._needs: list[Need] = []
         self._needs_count = 0
         self._find_requests()
         self._find_neglected_handoffs()
         self._find_missing_agents()
 
-    def count(self) -> Report:
+    def count(self) -> Counts:
         return {
             "needs": self._needs_count,
             "agents": len(self._roster),
@@ -83,7 +96,7 @@ class _Look:
             "claims": glance_queries.count_claims(self._snapshot, self._now),
         }
 
-    def report(self, routine: bool) -> Report:
+    def report(self, routine: bool) -> Glance:
         snapshot = self._snapshot
         claims = [
             *map(_report_claim, glance_queries.list_last_claims(snapshot, self._now, CLAIMS_MAX))
@@ -105,21 +118,27 @@ class _Look:
             "timeline": lay_out_lanes(feed, [c for c in claims if routine or not c.get("auto")]),
         }
 
-    def _add_subject(self, entry: Report) -> Report:
+    def _add_subject(self, entry: FeedEntry) -> FeedEntry:
         """Say what an ack, an ending or a relay is `about`, since its event has only an id."""
         if entry["kind"] in ("ack", "done", "failed", "relay") and "to" not in entry:
-            subject = find_subject(glance_queries.find_send(self._snapshot, entry["messageId"]))
-            entry["about"] = shorten(subject or entry["messageId"], _SUBJECT_CHARS_MAX)
+            message_id = entry["messageId"] or ""
+            entry["about"] = shorten(
+                self._find_subject(message_id) or message_id, _SUBJECT_CHARS_MAX
+            )
         return entry
 
-    def _retell(self, outline: Report) -> Report:
-        """Show a planned task by its goal, which only its event has."""
-        send = "messageId" in outline and glance_queries.find_send(
-            self._snapshot, outline["messageId"]
-        )
-        return {**outline, "text": make_excerpt(find_subject(send))} if send else outline
+    def _find_subject(self, message_id: str) -> str:
+        send = self._snapshot.find_send(message_id)
+        return find_subject(send) if send else ""
 
-    def _add_handoff(self, agent: Report) -> Report:
+    def _retell(self, outline: _T) -> _T:
+        """Show a planned task by its goal, which only its event has."""
+        retold = outline.copy()
+        if subject := self._find_subject(outline.get("messageId") or ""):
+            retold["text"] = make_excerpt(subject)
+        return retold
+
+    def _add_handoff(self, agent: RosterEntry) -> AgentCard:
         found = self._snapshot.list_open(
             recipient=agent["name"], kind="handoff", status="acked", limit=1
         ) or self._snapshot.list_open(
@@ -128,7 +147,7 @@ class _Look:
         handoff = self._retell(needs.outline_message(found[0])) if found else None
         return {**agent, "handoff": handoff}
 
-    def _add_needs(self, found: list[Report], count: int) -> None:
+    def _add_needs(self, found: list[Need], count: int) -> None:
         self._needs += found[:NEEDS_PER_KIND_MAX]
         self._needs_count += count
 

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from ensemble.core.names import HUMAN
-from ensemble.core.times import format_time
+from ensemble.core.times import format_time, parse_time
 from ensemble.sessions.files import SILENCE_SECONDS_MAX, list_sessions
-from ensemble.sessions.session import GONE, IDLE, WORKING
+from ensemble.sessions.session import GONE, IDLE, WORKING, Session
+from ensemble.store.snapshot import Snapshot
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ensemble.core.records import Report
-    from ensemble.sessions.session import Session
-    from ensemble.store.snapshot import Snapshot
+    from ensemble.dashboard.rules.records import RosterEntry
 
 ABSENT = "absent"
 # Without hooks, all that is known of an agent is when it last ran a command.
@@ -21,14 +20,14 @@ IDLE_SECONDS = 12 * 3600
 _RANKS = {WORKING: 0, IDLE: 1, GONE: 2, ABSENT: 3}
 
 
-def list_roster(snapshot: Snapshot, now: float) -> list[Report]:
+def list_roster(snapshot: Snapshot, now: float) -> list[RosterEntry]:
     """List the agents, those that are around first. The person and the retired are left out."""
     sessions: dict[str, Session] = {}
     # Of an agent's sessions, the liveliest speaks for it, and among equals the latest.
     for one in sorted(list_sessions(snapshot.workspace.ledger, now), key=_rank, reverse=True):
         sessions[one.agent.lower()] = one
     known = {agent.name.lower(): agent for agent in snapshot.list_agents()}
-    roster = []
+    roster: list[RosterEntry] = []
     for key in {*known, *sessions} - {HUMAN}:
         agent, session = known.get(key), sessions.get(key)
         if (agent is None or agent.retired) and not (session and session.is_live):
@@ -69,6 +68,4 @@ def _has_outlived(session: Session, seen_at: str) -> bool:
     """Tell whether the name went on being used, without hooks, long after its session."""
     if seen_at == session.seen_at:
         return False
-    from ensemble.core.times import parse_time
-
     return (parse_time(seen_at) or 0) - (parse_time(session.seen_at) or 0) > SILENCE_SECONDS_MAX

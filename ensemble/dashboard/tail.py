@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ensemble.core.records import Event
+from ensemble.core.event_types import JournalRecord
+from ensemble.core.events import is_routine
 from ensemble.dashboard.glance import REFRESH_SECONDS
-from ensemble.dashboard.rules.feed import is_routine
 from ensemble.store import glance_queries
 from ensemble.store.project import Project
 from ensemble.store.snapshot import Snapshot
@@ -16,14 +16,14 @@ TAIL_EVENTS = 10
 _BATCH_EVENTS = 500
 
 
-def follow_events(project: Project, *, routine: bool) -> Iterator[list[Event]]:
+def follow_events(project: Project, *, routine: bool) -> Iterator[list[JournalRecord]]:
     """Give the last few events, then each new one once. A quiet spell gives an empty batch."""
 
-    def read_start(snapshot: Snapshot) -> tuple[int, list[tuple[int, Event]]]:
+    def read_start(snapshot: Snapshot) -> tuple[int, list[tuple[int, JournalRecord]]]:
         rows = glance_queries.list_last_events(snapshot, TAIL_EVENTS, routine=routine)
         return snapshot.find_last_seq(), rows
 
-    def read_on(snapshot: Snapshot) -> tuple[int, list[tuple[int, Event]]]:
+    def read_on(snapshot: Snapshot) -> tuple[int, list[tuple[int, JournalRecord]]]:
         if snapshot.find_last_seq() < position:
             # The journal was replaced by a shorter one.
             return read_start(snapshot)

@@ -43,7 +43,7 @@ def guard_tool(exchange: Exchange) -> None:
 
         kind, question = review(exchange, effects, areas)
     objection = _check_edit(exchange, areas, may_lease=not kind) if areas else ""
-    if objection and exchange.project.config["guard"] != "warn":
+    if objection and exchange.project.config.guard != "warn":
         exchange.say(DENY, objection)
         return
     if objection:
@@ -67,12 +67,12 @@ def resolve_targets(workspace: Workspace, targets: Iterable[tuple[str, bool]]) -
 def _check_edit(exchange: Exchange, areas: Sequence[Area], *, may_lease: bool) -> str:
     """Give the objection to an edit, if there is one. An edit that goes ahead gets its leases."""
     project, names = exchange.project, list_readers(exchange.project, exchange.session)
-    mode = project.config["guard"]
+    mode = project.config.guard
 
     def judge(draft: Draft) -> tuple[str, list[Area]]:
         inspection = inspect(draft, names, areas)
         objection = _object(draft, inspection, mode, exchange.is_member)
-        if (objection and mode != "warn") or not (may_lease and project.config["auto_claim"]):
+        if (objection and mode != "warn") or not (may_lease and project.config.auto_claim):
             return objection, []
         files = [area for area in inspection.unclaimed if area.path and not area.tree]
         return objection, files[:LEASES_PER_CALL_MAX]
@@ -87,7 +87,7 @@ def _check_edit(exchange: Exchange, areas: Sequence[Area], *, may_lease: bool) -
     (objection, files), is_ageing = project.store.preview(
         lambda draft: (judge(draft), bool(leases.list_ageing(draft, names[0])))
     )
-    must_renew = is_ageing and not objection and project.config["auto_claim"]
+    must_renew = is_ageing and not objection and project.config.auto_claim
     must_write = (files or must_renew) and not project.store.is_stale
     return project.store.write(lease) if must_write else objection
 

@@ -22,7 +22,7 @@ def check_commit(root: str, environ: Mapping[str, str], tell: Callable[[str], No
     try:
         project = Project(root, environ=environ)
         hook_log.mark_fired(project.folder, "git", "pre-commit", project.stamp_now())
-        actor, mode = identify_caller(project), project.config["guard"]
+        actor, mode = identify_caller(project), project.config.guard
         held = "" if mode == "off" else _describe_held(project, actor.name)
     except Exception as error:
         log_failure(root, "git", error)

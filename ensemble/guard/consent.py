@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from ensemble.cli.lines import CommandLine, read_command_line
 from ensemble.core.areas import MAIN_CHECKOUT, OUTSIDE, Area, areas_clash
 from ensemble.core.errors import EnsembleError
 from ensemble.core.frozen import replace
@@ -31,46 +32,23 @@ LEAD_ONLY_COMMANDS = ("inbox", "brief", "wait", "name")
 # The lead decides what leaves a team. Claims pass, since a teammate's edits may need them.
 SPEAKING_COMMANDS = ("note", "send", "ack", "done", "mirror")
 _LOOKING_FLAGS = {"--help", "--peek", "--dry-run", "--stats"}
-_NAMING_FLAGS = ("--agent", "--from", "--by")
-_VALUED_FLAGS = (*_NAMING_FLAGS, "--root", "--reason", "--stale")
-# On these, `--agent` is a filter and not who acts.
-_REPORTS = ("status", "claims", "resume")
 _JOURNAL = f"{LEDGER_NAME}/{JOURNAL_NAME}"
 _VITAL_FILES = (_JOURNAL, f"{LEDGER_NAME}/{CONFIG_NAME}")
 
 
-class LedgerCall:
-    """A run of `ensemble`, read only as far as these rules need."""
-
-    def __init__(self, arguments: Sequence[str], variables: Mapping[str, str]) -> None:
-        self.flags: dict[str, str] = {}
-        self.speaker = variables.get(AGENT_VARIABLE, "")
-        words: list[str] = []
-        rest = iter(arguments)
-        for word in rest:
-            flag, equals, value = word.partition("=")
-            if word == "--":
-                words += rest
-            elif flag.startswith("--") and " " not in flag:
-                self.flags[flag] = next(rest, "") if flag in _VALUED_FLAGS and not equals else value
-                if flag in _NAMING_FLAGS:
-                    self.speaker = self.flags[flag]
-            else:
-                words.append(word)
-        self.command, *self.operands = words or [""]
-
-    @property
-    def only_looks(self) -> bool:
-        return self.command in _REPORTS or bool(_LOOKING_FLAGS & set(self.flags))
+def _read_calls(exchange: Exchange, effects: Effects | None) -> Iterator[CommandLine]:
+    """Give each run of `ensemble` that does more than look, with the name in which it acts."""
+    runs: list[tuple[Sequence[str], Mapping[str, str]]] = [(exchange.event.ledger_arguments, {})]
+    runs += [(one.argv, one.assignments) for one in effects.invocations] if effects else []
+    for arguments, variables in runs:
+        call = read_command_line(arguments)
+        if call and not _LOOKING_FLAGS & call.flags:
+            yield replace(call, actor=variables.get(AGENT_VARIABLE)) if call.actor == "" else call
 
 
 def review(exchange: Exchange, effects: Effects | None, areas: Sequence[Area]) -> tuple[str, str]:
     """Give `DENY` or `ASK` with the reason, or two empty strings."""
-    calls = [LedgerCall(exchange.event.ledger_arguments, {})]
-    calls += (
-        [LedgerCall(one.argv, one.assignments) for one in effects.invocations] if effects else []
-    )
-    calls = [call for call in calls if call.command and not call.only_looks]
+    calls = list(_read_calls(exchange, effects))
     for call in calls:
         if refusal := _find_refusal(exchange, call):
             return DENY, refusal
@@ -84,30 +62,30 @@ def review(exchange: Exchange, effects: Effects | None, areas: Sequence[Area]) -
     return ASK, f"ensemble: this {'; it '.join(dict.fromkeys(reasons))}."
 
 
-def _find_refusal(exchange: Exchange, call: LedgerCall) -> str:
-    is_mirrored = exchange.traits.mirrored and exchange.project.config["mirror"]
-    is_speaking = is_mirrored and call.command in SPEAKING_COMMANDS
-    if exchange.is_member and (is_speaking or call.command in LEAD_ONLY_COMMANDS):
+def _find_refusal(exchange: Exchange, call: CommandLine) -> str:
+    is_mirrored = exchange.traits.mirrored and exchange.project.config.mirror
+    is_speaking = is_mirrored and call.name in SPEAKING_COMMANDS
+    if exchange.is_member and (is_speaking or call.name in LEAD_ONLY_COMMANDS):
         return (
-            f"ensemble: `ensemble {call.command}` is for {exchange.agent} itself, and you work "
+            f"ensemble: `ensemble {call.name}` is for {exchange.agent} itself, and you work "
             "under it. To get something from the ledger or into it, tell your lead."
         )
     try:
-        if call.speaker:
+        if call.actor:
             # The command checks this too, but from a sandbox it cannot see who is alive.
-            refuse_other_session(exchange.project.folder, exchange.session, call.speaker)
+            refuse_other_session(exchange.project.folder, exchange.session, call.actor)
     except EnsembleError as error:
         return f"ensemble: {error}"
     return ""
 
 
-def _list_reasons(call: LedgerCall, agent: str) -> Iterator[str]:
-    if call.command in ("claim", "release") and "--force" in call.flags:
-        yield f"forces a {call.command}, overriding whoever holds the path"
+def _list_reasons(call: CommandLine, agent: str) -> Iterator[str]:
+    if call.name in ("claim", "release") and "--force" in call.flags:
+        yield f"forces a {call.name}, overriding whoever holds the path"
     others = [name for name in call.operands if not is_same_name(name, agent)]
-    if call.command == "retire" and (others or "--stale" in call.flags):
+    if call.name == "retire" and (others or "--stale" in call.flags):
         yield "retires another agent and releases its claims"
-    if is_same_name(call.speaker, HUMAN) and not is_same_name(agent, HUMAN):
+    if is_same_name(call.actor, HUMAN) and not is_same_name(agent, HUMAN):
         yield f"speaks as {HUMAN}"
 
 
@@ -129,7 +107,7 @@ def _list_losses(exchange: Exchange, wipe: Wipe) -> Iterator[str]:
         wipe, project.root, checkout
     ):
         yield f"runs `git {wipe.command}`, which would wipe the ledger in {LEDGER_NAME}/"
-    if project.config["guard"] == "off":
+    if project.config.guard == "off":
         return
     names = list_readers(project, exchange.session)
 

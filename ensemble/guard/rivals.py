@@ -59,8 +59,9 @@ def _is_own(draft: Draft, claim: Claim, names: Sequence[str]) -> bool:
     """A stand-in has the claims that came with a handoff, once it has acked that."""
     if claim.is_held_by(names[0]):
         return True
-    if not (claim.event.get("for") and any(map(claim.is_held_by, names))):
+    purpose = claim.event.get("for")
+    if not (purpose and any(map(claim.is_held_by, names))):
         return False
-    handoff = draft.state.find_message(claim.event["for"])
+    handoff = draft.state.find_message(purpose)
     acks = handoff["ackedBy"] if handoff else []
     return any(ack["from"].lower() == names[0].lower() for ack in acks)

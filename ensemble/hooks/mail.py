@@ -56,7 +56,7 @@ def wake_with_mail(exchange: Exchange) -> None:
 def find_waking_mail(project: Project, session: Session) -> Message | None:
     """Find the newest mail for which `session` is to be woken now."""
     is_quiet = session.seen_at < format_time(project.store.clock() - QUIET_SECONDS)
-    if not (project.config["wake"] and (session.state == IDLE or is_quiet)):
+    if not (project.config.wake and (session.state == IDLE or is_quiet)):
         return None
     if session.is_headless or session.is_handing_over or not has_wakes_left(session):
         return None

@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from ensemble.core.records import Report
 from ensemble.install import json_source
 from ensemble.install.files import refuse_file
 from ensemble.install.json_source import Route
@@ -66,7 +65,9 @@ class _JsonEntry:
             found = found[key]
         return found, len(route)
 
-    def _insert(self, text: str, route: tuple[str, ...], key: str | None, memo: Report) -> str:
+    def _insert(
+        self, text: str, route: tuple[str, ...], key: str | None, memo: dict[str, Any]
+    ) -> str:
         """Add to the container at `route`, making what is missing of the way there."""
         value, depth = self.value, self._descend(text, route)[1]
         if not text.strip():
@@ -77,11 +78,11 @@ class _JsonEntry:
             key, value = missing, [value] if key is None else {key: value}
         return json_source.append(text, route[:depth], key, value)
 
-    def _note_users_own(self, memo: Report) -> None:
+    def _note_users_own(self, memo: dict[str, Any]) -> None:
         if not memo.get("installed"):
             memo.setdefault("had", []).append([*self.route, self.value])
 
-    def _was_added(self, memo: Report) -> bool:
+    def _was_added(self, memo: dict[str, Any]) -> bool:
         return bool(memo.get("installed")) and [*self.route, self.value] not in memo.get("had", ())
 
 
@@ -98,7 +99,7 @@ class JsonItem(_JsonEntry):
     def list_programs(self, text: str) -> list[str]:
         return [program for _, program in self._list_marked(self._read(text))]
 
-    def add(self, text: str, memo: Report) -> str:
+    def add(self, text: str, memo: dict[str, Any]) -> str:
         items = self._read(text)
         marked = [route for route, _ in self._list_marked(items)]
         if self.value in items:
@@ -112,7 +113,7 @@ class JsonItem(_JsonEntry):
             return json_source.replace(text, (*self.route, *marked[0]), shared or self.value)
         return self._insert(text, self.route, None, memo)
 
-    def remove(self, text: str, memo: Report) -> str:
+    def remove(self, text: str, memo: dict[str, Any]) -> str:
         items = self._read(text)
         routes = [route for route, _ in self._list_marked(items)]
         if not routes and self._was_added(memo) and self.value in items:
@@ -144,15 +145,15 @@ class JsonItem(_JsonEntry):
 class JsonPath(JsonItem):
     """An item that is a path within the project, and so changes when the project is moved."""
 
-    def add(self, text: str, memo: Report) -> str:
+    def add(self, text: str, memo: dict[str, Any]) -> str:
         text = super().add(self._remove_former(text, memo), memo)
         memo["path"] = self.value
         return text
 
-    def remove(self, text: str, memo: Report) -> str:
+    def remove(self, text: str, memo: dict[str, Any]) -> str:
         return super().remove(self._remove_former(text, memo), memo)
 
-    def _remove_former(self, text: str, memo: Report) -> str:
+    def _remove_former(self, text: str, memo: dict[str, Any]) -> str:
         former = memo.get("path", self.value)
         if former == self.value:
             return text
@@ -174,7 +175,7 @@ class JsonMember(_JsonEntry):
         is_there = self._descend(text, self.route)[1] == len(self.route)
         return is_there and self.route[-1] == "ensemble"
 
-    def add(self, text: str, memo: Report) -> str:
+    def add(self, text: str, memo: dict[str, Any]) -> str:
         found, depth = self._descend(text, self.route)
         if depth < len(self.route):
             return self._insert(text, self.route[:-1], self.route[-1], memo)
@@ -185,7 +186,7 @@ class JsonMember(_JsonEntry):
         self._note_users_own(memo)
         return text
 
-    def remove(self, text: str, memo: Report) -> str:
+    def remove(self, text: str, memo: dict[str, Any]) -> str:
         found, depth = self._descend(text, self.route)
         is_unchanged = depth == len(self.route) and found == self.value
         if self.is_in(text) or (is_unchanged and self._was_added(memo)):
@@ -197,12 +198,12 @@ class JsonMember(_JsonEntry):
 class JsonHeader(JsonMember):
     """A member that the rest of the file needs, such as its version. List it before the rest."""
 
-    def remove(self, text: str, memo: Report) -> str:
+    def remove(self, text: str, memo: dict[str, Any]) -> str:
         is_alone = len(self._descend(text, ())[0]) == 1
         return super().remove(text, memo) if is_alone or memo.get("existed") else text
 
 
-def _delete(text: str, route: Route, memo: Report) -> str:
+def _delete(text: str, route: Route, memo: dict[str, Any]) -> str:
     """Take something out, and with it each container that was made for it."""
     fillings = memo.get("empty", {})
     while route:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import json
 import os
+from typing import Any
 
 from ensemble.core.errors import EnsembleError
-from ensemble.core.records import Report
 from ensemble.install.files import read_settings
 from ensemble.install.site import Site
 from ensemble.store import disk
@@ -27,7 +27,7 @@ class Receipt:
         folder = os.path.join(state, "ensemble") if site.for_user else site.ledger
         self.path = os.path.join(folder, RECEIPT_NAME)
         self._root = "" if site.for_user else site.root
-        self.memos: dict[str, Report] = {}
+        self.memos: dict[str, dict[str, Any]] = {}
         self.folders: list[str] = []
         self.moved_from = ""
         if not os.path.exists(self.path):

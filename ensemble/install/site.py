@@ -8,12 +8,11 @@ import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from importlib.resources import files
-from typing import Protocol
+from typing import Any, Protocol
 
 from ensemble.core.areas import EVERY_CHECKOUT, OUTSIDE
 from ensemble.core.errors import EnsembleError
 from ensemble.core.jsontext import format_json
-from ensemble.core.records import Report
 from ensemble.sessions.processes import find_program
 from ensemble.store.discovery import LEDGER_NAME, map_to_main_checkout, search_root
 from ensemble.store.git import find_checkout
@@ -33,9 +32,9 @@ class Entry(Protocol):
     def is_in(self, text: str) -> bool:
         """Tell whether `text` holds this entry with our mark on it, in any version."""
 
-    def add(self, text: str, memo: Report) -> str: ...
+    def add(self, text: str, memo: dict[str, Any]) -> str: ...
 
-    def remove(self, text: str, memo: Report) -> str: ...
+    def remove(self, text: str, memo: dict[str, Any]) -> str: ...
 
 
 @dataclass

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from typing import Any
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
 
 from ensemble.core.errors import EnsembleError
-from ensemble.core.records import Report
 from ensemble.install.files import read_settings, refuse_file
 
 MARK = "Written by `ensemble install`; `ensemble uninstall` removes it."
@@ -28,7 +31,7 @@ class OwnFile:
     def is_in(self, text: str) -> bool:
         return MARK in text
 
-    def add(self, text: str, memo: Report) -> str:
+    def add(self, text: str, memo: dict[str, Any]) -> str:
         if text and not self.is_in(text):
             raise EnsembleError(
                 "not_ours",
@@ -38,7 +41,7 @@ class OwnFile:
             )
         return self.text
 
-    def remove(self, text: str, memo: Report) -> str:
+    def remove(self, text: str, memo: dict[str, Any]) -> str:
         return "" if self.is_in(text) else text
 
 
@@ -57,7 +60,7 @@ class TextBlock:
     def is_in(self, text: str) -> bool:
         return self._find(text) is not None
 
-    def add(self, text: str, memo: Report) -> str:
+    def add(self, text: str, memo: dict[str, Any]) -> str:
         newline = "\r\n" if "\r\n" in text else "\n"
         lines = [self.comment.format(_BEGIN), *self.text.splitlines(), self.comment.format(_END)]
         block = "".join(line + newline for line in lines)
@@ -68,7 +71,7 @@ class TextBlock:
             return first + end + block + rest
         return text + newline + block if text else block
 
-    def remove(self, text: str, memo: Report) -> str:
+    def remove(self, text: str, memo: dict[str, Any]) -> str:
         found = self._find(text)
         if found is None:
             return text
@@ -90,11 +93,8 @@ class TextBlock:
         return found
 
 
-def read_toml(file: str, without: TextBlock | None = None) -> Report:
+def read_toml(file: str, without: TextBlock | None = None) -> dict[str, Any]:
     """Read the user's part of a TOML file. One that is missing is empty."""
-    import tomlkit
-    from tomlkit.exceptions import TOMLKitError
-
     text = read_settings(file)
     try:
         return tomlkit.parse(without.remove(text, {}) if without else text).unwrap()

@@ -15,15 +15,28 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Mapping, Sequence
     from threading import Event as Flag
 
+    from ensemble.core.claim_records import ClaimEntry, Conflict
     from ensemble.core.draft import Draft
+    from ensemble.core.event_types import (
+        AckEvent,
+        ClaimEvent,
+        DoneEvent,
+        InitEvent,
+        JournalRecord,
+        NoteEvent,
+        Post,
+        ReleaseEvent,
+        RetireEvent,
+        SendEvent,
+    )
     from ensemble.core.records import (
         Brief,
         Diagnosis,
-        Event,
         Inbox,
+        Joining,
+        Leaving,
         Message,
         Overview,
-        Report,
         StaleAgent,
         Status,
         Story,
@@ -99,7 +112,13 @@ class Ledger:
         def decide(draft: Draft) -> None:
             known = draft.state.find_agent(name)
             if not (known and known.listed and known.acted_at):
-                draft.add("init", {"actor": draft.spell(name), "root": ledger.root})
+                event: InitEvent = {
+                    "ts": draft.ts,
+                    "action": "init",
+                    "actor": draft.spell(name),
+                    "root": ledger.root,
+                }
+                draft.add(event)
 
         ledger.project.store.write(decide)
         return ledger
@@ -116,7 +135,7 @@ class Ledger:
         key: str | None = None,
         give: Sequence[str] = (),
         new: bool = False,
-    ) -> Event:
+    ) -> SendEvent:
         """Send a message and return its event; the id is under `messageId`.
 
         A repeat with the same `key` returns the first event. `give` moves claims to the
@@ -142,14 +161,14 @@ class Ledger:
             )
         )
 
-    def note(self, body: str, *, agent: str | None = None, refs: Sequence[str] = ()) -> Event:
+    def note(self, body: str, *, agent: str | None = None, refs: Sequence[str] = ()) -> NoteEvent:
         """Add a note to the blackboard."""
         from ensemble.core import mail
 
         name, placed = identify_caller(self.project, agent).name, self._place_refs(refs)
         return self.project.store.write(lambda draft: mail.note(draft, name, body, refs=placed))
 
-    def ack(self, message_id: str, body: str = "", *, agent: str | None = None) -> Event:
+    def ack(self, message_id: str, body: str = "", *, agent: str | None = None) -> AckEvent:
         """Confirm that a message arrived. Like every id, this one may be a unique prefix."""
         from ensemble.core import mail
 
@@ -164,7 +183,7 @@ class Ledger:
         agent: str | None = None,
         failed: bool = False,
         refs: Sequence[str] = (),
-    ) -> Event:
+    ) -> DoneEvent:
         """End a message, and release the claims given or taken for it."""
         from ensemble.core import mail
 
@@ -256,7 +275,7 @@ class Ledger:
         ttl_seconds: float | None = None,
         wait_seconds: float = 0,
         force: bool = False,
-    ) -> list[Event]:
+    ) -> list[ClaimEvent]:
         """Take every path, pattern and resource, or none. Return one event for each.
 
         A refusal has the code `claimed` (`timeout` after a wait) and the conflicts as its value.
@@ -270,7 +289,7 @@ class Ledger:
             self.project.require_areas(paths, resources, here),
         )
 
-        def decide(draft: Draft) -> list[Event]:
+        def decide(draft: Draft) -> list[ClaimEvent]:
             return granting.claim(
                 draft,
                 name,
@@ -298,7 +317,7 @@ class Ledger:
         agent: str | None = None,
         resources: Sequence[str] = (),
         force: bool = False,
-    ) -> list[Event]:
+    ) -> list[ReleaseEvent]:
         """Release the claims on exactly these paths and resources. `force` takes another's."""
         from ensemble.core import releasing
 
@@ -310,7 +329,7 @@ class Ledger:
             lambda draft: releasing.release(draft, name, areas, force=force)
         )
 
-    def release_all(self, *, agent: str | None = None) -> list[Event]:
+    def release_all(self, *, agent: str | None = None) -> list[ReleaseEvent]:
         """Release everything that the agent holds."""
         from ensemble.core import releasing
 
@@ -323,7 +342,7 @@ class Ledger:
         agent: str | None = None,
         resources: Sequence[str] = (),
         ttl_seconds: float | None = None,
-    ) -> list[Event]:
+    ) -> list[ClaimEvent]:
         """Restart these leases, or all of the agent's, for `ttl_seconds` or their own length."""
         from ensemble.core import granting
 
@@ -337,7 +356,7 @@ class Ledger:
 
     def check(
         self, *paths: str, agent: str | None = None, resources: Sequence[str] = ()
-    ) -> list[Report]:
+    ) -> list[Conflict]:
         """List other agents' claims on these paths, in the checkout where they lie."""
         from ensemble.core.conflicts import list_conflicts
 
@@ -347,7 +366,7 @@ class Ledger:
         )
         return self.project.store.preview(lambda draft: list_conflicts(draft, name, areas))
 
-    def claims(self, path: str | None = None, *, agent: str | None = None) -> dict[str, Report]:
+    def claims(self, path: str | None = None, *, agent: str | None = None) -> dict[str, ClaimEntry]:
         """Map absolute paths to live claims: all, or those of `agent`, or those touching `path`."""
         area, now = (
             None if path is None else self.project.workspace.resolve(path),
@@ -355,7 +374,7 @@ class Ledger:
         )
         holder = None if agent is None else check_name(agent)
 
-        def query(snapshot: Snapshot) -> dict[str, Report]:
+        def query(snapshot: Snapshot) -> dict[str, ClaimEntry]:
             found = snapshot.list_clashing(area, now) if area else snapshot.list_claims(now)
             chosen = (claim for claim in found if holder is None or claim.is_held_by(holder))
             return map_claims(chosen, self.project.workspace)
@@ -383,7 +402,7 @@ class Ledger:
             lambda state: state.list_messages(check_limit(limit), only_open=open)
         )
 
-    def audit(self, limit: int = 50) -> list[Event]:
+    def audit(self, limit: int = 50) -> list[JournalRecord]:
         """List the last journal records."""
         rows = self.project.store.read(lambda snapshot: snapshot.list_records(check_limit(limit)))
         return [record for _, record in rows]
@@ -416,7 +435,7 @@ class Ledger:
         type: str | None = None,
         since: str | None = None,
         limit: int = 50,
-    ) -> list[Event]:
+    ) -> list[Post]:
         """List the last mail and notes that hold every word of `text`, in any letter case.
 
         `agent` is the sender. `since` is a duration back from now, or an ISO date or time.
@@ -435,7 +454,7 @@ class Ledger:
 
     def connect(
         self, url: str | None = None, *, name: str | None = None, adopt: bool = False
-    ) -> Report:
+    ) -> Joining:
         """Share this ledger through the PostgreSQL database at `url`, as the project `name`.
 
         Where the two histories differ, `adopt` archives the local one and takes the shared one.
@@ -445,7 +464,7 @@ class Ledger:
 
         return connect(self.project.open_local_store(), url, name, adopt)
 
-    def disconnect(self) -> Report:
+    def disconnect(self) -> Leaving:
         """Stop sharing, and keep the history as a local ledger. The database is not changed."""
         from ensemble.store.postgres.joining import disconnect
 
@@ -457,7 +476,7 @@ class Ledger:
 
         return list_stale(self.project, days)
 
-    def retire(self, *names: str, agent: str | None = None, reason: str = "") -> list[Event]:
+    def retire(self, *names: str, agent: str | None = None, reason: str = "") -> list[RetireEvent]:
         """Archive these agents' folders and release their claims. Mail starts a name afresh."""
         from ensemble.core import retirement
 

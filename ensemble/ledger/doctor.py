@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ensemble.core.areas import RESOURCE
@@ -12,7 +12,7 @@ from ensemble.core.errors import EnsembleError
 from ensemble.core.names import HUMAN
 from ensemble.core.patterns import has_wildcard
 from ensemble.core.records import Check, Diagnosis
-from ensemble.core.settings import DEFAULTS, PROTOCOL_VERSION
+from ensemble.core.settings import PROTOCOL_VERSION, Settings
 from ensemble.core.times import format_time
 from ensemble.mirror.rules import parse_rules
 from ensemble.relay.turns import check_relays
@@ -57,7 +57,7 @@ def repair(store: Store, agent: str) -> None:
 def diagnose(project: Project) -> Diagnosis:
     store = project.unchecked_store
     try:
-        config: Mapping[str, object] | EnsembleError = project.config
+        config: Settings | EnsembleError = project.config
     except EnsembleError as error:
         config = error
     now = format_time(store.clock())
@@ -104,22 +104,22 @@ def _check_files(folder: str) -> Iterator[Check]:
             yield make_check(f"file:{name}", "fail", f"{name} is missing; {_FIX}")
 
 
-def _check_version(config: Mapping[str, object] | EnsembleError) -> Check:
+def _check_version(config: Settings | EnsembleError) -> Check:
     if isinstance(config, EnsembleError):
         return make_check("protocol-version", "warn", "unknown until the config is corrected")
-    version = f"config version={config['version']} expected={PROTOCOL_VERSION}"
+    version = f"config version={PROTOCOL_VERSION} expected={PROTOCOL_VERSION}"
     return make_check("protocol-version", "pass", version)
 
 
-def _check_config(config: Mapping[str, object] | EnsembleError) -> Iterator[Check]:
+def _check_config(config: Settings | EnsembleError) -> Iterator[Check]:
     if isinstance(config, EnsembleError):
         yield make_check("config", "fail", f"{config.message} {config.hint}")
         return
     try:
-        parse_rules(config["mirror_rules"])
+        parse_rules(config.mirror_rules)
     except EnsembleError as error:
         yield make_check("mirror-rules", "fail", f"{error.message} {error.hint}")
-    unknown = [key for key in config if key not in DEFAULTS]
+    unknown = config.unknown_keys
     yield _count("config", "warn", unknown, "unknown setting(s) are ignored", "config is valid")
 
 

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from ensemble.core.blocks import BOARD_TITLE, render_view_block, subtract_blocks
 from ensemble.core.errors import EnsembleError
+from ensemble.core.event_types import Post
 from ensemble.core.limits import SEARCH_CHARS_MAX
 from ensemble.core.mail import check_type
 from ensemble.core.names import check_name
-from ensemble.core.records import Event, Story
+from ensemble.core.records import Story
 from ensemble.core.story import tell_story
 from ensemble.core.text import check_text
 from ensemble.core.times import format_time, parse_duration, parse_time
 from ensemble.store import disk
+from ensemble.store.search import fold_text, search_events
 from ensemble.store.snapshot import Snapshot
 from ensemble.store.transaction import Store
 from ensemble.store.views import Views
@@ -27,7 +29,7 @@ def read_story(snapshot: Snapshot, agent: str | None, now: str) -> Story:
     return tell_story(
         snapshot.list_messages(),
         snapshot.iterate_notes(),
-        snapshot.iterate_events("done"),
+        snapshot.iterate_endings(),
         [claim.to_report(snapshot.workspace) for claim in snapshot.list_claims(now)],
         {one.name.lower() for one in snapshot.list_journalled_agents() if one.retired},
         None if agent is None else check_name(agent),
@@ -36,9 +38,7 @@ def read_story(snapshot: Snapshot, agent: str | None, now: str) -> Story:
 
 def search(
     store: Store, text: str, sender: str | None, kind: str | None, since: str | None, limit: int
-) -> list[Event]:
-    from ensemble.store.search import fold_text, search_events
-
+) -> list[Post]:
     text = check_text(text, "search text", SEARCH_CHARS_MAX)
     if not fold_text(text).strip():
         raise EnsembleError(

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 
 from ensemble.core import releasing
-from ensemble.core.records import Event
+from ensemble.core.event_types import ReleaseEvent
 from ensemble.core.retirement import require_agents
 from ensemble.store.project import Project
 
@@ -17,7 +17,7 @@ def list_retirees(project: Project, names: Sequence[str]) -> list[str]:
 
 def release_listed(
     project: Project, agent: str, holder: str, positions: Collection[int]
-) -> list[Event]:
+) -> list[ReleaseEvent]:
     return project.store.write(
         lambda draft: releasing.release_listed(draft, agent, holder, positions)
     )

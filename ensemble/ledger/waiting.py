@@ -3,27 +3,24 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Callable, Sequence
+from threading import Event as Flag
 
+from ensemble.core.areas import Area
 from ensemble.core.conflicts import find_cycle, list_rivals
+from ensemble.core.draft import Draft
 from ensemble.core.errors import EnsembleError
+from ensemble.core.event_types import ClaimEvent
 from ensemble.core.lookup import require_message
 from ensemble.core.names import is_same_name
+from ensemble.core.records import Message, Wake
 from ensemble.core.times import parse_time
 from ensemble.sessions.identity import list_inboxes
 from ensemble.store import disk, waiters
 from ensemble.store.delivery import group_by_reader, hand_over, list_unread
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
-    from threading import Event as Flag
-
-    from ensemble.core.areas import Area
-    from ensemble.core.draft import Draft
-    from ensemble.core.records import Event, Message, Wake
-    from ensemble.store.project import Project
-    from ensemble.store.snapshot import Snapshot
-    from ensemble.store.transaction import Store
+from ensemble.store.project import Project
+from ensemble.store.snapshot import Snapshot
+from ensemble.store.transaction import Store
 
 _ATTENTION_MAX = 50
 
@@ -100,9 +97,9 @@ def _find_wake(snapshot: Snapshot, readers: Sequence[str], message_id: str | Non
     message = require_message(snapshot, message_id)
     if message["status"] == "done":
         replies = [
-            require_message(snapshot, step["messageId"])
+            require_message(snapshot, reply)
             for step in message["events"]
-            if step["action"] == "reply" and step["messageId"] and step["type"] != "ack"
+            if step["action"] == "reply" and (reply := step["messageId"]) and step["type"] != "ack"
         ]
         own = [one for one in replies if any(is_same_name(one["to"], name) for name in readers)]
         mail = [one for one in own if not one["readAt"] or one is own[-1]]
@@ -135,12 +132,12 @@ def wait_for_claim(
     areas: Sequence[Area],
     shared: bool,
     wait_seconds: float,
-    decide: Callable[[Draft], list[Event]],
-) -> list[Event]:
+    decide: Callable[[Draft], list[ClaimEvent]],
+) -> list[ClaimEvent]:
     """Try `decide` again on each change and each expiry, until it is granted or time is up."""
     deadline = time.monotonic() + wait_seconds
 
-    def attempt(draft: Draft, place: str) -> list[Event]:
+    def attempt(draft: Draft, place: str) -> list[ClaimEvent]:
         try:
             return decide(draft)
         except EnsembleError as error:

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from ensemble.core.errors import EnsembleError
 from ensemble.core.frozen import replace
 from ensemble.core.names import HUMAN, check_name, is_same_name
+from ensemble.runtimes import RUNTIME_NAMES, SESSION_VARIABLES, SHELL_MARKS
 from ensemble.sessions.files import find_ancestor_session, find_session
-from ensemble.sessions.identity import AGENT_VARIABLE, SESSION_VARIABLES, SHELL_MARKS
+from ensemble.sessions.identity import AGENT_VARIABLE
 from ensemble.sessions.session import Session
 
-# Each of these clients starts its own name with that of its runtime.
-_RUNTIMES = ("claude", "codex", "gemini", "opencode", "cursor", "antigravity")
 _THREAD_KEYS = ("threadId", "ai.opencode/sessionID")
 # In a Codex subagent, this is the parent's thread.
 _PARENT_KEY = "sessionId"
@@ -48,7 +48,9 @@ def find_caller(
     ledger: str, named: str | None, environ: Mapping[str, str], client: str, meta: Mapping[str, Any]
 ) -> Caller:
     """`client` is the name that the client gave itself, and `meta` the call's `_meta`."""
-    runtime = next((one for one in _RUNTIMES if client.lower().startswith(one)), None)
+    # A runtime's client has the runtime's name as the first word of its own.
+    word = re.split(r"[^a-z]", client.lower())[0]
+    runtime = word if word in RUNTIME_NAMES else None
     session = _find_in_sessions(ledger, runtime, environ, meta)
     given = environ.get(AGENT_VARIABLE)
     # The hooks have weighed the variable that a session started with: it may be renamed since.

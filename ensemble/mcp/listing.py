@@ -14,14 +14,14 @@ from ensemble.mcp import reading, writing
 from ensemble.mcp.tool import Tool
 
 TOOLS: dict[str, type[Tool]] = {
-    "brief": reading.Brief,
-    "inbox": reading.Inbox,
-    "send": writing.Send,
-    "ack": writing.Ack,
-    "note": writing.Note,
-    "claim": writing.Claim,
-    "wait": reading.Wait,
-    "search": reading.Search,
+    "brief": reading.BriefTool,
+    "inbox": reading.InboxTool,
+    "send": writing.SendTool,
+    "ack": writing.AckTool,
+    "note": writing.NoteTool,
+    "claim": writing.ClaimTool,
+    "wait": reading.WaitTool,
+    "search": reading.SearchTool,
 }
 _SCHEMA_KEYS = ("type", "enum", "items", "description")
 _PROBLEMS_SHOWN_MAX = 3

@@ -4,19 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Any
 
 from pydantic import Field
 
-from ensemble.core import records
+from ensemble.core.event_types import Post
 from ensemble.core.frame import WARNING, describe_wake, fit_mail, quote
-from ensemble.core.records import Event, Message, Report, Wake
+from ensemble.core.records import Brief, Message, Wake
 from ensemble.core.text import make_line, shorten
 from ensemble.core.times import parse_duration
 from ensemble.ledger import Ledger
 from ensemble.ledger.inbox import mark_read, take_unread
-from ensemble.mcp.exchange import Exchange
 from ensemble.mcp.tool import Tool
+from ensemble.mcp.tool_call import ToolCall
 
 # Clients cut long results short, and what they cut would count as read.
 MAIL_CHARS_MAX = 16_000
@@ -29,31 +28,31 @@ _LEAD_IN_CHARS = 60
 _ENVELOPE_KEYS = ("messageId", "from", "type", "replyTo")
 
 
-class Brief(Tool):
+class BriefTool(Tool):
     """Start here: your name, new mail, open requests, claims and recent notes."""
 
     takes_mail = True
 
-    def run(self, ledger: Ledger, agent: str, exchange: Exchange) -> None:
-        def deliver(brief: records.Brief) -> None:
+    def run(self, ledger: Ledger, agent: str, call: ToolCall) -> None:
+        def deliver(brief: Brief) -> None:
             data = {key: value for key, value in brief.items() if key != "content"}
-            exchange.deliver(brief["content"].rstrip("\n"), data)
+            call.deliver(brief["content"].rstrip("\n"), data)
 
         ledger.brief(agent=agent, deliver=deliver)
 
 
-class Inbox(Tool):
+class InboxTool(Tool):
     """Read your unread mail, which marks it as read."""
 
     takes_mail = True
 
-    def run(self, ledger: Ledger, agent: str, exchange: Exchange) -> None:
+    def run(self, ledger: Ledger, agent: str, call: ToolCall) -> None:
         def fit(mail: list[Message]) -> tuple[str, list[Message]]:
             return fit_mail(mail, MAIL_CHARS_MAX)
 
         def deliver(text: str, shown: list[Message], left: int) -> None:
             data = {"agent": agent, "messages": _list_envelopes(shown), "unread": left}
-            exchange.deliver((text or "No new mail.") + _mention_rest(left), data)
+            call.deliver((text or "No new mail.") + _mention_rest(left), data)
 
         take_unread(ledger.project, agent, MESSAGES_MAX, fit, deliver)
 
@@ -62,7 +61,7 @@ class _PartlyShownError(Exception):
     """Keeps a wait from marking as read the mail that did not fit."""
 
 
-class Wait(Tool):
+class WaitTool(Tool):
     """Sleep until a message you sent ends or other mail needs you; with no id, until any mail."""
 
     takes_mail = True
@@ -70,13 +69,13 @@ class Wait(Tool):
     message_id: str = ""
     timeout: str = Field(WAIT_DEFAULT, description=f"Default {WAIT_DEFAULT}")
 
-    def run(self, ledger: Ledger, agent: str, exchange: Exchange) -> None:
+    def run(self, ledger: Ledger, agent: str, call: ToolCall) -> None:
         def deliver(wake: Wake) -> None:
             text, shown = fit_mail(wake["mail"][:MESSAGES_MAX], MAIL_CHARS_MAX)
             left = len(wake["mail"]) - len(shown)
             data = {"agent": agent, "outcome": wake["outcome"], "messages": _list_envelopes(shown)}
             parts = filter(None, (_describe_outcome(wake), text))
-            exchange.deliver("\n".join(parts) + _mention_rest(left), data)
+            call.deliver("\n".join(parts) + _mention_rest(left), data)
             if left:
                 mark_read(ledger.project, shown)
                 raise _PartlyShownError
@@ -87,11 +86,11 @@ class Wait(Tool):
                 agent=agent,
                 timeout_seconds=parse_duration(self.timeout or WAIT_DEFAULT),
                 deliver=deliver,
-                cancel=exchange.settled,
+                cancel=call.settled,
             )
 
 
-class Search(Tool):
+class SearchTool(Tool):
     """Find the latest mail and notes that hold all these words."""
 
     is_read_only = True
@@ -100,7 +99,7 @@ class Search(Tool):
     sender: str = Field("", alias="from")
     since: str = Field("", description="Such as 2h or 2026-01-31")
 
-    def run(self, ledger: Ledger, agent: str, exchange: Exchange) -> None:
+    def run(self, ledger: Ledger, agent: str, call: ToolCall) -> None:
         found = ledger.search(
             self.text, agent=self.sender or None, since=self.since or None, limit=HITS_MAX + 1
         )
@@ -109,10 +108,10 @@ class Search(Tool):
         if has_more:
             lines.append("There are older matches: add words, or name the sender.")
         data = {"agent": agent, "matches": _list_envelopes(hits), "more": has_more}
-        exchange.answer("\n".join(lines) if hits else "Nothing found.", data)
+        call.answer("\n".join(lines) if hits else "Nothing found.", data)
 
 
-def _list_envelopes(mail: Sequence[Mapping[str, Any]]) -> list[Report]:
+def _list_envelopes(mail: Sequence[Mapping[str, object]]) -> list[dict[str, object]]:
     return [{key: one[key] for key in _ENVELOPE_KEYS if one.get(key)} for one in mail]
 
 
@@ -135,9 +134,10 @@ def _describe_outcome(wake: Wake) -> str:
     return "\n".join([headline, WARNING, words])
 
 
-def _frame_hit(event: Event, word: str) -> str:
+def _frame_hit(event: Post, word: str) -> str:
     start = max(event["body"].lower().find(word.lower()) - _LEAD_IN_CHARS, 0)
     excerpt = ("…" if start else "") + shorten(event["body"][start:], EXCERPT_CHARS)
-    what = " ".join(filter(None, (event.get("type") or "note", event.get("messageId"))))
-    route = f"{event['from']} to {event['to']}" if event.get("to") else event["from"]
+    handle = event.get("messageId") if event["action"] == "send" else None
+    what = " ".join(filter(None, (event.get("type") or "note", handle)))
+    route = f"{event['from']} to {event['to']}" if event["action"] == "send" else event["from"]
     return make_line(f"[{what} from {route}, {event['ts']}]") + "\n" + quote(excerpt)

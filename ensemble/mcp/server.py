@@ -17,10 +17,10 @@ from mcp.types import CallToolRequestParams, CallToolResult, ListToolsResult
 from ensemble import __version__
 from ensemble.core.errors import EnsembleError
 from ensemble.ledger import Ledger
-from ensemble.mcp.exchange import Exchange, UndeliveredError
 from ensemble.mcp.identity import drop_session_ids, find_caller
 from ensemble.mcp.listing import describe_tools, parse_call
 from ensemble.mcp.tool import Tool
+from ensemble.mcp.tool_call import ToolCall, UndeliveredError
 from ensemble.mcp.wire import Wire
 
 CALLS_MAX = 256
@@ -65,44 +65,44 @@ class _Connection:
     async def _call_tool(
         self, context: ServerRequestContext[Any], params: CallToolRequestParams
     ) -> CallToolResult:
-        exchange = self._wire.exchanges[context.request_id] = Exchange()
+        call = self._wire.exchanges[context.request_id] = ToolCall()
 
         def settle(_: object) -> None:
-            exchange.settled.set()
-            if self._wire.exchanges.get(context.request_id) is exchange:
+            call.settled.set()
+            if self._wire.exchanges.get(context.request_id) is call:
                 del self._wire.exchanges[context.request_id]
 
         # The SDK writes the answer from this same task, so its end covers every way to lose one.
         task = asyncio.current_task()
         assert task
         task.add_done_callback(settle)
-        self._pool.submit(self._work, exchange, params, context)
-        return await exchange.result
+        self._pool.submit(self._work, call, params, context)
+        return await call.result
 
     def _work(
-        self, exchange: Exchange, params: CallToolRequestParams, context: ServerRequestContext[Any]
+        self, call: ToolCall, params: CallToolRequestParams, context: ServerRequestContext[Any]
     ) -> None:
         def remark(text: str) -> None:
-            if exchange.settled.is_set():
+            if call.settled.is_set():
                 print(text, file=sys.stderr)
             else:
-                exchange.remarks.append(text)
+                call.remarks.append(text)
 
         try:
             tool = parse_call(params.name, params.arguments or {})
             # Opened anew each time: the ledger may appear, or its config change, while we run.
             ledger = Ledger(self._root, environ=self._environ, on_remark=remark)
             agent = self._identify(ledger, tool, context)
-            if not exchange.settled.is_set():
-                tool.run(ledger, agent, exchange)
+            if not call.settled.is_set():
+                tool.run(ledger, agent, call)
         except UndeliveredError:
             pass
         except EnsembleError as error:
-            exchange.refuse(error)
+            call.refuse(error)
         except Exception as error:
             logging.getLogger(__name__).exception("The tool %r failed", params.name)
             hint = "Check with: ensemble doctor"
-            exchange.refuse(EnsembleError("failed", f"The call failed: {error}.", hint=hint))
+            call.refuse(EnsembleError("failed", f"The call failed: {error}.", hint=hint))
 
     def _identify(self, ledger: Ledger, tool: Tool, context: ServerRequestContext[Any]) -> str:
         greeting = context.session.client_params

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict
 from pydantic.alias_generators import to_camel
 
 from ensemble.ledger import Ledger
-from ensemble.mcp.exchange import Exchange
+from ensemble.mcp.tool_call import ToolCall
 
 
 class Tool(BaseModel):
@@ -20,5 +20,5 @@ class Tool(BaseModel):
     takes_mail: ClassVar[bool] = False
 
     @abstractmethod
-    def run(self, ledger: Ledger, agent: str, exchange: Exchange) -> None:
-        """Act as `agent`, and answer through `exchange` or raise `EnsembleError`."""
+    def run(self, ledger: Ledger, agent: str, call: ToolCall) -> None:
+        """Act as `agent`, and answer through `call` or raise `EnsembleError`."""

@@ -9,7 +9,7 @@ import anyio.to_thread
 from mcp.shared.message import SessionMessage
 from mcp.types import JSONRPCResponse, RequestId
 
-from ensemble.mcp.exchange import Exchange
+from ensemble.mcp.tool_call import ToolCall
 
 
 class Wire(anyio.AsyncFile[str]):
@@ -18,14 +18,14 @@ class Wire(anyio.AsyncFile[str]):
     def __init__(self) -> None:
         super().__init__(sys.stdout)
         self._turn = anyio.Lock(fast_acquire=True)
-        self.exchanges: dict[RequestId | None, Exchange] = {}
+        self.exchanges: dict[RequestId | None, ToolCall] = {}
 
     async def send(self, item: SessionMessage, /) -> None:
         message = item.message
-        exchange = self.exchanges.get(message.id) if isinstance(message, JSONRPCResponse) else None
+        call = self.exchanges.get(message.id) if isinstance(message, JSONRPCResponse) else None
         await self.write(message.model_dump_json(by_alias=True, exclude_unset=True) + "\n")
-        if exchange:
-            exchange.confirm_written()
+        if call:
+            call.confirm_written()
 
     async def write(self, line: str) -> int:
         async with self._turn:

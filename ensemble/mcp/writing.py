@@ -8,15 +8,15 @@ from pydantic import Field
 
 from ensemble.core.areas import Area
 from ensemble.core.errors import EnsembleError
-from ensemble.core.records import Event
+from ensemble.core.event_types import AckEvent, ClaimEvent, DoneEvent, ReleaseEvent
 from ensemble.core.text import make_line
 from ensemble.core.times import parse_duration
 from ensemble.ledger import Ledger
-from ensemble.mcp.exchange import Exchange
 from ensemble.mcp.tool import Tool
+from ensemble.mcp.tool_call import ToolCall
 
 
-class Send(Tool):
+class SendTool(Tool):
     """Mail an agent, or human. Answer a request with type result and replyTo, which ends it."""
 
     to: str
@@ -28,7 +28,7 @@ class Send(Tool):
     key: str = Field("", description="Makes a retry harmless")
     new: bool = Field(False, description="Insist on an unknown name")
 
-    def run(self, ledger: Ledger, agent: str, exchange: Exchange) -> None:
+    def run(self, ledger: Ledger, agent: str, call: ToolCall) -> None:
         event = ledger.send(
             self.to,
             self.body,
@@ -43,38 +43,39 @@ class Send(Tool):
         parent = f" (reply to {event['replyTo']})" if event.get("replyTo") else ""
         data = {key: event.get(key) for key in ("messageId", "to", "type", "replyTo")}
         text = f"sent to {event['to']}: {event['messageId']}{parent}"
-        exchange.answer(text, {"agent": agent, **data})
+        call.answer(text, {"agent": agent, **data})
 
 
-class Ack(Tool):
+class AckTool(Tool):
     """Confirm that you have a message. Status done or failed ends it and frees its claims."""
 
     message_id: str
     status: Literal["acked", "done", "failed"] = "acked"
     body: str = ""
 
-    def run(self, ledger: Ledger, agent: str, exchange: Exchange) -> None:
+    def run(self, ledger: Ledger, agent: str, call: ToolCall) -> None:
+        event: AckEvent | DoneEvent
         if self.status == "acked":
             event = ledger.ack(self.message_id, self.body, agent=agent)
         else:
             failed = self.status == "failed"
             event = ledger.done(self.message_id, self.body, agent=agent, failed=failed)
         data = {"agent": agent, "messageId": event["messageId"], "status": self.status}
-        exchange.answer(f"{event['messageId']} {self.status}", data)
+        call.answer(f"{event['messageId']} {self.status}", data)
 
 
-class Note(Tool):
+class NoteTool(Tool):
     """Record a finding or decision on the shared blackboard."""
 
     body: str
     refs: list[str] = Field([])
 
-    def run(self, ledger: Ledger, agent: str, exchange: Exchange) -> None:
+    def run(self, ledger: Ledger, agent: str, call: ToolCall) -> None:
         event = ledger.note(self.body, agent=agent, refs=self.refs)
-        exchange.answer("noted", {"agent": agent, "ts": event["ts"]})
+        call.answer("noted", {"agent": agent, "ts": event["ts"]})
 
 
-class Claim(Tool):
+class ClaimTool(Tool):
     """Take files, folders or globs before editing: all or none. With release, give them back
     (all yours if none is named).
     """
@@ -87,14 +88,14 @@ class Claim(Tool):
     ttl: str = Field("", description="Such as 30m")
     handoff: str = Field("", description="Release when this message ends")
 
-    def run(self, ledger: Ledger, agent: str, exchange: Exchange) -> None:
+    def run(self, ledger: Ledger, agent: str, call: ToolCall) -> None:
         verb = "released" if self.release else "claimed"
         events = self._release(ledger, agent) if self.release else self._claim(ledger, agent)
         labels = [Area.from_json(event["area"]).label for event in events]
         text = "\n".join(f"{verb} {make_line(label)}" for label in labels)
-        exchange.answer(text or f"nothing {verb}", {"agent": agent, verb: labels})
+        call.answer(text or f"nothing {verb}", {"agent": agent, verb: labels})
 
-    def _claim(self, ledger: Ledger, agent: str) -> list[Event]:
+    def _claim(self, ledger: Ledger, agent: str) -> list[ClaimEvent]:
         return ledger.claim(
             *self.paths,
             agent=agent,
@@ -105,7 +106,7 @@ class Claim(Tool):
             ttl_seconds=parse_duration(self.ttl) if self.ttl else None,
         )
 
-    def _release(self, ledger: Ledger, agent: str) -> list[Event]:
+    def _release(self, ledger: Ledger, agent: str) -> list[ReleaseEvent]:
         if self.paths or self.resources:
             return ledger.release(*self.paths, agent=agent, resources=self.resources)
         if self.handoff:

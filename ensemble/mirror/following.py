@@ -30,7 +30,7 @@ def follow(exchange: Exchange) -> None:
     event = exchange.event
     try:
         step = _STEPS.get(event.team_step.kind if event.team_step else event.kind)
-        if step and exchange.project.config["mirror"]:
+        if step and exchange.project.config.mirror:
             step(exchange)
     except EnsembleError as error:
         project, problem = exchange.project, " ".join(str(error).split())

@@ -6,7 +6,7 @@ from ensemble.core.errors import EnsembleError
 from ensemble.mirror.memo import TeamMemo
 from ensemble.mirror.recording import REPEAT_RULE, Mirror, count_decisions
 from ensemble.mirror.rules import DROP, Decision, split_paragraphs
-from ensemble.mirror.rules.entries import Entry
+from ensemble.mirror.rules.entries import Milestone
 from ensemble.mirror.rules.team import DEFAULT_LEAD
 from ensemble.sessions.exchange import list_readers
 from ensemble.sessions.signals import DENY
@@ -33,7 +33,7 @@ def _open(exchange: Exchange) -> tuple[Mirror, Team]:
 
 def record_run(exchange: Exchange, run: str) -> None:
     mirror, team = _open(exchange)
-    entry = Entry("run", None, "A team run has started.", run, is_worded=False)
+    entry = Milestone("run", None, "A team run has started.", run, is_worded=False)
     judged = team.judge_event("event:team-started", entry)
     # Each teammate offers the note, so that a hook which failed is made up for by the next.
     mirror.record([judged])
@@ -41,7 +41,7 @@ def record_run(exchange: Exchange, run: str) -> None:
 
 def record_task(exchange: Exchange, subject: str) -> None:
     mirror, team = _open(exchange)
-    entry = Entry("result", None, f"Task completed: {subject}", exchange.event.source)
+    entry = Milestone("result", None, f"Task completed: {subject}", exchange.event.source)
     mirror.record([team.judge_event("event:marked-task", entry)])
 
 
@@ -63,7 +63,7 @@ def record_ending(exchange: Exchange, handoffs: Sequence[Message]) -> None:
         }
     )
     entries = [
-        Entry(
+        Milestone(
             "blocker",
             one["from"],
             f"The session of {agent} has ended with your handoff {one['messageId']} still open. "
@@ -97,7 +97,7 @@ def pass_message(exchange: Exchange) -> None:
     judged = team.judge(team.lead, outsider, step.text, exchange.event.source)
     [(decision, event)] = mirror.record([judged])
     always = f'`ensemble send` always delivers: ensemble send {outsider} "..." --type note'
-    if event:
+    if event and event["action"] == "send":
         outcome = f"delivered to its inbox as {event['messageId']}. Do not send it again."
         if event.get("about"):
             outcome += (

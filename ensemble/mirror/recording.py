@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
+from typing import TypedDict
 
 from ensemble.core.errors import EnsembleError
 from ensemble.core.times import format_time
 from ensemble.mirror import counts
 from ensemble.mirror.handoffs import list_handoffs
 from ensemble.mirror.rules import DROP, MIRROR, Decision, parse_rules
-from ensemble.mirror.rules.entries import Entry, add_entry, choose_handoff
+from ensemble.mirror.rules.entries import Milestone, add_entry, choose_handoff
 from ensemble.mirror.rules.history import RESTATED_SECONDS_MAX, History, fingerprint
 from ensemble.mirror.rules.team import Team
 from ensemble.store.config import CONFIG_NAME
@@ -19,18 +20,31 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
 
-    from ensemble.core.draft import Draft
-    from ensemble.core.records import Event, Report
+    from ensemble.core.event_types import Post
     from ensemble.mirror.rules import Rule
     from ensemble.store.project import Project
+    from ensemble.store.snapshot import StoreDraft
 
 REPEAT_RULE = "repeat:already-recorded"
+
+
+class RuleCount(TypedDict):
+    decision: str
+    kind: str
+    rule: str
+    count: int
+
+
+class Totals(TypedDict):
+    mirrored: int
+    dropped: int
+    counts: list[RuleCount]
 
 
 def load_rules(project: Project) -> tuple[Rule, ...]:
     """A bad rule stops the mirror alone: mail and the guard do not depend on it."""
     try:
-        return parse_rules(project.config["mirror_rules"])
+        return parse_rules(project.config.mirror_rules)
     except EnsembleError as error:
         if error.code != "bad_mirror_rule":
             raise
@@ -38,14 +52,17 @@ def load_rules(project: Project) -> tuple[Rule, ...]:
         raise EnsembleError(error.code, message, hint=error.hint, value=error.value) from None
 
 
-def report_counts(project: Project) -> Report:
+def report_counts(project: Project) -> Totals:
     """Give the totals, and a row for each decision, kind and rule, the commonest first."""
     found = counts.read_counts(project.folder)
     rows = sorted(found.items(), key=lambda row: (-row[1], row[0]))
     return {
         "mirrored": sum(count for key, count in rows if key[0] == MIRROR),
         "dropped": sum(count for key, count in rows if key[0] == DROP),
-        "counts": [{**Decision(*key)._asdict(), "count": count} for key, count in rows],
+        "counts": [
+            {"decision": decision, "kind": kind, "rule": rule, "count": count}
+            for (decision, kind, rule), count in rows
+        ],
     }
 
 
@@ -76,8 +93,8 @@ class Mirror:
         return team
 
     def record(
-        self, judged: Sequence[tuple[Decision, Entry | None]]
-    ) -> list[tuple[Decision, Event | None]]:
+        self, judged: Sequence[tuple[Decision, Milestone | None]]
+    ) -> list[tuple[Decision, Post | None]]:
         """Write the entries in one transaction. One that is a repeat comes back as dropped."""
         entries = [entry for _, entry in judged if entry]
         if entries and not self._generation:
@@ -87,7 +104,7 @@ class Mirror:
             self._project.store.write(lambda draft: self._add(draft, entries)) if entries else []
         )
         events = iter(added)
-        outcomes: list[tuple[Decision, Event | None]] = []
+        outcomes: list[tuple[Decision, Post | None]] = []
         for decision, entry in judged:
             event = next(events) if entry else None
             is_repeat = entry and not event
@@ -106,9 +123,8 @@ class Mirror:
             self._history.learn(seq, event)
         self._generation, self._seq = snapshot.generation, last
 
-    def _add(self, draft: Draft, entries: Sequence[Entry]) -> list[Event | None]:
+    def _add(self, draft: StoreDraft, entries: Sequence[Milestone]) -> list[Post | None]:
         snapshot = draft.state
-        assert isinstance(snapshot, Snapshot)
         self._catch_up(snapshot)
         # The lead cannot be speaking of a handoff that it has not seen.
         waiting = list_handoffs(snapshot, self._names)
@@ -117,7 +133,7 @@ class Mirror:
         sender, recent = draft.spell(self._agent), format_time(draft.now - RESTATED_SECONDS_MAX)
         # The history learns only from the journal, as this draft may yet be thrown away.
         in_draft: set[tuple[str, int]] = set()
-        events: list[Event | None] = []
+        events: list[Post | None] = []
         for entry in entries:
             handoff = choose_handoff(handoffs, entry)
             about = entry.about or (handoff["messageId"] if handoff else "")

@@ -22,7 +22,7 @@ QUIET_SECONDS = 1.0
 BURST_SECONDS_MAX = 10.0
 
 
-class Target(Protocol):
+class Alerter(Protocol):
     """`key` tells one target from another across restarts; `label` is for people."""
 
     key: str
@@ -33,7 +33,7 @@ class Target(Protocol):
 
 
 def watch_mail(
-    project: Project, agent: str, target: Target, report: Callable[[str], None]
+    project: Project, agent: str, target: Alerter, report: Callable[[str], None]
 ) -> NoReturn:
     """Nudge `target` until interrupted. Nothing is journalled, so the mail stays unread."""
     store = project.store

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 
-from ensemble.core.records import Report
+from ensemble.core.settings import Settings
 from ensemble.planning.dispatch import plan_against
 from ensemble.planning.handoffs import read_assignment
 from ensemble.planning.planfile import load_plan
 from ensemble.planning.rules.capabilities import Setup, check_runtime
 from ensemble.planning.rules.capsule import build_capsule
 from ensemble.planning.rules.plan import Situation, make_plan
+from ensemble.planning.rules.records import Capsule, PlanReport
 from ensemble.planning.survey import survey
 from ensemble.sessions.identity import identify, identify_caller
 from ensemble.store.project import Project, choose_start
@@ -21,7 +22,7 @@ def _find_root(project: Project | None) -> str:
 
 
 def survey_runtime(name: str, project: Project | None) -> Setup:
-    config = project.config if project else {}
+    config = project.config if project else Settings()
     return survey(check_runtime(name), _find_root(project), os.environ, config)
 
 
@@ -33,7 +34,7 @@ def plan_file(
     *,
     approve_team: bool,
     send: bool,
-) -> Report:
+) -> PlanReport:
     setup = survey_runtime(runtime, project)
     loaded = load_plan(path, _find_root(project))
     lead = identify_caller(project, agent) if project else identify(agent, os.environ)
@@ -46,6 +47,6 @@ def plan_file(
     return run(lambda draft: plan_against(draft, loaded, situation, send=send))
 
 
-def read_capsule(project: Project, typed_id: str) -> Report:
+def read_capsule(project: Project, typed_id: str) -> Capsule:
     now = project.stamp_now()
     return build_capsule(project.store.read(lambda state: read_assignment(state, typed_id, now)))

@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import cast
 
 from ensemble.core import mail
 from ensemble.core.areas import Area
 from ensemble.core.claims import Claim
-from ensemble.core.draft import Draft
 from ensemble.core.errors import EnsembleError
 from ensemble.core.names import is_same_name
-from ensemble.core.records import Report
 from ensemble.core.times import parse_time
 from ensemble.planning import handoffs
 from ensemble.planning.planfile import PlanFile
@@ -19,11 +16,12 @@ from ensemble.planning.rules.capsule import Assignment, build_capsule, render_ca
 from ensemble.planning.rules.lineage import judge_lineage
 from ensemble.planning.rules.modes import DEPTH_MAX, RESUME
 from ensemble.planning.rules.plan import Earlier, Sent, Situation, make_plan
+from ensemble.planning.rules.records import PlanReport, TaskRecord, TaskReport
 from ensemble.planning.rules.tasks import Task, is_reviewer
-from ensemble.store.snapshot import Snapshot
+from ensemble.store.snapshot import Snapshot, StoreDraft
 
 
-def plan_against(draft: Draft, file: PlanFile, bare: Situation, *, send: bool) -> Report:
+def plan_against(draft: StoreDraft, file: PlanFile, bare: Situation, *, send: bool) -> PlanReport:
     """Make the plan; with `send`, also hand over each ready task, and list those under `sent`."""
     situation = _observe(draft, file, bare)
     plan = make_plan(file.tasks, situation)
@@ -41,8 +39,8 @@ def plan_against(draft: Draft, file: PlanFile, bare: Situation, *, send: bool) -
     return {**make_plan(file.tasks, situation), "sent": [task.id for task in ready]}
 
 
-def _observe(draft: Draft, file: PlanFile, bare: Situation) -> Situation:
-    snapshot = cast(Snapshot, draft.state)
+def _observe(draft: StoreDraft, file: PlanFile, bare: Situation) -> Situation:
+    snapshot = draft.state
     situation = replace(bare, sent={}, holders={}, earlier={})
     # A send key belongs to its sender, and anyone may run the plan next.
     senders = [agent.name for agent in snapshot.list_journalled_agents()]
@@ -86,8 +84,8 @@ def _read_sent(snapshot: Snapshot, message_id: str) -> Sent:
     return Sent(message_id, state, str(message["to"]), task["mode"], task["goal"])
 
 
-def _read_earlier(draft: Draft, task: Task, situation: Situation) -> Earlier:
-    snapshot = cast(Snapshot, draft.state)
+def _read_earlier(draft: StoreDraft, task: Task, situation: Situation) -> Earlier:
+    snapshot = draft.state
     message = handoffs.require_handoff(snapshot, task.resume)
     message_id, worker = message["messageId"], str(message["to"])
     before = handoffs.read_task(snapshot, message_id)
@@ -113,11 +111,13 @@ def _read_earlier(draft: Draft, task: Task, situation: Situation) -> Earlier:
     return Earlier(message_id, worker, judge_lineage(then, now, idle_seconds))
 
 
-def _send(draft: Draft, file: PlanFile, task: Task, entry: Report, situation: Situation) -> str:
+def _send(
+    draft: StoreDraft, file: PlanFile, task: Task, entry: TaskReport, situation: Situation
+) -> str:
     reads = list(file.reads[task.id])
     if is_reviewer(task.role):
         reads += [area for name in task.after for area in file.writes[name]]
-    record: Report = {
+    record: TaskRecord = {
         "plan": file.name,
         "id": task.id,
         "goal": task.goal,
@@ -140,7 +140,7 @@ def _send(draft: Draft, file: PlanFile, task: Task, entry: Report, situation: Si
         reads=record["reads"],
         role=task.role,
         sensitive=task.sensitive,
-        evidence=handoffs.list_outcomes(cast(Snapshot, draft.state), record["after"]),
+        evidence=handoffs.list_outcomes(draft.state, record["after"]),
         task_id=task.id,
         checkpoint=file.checkpoint,
     )
@@ -152,6 +152,7 @@ def _send(draft: Draft, file: PlanFile, task: Task, entry: Report, situation: Si
         key=file.make_key(task),
         give=file.writes[task.id],
         new=not task.to,
-        extra={"messageId": work.message_id, "task": {k: v for k, v in record.items() if v}},
+        marks={"task": {k: v for k, v in record.items() if v}},
+        message_id=work.message_id,
     )
     return work.message_id

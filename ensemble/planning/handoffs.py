@@ -2,26 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable
 
 from ensemble.core.areas import Area
+from ensemble.core.draft import drop_nulls
 from ensemble.core.errors import EnsembleError
-from ensemble.core.events import is_relay_step
+from ensemble.core.event_types import DoneEvent, RelayEvent, SendEvent
 from ensemble.core.lookup import require_message
 from ensemble.core.pointers import is_url
-from ensemble.core.records import Event, Message, Report
+from ensemble.core.records import Message
 from ensemble.planning.rules.capsule import Assignment, Evidence
+from ensemble.planning.rules.records import TaskRecord
 from ensemble.store.snapshot import Snapshot
 from ensemble.store.threads import read_thread
-
-# The index files every action that the fold does not know under this one.
-_OTHER_ACTIONS = ""
-_TASK_FIELDS: dict[str, Any] = {
-    **dict.fromkeys(("id", "goal", "role", "runtime", "mode", "resume", "checkpoint"), ""),
-    **dict.fromkeys(("writes", "reads", "after"), ()),
-    "sensitive": False,
-}
 
 
 def require_handoff(snapshot: Snapshot, typed_id: str) -> Message:
@@ -36,32 +29,46 @@ def require_handoff(snapshot: Snapshot, typed_id: str) -> Message:
     return message
 
 
-def read_task(snapshot: Snapshot, message_id: str) -> Report:
+def read_task(snapshot: Snapshot, message_id: str) -> TaskRecord:
     """Give the `task` that a plan put on a handoff. A field that is missing or odd is empty."""
-    send = snapshot.find_event(snapshot.find_positions([message_id])[message_id])
-    given = send["task"] if isinstance(send.get("task"), dict) else {}
+    send = snapshot.find_send(message_id)
+    task = send.get("task") if send else None
+    given = task if isinstance(task, dict) else {}
+
+    def pick_text(key: str) -> str:
+        return value if isinstance(value := given.get(key), str) else ""
+
+    def pick_texts(key: str) -> list[str]:
+        value = given.get(key)
+        return (
+            value if isinstance(value, list) and all(isinstance(one, str) for one in value) else []
+        )
+
     return {
-        key: given[key] if _is_like(given.get(key), empty) else empty
-        for key, empty in _TASK_FIELDS.items()
+        "plan": pick_text("plan"),
+        "id": pick_text("id"),
+        "goal": pick_text("goal"),
+        "role": pick_text("role"),
+        "runtime": pick_text("runtime"),
+        "mode": pick_text("mode"),
+        "writes": pick_texts("writes"),
+        "reads": pick_texts("reads"),
+        "after": pick_texts("after"),
+        "resume": pick_text("resume"),
+        "sensitive": given.get("sensitive") is True,
+        "checkpoint": pick_text("checkpoint"),
     }
 
 
-def _is_like(value: object, empty: object) -> bool:
-    if empty == ():
-        return isinstance(value, list) and all(isinstance(item, str) for item in value)
-    return type(value) is type(empty)
-
-
-def group_legs(snapshot: Snapshot) -> dict[str, list[Event]]:
+def group_legs(snapshot: Snapshot) -> dict[str, list[RelayEvent]]:
     """Give each relayed handoff's runs, each with what its later events added."""
-    legs: dict[str, dict[int, Event]] = {}
-    for event in filter(is_relay_step, snapshot.iterate_events(_OTHER_ACTIONS)):
-        given = {key: value for key, value in event.items() if value is not None}
-        legs.setdefault(event["about"], {}).setdefault(event["leg"], {}).update(given)
+    legs: dict[str, dict[int, RelayEvent]] = {}
+    for event in map(drop_nulls, snapshot.iterate_relay_steps()):
+        legs.setdefault(event["about"], {}).setdefault(event["leg"], event).update(event)
     return {message_id: list(own.values()) for message_id, own in legs.items()}
 
 
-def list_legs(snapshot: Snapshot, message_id: str) -> list[Event]:
+def list_legs(snapshot: Snapshot, message_id: str) -> list[RelayEvent]:
     return group_legs(snapshot).get(message_id, [])
 
 
@@ -72,10 +79,11 @@ def list_owned(snapshot: Snapshot, message: Message, now: str) -> list[Area]:
     if message["status"] == "done":
         areas += [
             Area.from_json(event["area"])
-            for event in snapshot.iterate_events("release")
+            for event in snapshot.iterate_releases()
             if event.get("via") == "done"
             and event.get("area")
-            and (event.get("previous") or {}).get("for") == message_id
+            and (previous := event.get("previous"))
+            and previous.get("for") == message_id
         ]
     return list({area.key: area for area in areas}.values())
 
@@ -88,7 +96,8 @@ def list_outcomes(snapshot: Snapshot, message_ids: Iterable[str]) -> list[Eviden
         said = [
             event
             for event in snapshot.iterate_mentions(message_id)
-            if event["action"] == "done" or event.get("type") == "result"
+            if event["action"] == "done"
+            or (event["action"] == "send" and event["type"] == "result")
         ]
         told = list(filter(_tells_outcome, said))
         sensitive = read_task(snapshot, message_id)["sensitive"]
@@ -98,7 +107,7 @@ def list_outcomes(snapshot: Snapshot, message_ids: Iterable[str]) -> list[Eviden
     return outcomes
 
 
-def _tells_outcome(event: Event) -> bool:
+def _tells_outcome(event: SendEvent | DoneEvent) -> bool:
     body = event.get("body") or ""
     return bool(body or event.get("refs")) and not body.startswith("auto-closed by ")
 
@@ -129,7 +138,7 @@ def read_assignment(snapshot: Snapshot, typed_id: str, now: str) -> Assignment:
 
 def _list_said(snapshot: Snapshot, message_id: str, now: str) -> list[Evidence]:
     """Give the handoff's thread, and why earlier tries failed."""
-    said: list[tuple[str, Mapping[str, Any]]] = [
+    said: list[tuple[str, Message | DoneEvent]] = [
         (str(one["type"]), one)
         for one in read_thread(snapshot, message_id, now)["thread"]
         if one["from"] and one["messageId"] != message_id and one["type"] != "ack"
@@ -142,7 +151,7 @@ def _list_said(snapshot: Snapshot, message_id: str, now: str) -> list[Evidence]:
     return [
         Evidence(
             one["messageId"],
-            one["from"],
+            str(one["from"]),
             kind,
             _add_refs(one.get("body") or "", one.get("refs") or ()),
         )

@@ -8,6 +8,8 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+import tomlkit
+
 from ensemble.core.errors import EnsembleError
 from ensemble.install.files import read_settings
 
@@ -22,8 +24,6 @@ def pick_table(settings: Mapping[str, Any], key: str) -> dict[str, Any]:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    import tomlkit
-
     return _read_settings(path, lambda text: tomlkit.parse(text).unwrap())
 
 

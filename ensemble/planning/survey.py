@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import shutil
 from collections.abc import Mapping
-from typing import Any
 
 from ensemble.core.errors import EnsembleError
+from ensemble.core.settings import Settings
 from ensemble.install.installer import list_installed
 from ensemble.install.json_entries import JsonItem, JsonMember
 from ensemble.install.site import Entry, Site
@@ -41,11 +41,11 @@ def _has_hooks(runtime: str, root: str, environ: Mapping[str, str]) -> bool:
     return any(guards(entry, text) for entry, text in installed)
 
 
-def survey(runtime: str, root: str, environ: Mapping[str, str], config: Mapping[str, Any]) -> Setup:
+def survey(runtime: str, root: str, environ: Mapping[str, str], config: Settings) -> Setup:
     setup = Setup(
         runtime,
         hooks=_has_hooks(runtime, root, environ),
-        guard=config.get("guard", "block"),
+        guard=config.guard,
         in_git=find_checkout(root) is not None,
     )
     if runtime == "claude":

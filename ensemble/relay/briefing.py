@@ -8,9 +8,10 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from ensemble.core.areas import Area
+from ensemble.core.event_types import LegFacts, RelayEvent
 from ensemble.core.frame import quote
-from ensemble.core.names import is_same_name
-from ensemble.core.records import Event, Message, Report
+from ensemble.core.names import ROOT_VARIABLE, is_same_name
+from ensemble.core.records import Message
 from ensemble.core.times import parse_time
 from ensemble.planning import checkout, handoffs
 from ensemble.planning.rules.capsule import Assignment, build_capsule, digest, render_capsule
@@ -20,7 +21,8 @@ from ensemble.planning.rules.modes import TEAMS_VARIABLE
 from ensemble.relay.profile import Launch
 from ensemble.relay.request import PROFILES, Request
 from ensemble.relay.turns import name_replica
-from ensemble.sessions.identity import NO_MAIL_VARIABLE, SESSION_VARIABLES, SHELL_MARKS
+from ensemble.runtimes import SESSION_VARIABLES, SHELL_MARKS
+from ensemble.sessions.identity import AGENT_VARIABLE, NO_MAIL_VARIABLE
 from ensemble.store.disk import stamp_file
 from ensemble.store.project import Project
 from ensemble.store.snapshot import Snapshot
@@ -33,6 +35,7 @@ _PARENT_VARIABLES = (
     "GEMINI_SESSION_ID",
     TEAMS_VARIABLE,
 )
+_NO_LEG: LegFacts = {}
 _RULES = (
     "You are {name}, running unattended on the one handoff below. {limit} Do not commit, and do "
     "not read or send mail. Your last message is posted as the result. If you could not do the "
@@ -45,10 +48,10 @@ class Briefing(NamedTuple):
 
     message: Message
     areas: list[Area]
-    legs: list[Event]
+    legs: list[RelayEvent]
     launch: Launch
     checkpoint: checkout.Checkpoint
-    facts: Report
+    facts: dict[str, str]
     session_id: str | None
     reason: str
     base_prompt: str
@@ -60,7 +63,9 @@ def prepare(project: Project, request: Request) -> Briefing:
     """Read only: a dry run stops after this."""
     now = project.stamp_now()
 
-    def read(snapshot: Snapshot) -> tuple[Message, Assignment, list[Area], list[Event], Event]:
+    def read(
+        snapshot: Snapshot,
+    ) -> tuple[Message, Assignment, list[Area], list[RelayEvent], RelayEvent | None]:
         message = handoffs.require_handoff(snapshot, request.message_id)
         message_id = message["messageId"]
         resumed = handoffs.read_task(snapshot, message_id)["resume"]
@@ -70,18 +75,24 @@ def prepare(project: Project, request: Request) -> Briefing:
             handoffs.read_assignment(snapshot, message_id, now),
             handoffs.list_owned(snapshot, message, now),
             handoffs.list_legs(snapshot, message_id),
-            inherited[-1] if inherited else {},
+            inherited[-1] if inherited else None,
         )
 
     message, work, areas, legs, inherited = project.store.read(read)
     own = _select(legs, request)
     check_turn(message, own, request.runtime, request.fix, audit=request.audit)
-    last = (own[-1] if request.fix else {}) if own else inherited
-    launch = _make_launch(project, request, work.recipient, last)
+    last = (own[-1] if request.fix else None) if own else inherited
+    launch = _make_launch(project, request, work.recipient, last or _NO_LEG)
     checkpoint = checkout.read_checkpoint(launch.cwd)
     facts = _list_facts(request, launch, checkpoint, work)
-    then = last.get("lineage", {})
-    if own and request.fix and then.get("capsule") == facts["capsule"] and last.get("prompt"):
+    then = last.get("lineage", {}) if last else {}
+    if (
+        own
+        and request.fix
+        and then.get("capsule") == facts["capsule"]
+        and last
+        and last.get("prompt")
+    ):
         base = last["prompt"]
     else:
         limit = "This is an audit: change nothing." if request.audit else "Stay in this folder."
@@ -100,7 +111,7 @@ def prepare(project: Project, request: Request) -> Briefing:
     )
 
 
-def _select(legs: Sequence[Event], request: Request) -> list[Event]:
+def _select(legs: Sequence[RelayEvent], request: Request) -> list[RelayEvent]:
     """An audit never shares a session with the work that it judges."""
     return [leg for leg in legs if bool(leg.get("audit")) == request.audit]
 
@@ -109,7 +120,7 @@ def _frame_fix(text: str) -> str:
     return f"Earlier work is in the folder. Fix this, then report again:\n{quote(text)}"
 
 
-def _make_launch(project: Project, request: Request, name: str, last: Event) -> Launch:
+def _make_launch(project: Project, request: Request, name: str, last: LegFacts) -> Launch:
     """A run that goes on from `last` keeps its folder, and its model and effort unless told."""
     replica, cwd = name_replica(project), last.get("cwd", "")
     # Another replica's folder may exist here too, and is not this ledger's to edit.
@@ -117,8 +128,8 @@ def _make_launch(project: Project, request: Request, name: str, last: Event) -> 
         cwd = checkout.find_top(project.workspace)
     then = last.get("lineage", {}) if last.get("runtime") == request.runtime else {}
     environ = {key: value for key, value in project.environ.items() if key not in _PARENT_VARIABLES}
-    environ |= {"PWD": cwd, "PI_ENSEMBLE_ROOT": project.root}
-    environ |= {"PI_ENSEMBLE_AGENT": name, NO_MAIL_VARIABLE: "1"}
+    environ |= {"PWD": cwd, ROOT_VARIABLE: project.root}
+    environ |= {AGENT_VARIABLE: name, NO_MAIL_VARIABLE: "1"}
     environ |= {"PI_ENSEMBLE_OFF": "1"} if request.audit else {}
     return Launch(
         cwd,
@@ -138,7 +149,7 @@ def find_program(runtime: str, environ: Mapping[str, str]) -> str | None:
 
 def _list_facts(
     request: Request, launch: Launch, checkpoint: checkout.Checkpoint, work: Assignment
-) -> Report:
+) -> dict[str, str]:
     program = find_program(request.runtime, launch.environ)
     command = PROFILES[request.runtime].build_argv(launch._replace(budget_usd=None), None)
     told = [one for one in work.evidence if not is_same_name(one.sender, work.recipient)]
@@ -156,7 +167,7 @@ def _list_facts(
     }
 
 
-def _judge(last: Event, facts: Report, cwd: str, now: float) -> tuple[str | None, str]:
+def _judge(last: RelayEvent, facts: dict[str, str], cwd: str, now: float) -> tuple[str | None, str]:
     then = dict(last.get("lineage", {}))
     # Committing the worker's own changes tells it nothing new.
     if checkout.holds_only(cwd, then.get("checkpoint") or "", last.get("changed", [])):

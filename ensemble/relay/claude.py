@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import json
+from typing import Any
 
-from ensemble.core.records import Event
 from ensemble.relay.profile import Launch, Transcript, pick_text
 
 PROMPT_ON_STDIN = True
@@ -15,7 +15,7 @@ LOGIN_COMMAND = "claude auth login"
 
 def build_argv(launch: Launch, session_id: str | None) -> list[str]:
     sandbox = {"enabled": True, "failIfUnavailable": True, "allowUnsandboxedCommands": False}
-    settings: Event
+    settings: dict[str, Any]
     if launch.audit:
         tools = ["--tools", "Read,Glob,Grep"]
         # A hook is a program, and may write.
@@ -36,7 +36,7 @@ def build_argv(launch: Launch, session_id: str | None) -> list[str]:
     ]
 
 
-def read_event(event: Event, transcript: Transcript) -> None:
+def read_event(event: dict[str, Any], transcript: Transcript) -> None:
     if (event.get("type"), event.get("subtype")) == ("system", "init"):
         transcript.session_id = pick_text(event, "session_id") or None
         transcript.model = pick_text(event, "model") or None
@@ -49,7 +49,7 @@ def read_event(event: Event, transcript: Transcript) -> None:
         transcript.outcome = _read_outcome(event)
 
 
-def _read_outcome(result: Event) -> str:
+def _read_outcome(result: dict[str, Any]) -> str:
     if result.get("subtype") == "error_max_budget_usd":
         return "budget"
     # Claude Code 2.1 gives an API error the subtype `success`.

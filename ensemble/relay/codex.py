@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import json
 from pathlib import Path
+from typing import Any
 
-from ensemble.core.records import Event
 from ensemble.planning.settings import find_codex_config, pick_table, read_toml
 from ensemble.relay.profile import Launch, Transcript, pick_text
 from ensemble.store.git import find_checkout, list_upward
@@ -48,7 +48,7 @@ def build_argv(launch: Launch, session_id: str | None) -> list[str]:
     return ["codex", "-a", "never", "exec", "-C", launch.cwd, "-s", sandbox, *options]
 
 
-def _carry_model(user: Event) -> Event:
+def _carry_model(user: dict[str, Any]) -> dict[str, Any]:
     """Ignoring the user's config must not send the work to another model or provider."""
     settings = {key: user[key] for key in (*_USER_KEYS, "openai_base_url") if key in user}
     name = pick_text(user, "model_provider")
@@ -60,7 +60,7 @@ def _carry_model(user: Event) -> Event:
     return settings
 
 
-def _allow_work(user: Event, launch: Launch) -> Event:
+def _allow_work(user: dict[str, Any], launch: Launch) -> dict[str, Any]:
     """Open the ledger, and keep the trust that the user gave: without it the guard is skipped."""
     folders = _list_config_folders(launch)
     projects = {path: one for path, one in pick_table(user, "projects").items() if path in folders}
@@ -82,7 +82,7 @@ def _list_config_folders(launch: Launch) -> list[str]:
     return [*list_upward(launch.cwd), *main]
 
 
-def _disable_servers(launch: Launch) -> Event:
+def _disable_servers(launch: Launch) -> dict[str, Any]:
     """Codex has no switch for all MCP servers, and refuses an entry that has no transport."""
     paths = {Path(folder, ".codex/config.toml") for folder in _list_config_folders(launch)}
     servers = {}
@@ -101,7 +101,7 @@ def _toml(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, default=str)
 
 
-def read_event(event: Event, transcript: Transcript) -> None:
+def read_event(event: dict[str, Any], transcript: Transcript) -> None:
     kind, item = event.get("type"), pick_table(event, "item")
     if kind == "thread.started":
         transcript.session_id = pick_text(event, "thread_id") or None

@@ -9,17 +9,25 @@ from ensemble.core.areas import Area
 from ensemble.core.conflicts import describe_conflicts, list_conflicts
 from ensemble.core.draft import Draft
 from ensemble.core.errors import EnsembleError
-from ensemble.core.events import RELAY_ACTION
+from ensemble.core.event_types import ClaimTerms, LegFacts, RelayEvent
 from ensemble.core.lookup import require_message
-from ensemble.core.records import Event, Message
+from ensemble.core.records import Message
 
 RESULT_CHARS_MAX = 16_000
 _PAUSE_KIND = "relay-paused"
 
 
-def record_leg(draft: Draft, message: Message, leg: int, fields: Event) -> None:
-    about = {"agent": message["to"], "about": message["messageId"], "leg": leg}
-    draft.add(RELAY_ACTION, {**about, **fields})
+def record_leg(draft: Draft, message: Message, leg: int, state: str, facts: LegFacts) -> None:
+    event: RelayEvent = {
+        "ts": draft.ts,
+        "action": "relay",
+        "agent": str(message["to"]),
+        "about": message["messageId"],
+        "leg": leg,
+        "state": state,
+        **facts,
+    }
+    draft.add(event)
 
 
 def take_up(draft: Draft, message: Message, areas: Sequence[Area], lease_seconds: float) -> None:
@@ -41,15 +49,14 @@ def take_up(draft: Draft, message: Message, areas: Sequence[Area], lease_seconds
         )
     if current["status"] == "done":
         # A lease, because nothing ends this handoff again if the relay is killed.
-        terms = {"for": message_id, **granting.make_lease(draft, lease_seconds)}
+        terms: ClaimTerms = {"for": message_id, **granting.make_lease(draft, lease_seconds)}
         for area in areas:
             if not any(held.area.is_same(area) for held in draft.list_clashing(area)):
                 granting.grant(draft, worker, area, terms)
     elif not current["ackedBy"]:
         mail.ack(draft, worker, message_id)
     if not current["readAt"]:
-        read = {"agent": worker, "sinceLastRead": True, "messageIds": [message_id]}
-        draft.add("inbox_read", read)
+        draft.add_read(worker, [message_id])
     for blocker in draft.state.list_open(sender=worker, kind="blocker"):
         if blocker["replyTo"] == message_id and blocker.get("kind") == _PAUSE_KIND:
             mail.done(draft, worker, blocker["messageId"], "the relay was started again")
@@ -68,7 +75,6 @@ def post_outcome(draft: Draft, message: Message, outcome: str, text: str, log: s
         text = f"{text[:RESULT_CHARS_MAX]}\n[The rest is in {log}]"
     is_closed = current["status"] == "done"
     if outcome == "auth" and not is_closed:
-        mark = {"kind": _PAUSE_KIND}
         mail.send(
             draft,
             worker,
@@ -77,7 +83,7 @@ def post_outcome(draft: Draft, message: Message, outcome: str, text: str, log: s
             kind="blocker",
             reply_to=message_id,
             new=True,
-            extra=mark,
+            marks={"kind": _PAUSE_KIND},
         )
     elif outcome == "done":
         body = text or "Done, with no report."

@@ -6,8 +6,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
-from ensemble.core.records import Event
-
 
 class Launch(NamedTuple):
     """An empty `model` or `effort` leaves the choice to the user's settings."""
@@ -45,7 +43,7 @@ class Profile(Protocol):
     def build_argv(self, launch: Launch, session_id: str | None) -> list[str]:
         """Give the command line without its prompt. `session_id` is the session to resume."""
 
-    def read_event(self, event: Event, transcript: Transcript) -> None: ...
+    def read_event(self, event: dict[str, Any], transcript: Transcript) -> None: ...
 
 
 def pick_text(event: Mapping[str, Any], key: str) -> str:

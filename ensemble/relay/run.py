@@ -7,11 +7,10 @@ import tempfile
 import time
 from contextlib import ExitStack, suppress
 from threading import Event as Flag
-from typing import cast
+from typing import TypedDict
 
-from ensemble.core.draft import Draft
 from ensemble.core.errors import EnsembleError
-from ensemble.core.records import Event, Report
+from ensemble.core.event_types import LegFacts
 from ensemble.core.times import format_time
 from ensemble.planning import checkout
 from ensemble.planning.handoffs import list_legs, require_handoff
@@ -24,21 +23,43 @@ from ensemble.relay.profile import Transcript
 from ensemble.relay.request import PROFILES, Request, check_request
 from ensemble.relay.turns import name_replica, take_turn
 from ensemble.store.project import Project
-from ensemble.store.snapshot import Snapshot
+from ensemble.store.snapshot import StoreDraft
 
 CHANGED_FILES_MAX = 1000
 _LEASE_MARGIN_SECONDS = 60
 
 
-def describe_run(project: Project, request: Request) -> Report:
-    """Give the `argv`, `cwd` and `prompt` that a relay would use, and change nothing."""
+class DryRun(TypedDict):
+    argv: list[str]
+    cwd: str
+    prompt: str
+
+
+class RunReport(TypedDict):
+    messageId: str
+    runtime: str
+    outcome: str
+    result: str
+    start: str
+    reason: str
+    cwd: str
+    log: str | None
+    sessionId: str | None
+    model: str | None
+    version: str | None
+    costUsd: float | None
+    changed: list[str]
+
+
+def describe_run(project: Project, request: Request) -> DryRun:
+    """Give what a relay would use, and change nothing."""
     check_request(request)
     briefing = prepare(project, request)
     argv, prompt = _compose(request, briefing, briefing.session_id)
     return {"argv": argv, "cwd": briefing.launch.cwd, "prompt": prompt}
 
 
-def relay(project: Project, request: Request) -> Report:
+def relay(project: Project, request: Request) -> RunReport:
     """Run a handoff and post what came of it. Call this from the main thread only."""
     check_request(request)
     message_id = project.store.read(lambda one: require_handoff(one, request.message_id))[
@@ -105,12 +126,12 @@ class _Run:
     def log(self) -> str:
         return os.path.join(self.folder, f"{self.message['messageId']}.{self.leg}.jsonl")
 
-    def play(self) -> Report:
+    def play(self) -> RunReport:
         session_id, reason = self.briefing.session_id, self.briefing.reason
         transcript = self._run_leg(session_id, is_first=True)
         # A session that came back and then failed is a failure of the work, not of the resume.
         if session_id and transcript.outcome == "failed" and not transcript.session_id:
-            self._record({"state": "lost"})
+            self._record("lost", {})
             session_id, reason = None, "the session could not be resumed"
             transcript = self._run_leg(None, is_first=False)
         outcome, text = str(transcript.outcome), transcript.text
@@ -118,7 +139,7 @@ class _Run:
             outcome = "failed"
         if outcome == "auth":
             text += f"\nRun `{PROFILES[self.request.runtime].LOGIN_COMMAND}`, then relay it again."
-        details = {
+        details: LegFacts = {
             "sessionId": transcript.session_id,
             "model": transcript.model,
             "version": transcript.version,
@@ -138,7 +159,11 @@ class _Run:
             "reason": reason,
             "cwd": self.briefing.launch.cwd,
             "log": self.log if self.request.is_recorded else None,
-            **details,
+            "sessionId": transcript.session_id,
+            "model": transcript.model,
+            "version": transcript.version,
+            "costUsd": transcript.cost_usd,
+            "changed": details["changed"],
         }
 
     def _run_leg(self, session_id: str | None, *, is_first: bool) -> Transcript:
@@ -161,26 +186,25 @@ class _Run:
     def _note_session(self, session_id: str, pid: int) -> None:
         # The outcome repeats the id, so a ledger that is out of reach need not stop the work.
         with suppress(EnsembleError):
-            self._record({"state": "running", "sessionId": session_id, "pid": pid})
+            self._record("running", {"sessionId": session_id, "pid": pid})
 
-    def _record(self, fields: Event) -> None:
+    def _record(self, state: str, fields: LegFacts) -> None:
         if self.request.is_recorded:
             self.project.store.write(
-                lambda draft: posting.record_leg(draft, self.message, self.leg, fields)
+                lambda draft: posting.record_leg(draft, self.message, self.leg, state, fields)
             )
 
-    def _begin(self, draft: Draft, session_id: str | None, is_first: bool) -> None:
+    def _begin(self, draft: StoreDraft, session_id: str | None, is_first: bool) -> None:
         request, briefing = self.request, self.briefing
         message_id, replica = self.message["messageId"], name_replica(self.project)
-        legs = list_legs(cast(Snapshot, draft.state), message_id)
+        legs = list_legs(draft.state, message_id)
         last = legs[-1] if legs else None
         if last and (last["leg"] >= self.leg or is_running_elsewhere(last, replica, draft.ts)):
             raise refuse_busy(message_id, " in another checkout")
         lease_seconds = request.timeout_seconds + _LEASE_MARGIN_SECONDS
         if is_first and self.answers:
             posting.take_up(draft, self.message, briefing.areas, lease_seconds)
-        fields = {
-            "state": "started",
+        fields: LegFacts = {
             "runtime": request.runtime,
             "cwd": briefing.launch.cwd,
             "replica": replica,
@@ -192,9 +216,9 @@ class _Run:
             "lineage": briefing.facts,
             "log": os.path.relpath(self.log, self.project.root),
         }
-        posting.record_leg(draft, self.message, self.leg, fields)
+        posting.record_leg(draft, self.message, self.leg, "started", fields)
 
-    def _post(self, outcome: str, text: str, details: Event) -> str:
+    def _post(self, outcome: str, text: str, details: LegFacts) -> str:
         try:
             return self.project.store.write(lambda draft: self._end(draft, outcome, text, details))
         except EnsembleError as error:
@@ -209,10 +233,10 @@ class _Run:
                 value=self.log,
             ) from None
 
-    def _end(self, draft: Draft, outcome: str, text: str, details: Event) -> str:
+    def _end(self, draft: StoreDraft, outcome: str, text: str, details: LegFacts) -> str:
         if self.answers:
             outcome = posting.post_outcome(draft, self.message, outcome, text, self.log)
         else:
             posting.post_audit(draft, self.message, outcome, text)
-        posting.record_leg(draft, self.message, self.leg, {"state": outcome, **details})
+        posting.record_leg(draft, self.message, self.leg, outcome, details)
         return outcome

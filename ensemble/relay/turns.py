@@ -9,7 +9,8 @@ from contextlib import ExitStack
 
 from ensemble.core.checks import make_check
 from ensemble.core.errors import EnsembleError
-from ensemble.core.records import Check, Event
+from ensemble.core.event_types import RelayEvent
+from ensemble.core.records import Check
 from ensemble.planning.handoffs import group_legs
 from ensemble.planning.rules.capsule import digest
 from ensemble.planning.rules.legs import is_running_elsewhere, is_unfinished, refuse_busy
@@ -43,7 +44,7 @@ def take_turn(project: Project, message_id: str, stack: ExitStack) -> str:
 def check_relays(project: Project) -> Iterator[Check]:
     """Tell `doctor` of open handoffs whose relay was killed: nothing else will ever end them."""
 
-    def list_unfinished(snapshot: Snapshot) -> list[Event]:
+    def list_unfinished(snapshot: Snapshot) -> list[RelayEvent]:
         return [
             legs[-1]
             for message_id, legs in group_legs(snapshot).items()
@@ -61,7 +62,7 @@ def check_relays(project: Project) -> Iterator[Check]:
             )
 
 
-def _is_running(project: Project, leg: Event) -> bool:
+def _is_running(project: Project, leg: RelayEvent) -> bool:
     if is_running_elsewhere(leg, name_replica(project), project.stamp_now()):
         return True
     try:

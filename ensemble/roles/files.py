@@ -17,7 +17,7 @@ from ensemble.store.git import find_checkout
 from ensemble.store.project import choose_start
 
 PathName = str | os.PathLike[str]
-Report = Callable[[Path, EnsembleError], None]
+OnProblem = Callable[[Path, EnsembleError], None]
 
 _SKIPPED_FOLDERS = frozenset({".git", "node_modules", ".venv", ".pi-ensemble"})
 _PROJECT_PAGES = frozenset({"readme", "changelog", "license", "contributing", "code_of_conduct"})
@@ -85,7 +85,7 @@ def parse_object(text: str, source: str) -> dict[str, Any]:
     )
 
 
-def read_object(path: Path, report: Report) -> dict[str, Any]:
+def read_object(path: Path, report: OnProblem) -> dict[str, Any]:
     """Read an optional JSON object. A broken one is reported, and counts as empty."""
     if not os.path.lexists(path):
         return {}
@@ -96,7 +96,7 @@ def read_object(path: Path, report: Report) -> dict[str, Any]:
         return {}
 
 
-def find_markdown(folder: Path, report: Report) -> Iterator[Path]:
+def find_markdown(folder: Path, report: OnProblem) -> Iterator[Path]:
     """Yield the Markdown files below `folder` in name order, entering each real folder once."""
     seen = set()
     pending = [folder] if os.path.isdir(folder) else []

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from ensemble.core.errors import EnsembleError
 from ensemble.roles import files
-from ensemble.roles.files import PathName, Report, absolute
+from ensemble.roles.files import OnProblem, PathName, absolute
 from ensemble.roles.plugins import MANIFEST_FOLDER, Plugin, read_plugin
 from ensemble.roles.rules.definition import text_field
 from ensemble.roles.rules.findings import Finding, Setting
@@ -50,7 +50,7 @@ def lint_paths(paths: Iterable[PathName], plugin: bool = False) -> dict[str, Any
     }
 
 
-def _choose_files(paths: Iterable[PathName], report: Report) -> list[Path]:
+def _choose_files(paths: Iterable[PathName], report: OnProblem) -> list[Path]:
     chosen: dict[Path, Path] = {}
     for given in map(Path, paths):
         try:
@@ -97,7 +97,7 @@ def _classify(
 class _Survey:
     """Places files among their plugin or neighbours, reading each of those only once."""
 
-    def __init__(self, report: Report, all_plugin: bool) -> None:
+    def __init__(self, report: OnProblem, all_plugin: bool) -> None:
         self.report = report
         self.all_plugin = all_plugin
         self.plugins: dict[Path, Plugin] = {}

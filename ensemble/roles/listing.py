@@ -10,7 +10,7 @@ from typing import Any
 
 from ensemble.core.errors import EnsembleError
 from ensemble.roles import files
-from ensemble.roles.files import PathName, Report, absolute
+from ensemble.roles.files import OnProblem, PathName, absolute
 from ensemble.roles.plugins import find_enabled_plugins, read_plugin
 from ensemble.roles.rules.definition import REQUIRED_FIELDS, granted_tools, text_field
 from ensemble.roles.rules.scopes import Role, resolve_shadowing
@@ -93,7 +93,7 @@ def _parse_cli_roles(text: str) -> Iterator[Role]:
         yield Role(name, name, "cli", None, fields)
 
 
-def _read_role(path: Path, scope: str, prefix: str, report: Report) -> list[Role]:
+def _read_role(path: Path, scope: str, prefix: str, report: OnProblem) -> list[Role]:
     try:
         document = files.read_document(path)
     except EnsembleError as error:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ensemble.roles.files import Report, absolute, find_markdown, read_object
+from ensemble.roles.files import OnProblem, absolute, find_markdown, read_object
 from ensemble.roles.rules.definition import text_field
 
 MANIFEST_FOLDER = ".claude-plugin"
@@ -20,7 +20,7 @@ class Plugin(NamedTuple):
     prefixes: dict[Path, str]
 
 
-def read_plugin(root: Path, report: Report, name: str = "") -> Plugin:
+def read_plugin(root: Path, report: OnProblem, name: str = "") -> Plugin:
     manifest = read_object(root / MANIFEST_FOLDER / "plugin.json", report)
     name = text_field(manifest, "name") or name or root.name
     listed = manifest.get("agents", "agents")
@@ -39,7 +39,7 @@ def read_plugin(root: Path, report: Report, name: str = "") -> Plugin:
 
 
 def find_enabled_plugins(
-    project: Path, config: Path, managed: Path, report: Report
+    project: Path, config: Path, managed: Path, report: OnProblem
 ) -> Iterator[Plugin]:
     """Yield the installed plugins that the settings in force for `project` switch on."""
     enabled: dict[str, Any] = {}

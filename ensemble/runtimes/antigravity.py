@@ -9,18 +9,25 @@ from ensemble.runtimes import wire
 from ensemble.runtimes.wire import read_text
 from ensemble.sessions import signals
 from ensemble.sessions.signals import Origin, Traits
-from ensemble.sessions.succession import EndlessOrigin
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-    from ensemble.core.records import Report
+    from ensemble.core.jsontext import JsonObject
     from ensemble.install.site import Plan, Site
     from ensemble.runtimes.contract import Reply
     from ensemble.sessions.signals import Answer, HookEvent
 
-TRAITS = Traits("antigravity", "Antigravity", lead="antigravity", enforced=True, delivered=True)
+TRAITS = Traits(
+    "antigravity",
+    "Antigravity",
+    lead="antigravity",
+    enforced=True,
+    delivered=True,
+    guarantees=("skills",),
+    lacks=("lifecycle",),
+)
 # No event starts or ends a session. The first of these comes before every call to the model.
 EVENTS = {
     "PreInvocation": signals.PROMPT,
@@ -33,7 +40,7 @@ _SHELL = "run_command"
 _OWN_STOPS = ("", "model_stop", "no_tool_call")
 
 
-def read_event(payload: Report, environ: Mapping[str, str]) -> HookEvent | None:
+def read_event(payload: JsonObject, environ: Mapping[str, str]) -> HookEvent | None:
     event = wire.read_event(payload, EVENTS)
     if event is None:
         return None
@@ -57,11 +64,11 @@ def read_event(payload: Report, environ: Mapping[str, str]) -> HookEvent | None:
 def find_origin(event: HookEvent, environ: Mapping[str, str]) -> Origin:
     from ensemble.sessions.processes import find_caller
 
-    return EndlessOrigin(find_caller(), is_shared=True)
+    return Origin(find_caller(), is_shared=True, is_endless=True)
 
 
 def write_answer(event: HookEvent, answer: Answer) -> Reply:
-    output: Report
+    output: JsonObject
     if answer.kind == signals.DENY:
         output = {"decision": "deny", "reason": answer.text}
     elif answer.kind == signals.CONTINUE:
@@ -93,7 +100,7 @@ def plan_install(site: Site) -> Plan:
     for name in EVENTS:
         # Its events do not say what they are.
         command = f"{site.spell_hook('antigravity')} --event={name}"
-        item: Report = {"type": "command", "command": command, "timeout": HOOK_TIMEOUT_SECONDS}
+        item: JsonObject = {"type": "command", "command": command, "timeout": HOOK_TIMEOUT_SECONDS}
         if name == "PreToolUse":
             item = {"matcher": "|".join([*_EDITORS, _SHELL]), "hooks": [item]}
         plan.entries.append(JsonItem(file, ("ensemble", name), item))

@@ -14,7 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-    from ensemble.core.records import Report
+    from ensemble.core.jsontext import JsonObject
     from ensemble.install.site import Plan, Site
     from ensemble.runtimes.contract import Reply
     from ensemble.sessions.signals import Answer, HookEvent
@@ -29,6 +29,10 @@ TRAITS = Traits(
     asks=True,
     mirrored=True,
     verified=True,
+    guarantees=("skills", "spawn", "isolation", "modelRouting", "permissions", "lifecycle"),
+    forks=("inherit-full",),
+    messages_workers=True,
+    has_teams=True,
 )
 EVENTS = {
     "SessionStart": signals.START,
@@ -63,7 +67,7 @@ _EVERYDAY_COMMANDS = (
 )
 
 
-def read_event(payload: Report, environ: Mapping[str, str]) -> HookEvent | None:
+def read_event(payload: JsonObject, environ: Mapping[str, str]) -> HookEvent | None:
     # Cursor runs Claude Code's hooks as well as its own.
     event = None if "cursor_version" in payload else wire.read_event(payload, EVENTS)
     if event is None:

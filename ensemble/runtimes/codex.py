@@ -16,7 +16,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-    from ensemble.core.records import Report
+    from ensemble.core.jsontext import JsonObject
     from ensemble.install.site import Plan, Site
     from ensemble.runtimes.contract import Reply
     from ensemble.sessions.session import Session
@@ -49,6 +49,10 @@ TRAITS = Traits(
     # Codex cuts a hook's context at about 2,500 tokens.
     context_chars_max=6000,
     nudge=_queue_nudge,
+    guarantees=("skills", "spawn", "modelRouting", "permissions", "lifecycle"),
+    # Codex 0.177's `fork_turns` is only `all` or `none`.
+    forks=("inherit-full",),
+    messages_workers=True,
 )
 EVENTS = {
     "SessionStart": signals.START,
@@ -63,7 +67,7 @@ EVENTS = {
 }
 
 
-def read_event(payload: Report, environ: Mapping[str, str]) -> HookEvent | None:
+def read_event(payload: JsonObject, environ: Mapping[str, str]) -> HookEvent | None:
     event = wire.read_event(payload, EVENTS)
     if event is None:
         return None

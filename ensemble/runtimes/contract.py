@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
-from ensemble.core.records import Report
 from ensemble.install.site import Plan, Site
 from ensemble.sessions.signals import Answer, HookEvent, Origin, Traits
 
@@ -33,7 +32,7 @@ class Runtime(Target, Protocol):
     @property
     def TRAITS(self) -> Traits: ...
 
-    def read_event(self, payload: Report, environ: Mapping[str, str]) -> HookEvent | None:
+    def read_event(self, payload: dict[str, Any], environ: Mapping[str, str]) -> HookEvent | None:
         """Translate the JSON object on stdin. `None` is an event that is none of our business."""
 
     def find_origin(self, event: HookEvent, environ: Mapping[str, str]) -> Origin:

@@ -9,18 +9,25 @@ from ensemble.runtimes import wire
 from ensemble.runtimes.wire import read_text
 from ensemble.sessions import signals
 from ensemble.sessions.signals import Origin, Traits
-from ensemble.sessions.succession import EndlessOrigin
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-    from ensemble.core.records import Report
+    from ensemble.core.jsontext import JsonObject
     from ensemble.install.site import Plan, Site
     from ensemble.runtimes.contract import Reply
     from ensemble.sessions.signals import Answer, HookEvent
 
-TRAITS = Traits("cursor", "Cursor", lead="cursor", enforced=True, delivered=True)
+TRAITS = Traits(
+    "cursor",
+    "Cursor",
+    lead="cursor",
+    enforced=True,
+    delivered=True,
+    guarantees=("skills", "modelRouting"),
+    lacks=("lifecycle",),
+)
 EVENTS = {
     "sessionStart": signals.START,
     "beforeSubmitPrompt": signals.PROMPT,
@@ -35,7 +42,7 @@ _SHELL = "Shell"
 _PATH_FIELDS = ("file_path", "path")
 
 
-def read_event(payload: Report, environ: Mapping[str, str]) -> HookEvent | None:
+def read_event(payload: JsonObject, environ: Mapping[str, str]) -> HookEvent | None:
     event = wire.read_event(payload, EVENTS)
     if event is None:
         return None
@@ -56,7 +63,7 @@ def find_origin(event: HookEvent, environ: Mapping[str, str]) -> Origin:
 
     pid = find_caller()
     is_headless = bool(pid and {"-p", "--print"} & {*read_arguments(pid)})
-    return EndlessOrigin(pid, is_headless=is_headless, is_shared=True)
+    return Origin(pid, is_headless=is_headless, is_shared=True, is_endless=True)
 
 
 def write_answer(event: HookEvent, answer: Answer) -> Reply:
@@ -85,7 +92,7 @@ def plan_install(site: Site) -> Plan:
 
     file = os.path.join(locate_folder(site), "hooks.json")
     handler = {"command": site.spell_hook("cursor"), "timeout": HOOK_TIMEOUT_SECONDS}
-    more: dict[str, Report] = {
+    more: dict[str, JsonObject] = {
         "preToolUse": {"matcher": "|".join([*_EDITORS, _SHELL])},
         # Past its own limit Cursor would drop mail that counts as read. `WAKES_MAX` ends a loop.
         "stop": {"loop_limit": None},

@@ -14,12 +14,21 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-    from ensemble.core.records import Report
+    from ensemble.core.jsontext import JsonObject
     from ensemble.install.site import Plan, Site
     from ensemble.runtimes.contract import Reply
     from ensemble.sessions.signals import Answer, HookEvent
 
-TRAITS = Traits("gemini", "Gemini CLI", lead="gemini", enforced=True, delivered=True, verified=True)
+TRAITS = Traits(
+    "gemini",
+    "Gemini CLI",
+    lead="gemini",
+    enforced=True,
+    delivered=True,
+    verified=True,
+    guarantees=("skills", "spawn", "modelRouting", "permissions"),
+    lacks=("lifecycle",),
+)
 EVENTS = {
     "SessionStart": signals.START,
     "BeforeAgent": signals.PROMPT,
@@ -32,7 +41,7 @@ _EDITORS = ("write_file", "replace")
 _SHELL = "run_shell_command"
 
 
-def read_event(payload: Report, environ: Mapping[str, str]) -> HookEvent | None:
+def read_event(payload: JsonObject, environ: Mapping[str, str]) -> HookEvent | None:
     event = wire.read_event(payload, EVENTS)
     if event is None:
         return None

@@ -11,17 +11,22 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-    from ensemble.core.records import Report
+    from ensemble.core.jsontext import JsonObject
     from ensemble.install.site import Plan, Site
     from ensemble.runtimes.contract import Reply
     from ensemble.sessions.signals import Answer, HookEvent
 
-TRAITS = Traits("generic", "Any other", lead="agent")
+TRAITS = Traits(
+    "generic",
+    "Any other",
+    lead="agent",
+    lacks=("spawn", "isolation", "modelRouting", "lifecycle"),
+)
 EVENTS: dict[str, str] = {}
 _FILE_NAME = "AGENTS.md"
 
 
-def read_event(payload: Report, environ: Mapping[str, str]) -> HookEvent | None:
+def read_event(payload: JsonObject, environ: Mapping[str, str]) -> HookEvent | None:
     return None
 
 

@@ -8,13 +8,12 @@ from ensemble.runtimes import wire
 from ensemble.runtimes.wire import read_text
 from ensemble.sessions import signals
 from ensemble.sessions.signals import Origin, Traits
-from ensemble.sessions.succession import EndlessOrigin
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-    from ensemble.core.records import Report
+    from ensemble.core.jsontext import JsonObject
     from ensemble.install.site import Plan, Site
     from ensemble.runtimes.contract import Reply
     from ensemble.sessions.signals import Answer, HookEvent
@@ -27,6 +26,8 @@ TRAITS = Traits(
     delivered=True,
     woken=True,
     verified=True,
+    guarantees=("skills", "spawn", "modelRouting", "permissions"),
+    lacks=("lifecycle",),
 )
 EVENTS = {
     "start": signals.START,
@@ -41,7 +42,7 @@ EVENTS = {
 _PLUGIN_NAME = "ensemble-hooks.js"
 
 
-def read_event(payload: Report, environ: Mapping[str, str]) -> HookEvent | None:
+def read_event(payload: JsonObject, environ: Mapping[str, str]) -> HookEvent | None:
     event = wire.read_event(payload, EVENTS, "type")
     if event is None:
         return None
@@ -61,7 +62,7 @@ def read_event(payload: Report, environ: Mapping[str, str]) -> HookEvent | None:
     return event
 
 
-def _is_one_shot(payload: Report) -> bool:
+def _is_one_shot(payload: JsonObject) -> bool:
     """Tell whether the server is the private one of an `opencode run`."""
     from ensemble.sessions.processes import read_arguments
 
@@ -71,10 +72,11 @@ def _is_one_shot(payload: Report) -> bool:
 
 def find_origin(event: HookEvent, environ: Mapping[str, str]) -> Origin:
     pid = event.payload.get("pid")
-    return EndlessOrigin(
+    return Origin(
         pid if isinstance(pid, int) else None,
         is_headless=_is_one_shot(event.payload),
         is_shared=True,
+        is_endless=True,
         lead_id=read_text(event.payload, "lead_id") or None,
     )
 

@@ -13,13 +13,22 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Mapping
 
-    from ensemble.core.records import Report
+    from ensemble.core.jsontext import JsonObject
     from ensemble.install.site import Plan, Site
     from ensemble.runtimes.contract import Reply
     from ensemble.sessions.signals import Answer, HookEvent
 
 TRAITS = Traits(
-    "pi", "Pi", lead="pi", enforced=True, delivered=True, woken=True, asks=True, verified=True
+    "pi",
+    "Pi",
+    lead="pi",
+    enforced=True,
+    delivered=True,
+    woken=True,
+    asks=True,
+    verified=True,
+    guarantees=("skills", "modelRouting"),
+    lacks=("lifecycle",),
 )
 EVENTS = {
     "session_start": signals.START,
@@ -36,7 +45,7 @@ _EXTENSION_NAME = "ensemble-hooks.js"
 _PLAIN_SPACES = dict.fromkeys((0xA0, *range(0x2000, 0x200B), 0x202F, 0x205F, 0x3000), " ")
 
 
-def read_event(payload: Report, environ: Mapping[str, str]) -> HookEvent | None:
+def read_event(payload: JsonObject, environ: Mapping[str, str]) -> HookEvent | None:
     event = wire.read_event(payload, EVENTS, "type")
     if event is None:
         return None
@@ -68,7 +77,7 @@ def _read_path(path: str) -> str:
     return os.path.expanduser(path) if path.startswith("~/") else path
 
 
-def _find_pid(payload: Report) -> int | None:
+def _find_pid(payload: JsonObject) -> int | None:
     from ensemble.sessions.processes import find_caller
 
     pid = payload.get("pid")

@@ -6,6 +6,7 @@ import time
 
 from ensemble.core.errors import EnsembleError
 from ensemble.core.jsontext import parse_json
+from ensemble.core.names import ROOT_VARIABLE
 from ensemble.runtimes import load_runtime
 from ensemble.runtimes.wire import NoChannel
 from ensemble.sessions import hook_log
@@ -17,7 +18,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
 
-    from ensemble.core.records import Report
+    from ensemble.core.jsontext import JsonObject
     from ensemble.sessions.signals import Answer, HookEvent
 
 OFF_VARIABLE = "PI_ENSEMBLE_OFF"
@@ -37,7 +38,7 @@ def is_switched_off(environ: Mapping[str, str]) -> bool:
 
 def locate_root(named: str | None, environ: Mapping[str, str], *folders: str) -> str | None:
     """Find the project with a ledger that was named, or else that holds one of `folders`."""
-    named = named or environ.get("PI_ENSEMBLE_ROOT")
+    named = named or environ.get(ROOT_VARIABLE)
     starts = [named] if named else filter(None, folders)
     return next(filter(None, map(search_root, starts)), None)
 
@@ -106,6 +107,7 @@ class HookCall:
         root = self._locate_root() if event else None
         if event is None or root is None:
             return
+        from ensemble.core.settings import Settings
         from ensemble.hooks.dispatch import respond
         from ensemble.store.project import Project
 
@@ -123,10 +125,9 @@ class HookCall:
             try:
                 _ = project.config
             except EnsembleError as error:
-                from ensemble.hooks.unconfigured import UnconfiguredProject
-
                 log_failure(root, self._name, error)
-                project = UnconfiguredProject(root, cwd=event.cwd, environ={}, deadline=deadline)
+                # A denial would be a trap: until the file is corrected, no path can be released.
+                project.assume_settings(Settings(guard="warn", auto_claim=False, mirror=False))
         session = respond(
             project,
             runtime.TRAITS,
@@ -151,7 +152,7 @@ def _read_stdin() -> bytes:
     return b"".join(chunks)
 
 
-def _parse_payload(data: bytes) -> Report:
+def _parse_payload(data: bytes) -> JsonObject:
     from ensemble.core.encoding import detect_encoding
 
     try:

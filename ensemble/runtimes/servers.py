@@ -7,9 +7,9 @@ import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from importlib.util import find_spec
+from typing import Any
 
 from ensemble.core.errors import EnsembleError
-from ensemble.core.records import Report
 from ensemble.install.files import read_settings
 from ensemble.install.json_entries import JsonItem, JsonMember
 from ensemble.install.site import Entry, Plan, Site
@@ -31,7 +31,7 @@ class JsonServer(JsonMember):
         is_named = any(word.startswith(("--agent", "--from")) for word in words)
         return "mcp" in words and os.path.isabs(words[0]) and not is_named
 
-    def remove(self, text: str, memo: Report) -> str:
+    def remove(self, text: str, memo: dict[str, Any]) -> str:
         return super().remove(text, memo) if self.is_in(text) else text
 
     def read_words(self, text: str) -> list[str]:
@@ -75,7 +75,9 @@ def plan_server(site: Site, runtime: str) -> Plan:
     return planner(site) if planner else Plan()
 
 
-def _plan_json(site: Site, file: str, server: Report, *route: str, comments: bool = False) -> Plan:
+def _plan_json(
+    site: Site, file: str, server: dict[str, Any], *route: str, comments: bool = False
+) -> Plan:
     entry = JsonServer(file, (*(route or ["mcpServers"]), _NAME), server, comments)
     text = "" if site.is_removing else read_settings(file)
     if entry.read(text) is not None and not entry.is_in(text):
@@ -83,7 +85,7 @@ def _plan_json(site: Site, file: str, server: Report, *route: str, comments: boo
     return Plan([entry])
 
 
-def _spell_server(site: Site, *more: str) -> Report:
+def _spell_server(site: Site, *more: str) -> dict[str, Any]:
     return {"command": site.program[0], "args": [*site.program[1:], "mcp", *more]}
 
 

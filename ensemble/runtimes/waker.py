@@ -33,7 +33,7 @@ def start_waker(
     project: Project, session: Session, nudge: Callable[[Session], None] | None
 ) -> None:
     """Leave a waker behind, unless the session has one or needs none."""
-    is_wanted = project.config["wake"] or project.store.is_shared
+    is_wanted = project.config.wake or project.store.is_shared
     if session.is_headless or session.member or not is_wanted or os.name != "posix":
         return
     path = files.locate_waker_lock(project.folder, session.session_id)

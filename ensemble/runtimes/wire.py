@@ -12,7 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-    from ensemble.core.records import Report
+    from ensemble.core.jsontext import JsonObject
     from ensemble.runtimes.contract import Reply
     from ensemble.sessions.signals import Answer
 
@@ -48,7 +48,7 @@ def keep_folder(text: str) -> str:
 
 
 def read_event(
-    payload: Report, kinds: Mapping[str, str], name_key: str = "hook_event_name"
+    payload: JsonObject, kinds: Mapping[str, str], name_key: str = "hook_event_name"
 ) -> HookEvent | None:
     """Read the fields that all these runtimes share."""
     name = read_text(payload, name_key)
@@ -88,7 +88,7 @@ def read_command(event: HookEvent, key: str, folder_key: str) -> None:
 def write_answer(event: HookEvent, answer: Answer, **more: object) -> Reply:
     if answer.kind == WAKE:
         return "", answer.text + "\n", _EXIT_WAKE
-    output: Report
+    output: JsonObject
     if answer.kind == CONTINUE:
         output = {"decision": "block", "reason": answer.text}
     else:

@@ -5,7 +5,9 @@ from __future__ import annotations
 import os
 
 from ensemble.core.errors import EnsembleError
+from ensemble.core.frozen import Frozen
 from ensemble.core.names import HUMAN, check_name, is_name, is_same_name
+from ensemble.runtimes import SESSION_VARIABLES, SHELL_MARKS
 from ensemble.store.presence import locate_sessions
 
 TYPE_CHECKING = False
@@ -18,34 +20,19 @@ if TYPE_CHECKING:
 AGENT_VARIABLE = "PI_ENSEMBLE_AGENT"
 # Set for a relay's worker, who has an agent's name and claims but none of its mail.
 NO_MAIL_VARIABLE = "PI_ENSEMBLE_NO_MAIL"
-# What each runtime's shell calls the session id that its hooks are given.
-SESSION_VARIABLES = (
-    "CLAUDE_CODE_SESSION_ID",
-    "CODEX_SESSION_ID",
-    "CODEX_THREAD_ID",
-    "PI_SESSION_ID",
-    "OPENCODE_SESSION_ID",
-    "CURSOR_CONVERSATION_ID",
-    "ANTIGRAVITY_CONVERSATION_ID",
-)
-# What shows that a shell is a runtime's, where it may have no session id.
-SHELL_MARKS = {"GEMINI_CLI": "gemini", "CURSOR_AGENT": "cursor", "ANTIGRAVITY_AGENT": "antigravity"}
 
 
-class Actor:
-    """`is_person` marks the person overseeing the work: `human`, or a mere login name.
+class Actor(Frozen):
+    name: str
+    # Where the name came from: `flag`, `variable`, `session`, `shell` or `login`.
+    source: str
+    # The session that gave the name, if any did.
+    session: Session | None = None
 
-    `source` says where the name came from: `flag`, `variable`, `session`, `shell` or `login`.
-    `session` is the one that gave the name, if any did.
-    """
-
-    __slots__ = ("is_person", "name", "session", "source")
-
-    def __init__(self, name: str, source: str, session: Session | None = None) -> None:
-        self.session = session
-        self.name = name
-        self.source = source
-        self.is_person = source == "login" or name.lower() == HUMAN
+    @property
+    def is_person(self) -> bool:
+        """It is the person overseeing the work: `human`, or a mere login name."""
+        return self.source == "login" or self.name.lower() == HUMAN
 
 
 def identify(named: str | None, environ: Mapping[str, str], ledger: str | None = None) -> Actor:

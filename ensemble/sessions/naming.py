@@ -12,7 +12,7 @@ from ensemble.sessions.processes import stamp_process
 from ensemble.sessions.session import GONE, IDLE, Session
 from ensemble.sessions.signals import PROMPT, START
 from ensemble.sessions.stand_ins import list_held_names
-from ensemble.sessions.succession import EndlessOrigin, find_predecessor
+from ensemble.sessions.succession import find_predecessor
 from ensemble.store import disk
 
 TYPE_CHECKING = False
@@ -71,7 +71,7 @@ def bind_session(
             )
             replaced = _find_replaced(session, event, origin, others)
             is_new_lead = not before and origin.lead_id is None and event.kind in (START, PROMPT)
-            if is_new_lead and isinstance(origin, EndlessOrigin) and not origin.is_headless:
+            if is_new_lead and origin.is_endless and not origin.is_headless:
                 replaced = find_predecessor(project, session, others)
             if replaced:
                 ended = replace(replaced, state=GONE)
@@ -198,7 +198,7 @@ def _move_claims(draft: Draft, former: str, name: str) -> str:
     name = draft.spell(name)
     for claim in draft.state.list_claims(draft.ts, agent=former):
         end_claim(draft, claim, "give", by=former)
-        kept = ("reason", "for", "shared", "auto", "ttlSeconds", "expiresAt", "checkout", "branch")
-        terms = {field: claim.event.get(field) for field in kept}
+        terms = claim.lasting_terms
+        terms["ttlSeconds"], terms["expiresAt"] = claim.event.get("ttlSeconds"), claim.expires_at
         grant(draft, name, claim.area, {**terms, "via": "give", "by": former})
     return name

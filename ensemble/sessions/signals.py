@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from ensemble.core.frozen import Frozen
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 
-    from ensemble.core.records import Report
+    from ensemble.core.jsontext import JsonObject
     from ensemble.sessions.session import Session
 
 # Kinds of event.
@@ -39,60 +41,46 @@ WAKE = "wake"
 NUDGE = "[ensemble] New mail is waiting. This line is automatic, and not from the user."
 
 
-class Traits:
-    """What a runtime can do once its hooks are installed.
+class Traits(Frozen):
+    """What a runtime can do."""
 
-    lead: the name of its first session.
-    enforced: an edit can be denied.
-    delivered: mail can be added to a running turn.
-    woken: an idle session can be made to start a turn.
-    asks: a tool call can be put to the user.
-    mirrored: a lead's milestones reach the ledger by themselves.
-    verified: the tests drive the real program.
-    nudge: sends `NUDGE` to a session, for a runtime that cannot watch the journal by itself.
-    """
-
-    def __init__(
-        self,
-        name: str,
-        title: str,
-        *,
-        lead: str,
-        enforced: bool = False,
-        delivered: bool = False,
-        woken: bool = False,
-        asks: bool = False,
-        mirrored: bool = False,
-        verified: bool = False,
-        context_chars_max: int = 9000,
-        nudge: Callable[[Session], None] | None = None,
-    ) -> None:
-        self.name = name
-        self.title = title
-        self.lead = lead
-        self.enforced = enforced
-        self.delivered = delivered
-        self.woken = woken
-        self.asks = asks
-        self.mirrored = mirrored
-        self.verified = verified
-        self.context_chars_max = context_chars_max
-        self.nudge = nudge
+    name: str
+    title: str
+    # The name of its first session.
+    lead: str
+    # With its hooks installed: an edit can be denied, mail can be added to a running turn, an idle
+    # session can be woken, a call can be put to the user, and a lead's milestones are mirrored.
+    enforced: bool = False
+    delivered: bool = False
+    woken: bool = False
+    asks: bool = False
+    mirrored: bool = False
+    # The tests drive the real program.
+    verified: bool = False
+    context_chars_max: int = 9000
+    # Sends `NUDGE` to a session, for a runtime that cannot watch the journal by itself.
+    nudge: Callable[[Session], None] | None = None
+    # The capabilities of `ensemble runtimes` that it has by itself, and those that it has no part
+    # of. The others are advisory.
+    guarantees: tuple[str, ...] = ()
+    lacks: tuple[str, ...] = ()
+    # The planning modes in which a lead can give a fork its chat.
+    forks: tuple[str, ...] = ()
+    # A lead can send a running worker a message, and can run a team.
+    messages_workers: bool = False
+    has_teams: bool = False
 
 
-class TeamStep:
-    """A tool call that the mirror follows.
+class TeamStep(Frozen):
+    """A tool call that the mirror follows."""
 
-    name: the teammate, the recipient, or the task's id.
-    text: the message, or the task's subject.
-    is_marked: the task is to be mirrored. None where the call does not say.
-    """
-
-    def __init__(self, kind: str, name: str, text: str = "", is_marked: bool | None = None) -> None:
-        self.kind = kind
-        self.name = name
-        self.text = text
-        self.is_marked = is_marked
+    kind: str
+    # The teammate, the recipient, or the task's id.
+    name: str
+    # The message, or the task's subject.
+    text: str = ""
+    # The task is to be mirrored. None where the call does not say.
+    is_marked: bool | None = None
 
 
 class HookEvent:
@@ -125,7 +113,9 @@ class HookEvent:
     has_members = False
     has_teammates = False
 
-    def __init__(self, kind: str, name: str, session_id: str, cwd: str, payload: Report) -> None:
+    def __init__(
+        self, kind: str, name: str, session_id: str, cwd: str, payload: JsonObject
+    ) -> None:
         self.kind = kind
         self.name = name
         self.session_id = session_id
@@ -133,32 +123,21 @@ class HookEvent:
         self.payload = payload
 
 
-class Origin:
-    """The process behind a session.
+class Origin(Frozen):
+    """The process behind a session."""
 
-    is_shared: it serves several sessions, all with the environment of the first.
-    lead_id: for a teammate with a session of its own, the start of its lead's id, or "" if that
-        is unknown.
-    """
-
-    def __init__(
-        self,
-        pid: int | None,
-        *,
-        is_headless: bool = False,
-        is_shared: bool = False,
-        lead_id: str | None = None,
-    ) -> None:
-        self.pid = pid
-        self.is_headless = is_headless
-        self.is_shared = is_shared
-        self.lead_id = lead_id
+    pid: int | None
+    is_headless: bool = False
+    # It serves several sessions, all with the environment of the first.
+    is_shared: bool = False
+    # It outlives its conversations, and may report no end for them.
+    is_endless: bool = False
+    # For a teammate with a session of its own, the start of its lead's id, or "" if unknown.
+    lead_id: str | None = None
 
 
-class Answer:
-    """`watch` is a file whose changes the runtime should report as `JOURNAL_CHANGED`."""
-
-    def __init__(self, kind: str, text: str, watch: str = "") -> None:
-        self.kind = kind
-        self.text = text
-        self.watch = watch
+class Answer(Frozen):
+    kind: str
+    text: str
+    # A file whose changes the runtime should report as `JOURNAL_CHANGED`.
+    watch: str = ""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from ensemble.sessions.session import IDLE
-from ensemble.sessions.signals import Origin
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -11,10 +10,6 @@ if TYPE_CHECKING:
 
     from ensemble.sessions.session import Session
     from ensemble.store.project import Project
-
-
-class EndlessOrigin(Origin):
-    """A process that outlives its conversations, and may report no end for them."""
 
 
 def find_predecessor(

@@ -9,12 +9,12 @@ from ensemble.store import disk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ensemble.core.records import Report
+    from collections.abc import Mapping
 
 STATE_NAME = "state.json"
 
 
-def read_state(ledger: str, name: str) -> Report | None:
+def read_state(ledger: str, name: str) -> dict[str, object] | None:
     """Give what the file holds, or nothing if it is not a JSON object."""
     try:
         text = disk.read_view(os.path.join(ledger, "agents", name, STATE_NAME))
@@ -24,6 +24,8 @@ def read_state(ledger: str, name: str) -> Report | None:
     return state if isinstance(state, dict) else None
 
 
-def compose_state(found: Report | None, since: str, read_at: str | None = None) -> Report:
+def compose_state(
+    found: Mapping[str, object] | None, since: str, read_at: str | None = None
+) -> dict[str, object]:
     cursor = {"lastReadAt": read_at} if read_at else {}
     return {"status": "idle", "task": None, "since": since, **(found or {}), **cursor}

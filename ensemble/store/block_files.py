@@ -13,7 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
-    from ensemble.core.records import Event
+    from ensemble.core.event_types import Post
 
 _BATCH_CHARS = 256 * 1024
 # Escapes can make a body six times as long.
@@ -53,7 +53,7 @@ def iterate_blocks(path: str) -> Iterator[tuple[str, int]]:
         yield identify_block(header, ""), start
 
 
-def add_missing_blocks(path: str, title: str, events: Iterable[Event]) -> None:
+def add_missing_blocks(path: str, title: str, events: Iterable[Post]) -> None:
     """Append the block of each event that the file lacks. Running it twice adds nothing.
 
     The last block is not counted with the others, since a writer may have died inside it.

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from sqlite3 import Connection
 
-    from ensemble.core.records import Event
+    from ensemble.core.event_types import ReleaseEvent
     from ensemble.store.workspace import Workspace
 
 _LIVE = "(expires_at IS NULL OR +expires_at > ?)"
@@ -81,7 +81,7 @@ class ClaimQueries:
             likely += self._load_claims(f"{_BELOW} AND {_LIVE}", (*_bound(across), now))
         return [claim for claim in likely if areas_clash(area, claim.area, self.workspace)]
 
-    def find_foreign_release(self, area: Area, checkout: str) -> Event | None:
+    def find_foreign_release(self, area: Area, checkout: str) -> ReleaseEvent | None:
         """Find the last release touching `area`, if it was made from another checkout."""
         near, values = _select_near(area)
         rows = self.connection.execute(
@@ -90,7 +90,7 @@ class ClaimQueries:
             (*values, checkout, len(area.anchor), _RELEASES_COMPARED_MAX),
         )
         for _, line in rows:
-            release: Event = load_json(line)
+            release: ReleaseEvent = load_json(line)
             released = Area.from_json(release["area"])
             if release["checkout"] != checkout and paths_meet(area, released):
                 return release

@@ -8,18 +8,18 @@ from ensemble.core.encoding import decode_text
 from ensemble.core.errors import EnsembleError
 from ensemble.core.jsontext import format_json, parse_json
 from ensemble.core.limits import CONFIG_BYTES_MAX
-from ensemble.core.settings import DEFAULTS, check_setting
+from ensemble.core.settings import Settings, apply_setting
 from ensemble.store import disk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ensemble.core.records import Report
+    pass
 
 CONFIG_NAME = "config.yaml"
 _CACHE_NAME = "config.cache"
 
 
-def load_config(ledger: str) -> Report:
+def load_config(ledger: str) -> Settings:
     """Give the settings, with defaults for what the file leaves out."""
     path = os.path.join(ledger, CONFIG_NAME)
     try:
@@ -29,10 +29,10 @@ def load_config(ledger: str) -> Report:
     if len(data) > CONFIG_BYTES_MAX:
         raise _refuse(path, None, f"it is larger than {CONFIG_BYTES_MAX:,} bytes")
     text = decode_text(data, path)
-    settings = dict(DEFAULTS)
+    settings = Settings()
     for key, value, line in _read_cache(ledger, text) or _parse_and_cache(ledger, path, text):
         try:
-            settings[key] = check_setting(key, value)
+            settings = apply_setting(settings, key, value)
         except EnsembleError as error:
             raise _refuse(path, line, error.message, error.hint) from None
     return settings

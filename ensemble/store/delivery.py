@@ -40,8 +40,7 @@ def hand_over(
 
     def record(draft: Draft, shown: Mapping[str, list[str]]) -> None:
         for name, ids in shown.items():
-            fields = {"agent": draft.spell(name), "sinceLastRead": since_last_read}
-            draft.add("inbox_clear" if clear else "inbox_read", {**fields, "messageIds": ids})
+            draft.add_read(name, ids, clear=clear, since_last_read=since_last_read)
 
     releases: list[Callable[[], None]] = []
     try:

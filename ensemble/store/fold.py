@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from ensemble.core.agents import Agent
 from ensemble.core.areas import OUTSIDE, RESOURCE, Area
-from ensemble.core.events import find_actor, is_known_action, is_well_formed
+from ensemble.core.events import find_actor, find_former_holder, is_known_action, is_well_formed
 from ensemble.core.frozen import replace
 from ensemble.core.jsontext import format_json
 from ensemble.core.messages import TERMINAL, closes_parent, make_handle
@@ -16,9 +16,24 @@ from ensemble.store.journal import CUT_SHORT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from sqlite3 import Connection
+    from typing import Any
 
-    from ensemble.core.records import Event
+    from ensemble.core.event_types import (
+        AckEvent,
+        ClaimEvent,
+        ClaimSubject,
+        DoneEvent,
+        Event,
+        InitEvent,
+        JournalRecord,
+        NoteEvent,
+        ReadEvent,
+        ReleaseEvent,
+        RetireEvent,
+        SendEvent,
+    )
     from ensemble.store.workspace import Workspace
 
 _MALFORMED_CHARS_KEPT = 65_536
@@ -45,7 +60,7 @@ class Fold:
         self._seq: int = self._run("SELECT coalesce(max(seq), 0) FROM events").fetchone()[0]
         self.changes = Changes(self._seq + 1)
 
-    def apply(self, line: str, event: Event | None) -> None:
+    def apply(self, line: str, event: JournalRecord | None) -> None:
         self._seq += 1
         self.changes.count += 1
         if event is None:
@@ -53,7 +68,7 @@ class Fold:
         elif event is CUT_SHORT:
             action = "-"
         elif is_well_formed(event):
-            action = event["action"]
+            action = str(event["action"])
             actor = find_actor(event)
             if actor:
                 self._keep(replace(self._touch(actor, event), acted_at=event["ts"]))
@@ -93,16 +108,16 @@ class Fold:
         self._agents[agent.name.lower()] = agent
         return agent
 
-    def _init(self, event: Event) -> None:
+    def _init(self, event: InitEvent) -> None:
         self._list(event["actor"], event)
         self._learn_root(event.get("root") or "")
 
-    def _note(self, event: Event) -> None:
+    def _note(self, event: NoteEvent) -> None:
         self.changes.notes = True
-        if event.get("about"):
-            self._link(event["about"], is_step=False)
+        if about := event.get("about"):
+            self._link(about, is_step=False)
 
-    def _send(self, event: Event) -> None:
+    def _send(self, event: SendEvent) -> None:
         handle, kind = make_handle(event), event["type"]
         if event.get("messageId"):
             known = self._run("SELECT seq, sender FROM messages WHERE id = ?", (handle,)).fetchone()
@@ -125,12 +140,12 @@ class Fold:
         )
         recipient = self._list(event["to"], event)
         self._keep(replace(recipient, pending=recipient.pending + 1, unread=recipient.unread + 1))
-        if event.get("about"):
-            self._link(event["about"], is_step=False)
-        if event.get("replyTo"):
-            self._mention(event["replyTo"], event)
+        if about := event.get("about"):
+            self._link(about, is_step=False)
+        if parent := event.get("replyTo"):
+            self._mention(parent, event)
             if closes_parent(event):
-                self._close(event["replyTo"], event)
+                self._close(parent, event)
 
     def _link(self, message_id: str, *, is_step: bool) -> None:
         self._run(
@@ -147,14 +162,14 @@ class Fold:
                 (-self._seq, message_id, event["ts"]),
             )
 
-    def _ack(self, event: Event) -> None:
+    def _ack(self, event: AckEvent) -> None:
         self._mention(event["messageId"], event)
         self._run(
             "UPDATE messages SET status = 'acked' WHERE id = ? AND +status != 'done'",
             (event["messageId"],),
         )
 
-    def _done(self, event: Event) -> None:
+    def _done(self, event: DoneEvent) -> None:
         self._mention(event["messageId"], event)
         self._close(event["messageId"], event)
 
@@ -164,7 +179,7 @@ class Fold:
         lapsed = self._run("UPDATE claims SET expires_at = '0' WHERE handoff = ?", (message_id,))
         self.changes.claims |= lapsed.rowcount > 0
 
-    def _read(self, event: Event) -> None:
+    def _read(self, event: ReadEvent) -> None:
         agent = self._list(event["agent"], event)
         pending, unread = agent.pending, agent.unread
         key, handles = agent.name.lower(), event.get("messageIds")
@@ -186,7 +201,7 @@ class Fold:
                 ).rowcount
         self._keep(replace(agent, last_read_at=event["ts"], pending=pending, unread=unread))
 
-    def _retire(self, event: Event) -> None:
+    def _retire(self, event: RetireEvent) -> None:
         agent = self._list(event["agent"], event)
         self._keep(
             replace(agent, listed=False, retired=True, pending=0, unread=0, first_seq=self._seq)
@@ -196,7 +211,7 @@ class Fold:
             "UPDATE messages SET unread = 0, retained = 0 WHERE retained AND recipient = ?", key
         )
 
-    def _claim(self, event: Event) -> None:
+    def _claim(self, event: ClaimEvent) -> None:
         area, holder = self._read_area(event), event["agent"].lower()
         self._touch(event["agent"], event)
         self._drop_claims(event, area, holder)
@@ -209,18 +224,21 @@ class Fold:
             ),
         )
 
-    def _release(self, event: Event) -> None:
+    def _release(self, event: ReleaseEvent) -> None:
         area = self._read_area(event)
         self._drop_claims(event, area, None)
-        if event.get("area") and event.get("checkout") and area.checkout not in (OUTSIDE, RESOURCE):
+        checkout = event.get("checkout")
+        if event.get("area") and checkout and area.checkout not in (OUTSIDE, RESOURCE):
             self._run(
                 "INSERT OR REPLACE INTO releases VALUES (?, ?, ?, ?)",
-                (area.anchor, area.path, make_encodable(event["checkout"]), self._seq),
+                (area.anchor, area.path, make_encodable(checkout), self._seq),
             )
 
-    def _drop_claims(self, event: Event, area: Area, holder: str | None) -> None:
+    def _drop_claims(
+        self, event: ClaimEvent | ReleaseEvent, area: Area, holder: str | None
+    ) -> None:
         self.changes.claims = True
-        previous = make_encodable((event.get("previous") or {}).get("agent") or event["agent"])
+        previous = make_encodable(find_former_holder(event))
         self._run(
             "DELETE FROM claims INDEXED BY by_anchor "
             "WHERE anchor = ? AND needle = ? AND key = ? AND holder IN (?, ?)",
@@ -230,7 +248,7 @@ class Fold:
             # To a v1 program a path is one slot, whoever is in it.
             self._run("DELETE FROM claims WHERE path = ?", (make_encodable(event["path"]),))
 
-    def _read_area(self, event: Event) -> Area:
+    def _read_area(self, event: ClaimSubject) -> Area:
         if event.get("area"):
             return Area.from_json(event["area"])
         path = make_encodable(event["path"])
@@ -246,7 +264,7 @@ class Fold:
         self._run("INSERT OR IGNORE INTO roots VALUES (?)", (make_encodable(root),))
 
 
-_APPLY = {
+_APPLY: dict[str, Callable[[Fold, Any], None]] = {
     "init": Fold._init,
     "note": Fold._note,
     "send": Fold._send,

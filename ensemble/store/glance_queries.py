@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from ensemble.core.areas import Area
 from ensemble.core.claims import Claim
-from ensemble.dashboard.rules.feed import RECEIPTS, is_routine
-from ensemble.dashboard.rules.needs import COUNT_MAX
+from ensemble.core.events import RECEIPTS, is_routine
+from ensemble.core.limits import COUNT_MAX
 from ensemble.store.index import load_json
+from ensemble.store.snapshot import Snapshot
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ensemble.core.records import Event, Message
-    from ensemble.store.snapshot import Snapshot
+    from ensemble.core.event_types import JournalRecord
+    from ensemble.core.records import Message
 
 RECENT_EVENTS_MAX = 5000
 
@@ -85,12 +86,6 @@ def list_failures(snapshot: Snapshot) -> list[Message]:
     return [message for message in map(snapshot.find_message, ids) if message]
 
 
-def find_send(snapshot: Snapshot, message_id: str) -> Event:
-    sql = "SELECT line FROM messages JOIN events USING (seq) WHERE id = ?"
-    row = snapshot.connection.execute(sql, (message_id,)).fetchone()
-    return load_json(row[0]) if row else {}
-
-
 def count_claims(snapshot: Snapshot, now: str) -> int:
     return _count(snapshot, f"claims WHERE {_LIVE_CLAIMS}", now)
 
@@ -114,11 +109,13 @@ def list_last_claims(
     ]
 
 
-def _read_event(action: str | None, line: str) -> Event:
+def _read_event(action: str | None, line: str) -> JournalRecord:
     return {"malformed": True, "line": line} if action is None else load_json(line)
 
 
-def list_last_events(snapshot: Snapshot, limit: int, *, routine: bool) -> list[tuple[int, Event]]:
+def list_last_events(
+    snapshot: Snapshot, limit: int, *, routine: bool
+) -> list[tuple[int, JournalRecord]]:
     """List the last events with their positions, oldest first. `routine` keeps routine ones."""
     skipped = ("-",) if routine else ("-", *RECEIPTS)
     rows = snapshot.connection.execute(
@@ -137,7 +134,9 @@ def list_last_events(snapshot: Snapshot, limit: int, *, routine: bool) -> list[t
     return events[::-1]
 
 
-def list_next_events(snapshot: Snapshot, after_seq: int, limit: int) -> list[tuple[int, Event]]:
+def list_next_events(
+    snapshot: Snapshot, after_seq: int, limit: int
+) -> list[tuple[int, JournalRecord]]:
     rows = snapshot.connection.execute(
         "SELECT seq, action, line FROM events WHERE seq > ? AND action IS NOT '-' "
         "ORDER BY seq LIMIT ?",

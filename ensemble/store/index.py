@@ -11,6 +11,7 @@ from ensemble.core.jsontext import parse_json
 from ensemble.core.limits import INDEX_WAIT_SECONDS
 from ensemble.store import disk
 from ensemble.store.journal import Position
+from ensemble.store.schema import SCHEMA, SCHEMA_VERSION
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,45 +19,6 @@ if TYPE_CHECKING:
     from typing import Any
 
 INDEX_NAME = "index.sqlite"
-SCHEMA_VERSION = 1
-
-# `events.action` is NULL for a malformed line, '' for an event that is kept but not understood,
-# '!' for a known one with unusable fields, and '-' for one whose transaction was cut short.
-# A mention is a step where it bears on the message's state, and not where it is only `about` it.
-_SCHEMA = f"""
-BEGIN;
-CREATE TABLE progress (offset, checksum, edge, stamp, boot, generation, views_dirty, claims_view);
-CREATE TABLE roots (path TEXT PRIMARY KEY) WITHOUT ROWID;
-CREATE TABLE events (seq INTEGER PRIMARY KEY, action TEXT, line TEXT NOT NULL);
-CREATE INDEX notes ON events (seq) WHERE action = 'note';
-CREATE INDEX failures ON events (seq) WHERE action = 'done' AND instr(line, '"failed"');
-CREATE TABLE agents (
-    key TEXT PRIMARY KEY, name, since, first_seq, listed, retired, acted_at, last_read_at,
-    pending, unread
-) WITHOUT ROWID;
-CREATE TABLE messages (
-    seq INTEGER PRIMARY KEY, id TEXT, ts, sender, recipient, type, status, reply_to, retry_key,
-    unread, retained, read_at
-);
-CREATE INDEX by_id ON messages (id);
-CREATE INDEX by_retry_key ON messages (sender, retry_key) WHERE retry_key IS NOT NULL;
-CREATE INDEX open ON messages (seq) WHERE status != 'done';
-CREATE INDEX open_to ON messages (recipient, status) WHERE status != 'done';
-CREATE INDEX blockers ON messages (reply_to) WHERE type = 'blocker';
-CREATE INDEX unread ON messages (recipient) WHERE unread;
-CREATE INDEX retained ON messages (recipient) WHERE retained;
-CREATE TABLE mentions (id TEXT, is_step, seq INTEGER, PRIMARY KEY (id, is_step, seq)) WITHOUT ROWID;
-CREATE TABLE claims (
-    seq INTEGER PRIMARY KEY, key, holder, anchor, needle, path, expires_at, handoff, area
-);
-CREATE INDEX by_anchor ON claims (anchor, needle);
-CREATE INDEX by_holder ON claims (holder);
-CREATE INDEX by_path ON claims (path);
-CREATE INDEX by_handoff ON claims (handoff) WHERE handoff IS NOT NULL;
-CREATE INDEX by_expiry ON claims (expires_at) WHERE expires_at IS NOT NULL;
-CREATE TABLE releases (anchor, path, checkout, seq, PRIMARY KEY (anchor, path)) WITHOUT ROWID;
-PRAGMA user_version = {SCHEMA_VERSION};
-"""
 
 
 def read_boot_id() -> str:
@@ -87,7 +49,7 @@ class Index:
             boot = read_boot_id()
             connection.execute(f"PRAGMA synchronous = {'OFF' if boot else 'NORMAL'}")
             if create:
-                connection.executescript(_SCHEMA)
+                connection.executescript(SCHEMA)
                 row = (0, 0, b"", "", boot, os.urandom(8).hex(), True, "")
                 connection.execute("INSERT INTO progress VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
             else:

@@ -13,16 +13,16 @@ from ensemble.store import disk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterator, Sequence
     from typing import BinaryIO, TypeAlias
 
-    from ensemble.core.records import Event
+    from ensemble.core.event_types import Event, JournalRecord, RelayEvent
 
-    Entry: TypeAlias = tuple[str, Event | None]
+    Entry: TypeAlias = tuple[str, JournalRecord | None]
 
 JOURNAL_NAME = "audit.jsonl"
 # Stands for an event whose transaction was cut short.
-CUT_SHORT: Event = {}
+CUT_SHORT: JournalRecord = {}
 
 _EVENT_START = '{"ts":"'
 _EDGE_BYTES = 256
@@ -48,11 +48,12 @@ class Position:
         self.edge = (self.edge + data[-_EDGE_BYTES:])[-_EDGE_BYTES:]
 
 
-def format_transaction(events: list[Event], token: str) -> list[str]:
+def format_transaction(events: Sequence[Event | RelayEvent], token: str) -> list[str]:
     """Give the lines of one command, marking them as a group if there are several."""
     if len(events) > 1:
         for number, event in enumerate(events, 1):
-            event["tx"] = {"id": token, "n": number, "of": len(events)}
+            # Any kind of event may carry the mark, and only this module reads it.
+            event["tx"] = {"id": token, "n": number, "of": len(events)}  # type: ignore[typeddict-unknown-key]
     return [format_json(event) for event in events]
 
 
@@ -220,7 +221,7 @@ def _scan_file(file: BinaryIO, position: Position, end: int) -> Iterator[list[En
             ready, unread = [], []
 
 
-def _read_mark(event: Event | None) -> tuple[object, int, int] | None:
+def _read_mark(event: JournalRecord | None) -> tuple[object, int, int] | None:
     mark = event.get("tx") if event else None
     if isinstance(mark, dict) and type(mark.get("n")) is type(mark.get("of")) is int:
         return mark.get("id"), mark["n"], mark["of"]
@@ -248,7 +249,7 @@ def _split_piece(piece: str) -> list[Entry]:
     return [(piece[:cut], event), (piece[cut:], None)] if event else [(piece, _parse_event(piece))]
 
 
-def _parse_event(line: str) -> Event | None:
+def _parse_event(line: str) -> JournalRecord | None:
     try:
         event = parse_json(line)
     except ValueError:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ensemble.core.events import is_relay_step
 from ensemble.core.messages import fold_message
 from ensemble.core.text import make_encodable
 from ensemble.store.index import load_json
@@ -10,21 +11,35 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator, Sequence
     from sqlite3 import Connection
+    from typing import Any
 
-    from ensemble.core.records import Event, Message
+    from ensemble.core.event_types import (
+        Deed,
+        DoneEvent,
+        JournalRecord,
+        Mention,
+        NoteEvent,
+        RelayEvent,
+        ReleaseEvent,
+        RetireEvent,
+        SendEvent,
+    )
+    from ensemble.core.records import Message
 
 _ID_MATCHES_MAX = 5
 _MESSAGES = "SELECT m.id, m.read_at, e.line FROM messages m LEFT JOIN events e USING (seq)"
 _STEPS = (
     "SELECT line FROM mentions JOIN events USING (seq) WHERE id = ? AND is_step = 1 ORDER BY seq"
 )
+_BY_ACTION = "SELECT line FROM events WHERE action = ? ORDER BY seq"
 _SENDS = "SELECT e.line FROM messages m JOIN events e USING (seq)"
 
 
 class MailQueries:
     connection: Connection
 
-    def _load_events(self, sql: str, values: Sequence[object] = ()) -> Iterator[Event]:
+    def _load_events(self, sql: str, values: Sequence[object] = ()) -> Iterator[Any]:
+        """The caller knows their kind: the fold files only well-formed events under an action."""
         return (load_json(line) for (line,) in self.connection.execute(sql, values))
 
     def _load_messages(self, clause: str, values: Sequence[object] = ()) -> list[Message]:
@@ -49,7 +64,9 @@ class MailQueries:
             self.connection.execute("SELECT coalesce(max(seq), 0) FROM events").fetchone()[0]
         )
 
-    def list_records(self, limit: int = 0, *, after_seq: int = 0) -> list[tuple[int, Event]]:
+    def list_records(
+        self, limit: int = 0, *, after_seq: int = 0
+    ) -> list[tuple[int, JournalRecord]]:
         """List the last journal records with their positions, malformed ones included."""
         rows = self.connection.execute(
             "SELECT seq, action, line FROM events WHERE seq > ? AND action IS NOT '-' "
@@ -61,13 +78,24 @@ class MailQueries:
             for seq, action, line in reversed(rows)
         ]
 
-    def find_event(self, seq: int) -> Event:
-        return next(self._load_events("SELECT line FROM events WHERE seq = ?", (seq,)), {})
+    def find_send(self, message_id: str) -> SendEvent | None:
+        return next(self._load_events(f"{_SENDS} WHERE id = ?", (message_id,)), None)
 
-    def iterate_events(self, action: str) -> Iterator[Event]:
-        return self._load_events("SELECT line FROM events WHERE action = ? ORDER BY seq", (action,))
+    def find_retirement(self, seq: int) -> RetireEvent | None:
+        sql = "SELECT line FROM events WHERE seq = ? AND action = 'retire'"
+        return next(self._load_events(sql, (seq,)), None)
 
-    def iterate_deeds(self, agent: str, after_seq: int) -> Iterator[tuple[int, Event]]:
+    def iterate_endings(self) -> Iterator[DoneEvent]:
+        return self._load_events(_BY_ACTION, ("done",))
+
+    def iterate_releases(self) -> Iterator[ReleaseEvent]:
+        return self._load_events(_BY_ACTION, ("release",))
+
+    def iterate_relay_steps(self) -> Iterator[RelayEvent]:
+        # Every action that the fold does not know is filed under the empty one.
+        return filter(is_relay_step, self._load_events(_BY_ACTION, ("",)))
+
+    def iterate_deeds(self, agent: str, after_seq: int) -> Iterator[tuple[int, Deed]]:
         """Give what `agent` wrote, claimed and released, with each event's position."""
         key = agent.lower()
         # LIKE ignores case, and spares the parsing of lines that never name the agent.
@@ -81,15 +109,15 @@ class MailQueries:
             if (event.get("from") or event["agent"]).lower() == key:
                 yield seq, event
 
-    def iterate_notes(self) -> Iterator[Event]:
+    def iterate_notes(self) -> Iterator[NoteEvent]:
         return self._load_events("SELECT line FROM events WHERE action = 'note' ORDER BY seq")
 
-    def list_recent_notes(self, limit: int) -> list[Event]:
+    def list_recent_notes(self, limit: int) -> list[NoteEvent]:
         """List notes, the newest first."""
         sql = "SELECT line FROM events WHERE action = 'note' ORDER BY seq DESC LIMIT ?"
         return list(self._load_events(sql, (limit,)))
 
-    def iterate_mentions(self, message_id: str) -> Iterator[Event]:
+    def iterate_mentions(self, message_id: str) -> Iterator[Mention]:
         """Give the later events that name a message: replies, acks, endings and notes about it."""
         return self._load_events(
             "SELECT line FROM mentions JOIN events USING (seq) WHERE id = ? ORDER BY seq",
@@ -111,7 +139,7 @@ class MailQueries:
         )
         return [message_id for (message_id,) in rows]
 
-    def find_keyed_send(self, sender: str, key: str) -> Event | None:
+    def find_keyed_send(self, sender: str, key: str) -> SendEvent | None:
         sql = f"{_SENDS} WHERE sender = ? AND retry_key = ?"
         return next(self._load_events(sql, (sender.lower(), key)), None)
 
@@ -153,7 +181,9 @@ class MailQueries:
         sql = "SELECT id FROM messages WHERE retained AND recipient = ? ORDER BY seq"
         return [handle for (handle,) in self.connection.execute(sql, (agent.lower(),))]
 
-    def iterate_sends(self, agent: str, *, retained: bool, from_seq: int = 0) -> Iterator[Event]:
+    def iterate_sends(
+        self, agent: str, *, retained: bool, from_seq: int = 0
+    ) -> Iterator[SendEvent]:
         """Give the send events of the mail in an agent's inbox, or of the mail cleared from it."""
         shelf = "retained" if retained else "NOT retained"
         sql = f"{_SENDS} WHERE {shelf} AND recipient = ? AND seq >= ? ORDER BY seq"
@@ -163,7 +193,7 @@ class MailQueries:
         sql = "SELECT 1 FROM messages WHERE id = ? AND NOT retained"
         return self.connection.execute(sql, (message_id,)).fetchone() is not None
 
-    def find_cleared_send(self, message_id: str) -> Event | None:
+    def find_cleared_send(self, message_id: str) -> SendEvent | None:
         sql = f"{_SENDS} WHERE id = ? AND NOT retained"
         return next(self._load_events(sql, (make_encodable(message_id),)), None)
 

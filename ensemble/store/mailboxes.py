@@ -14,7 +14,7 @@ from ensemble.store.rescue import rescue_file
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ensemble.core.agents import Agent
-    from ensemble.core.records import Event, Report
+    from ensemble.core.event_types import RetireEvent, SendEvent
     from ensemble.store.snapshot import Snapshot
 
 
@@ -35,7 +35,7 @@ class Mailbox:
         if not os.path.exists(self.inbox):
             disk.append_file(self.inbox, b"", title=self.title.encode())
 
-    def deliver(self, sends: list[Event]) -> None:
+    def deliver(self, sends: list[SendEvent]) -> None:
         self.create(sends[0]["ts"])
         block_files.append_text(self.inbox, self.title, "".join(map(render_view_block, sends)))
 
@@ -54,7 +54,7 @@ class Mailbox:
         moment = parse_time(oldest) if oldest and oldest <= read_at else None
         return read_at if moment is None else format_time(moment - 0.001)
 
-    def _write_state(self, state: Report) -> None:
+    def _write_state(self, state: dict[str, object]) -> None:
         disk.replace_file(self.state, (format_json(state, indent=True) + "\n").encode())
 
     def sweep(self, snapshot: Snapshot, ts: str) -> None:
@@ -87,7 +87,7 @@ class Mailbox:
         if not is_archived:
             disk.append_file(self.archive, f"\n<!-- cleared {ts} -->\n".encode() + data)
 
-    def move_to_retired(self, event: Event) -> None:
+    def move_to_retired(self, event: RetireEvent) -> None:
         name = os.path.basename((event.get("archivedTo") or "").replace("\\", "/"))
         target = os.path.join(os.path.dirname(self.folder), ".retired", name)
         is_usable = name.lower().startswith(self.name.lower() + ".") and name.isprintable()

@@ -7,6 +7,7 @@ import os
 from ensemble.core.areas import Area
 from ensemble.core.errors import EnsembleError
 from ensemble.core.limits import KEY_CHARS_MAX, PATHS_PER_COMMAND_MAX
+from ensemble.core.names import ROOT_VARIABLE
 from ensemble.core.text import check_text
 from ensemble.core.times import format_time
 from ensemble.store import disk, presence
@@ -20,9 +21,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Mapping, Sequence
     from typing import Any
 
-    from ensemble.core.records import Report
-
-ROOT_VARIABLE = "PI_ENSEMBLE_ROOT"
+    from ensemble.core.settings import Settings
 
 
 def choose_start(root: str | os.PathLike[str] | None, environ: Mapping[str, str]) -> str:
@@ -78,7 +77,7 @@ class Project:
         }
         self._link_path = os.path.join(self.folder, LINK_NAME)
         self._chosen: tuple[str, Store] | None = None
-        self._config: Report | None = None
+        self._config: Settings | None = None
 
     @property
     def unchecked_store(self) -> Store:
@@ -97,11 +96,15 @@ class Project:
         return self._chosen[1]
 
     @property
-    def config(self) -> Report:
+    def config(self) -> Settings:
         """The settings of `config.yaml`, read once."""
         if self._config is None:
             self._config = load_config(self.folder)
         return self._config
+
+    def assume_settings(self, settings: Settings) -> None:
+        """Go on with these, in place of a `config.yaml` that cannot be read."""
+        self._config = settings
 
     @property
     def store(self) -> Store:

@@ -10,7 +10,7 @@ from unicodedata import normalize
 
 from sqlite_utils import Database
 
-from ensemble.core.records import Event
+from ensemble.core.event_types import Post
 from ensemble.core.text import make_encodable
 from ensemble.store import disk
 from ensemble.store.index import load_json
@@ -29,10 +29,10 @@ def fold_text(text: str) -> str:
 
 def search_events(
     store: Store, text: str, *, sender: str | None, kind: str | None, since: str | None, limit: int
-) -> list[Event]:
+) -> list[Post]:
     """List the last messages and notes that hold every word of `text`, in journal order."""
 
-    def run(database: Database) -> list[Event]:
+    def run(database: Database) -> list[Post]:
         with closing(database.conn):
             _update(database, store)
             return _query(database, fold_text(text).split(), sender, kind, since, limit)
@@ -44,7 +44,7 @@ def search_events(
         return run(Database(memory=True))
 
 
-def _run_on_file(path: str, run: Callable[[Database], list[Event]]) -> list[Event]:
+def _run_on_file(path: str, run: Callable[[Database], list[Post]]) -> list[Post]:
     try:
         disk.append_file(path, b"")
         return run(Database(path))
@@ -75,7 +75,7 @@ def _create(database: Database, generation: str) -> None:
     database.table("source").insert({"generation": generation})
 
 
-def _read_batch(snapshot: Snapshot, after: int) -> Iterator[Event]:
+def _read_batch(snapshot: Snapshot, after: int) -> Iterator[dict[str, object]]:
     rows = snapshot.connection.execute(
         "SELECT seq, line FROM events WHERE seq > ? AND action IN ('send', 'note') "
         "ORDER BY seq LIMIT ?",
@@ -100,7 +100,7 @@ def _query(
     kind: str | None,
     since: str | None,
     limit: int,
-) -> list[Event]:
+) -> list[Post]:
     phrases = ['"' + word.replace('"', '""') + '"' for word in words if len(word) >= _TRIGRAM]
     filters = [
         ("seq IN (SELECT rowid FROM entries_fts WHERE entries_fts MATCH ?)", " ".join(phrases)),

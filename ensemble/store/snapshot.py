@@ -5,9 +5,11 @@ from __future__ import annotations
 import os
 
 from ensemble.core.agents import Agent
+from ensemble.core.draft import Draft
 from ensemble.core.frozen import replace
 from ensemble.core.names import is_name
 from ensemble.store import presence
+from ensemble.store.agent_state import STATE_NAME
 from ensemble.store.claim_queries import ClaimQueries
 from ensemble.store.journal import Journal
 from ensemble.store.mail_queries import MailQueries
@@ -46,7 +48,7 @@ class Snapshot(MailQueries, ClaimQueries):
         return next((one for one in self.list_agents() if one.name.lower() == name.lower()), None)
 
     def list_agents(self) -> list[Agent]:
-        """List agents by name. Reading an empty inbox leaves a folder and no event: it counts."""
+        """List agents by name. One that has only looked has no event, but has its `state.json`."""
         agents = {agent.name.lower(): agent for agent in self.list_journalled_agents()}
         for name in self._list_folders():
             known = agents.get(name.lower()) or Agent(name, "")
@@ -61,6 +63,13 @@ class Snapshot(MailQueries, ClaimQueries):
     def _list_folders(self) -> list[str]:
         try:
             with os.scandir(os.path.join(self.workspace.ledger, "agents")) as entries:
-                return sorted(one.name for one in entries if is_name(one.name) and one.is_dir())
+                named = [one for one in entries if is_name(one.name)]
         except (FileNotFoundError, NotADirectoryError):
             return []
+        return sorted(one.name for one in named if os.path.isfile(f"{one.path}/{STATE_NAME}"))
+
+
+class StoreDraft(Draft):
+    """A draft as the store makes it, whose state answers every query and not only the rules'."""
+
+    state: Snapshot

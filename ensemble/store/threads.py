@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from ensemble.core.event_types import NoteEvent
 from ensemble.core.lookup import require_message
 from ensemble.core.pointers import find_pointers
-from ensemble.core.records import Event, Message, Thread
+from ensemble.core.records import Message, Thread
 from ensemble.store.snapshot import Snapshot
 
 
@@ -12,18 +13,18 @@ def read_thread(snapshot: Snapshot, typed_id: str, now: str) -> Thread:
     message = require_message(snapshot, typed_id)
     thread = [_find_top(snapshot, message)]
     seen = {thread[0]["messageId"]}
-    notes: list[Event] = []
+    notes: list[NoteEvent] = []
     pointers: list[str] = []
     for member in thread:
         pointers += find_pointers(member) if member["type"] == "result" else member.get("refs", [])
         for event in snapshot.iterate_mentions(member["messageId"]):
             if event["action"] == "note":
                 notes.append(event)
-            if event["action"] in ("note", "done"):
+            if event["action"] == "note" or event["action"] == "done":
                 pointers += find_pointers(event)
             elif (
-                (reply := event.get("messageId"))
-                and event["action"] == "send"
+                event["action"] == "send"
+                and (reply := event.get("messageId"))
                 and reply not in seen
             ):
                 seen.add(reply)

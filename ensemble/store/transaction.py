@@ -6,21 +6,20 @@ import os
 import time
 from _sqlite3 import DatabaseError, OperationalError
 
-from ensemble.core.draft import Draft
 from ensemble.core.errors import EnsembleError
 from ensemble.core.limits import LOCK_WAIT_SECONDS, READ_LOCK_WAIT_SECONDS
 from ensemble.store import disk
 from ensemble.store.index import INDEX_NAME, Index
 from ensemble.store.journal import Journal, format_transaction, measure_stamp
 from ensemble.store.lock import Lock
-from ensemble.store.snapshot import Snapshot
+from ensemble.store.snapshot import Snapshot, StoreDraft
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Sequence
     from typing import TypeVar
 
-    from ensemble.core.records import Event
+    from ensemble.core.event_types import Event, RelayEvent
     from ensemble.store.fold import Changes
     from ensemble.store.watcher import Watcher
     from ensemble.store.workspace import Workspace
@@ -94,7 +93,7 @@ class Store:
                 raise
         return self._read_aside(query)
 
-    def write(self, decide: Callable[[Draft], T]) -> T:
+    def write(self, decide: Callable[[StoreDraft], T]) -> T:
         """Commit the events that `decide` adds to its draft: all of them, or none."""
         try:
             with self.lock():
@@ -105,7 +104,7 @@ class Store:
             self.remark(remark)
         return result
 
-    def preview(self, decide: Callable[[Draft], T]) -> T:
+    def preview(self, decide: Callable[[StoreDraft], T]) -> T:
         """Run a rule without the lock, and drop any events that it adds."""
         return self.read(lambda snapshot: decide(self.start_draft(snapshot)))
 
@@ -117,8 +116,8 @@ class Store:
     def rely_on_watcher(self) -> None:
         """Say that a `watch` runs on this machine, so that reads need not ask other machines."""
 
-    def start_draft(self, snapshot: Snapshot) -> Draft:
-        return Draft(snapshot, self.workspace, self.clock(), self.make_token)
+    def start_draft(self, snapshot: Snapshot) -> StoreDraft:
+        return StoreDraft(snapshot, self.workspace, self.clock(), self.make_token)
 
     def lock(self, wait_seconds: float = LOCK_WAIT_SECONDS, name: str = LOCK_NAME) -> Lock:
         if self.deadline is not None:
@@ -137,7 +136,9 @@ class Store:
         """
         return set()
 
-    def run_rule(self, snapshot: Snapshot, decide: Callable[[Draft], T]) -> tuple[T, Draft]:
+    def run_rule(
+        self, snapshot: Snapshot, decide: Callable[[StoreDraft], T]
+    ) -> tuple[T, StoreDraft]:
         """The deciding step of a write. Nobody else may commit until its events are."""
         draft = self.start_draft(snapshot)
         if draft.state.list_lapsed(draft.ts):
@@ -146,7 +147,7 @@ class Store:
             record_lapses(draft)
         return decide(draft), draft
 
-    def format_draft(self, draft: Draft) -> list[str]:
+    def format_draft(self, draft: StoreDraft) -> list[str]:
         return format_transaction(draft.events, self.make_token()[-8:])
 
     def use_index(self, work: Callable[[Index], T], *, rebuild: bool = False) -> T:
@@ -164,7 +165,7 @@ class Store:
                     raise
         return self._use_scratch(work, self._catch_up)
 
-    def absorb(self, index: Index, appended: list[Event]) -> None:
+    def absorb(self, index: Index, appended: Sequence[Event | RelayEvent]) -> None:
         """Update index and views after an append of ours. What fails, the next command repairs."""
         try:
             changes = self._fold(index, self.journal.stamp(), None)
@@ -173,7 +174,7 @@ class Store:
         except (OSError, DatabaseError):
             pass
 
-    def _transact(self, index: Index, decide: Callable[[Draft], T]) -> tuple[T, list[str]]:
+    def _transact(self, index: Index, decide: Callable[[StoreDraft], T]) -> tuple[T, list[str]]:
         result, draft = self.run_rule(Snapshot(index, self.workspace), decide)
         if draft.events:
             self.journal.append(self.format_draft(draft))
@@ -225,7 +226,9 @@ class Store:
         position.stamp = stamp
         return fold.finish()
 
-    def _update_views(self, index: Index, changes: Changes, appended: list[Event] | None) -> None:
+    def _update_views(
+        self, index: Index, changes: Changes, appended: Sequence[Event | RelayEvent] | None
+    ) -> None:
         from ensemble.store.views import Views
 
         is_long = index.position.offset > _HURRIED_REPAIR_BYTES_MAX

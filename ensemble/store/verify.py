@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import zip_longest
 from sqlite3 import DatabaseError
 
 from ensemble.core.blocks import BOARD_TITLE, render_view_block, subtract_blocks
+from ensemble.core.event_types import Post
 from ensemble.core.events import is_known_action, is_well_formed
 from ensemble.core.limits import JOURNAL_LINE_BYTES_MAX
-from ensemble.core.records import Event, Report
 from ensemble.store import block_files, disk
 from ensemble.store.agent_state import read_state
 from ensemble.store.fold import Fold
@@ -31,7 +31,7 @@ _COMPARED = (
 )
 
 
-def list_journal_faults(store: Store) -> Iterator[Report]:
+def list_journal_faults(store: Store) -> Iterator[dict[str, int | str]]:
     """Give each line that counts for nothing, with its number and the reason."""
     position, end = Position(), measure_stamp(store.journal.stamp())
     suspects: dict[int, str] = {}
@@ -82,10 +82,10 @@ def is_index_true(store: Store) -> bool | None:
             return False
 
 
-def _iterate_block_views(snapshot: Snapshot) -> Iterator[tuple[str, str, list[Event]]]:
+def _iterate_block_views(snapshot: Snapshot) -> Iterator[tuple[str, str, list[Post]]]:
     """Give each Markdown view's path and title, and the events whose blocks it lacks."""
 
-    def find_missing(path: str, events: Iterator[Event]) -> list[Event]:
+    def find_missing(path: str, events: Iterator[Post]) -> list[Post]:
         return sorted(subtract_blocks(disk.read_view(path), events)[1], key=lambda one: one["ts"])
 
     board = Views(snapshot).board
@@ -118,7 +118,7 @@ def list_view_faults(snapshot: Snapshot) -> list[str]:
     return faults
 
 
-def _list_owners(claims: dict[str, Report]) -> dict[str, str]:
+def _list_owners(claims: Mapping[str, Mapping[str, object]]) -> dict[str, str]:
     return {path: str(entry.get("agent")).lower() for path, entry in claims.items()}
 
 

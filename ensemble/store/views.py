@@ -13,7 +13,10 @@ from ensemble.store.rescue import rescue_file
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ensemble.core.records import Event, Report
+    from collections.abc import Sequence
+
+    from ensemble.core.claim_records import ClaimEntry
+    from ensemble.core.event_types import Event, ReadEvent, RelayEvent, SendEvent
     from ensemble.store.fold import Changes
     from ensemble.store.snapshot import Snapshot
 
@@ -31,28 +34,27 @@ class Views:
         self.board = os.path.join(self._ledger, BOARD_NAME)
         self.claims = os.path.join(self._ledger, CLAIMS_NAME)
 
-    def extend(self, events: list[Event]) -> None:
+    def extend(self, events: Sequence[Event | RelayEvent]) -> None:
         """Write out events that this process has just appended, which no view holds yet."""
         if notes := [render_view_block(event) for event in events if event["action"] == "note"]:
             block_files.append_text(self.board, BOARD_TITLE, "".join(notes))
-        mail: dict[str, list[Event]] = {}
+        mail: dict[str, list[SendEvent]] = {}
         for event in events:
-            action = event["action"]
-            if action == "send":
+            if event["action"] == "send":
                 mail.setdefault(event["to"].lower(), []).append(event)
-            elif action != "note":
+            elif event["action"] != "note":
                 self._deliver(mail)
-            if action == "init":
+            if event["action"] == "init":
                 self._open_mailbox(event["actor"]).create(event["ts"])
-            elif action == "retire":
+            elif event["action"] == "retire":
                 mailbox = self._open_mailbox(event["agent"])
                 mailbox.create(event["ts"])
                 mailbox.move_to_retired(event)
-            elif action in ("inbox_read", "inbox_clear"):
+            elif event["action"] == "inbox_read" or event["action"] == "inbox_clear":
                 self._record_read(event)
         self._deliver(mail)
 
-    def _deliver(self, mail: dict[str, list[Event]]) -> None:
+    def _deliver(self, mail: dict[str, list[SendEvent]]) -> None:
         """Empty `mail` into the inboxes, with one append for each."""
         while mail:
             sends = mail.popitem()[1]
@@ -62,7 +64,7 @@ class Views:
         agent = self._snapshot.find_journalled_agent(name)
         return Mailbox(self._ledger, agent.name if agent else name)
 
-    def _record_read(self, event: Event) -> None:
+    def _record_read(self, event: ReadEvent) -> None:
         agent = self._snapshot.find_journalled_agent(event["agent"])
         if agent and agent.listed:
             mailbox = Mailbox(self._ledger, agent.name)
@@ -83,15 +85,15 @@ class Views:
             if agent.listed:
                 mailbox.repair(agent, snapshot, changes.first_seq if changes else 0)
                 continue
-            if agent.retired:
-                mailbox.move_to_retired(snapshot.find_event(agent.first_seq))
+            if agent.retired and (retirement := snapshot.find_retirement(agent.first_seq)):
+                mailbox.move_to_retired(retirement)
             mailbox.sweep_if_stale(agent, snapshot)
 
-    def map_claims(self) -> dict[str, Report]:
+    def map_claims(self) -> dict[str, ClaimEntry]:
         snapshot = self._snapshot
         return map_claims(snapshot.list_claims(_BEFORE_ANY_EXPIRY), snapshot.workspace)
 
-    def read_claims(self) -> dict[str, Report] | None:
+    def read_claims(self) -> dict[str, dict[str, object]] | None:
         """Give what `worktrees.json` holds, or nothing if it is not a map of claims."""
         try:
             found = parse_json(disk.read_view(self.claims))
@@ -110,7 +112,7 @@ class Views:
         disk.replace_file(self.claims, text.encode())
         return disk.stamp_file(self.claims)
 
-    def _holds_typed_claims(self, claims: dict[str, Report]) -> bool:
+    def _holds_typed_claims(self, claims: dict[str, ClaimEntry]) -> bool:
         found = self.read_claims()
         if found is None:
             return True
@@ -127,6 +129,6 @@ _ENTRY_FIELDS = {"agent", "since", "previous", "reason", "for", "shared", "auto"
 _ENTRY_FIELDS |= {"resource", "checkout", "holders"}
 
 
-def _is_reworded(entry: Report, known: Report) -> bool:
+def _is_reworded(entry: dict[str, object], known: ClaimEntry) -> bool:
     is_same_claim = entry.get("since") == known["since"]
     return is_same_claim and any(entry.get(key) != known.get(key) for key in ("agent", "reason"))

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from ensemble.core.event_types import AckEvent, DoneEvent, ReleaseEvent, SendEvent
 from ensemble.core.names import HUMAN, check_name
-from ensemble.core.records import Event, Report
 from ensemble.ledger import Ledger
 from ensemble.ledger.upkeep import release_listed
-from ensemble.web.wire import read_text, refuse_request
+from ensemble.web.wire import Fields, read_text, refuse_request
 
 
-def send(ledger: Ledger, fields: Report) -> Event:
+def send(ledger: Ledger, fields: Fields) -> SendEvent:
     return ledger.send(
         read_text(fields, "to"),
         read_text(fields, "body"),
@@ -23,15 +23,15 @@ def send(ledger: Ledger, fields: Report) -> Event:
     )
 
 
-def ack(ledger: Ledger, fields: Report) -> Event:
+def ack(ledger: Ledger, fields: Fields) -> AckEvent:
     return ledger.ack(read_text(fields, "messageId"), agent=HUMAN)
 
 
-def done(ledger: Ledger, fields: Report) -> Event:
+def done(ledger: Ledger, fields: Fields) -> DoneEvent:
     return ledger.done(read_text(fields, "messageId"), agent=HUMAN)
 
 
-def release(ledger: Ledger, fields: Report) -> list[Event]:
+def release(ledger: Ledger, fields: Fields) -> list[ReleaseEvent]:
     """Release exactly the claims that the person confirmed, named by journal position."""
     holder, wanted = check_name(read_text(fields, "agent")), fields.get("claims")
     if not (isinstance(wanted, list) and wanted and all(type(seq) is int for seq in wanted)):
@@ -39,7 +39,7 @@ def release(ledger: Ledger, fields: Report) -> list[Event]:
     return release_listed(ledger.project, HUMAN, holder, set(wanted))
 
 
-ACTIONS: dict[str, Callable[[Ledger, Report], object]] = {
+ACTIONS: dict[str, Callable[[Ledger, Fields], object]] = {
     "send": send,
     "ack": ack,
     "done": done,

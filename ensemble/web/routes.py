@@ -12,12 +12,14 @@ from starlette.responses import Response, StreamingResponse
 from starlette.routing import Mount, Route
 
 from ensemble.core.errors import EnsembleError
+from ensemble.core.event_types import NoteEvent, Post
 from ensemble.core.limits import BODY_BYTES_MAX
 from ensemble.core.messages import describe_state
 from ensemble.core.pointers import find_pointers
-from ensemble.core.records import Event, Report
+from ensemble.core.records import Message
 from ensemble.core.text import refuse_large_body
 from ensemble.dashboard.rules.feed import describe_event
+from ensemble.dashboard.rules.records import FeedEntry
 from ensemble.ledger import Ledger
 from ensemble.web.actions import ACTIONS
 from ensemble.web.stream import Pulse
@@ -100,14 +102,14 @@ async def _read_bounded(request: Request) -> bytes:
     return bytes(data)
 
 
-def _report_thread(ledger: Ledger, message_id: str) -> Report:
+def _report_thread(ledger: Ledger, message_id: str) -> dict[str, object]:
     shown = ledger.show(message_id)
 
-    def add_pointers(entry: Report) -> Report:
+    def add_pointers(entry: Message | NoteEvent) -> dict[str, object]:
         return {**entry, "pointers": find_pointers(entry)[:POINTERS_MAX]}
 
-    messages = [add_pointers({**one, "state": describe_state(one)}) for one in shown["thread"]]
-    attached = {pointer for message in messages for pointer in message["pointers"]}
+    messages = [{**add_pointers(one), "state": describe_state(one)} for one in shown["thread"]]
+    attached = {pointer for one in shown["thread"] for pointer in find_pointers(one)[:POINTERS_MAX]}
     return {
         "messageId": shown["message"]["messageId"],
         "messages": messages,
@@ -117,7 +119,7 @@ def _report_thread(ledger: Ledger, message_id: str) -> Report:
     }
 
 
-def _report_hit(event: Event, text: str, root: str) -> Report:
+def _report_hit(event: Post, text: str, root: str) -> FeedEntry:
     """Describe a search result, starting its excerpt near the first word that was sought."""
     start = event["body"].lower().find(text.lower().split()[0]) - _LEAD_IN_CHARS
     body = "…" + event["body"][start:] if start > 0 else event["body"]

@@ -9,7 +9,7 @@ from __future__ import annotations
 import asyncio
 import threading
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import suppress
 
 from ensemble.core.errors import EnsembleError
@@ -82,7 +82,7 @@ class Pulse:
         finally:
             self._listeners.discard(wake)
 
-    def _look(self, routine: bool) -> tuple[str, dict[str, object]]:
+    def _look(self, routine: bool) -> tuple[str, Mapping[str, object]]:
         try:
             return "glance", take_glance(self._project, routine=routine)
         except EnsembleError as error:

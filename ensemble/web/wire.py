@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Mapping
 
 from ensemble.core.errors import EnsembleError
-from ensemble.core.records import Report
 from ensemble.core.text import make_harmless
+
+Fields = Mapping[str, object]
 
 
 def encode(value: object) -> str:
@@ -24,7 +26,7 @@ def _defuse(value: object) -> object:
     return value
 
 
-def report_error(error: EnsembleError) -> Report:
+def report_error(error: EnsembleError) -> dict[str, str]:
     return {"code": error.code, "message": error.message, "hint": error.hint}
 
 
@@ -32,7 +34,7 @@ def refuse_request(problem: str) -> EnsembleError:
     return EnsembleError("bad_request", problem, hint="Reload the page and try again.")
 
 
-def decode(data: bytes) -> Report:
+def decode(data: bytes) -> Fields:
     try:
         fields = json.loads(data)
     except (ValueError, RecursionError):
@@ -42,7 +44,7 @@ def decode(data: bytes) -> Report:
     return fields
 
 
-def read_text(fields: Report, name: str, default: str | None = None) -> str:
+def read_text(fields: Fields, name: str, default: str | None = None) -> str:
     value = fields.get(name, default)
     if not isinstance(value, str):
         raise refuse_request(f"The request needs text for {name}.")

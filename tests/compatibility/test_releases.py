@@ -1,9 +1,7 @@
 """A ledger written by any release opens whole, gives the same answers and takes new events."""
 
-import ast
 import json
 import re
-from importlib import import_module
 
 import pytest
 
@@ -63,17 +61,10 @@ def test_it_holds_no_index_and_no_path_of_a_machine(release):
 
 
 def list_written_actions():
-    """Find the first argument of each `draft.add`, the one way into the journal."""
+    """Find the `action` of each type of event."""
     for path in (REPOSITORY / "ensemble").rglob("*.py"):
-        adders = ("draft.add", "self.add") if path.match("core/draft.py") else ("draft.add",)
-        source = path.read_bytes()
-        for call in ast.walk(ast.parse(source)) if b".add(" in source else ():
-            if isinstance(call, ast.Call) and ast.unparse(call.func).endswith(adders):
-                first = call.args[0]
-                for one in (first.body, first.orelse) if isinstance(first, ast.IfExp) else [first]:
-                    module = ".".join(path.relative_to(REPOSITORY).with_suffix("").parts)
-                    is_named = isinstance(one, ast.Name)
-                    yield getattr(import_module(module), one.id) if is_named else one.value
+        for names in re.findall(r"^    action: Literal\[(.*)\]$", path.read_text("utf-8"), re.M):
+            yield from re.findall(r"\w+", names)
 
 
 def test_a_fixture_holds_every_action_that_the_code_writes():

@@ -245,3 +245,12 @@ def test_codex_keeps_leases_until_its_last_subagent_stops(sessions, ledger):
     assert "free.py" in list_holders(ledger)
     codex.fire("SubagentStop", agent_id="one")
     assert "free.py" not in list_holders(ledger)
+
+
+@pytest.mark.parametrize(
+    "line", ["search auth --from claude-lead-2", "search auth --from human", "notify --agent human"]
+)
+def test_a_name_that_only_filters_is_no_impersonation(sessions, claude, line):
+    assert sessions.start("claude").name == "claude-lead-2"
+    assert claude.shell(f"ensemble {line}") == SILENCE
+    assert claude.shell("ensemble note hi --from claude-lead-2").kind == "deny"

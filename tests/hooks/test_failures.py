@@ -130,3 +130,10 @@ def test_a_hook_imports_nothing_heavy(project, claude, name):
     ).stdout.split()
     assert "ensemble.hooks.dispatch" in loaded and read_failure(project) == ""
     assert not {"re", "json", "typing", "pathlib", "dataclasses", "contextlib"} & set(loaded)
+
+
+def test_the_python_doctor_has_the_checks_of_the_command(project, ledger):
+    project.run("hook", "claude", stdin="garbage")
+    names = [check["name"] for check in ledger.doctor()["checks"]]
+    assert "hooks-claude-failure" in names
+    assert names == [check["name"] for check in project.json("doctor")["checks"]]

@@ -19,7 +19,7 @@ def decide(draft):
     if not frozen:
         frozen.append(True)
         os.kill(os.getpid(), signal.SIGSTOP)
-    draft.add("note", {"from": "pi", "body": "Thawed"})
+    draft.add({"ts": draft.ts, "action": "note", "from": "pi", "body": "Thawed"})
 ensemble.Ledger().project.store.write(decide)
 """
 

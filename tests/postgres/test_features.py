@@ -110,7 +110,7 @@ def test_one_machine_relays_a_handoff_and_another_fixes_it_in_its_own_folder(fle
         install_stand_in(machine)
     with hang_relay(north, handoff) as first:
         assert "Another relay" in south.run("relay", handoff, "--to", "claude", code=1).stderr
-        assert list(check_relays(south.open())) == []
+        assert list(check_relays(south.open().project)) == []
         north.write("go-on")
         assert first.wait(120) == 0
     fix = south.json("relay", handoff, "--to", "claude", "--fix", "Shorter")

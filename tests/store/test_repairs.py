@@ -106,3 +106,8 @@ def test_an_event_without_its_line_end_counts_before_a_torn_one(project, ledger,
     (project.folder / "index.sqlite").unlink()
     assert ledger.audit(0) == caught_up
     assert ledger.check("src", agent="codex")
+
+
+def test_a_bare_folder_is_no_agent(project):
+    (project.folder / "agents" / "ghost").mkdir()
+    assert [one["agent"] for one in project.json("status")["agents"]] == ["pi"]

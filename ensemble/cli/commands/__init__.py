@@ -77,3 +77,11 @@ def load_command(name: str) -> Command:
     __import__(module)
     found: Command = getattr(sys.modules[module], name.rpartition(" ")[2] + "_command")
     return found
+
+
+def split_command(tokens: list[str]) -> tuple[str, list[str]]:
+    """Find the command's name. `--root` may stand before it."""
+    first = tokens[0] if tokens else ""
+    start = 2 if first == "--root" else 1 if first.startswith("--root=") else 0
+    end = start + (2 if tokens[start : start + 1] and tokens[start] in GROUPS else 1)
+    return " ".join(tokens[start:end]), tokens[:start] + tokens[end:]

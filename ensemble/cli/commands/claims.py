@@ -14,7 +14,9 @@ from ensemble.core.times import parse_duration
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ensemble.core.records import Event
+    from collections.abc import Mapping, Sequence
+
+    from ensemble.core.event_types import ClaimEvent, ReleaseEvent
 
 _PATHS = words("paths", "[PATH]...", "Files, folders, or quoted patterns with *, ? and **.")
 _RESOURCES = repeated(
@@ -144,7 +146,7 @@ def _rejoin(paths: list[str]) -> list[str]:
     return [joined] if len(paths) > 1 and os.path.lexists(joined) else paths
 
 
-def _bundle(events: list[Event]) -> Event:
+def _bundle(events: Sequence[ClaimEvent | ReleaseEvent]) -> Mapping[str, object]:
     """One event keeps the shape of v1; several add the list."""
     return events[0] if len(events) == 1 else {**(events[0] if events else {}), "claims": events}
 
@@ -154,5 +156,5 @@ def _echo(verb: str, paths: list[str], resources: list[str]) -> list[str]:
     return [f"{verb} {make_line(name)}" for name in names]
 
 
-def _label(event: Event) -> str:
+def _label(event: ReleaseEvent | ClaimEvent) -> str:
     return make_line(Area.from_json(event["area"]).label)

@@ -8,11 +8,8 @@ from ensemble.cli.call import Call
 from ensemble.cli.spec import ANY_AGENT, JSON, command, flag, option
 from ensemble.cli.values import parse_limit
 from ensemble.core.jsontext import format_json
+from ensemble.core.records import Message, Overview, TimelineRow
 from ensemble.core.text import make_line
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ensemble.core.records import Message, Overview, TimelineRow
 
 _LIMIT_HELP = "How many of the latest to list; 0 means all."
 _LIMIT = option("limit", "--limit", "N", _LIMIT_HELP, "50")

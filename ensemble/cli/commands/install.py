@@ -7,13 +7,11 @@ import os
 from ensemble.cli.call import Call, remark
 from ensemble.cli.spec import JSON, command, flag, words
 from ensemble.core.errors import EnsembleError
-from ensemble.install.site import find_site
+from ensemble.install.installer import Installation
+from ensemble.install.site import Site, find_site
+from ensemble.ledger import Ledger
 from ensemble.runtimes import TARGETS, load_target
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ensemble.install.installer import Installation
-    from ensemble.install.site import Site
+from ensemble.runtimes.servers import add_servers, plan_server
 
 _USER = flag("for_user", "--user", "In your own settings, for every project.")
 _DRY_RUN = flag("dry_run", "--dry-run", "Show the diff, and change nothing.")
@@ -32,9 +30,6 @@ def install_command(
     call: Call, names: list[str], for_user: bool, with_mcp: bool, dry_run: bool
 ) -> None:
     """Make runtimes read the ledger and respect its claims. Safe to repeat."""
-    from ensemble.install.installer import Installation
-    from ensemble.ledger import Ledger
-
     site = find_site(call.root, for_user=for_user, is_removing=False)
     chosen = _check_names(names) or [one for one in TARGETS if load_target(one).is_present(site)]
     if not chosen:
@@ -48,8 +43,6 @@ def install_command(
         if plan.obstacle and names:
             raise EnsembleError("cannot_install", plan.obstacle, value=name)
     if with_mcp:
-        from ensemble.runtimes.servers import add_servers
-
         add_servers(site, plans)
     installation = Installation(site, [one for plan in plans.values() for one in plan.entries])
     steps = [
@@ -77,9 +70,6 @@ def install_command(
 @command(words("names", "[RUNTIME]...", f"{_CHOICES}. Default: all."), _USER, _DRY_RUN, JSON)
 def uninstall_command(call: Call, names: list[str], for_user: bool, dry_run: bool) -> None:
     """Take out what `install` wrote. The ledger stays."""
-    from ensemble.install.installer import Installation
-    from ensemble.runtimes.servers import plan_server
-
     site = find_site(call.root, for_user=for_user, is_removing=True)
     chosen = _check_names(names) or list(TARGETS)
     entries = [entry for name in chosen for entry in load_target(name).plan_install(site).entries]

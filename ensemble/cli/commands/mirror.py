@@ -4,25 +4,21 @@ from __future__ import annotations
 
 import gc
 from collections import Counter
+from collections.abc import Iterator, Mapping
 
 from ensemble.cli.call import EXIT_REFUSED, Call, remark
-from ensemble.cli.spec import JSON, argument, command, flag, option
+from ensemble.cli.spec import JSON, actor, argument, command, flag, option
 from ensemble.core.errors import EnsembleError
 from ensemble.core.jsontext import format_json
 from ensemble.core.names import check_name
 from ensemble.core.text import make_line, shorten
 from ensemble.mirror.message_lines import parse_message, read_batches
+from ensemble.mirror.recording import Mirror, Totals, report_counts
 from ensemble.mirror.rules import DROP, MIRROR, Decision
+from ensemble.mirror.rules.entries import Milestone
 from ensemble.mirror.rules.team import DEFAULT_LEAD, Team
+from ensemble.runtimes.claude import TRAITS
 from ensemble.sessions.identity import identify_caller
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from ensemble.core.records import Report
-    from ensemble.mirror.recording import Mirror
-    from ensemble.mirror.rules.entries import Entry
 
 _USAGE = "Run one of: ensemble mirror FILE; ensemble mirror --stdin; ensemble mirror --stats"
 _BAD_LINE = Decision(DROP, "invalid", "input:bad-line")
@@ -35,7 +31,7 @@ _GC_OBJECTS = 100_000
     argument("file", "[FILE]", 'Lines of JSON, each with "from", "to" and "text".'),
     flag("stdin", "--stdin", "Read the lines from stdin, as they arrive."),
     option("lead", "--lead", "NAME", "What the lines call the team's lead.", DEFAULT_LEAD),
-    option("agent", "--agent --from", "NAME", "The lead's name on the ledger."),
+    actor("The lead's name on the ledger."),
     flag("dry_run", "--dry-run", "Write nothing, and show each decision."),
     flag("stats", "--stats", "Show how much has been mirrored and dropped, and by which rule."),
     JSON,
@@ -53,8 +49,6 @@ def mirror_command(
     if [file is not None, stdin, stats].count(True) != 1:
         raise EnsembleError("bad_source", "Give one of a file, --stdin and --stats.", hint=_USAGE)
     if stats:
-        from ensemble.mirror.recording import report_counts
-
         report = report_counts(call.project)
         call.report(report, _format_counts(report))
         return 0
@@ -68,18 +62,15 @@ def mirror_command(
 
 
 def _open_mirror(call: Call, lead: str, agent: str | None, dry_run: bool) -> Mirror | None:
-    from ensemble.mirror.recording import Mirror
-    from ensemble.runtimes.claude import TRAITS
-
     try:
-        actor = identify_caller(call.project, agent)
+        caller = identify_caller(call.project, agent)
     except EnsembleError as error:
         if error.code == "no_ledger" and dry_run and not call.root:
             remark("There is no ledger here, so its agents and your mirror_rules are left out.")
             return None
         raise
-    if actor.source != "login":
-        return Mirror(call.project, actor.name)
+    if caller.source != "login":
+        return Mirror(call.project, caller.name)
     # A team's words must not pass for those of the person who pipes them in.
     name = lead.strip()
     return Mirror(call.project, TRAITS.lead if name.lower() == DEFAULT_LEAD else check_name(name))
@@ -99,7 +90,7 @@ class _Stream:
         """Judge a batch, commit it as one transaction, and only then report it."""
         if self._mirror and self._number:
             self._team.admit_outsiders(self._mirror.list_agents())
-        judged: list[tuple[Decision, Entry | None]] = []
+        judged: list[tuple[Decision, Milestone | None]] = []
         texts: list[tuple[int, str]] = []
         for line in lines:
             self._number += 1
@@ -131,7 +122,7 @@ class _Stream:
             remark(f"{bad} bad line(s). Correct them and run it again: nothing is recorded twice.")
         return EXIT_REFUSED if bad else 0
 
-    def _judge(self, sender: str, to: str | None, text: str) -> tuple[Decision, Entry | None]:
+    def _judge(self, sender: str, to: str | None, text: str) -> tuple[Decision, Milestone | None]:
         self._team.notice_sender(sender)
         if self._dry_run:
             return self._team.decide(sender, to, text), None
@@ -149,11 +140,11 @@ def _format_decision(decision: Decision, line: tuple[int, str]) -> str:
     return make_line(row.rstrip()) + "\n"
 
 
-def _format_row(row: Report) -> str:
+def _format_row(row: Mapping[str, object]) -> str:
     return f"{row['decision']:<6}  {row['kind']:<10}  {row['rule']:<23}"
 
 
-def _format_counts(report: Report) -> Iterator[str]:
+def _format_counts(report: Totals) -> Iterator[str]:
     yield f"mirrored {report['mirrored']}, dropped {report['dropped']}"
     for row in report["counts"]:
         yield make_line(f"{row['count']:>7}  {_format_row(row)}".rstrip())

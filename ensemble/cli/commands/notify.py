@@ -7,6 +7,9 @@ from ensemble.cli.spec import command, option
 from ensemble.cli.values import require
 from ensemble.core.errors import EnsembleError
 from ensemble.core.names import check_name
+from ensemble.notify.command import ShellCommand
+from ensemble.notify.tmux import Pane
+from ensemble.notify.watching import watch_mail
 
 _USAGE = "ensemble notify --agent NAME (--tmux PANE | --run COMMAND)"
 
@@ -18,10 +21,6 @@ _USAGE = "ensemble notify --agent NAME (--tmux PANE | --run COMMAND)"
 )
 def notify_command(call: Call, agent: str | None, pane: str | None, run: str | None) -> None:
     """Nudge an agent whenever mail needs its answer. Runs until interrupted."""
-    from ensemble.notify.command import ShellCommand
-    from ensemble.notify.tmux import Pane
-    from ensemble.notify.watching import watch_mail
-
     name = check_name(require(agent, "--agent", _USAGE))
     if (pane is None) == (run is None) or not (pane or run or "").strip():
         raise EnsembleError(

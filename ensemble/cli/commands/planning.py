@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
 
 from ensemble.cli.call import Call
 from ensemble.cli.spec import AGENT, JSON, argument, command, flag, option
 from ensemble.cli.values import require
 from ensemble.core.errors import EnsembleError
+from ensemble.core.names import ROOT_VARIABLE
+from ensemble.ledger import Project
 from ensemble.planning.asking import plan_file, read_capsule, survey_runtime
+from ensemble.planning.rules.capabilities import CAPABILITIES, EXTENDED, assess
 from ensemble.planning.rules.capsule import render_capsule
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from ensemble.core.records import Report
-    from ensemble.ledger import Project
+from ensemble.planning.rules.records import PlanReport
+from ensemble.runtimes import RUNTIMES
 
 _PLAN_USAGE = "ensemble plan FILE --runtime NAME"
 
@@ -26,7 +25,7 @@ def _find_project(call: Call) -> Project | None:
     try:
         return call.project
     except EnsembleError as error:
-        if error.code != "no_ledger" or call.root or os.environ.get("PI_ENSEMBLE_ROOT"):
+        if error.code != "no_ledger" or call.root or os.environ.get(ROOT_VARIABLE):
             raise
         return None
 
@@ -34,8 +33,6 @@ def _find_project(call: Call) -> Project | None:
 @command(argument("name", "[NAME]", "One runtime, with the reason for each status."), JSON)
 def runtimes_command(call: Call, name: str | None) -> None:
     """Show what each runtime can guarantee, as it is set up in this project."""
-    from ensemble.planning.rules.capabilities import CAPABILITIES, EXTENDED, RUNTIMES, assess
-
     project = _find_project(call)
     setups = [survey_runtime(one, project) for one in (RUNTIMES if name is None else [name])]
     found = {setup.runtime: assess(setup) for setup in setups}
@@ -82,7 +79,7 @@ def plan_command(
     (call.confirm if send else call.report)(plan, _describe_plan(plan))
 
 
-def _describe_plan(plan: Report) -> Iterator[str]:
+def _describe_plan(plan: PlanReport) -> Iterator[str]:
     for number, wave in enumerate(plan["waves"], 1):
         yield f"Wave {number}"
         for name in wave:

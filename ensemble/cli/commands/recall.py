@@ -8,9 +8,10 @@ from ensemble.cli.call import Call, remark
 from ensemble.cli.spec import ANY_AGENT, JSON, argument, command, option, words
 from ensemble.cli.values import parse_limit
 from ensemble.core.claims import describe_terms
+from ensemble.core.event_types import Post
 from ensemble.core.frame import quote
 from ensemble.core.messages import describe_state
-from ensemble.core.records import Event, Message, Thread
+from ensemble.core.records import Message, Thread
 from ensemble.core.text import make_line, shorten
 
 _EXCERPT_CHARS = 160
@@ -45,11 +46,13 @@ def search_command(
         remark("Nothing found.")
 
 
-def _format_hit(event: Event, word: str) -> str:
-    route = f"{event['from']} → {event['to']}" if event.get("to") else event["from"]
+def _format_hit(event: Post, word: str) -> str:
+    route = f"{event['from']} → {event['to']}" if event["action"] == "send" else event["from"]
     start = max(event["body"].lower().find(word.lower()) - _LEAD_IN_CHARS, 0)
     excerpt = ("…" if start else "") + shorten(event["body"][start:], _EXCERPT_CHARS)
-    handle = f" {event['messageId']}" if event.get("messageId") else ""
+    handle = (
+        f" {event['messageId']}" if event["action"] == "send" and event.get("messageId") else ""
+    )
     return make_line(f"{event['ts']}{handle} {route} [{event.get('type') or 'note'}] {excerpt}")
 
 

@@ -7,6 +7,9 @@ from ensemble.cli.spec import JSON, argument, command, flag, option
 from ensemble.cli.values import parse_number, require
 from ensemble.core.frame import quote
 from ensemble.core.times import parse_duration
+from ensemble.planning.rules.capabilities import check_runtime
+from ensemble.relay.request import Request
+from ensemble.relay.run import describe_run, relay
 
 _EXITS = {"done": 0, "timeout": EXIT_TIMEOUT, "interrupted": 130}
 
@@ -41,10 +44,6 @@ def relay_command(
 
     Exits 0 when it is done, 1 when it failed, 124 on timeout, 130 when interrupted.
     """
-    from ensemble.planning.rules.capabilities import check_runtime
-    from ensemble.relay.request import Request
-    from ensemble.relay.run import describe_run, relay
-
     request = Request(
         message_id or "",
         check_runtime(require(to, "--to", "ensemble relay MSG --to claude|codex")),

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from ensemble.cli.call import Call
 from ensemble.cli.spec import JSON, command, flag, option
+from ensemble.core.claim_records import ClaimReport
 from ensemble.core.claims import describe_terms
 from ensemble.core.errors import EnsembleError
-from ensemble.core.records import Report, Story
+from ensemble.core.records import NextStep, Story, StoryEntry
 from ensemble.core.text import make_harmless, make_line
 
 _FORMATS = ("text", "markdown", "md", "json")
@@ -38,22 +39,25 @@ def resume_command(call: Call, agent: str | None, form: str, markdown: bool) -> 
 
 
 def _format_story(story: Story, markdown: bool) -> Iterator[str]:
-    sections: list[tuple[str, list[Report], Callable[[Report], str]]] = [
-        ("Requested", story["requested"], _title_entry),
-        ("Owned", story["owned"], _title_claim),
-        ("Results", story["results"], _title_entry),
-        ("Unresolved", story["unresolved"], _title_entry),
-        ("Notes", story["notes"], _title_entry),
-        ("Next", story["next"], _title_step),
-    ]
-    for at, (heading, items, title) in enumerate(sections):
+    def tell(entries: list[StoryEntry]) -> list[tuple[str, str]]:
+        return [(_title_entry(one), one["body"]) for one in entries]
+
+    sections = {
+        "Requested": tell(story["requested"]),
+        "Owned": [(_title_claim(one), "") for one in story["owned"]],
+        "Results": tell(story["results"]),
+        "Unresolved": tell(story["unresolved"]),
+        "Notes": tell(story["notes"]),
+        "Next": [(_title_step(one), "") for one in story["next"]],
+    }
+    for at, (heading, items) in enumerate(sections.items()):
         yield from [""] if at else []
         yield f"## {heading}\n" if markdown else f"{heading}:"
-        for item in items:
-            line = make_line(title(item))
+        for title, body in items:
+            line = make_line(title)
             yield f"- {_escape_markdown(line) if markdown else line}"
-            if item.get("body") and heading != "Next":
-                yield from _quote(make_harmless(item["body"].strip()), markdown)
+            if body:
+                yield from _quote(make_harmless(body.strip()), markdown)
         yield from [] if items else ["- nothing"]
 
 
@@ -68,7 +72,7 @@ def _escape_markdown(line: str) -> str:
     return "".join("\\" + char if char in "\\`*[]<>&~" else char for char in line)
 
 
-def _title_entry(item: Report) -> str:
+def _title_entry(item: StoryEntry) -> str:
     route = f"{item['from']} → {item['to']}" if item["to"] else item["from"]
     facts = [
         item.get("type"),
@@ -83,11 +87,11 @@ def _title_entry(item: Report) -> str:
     )
 
 
-def _title_claim(claim: Report) -> str:
+def _title_claim(claim: ClaimReport) -> str:
     terms = describe_terms(claim)
     return f"{claim['label']}: {claim['agent']}" + (f" ({terms})" if terms else "")
 
 
-def _title_step(step: Report) -> str:
+def _title_step(step: NextStep) -> str:
     paths = f", holding {', '.join(step['paths'])}" if step["paths"] else ""
     return f"{step['agent']}: {step['action']}{paths}. See: {step['command']}"

@@ -7,6 +7,14 @@ import os
 from ensemble.cli.call import EXIT_REFUSED, Call, remark
 from ensemble.cli.spec import JSON, argument, command, flag, option, words
 from ensemble.cli.values import require
+from ensemble.roles import (
+    convert_file,
+    lint_paths,
+    list_roles,
+    render_conversion,
+    render_lint,
+    render_roles,
+)
 from ensemble.roles.files import locate_project, locate_start
 
 _CONVERT_USAGE = "ensemble roles convert FILE --to RUNTIME"
@@ -15,8 +23,6 @@ _CONVERT_USAGE = "ensemble roles convert FILE --to RUNTIME"
 @command(option("agents", "--agents", "JSON", "What you would give Claude Code's --agents."), JSON)
 def list_command(call: Call, agents: str | None) -> None:
     """List Claude Code's agents in every scope, and show which are shadowed."""
-    from ensemble.roles import list_roles, render_roles
-
     found = list_roles(
         locate_start(call.root),
         os.path.expanduser("~"),
@@ -33,8 +39,6 @@ def list_command(call: Call, agents: str | None) -> None:
 )
 def lint_command(call: Call, paths: list[str], plugin: bool) -> int:
     """Find mistakes in agents, skills and prompts. Exits 1 on errors."""
-    from ensemble.roles import lint_paths, render_lint
-
     require(paths[0] if paths else None, "A path", "ensemble roles lint PATH...")
     found = lint_paths(paths, plugin)
     call.report(found, [render_lint(found)])
@@ -50,8 +54,6 @@ def lint_command(call: Call, paths: list[str], plugin: bool) -> int:
 )
 def convert_command(call: Call, file: str | None, to: str | None, write: bool, force: bool) -> None:
     """Print an agent in another runtime's format, and report what became of each field."""
-    from ensemble.roles import convert_file, render_conversion
-
     converted = convert_file(
         require(file, "An agent file", _CONVERT_USAGE),
         require(to, "--to", _CONVERT_USAGE),

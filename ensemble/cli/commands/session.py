@@ -9,6 +9,7 @@ from ensemble.cli.spec import AGENT, JSON, argument, command
 from ensemble.cli.values import require
 from ensemble.core.errors import EnsembleError
 from ensemble.core.names import check_name
+from ensemble.hooks.primer import compose_prompt
 from ensemble.runtimes import RUNTIMES, load_runtime
 from ensemble.sessions.identity import find_own_session, identify_caller
 from ensemble.sessions.naming import rename_own_session
@@ -40,8 +41,6 @@ def name_command(call: Call, name: str | None) -> None:
 @command(argument("runtime", "[RUNTIME]", f"One of: {', '.join(RUNTIMES)}."), AGENT, JSON)
 def prompt_command(call: Call, runtime: str | None, agent: str | None) -> None:
     """Print a lead's standing instructions, for a runtime without hooks."""
-    from ensemble.hooks.primer import compose_prompt
-
     runtime = (runtime or RUNTIMES[0]).lower()
     if runtime not in RUNTIMES:
         raise EnsembleError(

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ensemble.cli.call import Call, remark
-from ensemble.cli.spec import AGENT, ANY_AGENT, JSON, command, flag, option, words
+from ensemble.cli.spec import AGENT, ANY_AGENT, JSON, actor, command, flag, option, words
 from ensemble.cli.values import parse_number
 from ensemble.core.errors import EnsembleError
 from ensemble.core.jsontext import format_json
@@ -46,7 +46,7 @@ def stale_command(call: Call, days: str) -> None:
 @command(
     words("names", "[NAME]...", "The agents to retire."),
     option("stale", "--stale", "DAYS", "Retire every agent idle for this long instead."),
-    option("agent", "--by --agent --from", "NAME", "Who is acting."),
+    actor("Who is acting.", "--by --agent --from"),
     option("reason", "--reason", "TEXT", "Why."),
     flag("dry_run", "--dry-run", "Only say who would be retired."),
     JSON,

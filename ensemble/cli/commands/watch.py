@@ -10,6 +10,7 @@ from ensemble.cli.call import Call
 from ensemble.cli.spec import JSON, command, flag
 from ensemble.core.events import summarise
 from ensemble.core.text import make_line
+from ensemble.dashboard.tail import follow_events
 
 
 @command(flag("routine", "--all", "Also show automatic leases and read receipts."), JSON)
@@ -20,8 +21,6 @@ def watch_command(call: Call, routine: bool) -> None:
 
         show_live(call.project, routine=routine)
         return
-    from ensemble.dashboard.tail import follow_events
-
     for events in follow_events(call.project, routine=routine):
         for event in events:
             if call.json:

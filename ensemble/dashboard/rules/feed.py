@@ -5,6 +5,7 @@ from __future__ import annotations
 from ensemble.core.areas import Area
 from ensemble.core.events import (
     describe_relay_step,
+    find_former_holder,
     find_subject,
     is_relay_step,
     is_well_formed,
@@ -14,11 +15,10 @@ from ensemble.core.names import is_same_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ensemble.core.records import Event, Report
+    from ensemble.core.event_types import ClaimEvent, Event, JournalRecord, Mention, ReleaseEvent
+    from ensemble.dashboard.rules.records import FeedEntry, FeedSentence
 
 EXCERPT_CHARS_MAX = 600
-RECEIPTS = ("inbox_read", "inbox_clear")
-CLAIM_ACTIONS = ("claim", "claim_update", "release")
 
 _SEND_VERBS = {
     "handoff": "handed off to",
@@ -40,65 +40,70 @@ def make_excerpt(text: str | None) -> str:
     return text if len(text) <= EXCERPT_CHARS_MAX else text[: EXCERPT_CHARS_MAX - 1] + "…"
 
 
-def is_routine(event: Event) -> bool:
-    """Tell whether this is a read receipt, or an automatic lease that nobody overrode."""
-    action = event.get("action")
-    if action not in CLAIM_ACTIONS:
-        return action in RECEIPTS
-    if action != "release":
-        return bool(event.get("auto"))
-    previous = event.get("previous")
-    return isinstance(previous, dict) and bool(previous.get("auto")) and not event.get("force")
-
-
-def describe_event(seq: int, event: Event, root: str) -> Report:
-    """Give an event as a sentence: `actor`, `verb`, then `to` or `path`, and a `text`."""
+def describe_event(seq: int, event: JournalRecord, root: str) -> FeedEntry:
     if is_relay_step(event):
         verb, detail = describe_relay_step(event)
-        step = {"actor": event["agent"], "verb": verb, "messageId": event["about"]}
-        return {
-            "seq": seq,
-            "ts": event["ts"],
+        step: FeedSentence = {
             "kind": "relay",
-            **step,
-            "text": make_excerpt(detail),
+            "actor": event["agent"],
+            "verb": verb,
+            "messageId": event["about"],
         }
+        return {"seq": seq, "ts": event["ts"], **step, "text": make_excerpt(detail)}
     if not is_well_formed(event):
         return {"seq": seq, "ts": None, "kind": "other", "actor": None, "verb": summarise(event)}
-    action = event["action"]
-    entry: Report = {"seq": seq, "ts": event["ts"], "kind": action}
-    if action in CLAIM_ACTIONS:
-        return entry | _describe_claim(event, root)
-    if action in RECEIPTS:
-        return entry | {"kind": "read", "actor": event["agent"], "verb": "read its mail"}
-    if action == "init":
-        return entry | {"actor": event["actor"], "verb": "started the ledger"}
-    if action == "retire":
-        parties = {"actor": event.get("by"), "verb": "retired", "to": event["agent"]}
-        return entry | parties | {"text": make_excerpt(event.get("reason"))}
-    return entry | _describe_mail(event)
+    return {"seq": seq, "ts": event["ts"], **_make_sentence(event, root)}
 
 
-def _describe_mail(event: Event) -> Report:
-    action, text = event["action"], make_excerpt(find_subject(event))
-    entry = {"actor": event["from"], "messageId": event.get("messageId"), "text": text}
-    if action == "send":
+def _make_sentence(event: Event, root: str) -> FeedSentence:
+    match event["action"]:
+        case "claim" | "claim_update" | "release":
+            return _describe_claim(event, root)
+        case "inbox_read" | "inbox_clear":
+            return {"kind": "read", "actor": event["agent"], "verb": "read its mail"}
+        case "init":
+            return {"kind": "init", "actor": event["actor"], "verb": "started the ledger"}
+        case "retire":
+            text = make_excerpt(event.get("reason"))
+            return {
+                "kind": "retire",
+                "actor": event.get("by"),
+                "verb": "retired",
+                "to": event["agent"],
+                "text": text,
+            }
+        case "send" | "note" | "ack" | "done":
+            return _describe_mail(event)
+    return {"kind": "other", "actor": None, "verb": summarise(event)}
+
+
+def _describe_mail(event: Mention) -> FeedSentence:
+    text = make_excerpt(find_subject(event))
+    subject = event.get("about") if event["action"] == "note" else event.get("messageId")
+    entry: FeedSentence = {
+        "kind": event["action"],
+        "actor": event["from"],
+        "verb": "noted",
+        "messageId": subject,
+        "text": text,
+    }
+    if event["action"] == "send":
         kind = "notice" if event.get("notice") else event["type"]
-        return entry | {"kind": kind, "verb": _SEND_VERBS.get(kind, "told"), "to": event["to"]}
-    if action == "note":
-        return entry | {"verb": "noted", "messageId": event.get("about")}
-    if action == "ack":
-        return entry | {"verb": "acked"}
+        return {**entry, "kind": kind, "verb": _SEND_VERBS.get(kind, "told"), "to": event["to"]}
+    if event["action"] == "note":
+        return entry
+    if event["action"] == "ack":
+        return {**entry, "verb": "acked"}
     if event.get("failed"):
-        return entry | {"kind": "failed", "verb": "gave up on"}
-    return entry | {"verb": "closed", "text": "" if text.startswith("auto-closed by ") else text}
+        return {**entry, "kind": "failed", "verb": "gave up on"}
+    return {**entry, "verb": "closed", "text": "" if text.startswith("auto-closed by ") else text}
 
 
-def _describe_claim(event: Event, root: str) -> Report:
+def _describe_claim(event: ClaimEvent | ReleaseEvent, root: str) -> FeedSentence:
     area = event.get("area")
     path = Area.from_json(area).label if area else event["path"].removeprefix(root + "/")
     ends, cause = event["action"] == "release", event.get("via")
-    former = (event.get("previous") or {}).get("agent") or event["agent"]
+    former = find_former_holder(event)
     verb = _CAUSE_VERBS.get(cause or "", "released" if ends else "claimed")
     if cause == "give":
         verb = "gave away" if ends else "was given"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ensemble.core.limits import COUNT_MAX
 from ensemble.core.messages import describe_state
 from ensemble.core.names import HUMAN, is_same_name
 from ensemble.dashboard.rules.feed import make_excerpt
@@ -10,9 +11,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from ensemble.core.records import Message, Report
-
-COUNT_MAX = 999
+    from ensemble.core.records import Message
+    from ensemble.dashboard.rules.records import Counts, ListedClaim, Need, Outline, RosterEntry
 
 _REQUEST_VERBS = {"blocker": "is blocked", "question": "asks"}
 
@@ -26,7 +26,7 @@ def count_things(count: int, noun: str) -> str:
     return f"{format_count(count)} {noun}{'' if count == 1 else 's'}"
 
 
-def outline_message(message: Message) -> Report:
+def outline_message(message: Message) -> Outline:
     return {
         "messageId": message["messageId"],
         "ts": message["ts"],
@@ -50,33 +50,43 @@ def is_unseen_failure(message: Message) -> bool:
     return False
 
 
-def describe_request(message: Message) -> Report:
-    kind = message["type"] if message["type"] in _REQUEST_VERBS else "handoff"
-    verb = _REQUEST_VERBS.get(kind or "", "handed you work")
-    return outline_message(message) | {"kind": kind, "agent": message["from"], "says": verb}
-
-
-def describe_overdue(message: Message) -> Report:
-    says = f"has not acked a handoff from {message['from']}"
-    return outline_message(message) | {"kind": "overdue", "agent": message["to"], "says": says}
-
-
-def describe_failure(message: Message) -> Report:
-    return outline_message(message) | {
-        "kind": "failed",
-        "agent": message["doneBy"],
-        "says": f"failed a handoff from {message['from']}",
-        "ts": message["doneAt"],
-        "reason": make_excerpt(message.get("doneBody")),
+def _make_need(message: Message, kind: str, agent: str | None, says: str) -> Need:
+    outline = outline_message(message)
+    return {
+        "messageId": outline["messageId"],
+        "ts": outline["ts"],
+        "from": outline["from"],
+        "to": outline["to"],
+        "state": outline["state"],
+        "text": outline["text"],
+        "kind": kind,
+        "agent": agent,
+        "says": says,
     }
 
 
-def describe_absence(latest: Message, count: int) -> Report:
+def describe_request(message: Message) -> Need:
+    kind = message["type"] or "handoff"
+    return _make_need(message, kind, message["from"], _REQUEST_VERBS.get(kind, "handed you work"))
+
+
+def describe_overdue(message: Message) -> Need:
+    says = f"has not acked a handoff from {message['from']}"
+    return _make_need(message, "overdue", message["to"], says)
+
+
+def describe_failure(message: Message) -> Need:
+    says = f"failed a handoff from {message['from']}"
+    need = _make_need(message, "failed", message["doneBy"], says)
+    return {**need, "ts": message["doneAt"], "reason": make_excerpt(message.get("doneBody"))}
+
+
+def describe_absence(latest: Message, count: int) -> Need:
     says = f"never showed up for {count_things(count, 'message')}"
-    return outline_message(latest) | {"kind": "absent", "agent": latest["to"], "says": says}
+    return _make_need(latest, "absent", latest["to"], says)
 
 
-def describe_stuck(agent: Report, claims: Sequence[Report], count: int) -> Report:
+def describe_stuck(agent: RosterEntry, claims: Sequence[ListedClaim], count: int) -> Need:
     return {
         "kind": "stuck",
         "agent": agent["name"],
@@ -87,13 +97,13 @@ def describe_stuck(agent: Report, claims: Sequence[Report], count: int) -> Repor
     }
 
 
-def format_status_line(counts: Report) -> str:
+def format_status_line(counts: Counts) -> str:
     """Give the counts in one short line, leaving out those that are zero."""
     needs = counts["needs"]
     parts = [
         f"{format_count(needs)} need{'s' if needs == 1 else ''} you" if needs else "all clear",
-        counts["working"] and f"{counts['working']} working",
-        counts["handoffs"] and count_things(counts["handoffs"], "handoff"),
-        counts["claims"] and count_things(counts["claims"], "claim"),
+        f"{counts['working']} working" if counts["working"] else "",
+        count_things(counts["handoffs"], "handoff") if counts["handoffs"] else "",
+        count_things(counts["claims"], "claim") if counts["claims"] else "",
     ]
     return " · ".join(filter(None, parts))

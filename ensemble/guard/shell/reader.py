@@ -7,9 +7,9 @@ from ensemble.guard.shell.git import read_git
 from ensemble.guard.shell.limits import NESTING_MAX, PATH_CHARS_MAX, VARIABLES_MAX
 from ensemble.guard.shell.options import Arguments
 from ensemble.guard.shell.programs import program_writes
-from ensemble.guard.shell.syntax import BARE, UNKNOWN, Command, is_name, split_commands
+from ensemble.guard.shell.syntax import BARE, UNKNOWN, SimpleCommand, is_name, split_commands
 from ensemble.guard.shell.words import Expander, Word, absolute, written
-from ensemble.guard.shell.wrappers import Call
+from ensemble.guard.shell.wrappers import ProgramRun
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -55,7 +55,7 @@ class _Shell:
             if export:
                 self.exported.add(name)
 
-    def run(self, commands: list[Command], depth: int) -> None:
+    def run(self, commands: list[SimpleCommand], depth: int) -> None:
         piped_text = ""
         for command in commands:
             for subshell in command.subshells:
@@ -66,7 +66,7 @@ class _Shell:
             stdin = piped_text if command.piped else ""
             if command.stdin is not None:
                 stdin = self.expander.join(command.stdin, self.variables).text
-            call = Call(self.expand(command.words), self.folder)
+            call = ProgramRun(self.expand(command.words), self.folder)
             (self.fork() if command.forked else self).execute(call, stdin, depth)
             piped_text = stdin if call.name == "cat" and not call.words else ""
 
@@ -82,7 +82,7 @@ class _Shell:
                 found += self.expander.fields(parts, self.variables)
         return found
 
-    def execute(self, call: Call, stdin: str, depth: int) -> None:
+    def execute(self, call: ProgramRun, stdin: str, depth: int) -> None:
         name, words = call.name, call.words
         if not name:
             for variable, value in call.assignments.items():
@@ -127,7 +127,7 @@ class _Shell:
             if builtin == "unset":
                 self.exported.discard(name)
 
-    def start_shell(self, call: Call, stdin: str, depth: int) -> None:
+    def start_shell(self, call: ProgramRun, stdin: str, depth: int) -> None:
         arguments = Arguments(call.words, "o O rcfile init-file", in_order=True)
         if arguments.has("n"):
             return
@@ -147,7 +147,7 @@ class _Shell:
         if depth < NESTING_MAX:
             self.run(split_commands(script, depth + 1), depth + 1)
 
-    def invocation(self, call: Call) -> Invocation:
+    def invocation(self, call: ProgramRun) -> Invocation:
         given = {name: self.variables[name] for name in self.exported} | call.assignments
         return Invocation(
             [word.text.replace(UNKNOWN, UNRESOLVED) for word in call.words],

@@ -21,7 +21,7 @@ _NAME_CHARS = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ012
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\", "'": "'", '"': '"'}
 
 
-class Command:
+class SimpleCommand:
     """A simple command, its words not yet expanded.
 
     outputs: the targets of its writing redirections.
@@ -36,14 +36,14 @@ class Command:
         self.words: list[Parts] = []
         self.outputs: list[Parts] = []
         self.stdin: Parts | None = None
-        self.subshells: list[list[Command]] = []
+        self.subshells: list[list[SimpleCommand]] = []
         self.piped = self.forked = piped
 
     def starts_with(self, word: str) -> bool:
         return bool(self.words) and self.words[0] == [(BARE, word)]
 
 
-def split_commands(text: str, depth: int = 0) -> list[Command]:
+def split_commands(text: str, depth: int = 0) -> list[SimpleCommand]:
     return _Scanner(text, depth).commands(closed=False)
 
 
@@ -58,7 +58,7 @@ class _Scanner:
         self.text = text
         self.at = 0
         self.depth = depth
-        self.heredocs: list[tuple[Command, Parts, bool]] = []
+        self.heredocs: list[tuple[SimpleCommand, Parts, bool]] = []
 
     def take(self, prefix: str) -> bool:
         found = self.text.startswith(prefix, self.at)
@@ -70,9 +70,9 @@ class _Scanner:
         index = self.text.find(char, self.at)
         return len(self.text) if index < 0 else index
 
-    def commands(self, *, closed: bool) -> list[Command]:
+    def commands(self, *, closed: bool) -> list[SimpleCommand]:
         """Read to the end of the text or, if `closed`, to the closing parenthesis."""
-        text, found, open_cases = self.text, [Command()], 0
+        text, found, open_cases = self.text, [SimpleCommand()], 0
         while self.at < len(text):
             char, command = text[self.at], found[-1]
             if char in " \t":
@@ -91,18 +91,18 @@ class _Scanner:
                 self.skip_balanced("(", ")")
             elif self.take("("):
                 self.subshell(command)
-                found.append(Command())
+                found.append(SimpleCommand())
             elif self.take(")"):
                 if open_cases:
                     command.words.clear()  # they were a pattern
                 elif closed:
                     break
-                found.append(Command())
+                found.append(SimpleCommand())
             else:
                 found.append(self.separator(command))
         return [each for each in found if each.words or each.outputs or each.subshells]
 
-    def add_word(self, command: Command) -> int:
+    def add_word(self, command: SimpleCommand) -> int:
         """Read a word into `command`. Return 1 if it opens a `case` and -1 if it closes one."""
         word = self.word(command)
         bare = word[0][1] if len(word) == 1 and word[0][0] == BARE else ""
@@ -115,22 +115,22 @@ class _Scanner:
         command.words.append(word)
         return (bare == "case") - (bare == "esac") if len(command.words) == 1 else 0
 
-    def separator(self, command: Command) -> Command:
+    def separator(self, command: SimpleCommand) -> SimpleCommand:
         if self.take("\n"):
             self.read_heredocs()
-            return Command(piped=command.piped and not command.words)
+            return SimpleCommand(piped=command.piped and not command.words)
         if self.take("&&") or self.take("||") or self.take(";"):
-            return Command()
+            return SimpleCommand()
         command.forked = True
-        return Command(piped=not self.take("&") and (self.take("|&") or self.take("|")))
+        return SimpleCommand(piped=not self.take("&") and (self.take("|&") or self.take("|")))
 
-    def subshell(self, command: Command) -> None:
+    def subshell(self, command: SimpleCommand) -> None:
         if self.depth < NESTING_MAX:
             self.depth += 1
             command.subshells.append(self.commands(closed=True))
             self.depth -= 1
 
-    def redirect(self, command: Command) -> None:
+    def redirect(self, command: SimpleCommand) -> None:
         operator = next(each for each in _REDIRECTS if self.take(each))
         while self.take(" ") or self.take("\t") or self.take("\\\n"):
             pass
@@ -162,7 +162,7 @@ class _Scanner:
             else:
                 command.stdin = _Scanner(body, self.depth + 1).quoted(command, closer="")
 
-    def word(self, command: Command) -> Parts:
+    def word(self, command: SimpleCommand) -> Parts:
         text = self.text
         parts: Parts = []
         if self.take("<(") or self.take(">("):
@@ -193,7 +193,7 @@ class _Scanner:
                 parts.append(self.expansion(command, VARIABLE))
         return parts
 
-    def quoted(self, command: Command, closer: str) -> Parts:
+    def quoted(self, command: SimpleCommand, closer: str) -> Parts:
         """Read the inside of double quotes or, with no `closer`, of a here-document."""
         text, special = self.text, "\\$`" + closer
         parts: Parts = [(QUOTED, "")]
@@ -224,7 +224,7 @@ class _Scanner:
             self.at += 1
         return "".join(chars)
 
-    def expansion(self, command: Command, kind: int) -> tuple[int, str]:
+    def expansion(self, command: SimpleCommand, kind: int) -> tuple[int, str]:
         """Read what starts with `$` or a backtick."""
         text = self.text
         if self.take("`"):

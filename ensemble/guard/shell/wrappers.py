@@ -31,7 +31,7 @@ _WRAPPERS = {
 _RUN_SUBCOMMANDS = ("pipx", "poetry", "uv")
 
 
-class Call:
+class ProgramRun:
     """The program that a command comes down to. `name` is empty if it runs none."""
 
     __slots__ = ("assignments", "folder", "name", "words")

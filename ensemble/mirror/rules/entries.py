@@ -11,13 +11,14 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from ensemble.core.draft import Draft
-    from ensemble.core.records import Event, Message
+    from ensemble.core.event_types import NoteEvent, Post, PostMarks, SendEvent, SendMarks
+    from ensemble.core.records import Message
 
 # These reach an inbox as mail that wakes its reader. Any other kind is a note.
 _MAIL_TYPES = {"question": "question", "blocker": "blocker", "result": "result", "finish": "result"}
 
 
-class Entry:
+class Milestone:
     """A milestone on its way in. `text` is redacted and cut here, so no caller can forget to.
 
     source: names the event or line that it came from, by which a replay is known.
@@ -45,7 +46,7 @@ class Entry:
         self.is_worded = is_worded
 
 
-def choose_handoff(handoffs: Sequence[Message], entry: Entry) -> Message | None:
+def choose_handoff(handoffs: Sequence[Message], entry: Milestone) -> Message | None:
     """Choose the one that the text names, else the newest from the recipient, else the newest."""
     if len(handoffs) < 2:
         return handoffs[0] if handoffs else None
@@ -55,11 +56,34 @@ def choose_handoff(handoffs: Sequence[Message], entry: Entry) -> Message | None:
     return (named or acked or theirs or handoffs)[-1]
 
 
-def add_entry(draft: Draft, sender: str, entry: Entry, about: str | None) -> Event:
+def add_entry(draft: Draft, sender: str, entry: Milestone, about: str | None) -> Post:
     """Add one event. `mail.send` is avoided on purpose: it lets a result close a handoff."""
-    marks = {"mirrored": True, "kind": entry.kind, "about": about, "source": entry.source or None}
+    marks: SendMarks = {
+        "mirrored": True,
+        "kind": entry.kind,
+        "about": about,
+        "source": entry.source or None,
+    }
     if not entry.recipient:
-        return draft.add("note", {"from": sender, "type": "note", "body": entry.text, **marks})
+        shared: PostMarks = marks
+        note: NoteEvent = {
+            "ts": draft.ts,
+            "action": "note",
+            "from": sender,
+            "type": "note",
+            "body": entry.text,
+            **shared,
+        }
+        return draft.add(note)
     kind = _MAIL_TYPES.get(entry.kind, "note")
-    mail = {"from": sender, "to": entry.recipient, "type": kind, "body": entry.text}
-    return draft.add("send", {**mail, "messageId": draft.make_message_id(), **marks})
+    mail: SendEvent = {
+        "ts": draft.ts,
+        "action": "send",
+        "from": sender,
+        "to": entry.recipient,
+        "type": kind,
+        "body": entry.text,
+        "messageId": draft.make_message_id(),
+        **marks,
+    }
+    return draft.add(mail)

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from ensemble.core.pointers import find_pointers
+from ensemble.core.pointers import find_pointers, find_text_pointers
 from ensemble.mirror.rules.text import split_paragraphs
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ensemble.core.records import Event, Message
-    from ensemble.mirror.rules.entries import Entry
+    from ensemble.core.event_types import Deed, Mention
+    from ensemble.core.records import Message
+    from ensemble.mirror.rules.entries import Milestone
 
 # The lead's own last entries, which are also compared by meaning and not only by wording.
 OWN_ENTRIES_MAX = 20
@@ -34,12 +35,16 @@ def fingerprint(text: str) -> int:
     return hash(b" ".join(_split(text)))
 
 
+def _name_recipient(event: Mention) -> str:
+    return event["to"].lower() if event["action"] == "send" else ""
+
+
 class _OwnEntry:
-    def __init__(self, seq: int, event: Event) -> None:
+    def __init__(self, seq: int, event: Mention) -> None:
         self.seq = seq
         self.event = event
-        self.recipient = (event.get("to") or "").lower()
-        self.words = set(_split(event["body"])) - _FILLER
+        self.recipient = _name_recipient(event)
+        self.words = set(_split(event["body"] or "")) - _FILLER
         self.is_result = event["action"] == "done" or event.get("type") == "result"
 
 
@@ -52,11 +57,14 @@ class History:
         self._own: list[_OwnEntry] = []
         self._claimed: dict[str, int] = {}
 
-    def learn(self, seq: int, event: Event) -> None:
-        if event["action"] in ("claim", "release"):
-            if not event.get("auto"):
+    def learn(self, seq: int, event: Deed) -> None:
+        match event["action"]:
+            case "send" | "note" | "ack" | "done":
+                self._learn_words(seq, event)
+            case "claim" | "claim_update" | "release" if not event.get("auto"):
                 self._claimed[(event.get("area") or event).get("path") or ""] = seq
-            return
+
+    def _learn_words(self, seq: int, event: Mention) -> None:
         body = event.get("body")
         if not body or event.get("notice"):
             return
@@ -67,9 +75,9 @@ class History:
             marks += map(fingerprint, split_paragraphs(body))
             self._own = [*self._own[1 - OWN_ENTRIES_MAX :], _OwnEntry(seq, event)]
         for mark in marks:
-            self._said["", mark] = self._said[(event.get("to") or "").lower(), mark] = seq
+            self._said["", mark] = self._said[_name_recipient(event), mark] = seq
 
-    def holds(self, entry: Entry, mark: int, since_seq: int) -> bool:
+    def holds(self, entry: Milestone, mark: int, since_seq: int) -> bool:
         """Tell whether `entry` is a replay, or was said in the same words after `since_seq`.
 
         Mail counts as said only if that same recipient got it.
@@ -79,7 +87,9 @@ class History:
         recipient = (entry.recipient or "").lower()
         return entry.is_worded and self._said.get((recipient, mark), 0) > since_seq
 
-    def covers(self, entry: Entry, handoff: Message | None, since_seq: int, since_ts: str) -> bool:
+    def covers(
+        self, entry: Milestone, handoff: Message | None, since_seq: int, since_ts: str
+    ) -> bool:
         """Tell whether `entry` restates what the lead did with a command of its own."""
         if not entry.is_worded:
             return False
@@ -95,13 +105,13 @@ class History:
         results = [one for one in own if one.is_result and one.event["ts"] > since_ts]
         if handoff or not results or entry.kind not in ("result", "finish"):
             return False
-        pointers = set(find_pointers({"body": entry.text}))
+        pointers = set(find_text_pointers(entry.text))
         return bool(pointers) and any(pointers <= set(find_pointers(one.event)) for one in results)
 
-    def _restates_deed(self, entry: Entry, handoff: Message | None, since_seq: int) -> bool:
+    def _restates_deed(self, entry: Milestone, handoff: Message | None, since_seq: int) -> bool:
         if entry.kind == "accept" and handoff and handoff["ackedBy"]:
-            return set(find_pointers({"body": entry.text})) <= set(find_pointers(handoff))
+            return set(find_text_pointers(entry.text)) <= set(find_pointers(handoff))
         if entry.kind != "claim" or not self._claimed:
             return False
-        paths = [path.rstrip("/") for path in find_pointers({"body": entry.text})]
+        paths = [path.rstrip("/") for path in find_text_pointers(entry.text)]
         return bool(paths) and all(self._claimed.get(path, 0) > since_seq for path in paths)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from ensemble.core.names import HUMAN
 from ensemble.mirror.rules.decision import DROP, MIRROR, Decision, decide, find_rule
-from ensemble.mirror.rules.entries import Entry
+from ensemble.mirror.rules.entries import Milestone
+from ensemble.runtimes import RUNTIME_NAMES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,7 +14,6 @@ if TYPE_CHECKING:
     from ensemble.mirror.rules.user_rules import Rule
 
 DEFAULT_LEAD = "team-lead"
-RUNTIME_NAMES = ("claude", "pi", "codex", "gemini", "opencode", "cursor", "antigravity")
 
 
 class Team:
@@ -48,13 +48,13 @@ class Team:
 
     def judge(
         self, sender: str, recipient: str | None, text: str, source: str
-    ) -> tuple[Decision, Entry | None]:
+    ) -> tuple[Decision, Milestone | None]:
         decision = self.decide(sender, recipient, text)
         if decision.decision == DROP:
             return decision, None
-        return decision, Entry(decision.kind, self.find_outsider(recipient), text, source)
+        return decision, Milestone(decision.kind, self.find_outsider(recipient), text, source)
 
-    def judge_event(self, rule: str, entry: Entry) -> tuple[Decision, Entry | None]:
+    def judge_event(self, rule: str, entry: Milestone) -> tuple[Decision, Milestone | None]:
         """An event of the runtime is a milestone by its nature, unless a user's rule drops it."""
         found = find_rule(self._rules, self.lead, entry.kind, entry.text)
         if found and not found.keep:

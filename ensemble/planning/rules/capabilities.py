@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from ensemble.core.errors import EnsembleError
 from ensemble.core.text import shorten
+from ensemble.runtimes import RUNTIMES, load_runtime
+from ensemble.sessions.signals import Traits
 
 SUPPORTED = "supported"
 EXTENDED = "supported_with_extension"
@@ -32,65 +34,51 @@ class Setup(NamedTuple):
     teams_on: bool = False
     forks_off: bool = False
 
+    @property
+    def traits(self) -> Traits:
+        return load_runtime(self.runtime).TRAITS
 
-RUNTIMES = ("claude", "pi", "codex", "gemini", "opencode", "cursor", "antigravity", "generic")
-# How much of its chat a lead can give a fork. Codex 0.177's `fork_turns` is only `all` or `none`.
-FORKS = {"claude": ("inherit-full",), "codex": ("inherit-full",)}
-# Runtimes whose lead can send a running worker a message.
-MESSAGING = ("claude", "codex")
-TEAMING = ("claude",)
-# Their adapters rest on documentation alone.
-_UNVERIFIED = ("cursor", "antigravity")
 
-_STATUSES = {"S": SUPPORTED, "A": ADVISORY, "U": UNSUPPORTED}
-# A letter for each runtime, in the order of RUNTIMES, before any hooks are installed.
-_BARE = {
-    "skills": "SSSSSSSA",
-    "spawn": "SASSSAAU",
-    "isolation": "SAAAAAAU",
-    "ownership": "AAAAAAAA",
-    "communication": "AAAAAAAU",
-    "durability": "AAAAAAAU",
-    "modelRouting": "SSSSSSAU",
-    "permissions": "SASSSAAA",
-    "lifecycle": "SUSUUUUU",
-}
-CAPABILITIES = tuple(_BARE)
+# Why a capability has its status, before any hooks are installed.
 _REASONS = {
-    "skills": {"S": "it finds skills by itself", "A": "a skill must be pasted into the prompt"},
+    "skills": {
+        SUPPORTED: "it finds skills by itself",
+        ADVISORY: "a skill must be pasted into the prompt",
+    },
     "spawn": {
-        "S": "it has a tool that starts a worker",
-        "A": "no tool that starts a worker is known to be enabled",
-        "U": "it cannot start a worker",
+        SUPPORTED: "it has a tool that starts a worker",
+        ADVISORY: "no tool that starts a worker is known to be enabled",
+        UNSUPPORTED: "it cannot start a worker",
     },
     "isolation": {
-        "S": "it can give a worker a git worktree",
-        "A": "a worker shares the lead's folder unless you start it elsewhere",
-        "U": "it knows nothing of workspaces",
+        SUPPORTED: "it can give a worker a git worktree",
+        ADVISORY: "a worker shares the lead's folder unless you start it elsewhere",
+        UNSUPPORTED: "it knows nothing of workspaces",
     },
-    "ownership": {"A": "the guard is not installed, so nothing enforces claims"},
+    "ownership": {ADVISORY: "the guard is not installed, so nothing enforces claims"},
     "communication": {
-        "A": "no hooks are installed, so mail is seen only if the model asks for it",
-        "U": "nothing brings it mail",
+        ADVISORY: "no hooks are installed, so mail is seen only if the model asks for it",
+        UNSUPPORTED: "nothing brings it mail",
     },
     "durability": {
-        "A": "no hooks are installed, so a new session must ask for its brief",
-        "U": "nothing restores its state",
+        ADVISORY: "no hooks are installed, so a new session must ask for its brief",
+        UNSUPPORTED: "nothing restores its state",
     },
     "modelRouting": {
-        "S": "each worker can be given a model",
-        "A": "a choice of model is only a request",
-        "U": "a worker inherits the lead's model",
+        SUPPORTED: "each worker can be given a model",
+        ADVISORY: "a choice of model is only a request",
+        UNSUPPORTED: "a worker inherits the lead's model",
     },
     "permissions": {
-        "S": "it enforces limits on a session's tools",
-        "A": "limits on tools are only words in the prompt",
+        SUPPORTED: "it enforces limits on a session's tools",
+        ADVISORY: "limits on tools are only words in the prompt",
     },
     "lifecycle": {
-        "S": "a worker can be watched, stopped and resumed",
-        "U": "no way to watch, stop and resume a worker is known",
+        SUPPORTED: "a worker can be watched, stopped and resumed",
+        UNSUPPORTED: "no way to watch, stop and resume a worker is known",
     },
 }
+CAPABILITIES = tuple(_REASONS)
 
 
 def check_runtime(name: str) -> str:
@@ -113,15 +101,15 @@ def find_capability(typed: str) -> str | None:
 
 
 def assess(setup: Setup) -> dict[str, Capability]:
-    column = RUNTIMES.index(setup.runtime)
-    found = {
-        name: Capability(_STATUSES[row[column]], _REASONS[name][row[column]])
-        for name, row in _BARE.items()
-    }
+    traits = setup.traits
+    lacks = traits.lacks + (() if traits.delivered else ("communication", "durability"))
+    statuses = dict.fromkeys(CAPABILITIES, ADVISORY)
+    statuses |= dict.fromkeys(traits.guarantees, SUPPORTED) | dict.fromkeys(lacks, UNSUPPORTED)
+    found = {name: Capability(status, _REASONS[name][status]) for name, status in statuses.items()}
     if found["isolation"].is_guaranteed and not setup.in_git:
         found["isolation"] = Capability(ADVISORY, "a worktree needs a git repository")
     if setup.hooks:
-        doubt = " (this adapter is unverified)" if setup.runtime in _UNVERIFIED else ""
+        doubt = "" if traits.verified else " (this adapter is unverified)"
         found["communication"] = Capability(EXTENDED, f"the hooks deliver the ledger's mail{doubt}")
         found["durability"] = Capability(EXTENDED, f"the hooks brief each new session{doubt}")
         found["ownership"] = (

@@ -10,8 +10,8 @@ from typing import NamedTuple
 from ensemble.core.errors import EnsembleError
 from ensemble.core.frame import quote
 from ensemble.core.jsontext import format_json
-from ensemble.core.records import Report
 from ensemble.core.text import make_encodable, make_line
+from ensemble.planning.rules.records import Capsule, CapsuleContent
 from ensemble.planning.rules.screening import find_unfit
 from ensemble.planning.rules.tasks import is_reviewer
 
@@ -56,7 +56,7 @@ def digest(value: object) -> str:
     return hashlib.sha256(_format_canonical(value).encode()).hexdigest()
 
 
-def build_capsule(work: Assignment) -> Report:
+def build_capsule(work: Assignment) -> Capsule:
     """Evidence that is unfit or does not fit is left in the ledger, and named under `omitted`."""
     if unfit := find_unfit(f"{work.role}\n{work.objective}"):
         raise EnsembleError(
@@ -110,18 +110,18 @@ def _find_path_objection(path: str) -> str | None:
     return "a path outside the project" if is_outside else _find_text_objection(path)
 
 
-def _measure(capsule: Report) -> int:
+def _measure(capsule: Capsule) -> int:
     return max(len(text.encode()) + 1 for text in (format_json(capsule), render_capsule(capsule)))
 
 
-def _assemble(work: Assignment, left_out: dict[Evidence, str]) -> Report:
+def _assemble(work: Assignment, left_out: dict[Evidence, str]) -> Capsule:
     omitted = [(one.message_id, why) for one, why in left_out.items()]
-    paths: Report = {}
+    paths = {}
     for key, given in (("ownedFiles", work.owned), ("readFiles", work.reads), ("refs", work.refs)):
         objections = {path: _find_path_objection(path) for path in sorted(given)}
         paths[key] = [path for path, why in objections.items() if not why]
         omitted += [(work.message_id, why) for why in objections.values() if why]
-    capsule = {
+    capsule: CapsuleContent = {
         "schema": SCHEMA,
         "messageId": work.message_id,
         "taskId": work.task_id or None,
@@ -130,7 +130,9 @@ def _assemble(work: Assignment, left_out: dict[Evidence, str]) -> Report:
         "to": work.recipient,
         "role": work.role or None,
         "objective": work.objective,
-        **paths,
+        "ownedFiles": paths["ownedFiles"],
+        "readFiles": paths["readFiles"],
+        "refs": paths["refs"],
         "evidence": [
             {"messageId": one.message_id, "from": one.sender, "type": one.kind, "text": one.text}
             for one in work.evidence
@@ -157,7 +159,7 @@ def _list_constraints(work: Assignment) -> list[str]:
     return constraints
 
 
-def render_capsule(capsule: Report) -> str:
+def render_capsule(capsule: Capsule) -> str:
     role = f", as {make_line(capsule['role'])}" if capsule["role"] else ""
     lines = [
         f"Handoff {capsule['messageId']} from {capsule['from']} to {capsule['to']}{role}.",
@@ -165,8 +167,8 @@ def render_capsule(capsule: Report) -> str:
         "Objective:",
         quote(capsule["objective"]),
     ]
-    for one in capsule["evidence"]:
-        lines += [f"{one['type']} {one['messageId']} from {one['from']}:", quote(one["text"])]
+    for said in capsule["evidence"]:
+        lines += [f"{said['type']} {said['messageId']} from {said['from']}:", quote(said["text"])]
     omitted = [f"{one['reason']}, in {one['messageId']}" for one in capsule["omitted"]]
     for title, items in (
         ("Planned at commit", [capsule["checkpointSha"]] if capsule["checkpointSha"] else []),

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ensemble.planning.rules.capabilities import MESSAGING, Setup, assess
+from ensemble.planning.rules.capabilities import Setup, assess
 from ensemble.planning.rules.tasks import Task, refuse_plan
 
 _LOWERABLE = ("ownership", "isolation", "communication")
@@ -54,7 +54,7 @@ def choose_ownership(task: Task, setup: Setup, rivals: Sequence[str]) -> Choice:
 def choose_channel(setup: Setup) -> Choice:
     able = assess(setup)
     mail, spawn = able["communication"], able["spawn"]
-    native = setup.runtime in MESSAGING
+    native = setup.traits.messages_workers
     messaging = f"{setup.runtime} has {'its own' if native else 'no known'} messages for workers"
     summary = "the worker's summary returns through its parent"
     return _descend(

@@ -5,18 +5,19 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ensemble.core.errors import EnsembleError
+from ensemble.core.event_types import RelayEvent
 from ensemble.core.names import HUMAN, is_same_name
-from ensemble.core.records import Event, Message
+from ensemble.core.records import Message
 
 FIX_ROUNDS_MAX = 3
 FAILURES_MAX = 2
 
 
-def is_unfinished(leg: Event) -> bool:
+def is_unfinished(leg: RelayEvent) -> bool:
     return leg["state"] in ("started", "running")
 
 
-def is_running_elsewhere(leg: Event, replica: str | None, now: str) -> bool:
+def is_running_elsewhere(leg: RelayEvent, replica: str | None, now: str) -> bool:
     """A lock file does not reach another replica, so its leg counts until its timeout."""
     is_foreign = replica is not None and leg.get("replica") != replica
     return is_foreign and is_unfinished(leg) and now < (leg.get("expiresAt") or "")
@@ -32,7 +33,7 @@ def refuse_busy(message_id: str, where: str = "") -> EnsembleError:
 
 
 def check_turn(
-    message: Message, legs: Sequence[Event], runtime: str, fix: str | None, *, audit: bool
+    message: Message, legs: Sequence[RelayEvent], runtime: str, fix: str | None, *, audit: bool
 ) -> None:
     message_id = message["messageId"]
     again = f"ensemble relay {message_id} --to {runtime}"
@@ -60,13 +61,13 @@ def check_turn(
         )
 
 
-def _find_spent(legs: Sequence[Event], fix: str | None) -> str | None:
+def _find_spent(legs: Sequence[RelayEvent], fix: str | None) -> str | None:
     ended = [leg for leg in legs if leg["state"] in ("done", "failed")]
     if [leg["state"] for leg in ended[-FAILURES_MAX:]] == ["failed"] * FAILURES_MAX:
         return f"{FAILURES_MAX} failures in a row"
-    fixed = [leg for leg in ended if leg.get("fix")]
+    fixed = [(leg["state"], text) for leg in ended if (text := leg.get("fix"))]
     if len(fixed) >= FIX_ROUNDS_MAX:
         return f"{FIX_ROUNDS_MAX} fixes"
     # The worker said that it had closed this very gap, so asking again is unlikely to.
-    closed = [leg["fix"].casefold().split() for leg in fixed if leg["state"] == "done"]
+    closed = [text.casefold().split() for state, text in fixed if state == "done"]
     return "this same fix already" if fix and fix.casefold().split() in closed else None

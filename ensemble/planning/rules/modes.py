@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ensemble.planning.rules.capabilities import FORKS, TEAMING, Setup
+from ensemble.planning.rules.capabilities import Setup
 from ensemble.planning.rules.ladders import Choice, Fallback
 from ensemble.planning.rules.lineage import HOT, Lineage
 from ensemble.planning.rules.tasks import Task, is_reviewer
@@ -68,15 +68,15 @@ def _find_fixed_mode(task: Task, holders: Sequence[str]) -> Choice | None:
 
 
 def _find_fork_obstacle(mode: str, setup: Setup) -> str | None:
-    if setup.runtime not in FORKS:
+    if not setup.traits.forks:
         return f"{setup.runtime} is not known to fork a chat"
-    if mode not in FORKS[setup.runtime]:
+    if mode not in setup.traits.forks:
         return f"{setup.runtime} forks the whole chat or none of it"
     return "forks are turned off" if setup.forks_off else None
 
 
 def find_team_obstacle(setup: Setup, approved: bool) -> str | None:
-    if setup.runtime not in TEAMING:
+    if not setup.traits.has_teams:
         return f"{setup.runtime} has no teams"
     if not setup.teams_on:
         return f"teams are off ({TEAMS_VARIABLE}=1 turns them on)"

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ensemble.core.areas import Area
-from ensemble.core.records import Report
 from ensemble.planning.rules import ladders, modes, waves
 from ensemble.planning.rules.capabilities import Setup
 from ensemble.planning.rules.ladders import Choice
 from ensemble.planning.rules.lineage import Lineage
+from ensemble.planning.rules.records import FallbackReport, PlanReport, TaskProgress, TaskReport
 from ensemble.planning.rules.tasks import Task, is_reviewer
 
 
@@ -46,15 +46,14 @@ class Situation:
     earlier: dict[str, Earlier] = field(default_factory=dict)
 
 
-def make_plan(tasks: Sequence[Task], situation: Situation) -> Report:
-    """Give `runtime`, `waves`, `tasks` and `fallbacks`, as `docs/planning.md` describes them."""
+def make_plan(tasks: Sequence[Task], situation: Situation) -> PlanReport:
     ordered = waves.order_tasks(tasks)
     by_id, ancestors = {task.id: task for task in ordered}, waves.find_ancestors(ordered)
     overlaps = waves.find_overlaps(situation.writes)
     grouped = waves.assign_waves(ordered, overlaps, situation.holders)
     chosen = _choose_modes(by_id, grouped, situation)
-    entries: dict[str, Report] = {}
-    fallbacks = []
+    entries: dict[str, TaskReport] = {}
+    fallbacks: list[FallbackReport] = []
     for name in (name for wave in grouped for name in wave):
         task, mode = by_id[name], chosen[name]
         rivals = sorted(
@@ -72,7 +71,9 @@ def make_plan(tasks: Sequence[Task], situation: Situation) -> Report:
         ]
         recipient = _choose_recipient(task, mode.value, situation)
         entries[name] = {
-            **{key: choice.value for key, choice in choices.items()},
+            "mode": mode.value,
+            "ownership": ownership.value,
+            "channel": channel.value,
             "to": recipient,
             **_find_progress(task, rivals, entries, situation),
             "reasons": [
@@ -135,8 +136,8 @@ def _choose_recipient(task: Task, mode: str, situation: Situation) -> str:
 
 
 def _find_progress(
-    task: Task, rivals: Sequence[str], before: Mapping[str, Report], situation: Situation
-) -> Report:
+    task: Task, rivals: Sequence[str], before: Mapping[str, TaskReport], situation: Situation
+) -> TaskProgress:
     if sent := situation.sent.get(task.id):
         return {"state": sent.state, "messageId": sent.message_id, "waitsFor": []}
     states = {name: entry["state"] for name, entry in before.items()}
@@ -148,7 +149,7 @@ def _find_progress(
 
 
 def _list_cautions(
-    task: Task, recipient: str, before: Mapping[str, Report], situation: Situation
+    task: Task, recipient: str, before: Mapping[str, TaskReport], situation: Situation
 ) -> list[str]:
     cautions = []
     sent = situation.sent.get(task.id)

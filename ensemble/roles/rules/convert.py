@@ -11,11 +11,11 @@ import yaml
 
 from ensemble.core.errors import EnsembleError
 from ensemble.roles.rules import definition
-from ensemble.roles.rules.draft import Draft, Outcome
+from ensemble.roles.rules.draft import FieldFate, RoleDraft
 from ensemble.roles.rules.frontmatter import Document
 from ensemble.roles.rules.limits import NAME_CHARS_MAX
 from ensemble.roles.rules.showing import escape_controls, shorten
-from ensemble.roles.rules.targets import TARGETS, Target
+from ensemble.roles.rules.targets import TARGETS, RoleFormat
 
 _NOT_PORTABLE = {
     "isolation": "the agent gets no workspace of its own",
@@ -31,7 +31,7 @@ class Conversion(NamedTuple):
     name: str
     path: str
     text: str
-    outcomes: list[Outcome]
+    outcomes: list[FieldFate]
     warnings: list[str]
 
 
@@ -44,7 +44,7 @@ _Dumper.add_implicit_resolver(
 )
 
 
-def find_target(runtime: str) -> Target:
+def find_target(runtime: str) -> RoleFormat:
     if runtime not in TARGETS:
         raise EnsembleError(
             "unknown_runtime",
@@ -58,7 +58,7 @@ def find_target(runtime: str) -> Target:
 def convert_document(document: Document, runtime: str) -> Conversion:
     """Convert an agent. Raises `EnsembleError` if it has no usable name or description."""
     target = find_target(runtime)
-    draft = Draft(target.title, _escape(document.fields), escape_controls(document.body))
+    draft = RoleDraft(target.title, _escape(document.fields), escape_controls(document.body))
     if (draft.fields, draft.body) != (document.fields, document.body):
         draft.warnings.append("Control characters are written as visible escapes.")
     if document.flaw:
@@ -88,7 +88,7 @@ def _escape(value: Any) -> Any:
     return escape_controls(value) if isinstance(value, str) else value
 
 
-def _translate_identity(draft: Draft) -> str:
+def _translate_identity(draft: RoleDraft) -> str:
     for field in definition.REQUIRED_FIELDS:
         if not definition.text_field(draft.fields, field):
             raise EnsembleError(
@@ -114,7 +114,7 @@ def _translate_identity(draft: Draft) -> str:
     return name
 
 
-def _settle_common_fields(draft: Draft) -> None:
+def _settle_common_fields(draft: RoleDraft) -> None:
     """Account for the fields whose fate is the same in every target."""
     for field, value in draft.fields.items():
         if field in draft.outcomes:
@@ -135,7 +135,7 @@ def _settle_common_fields(draft: Draft) -> None:
             draft.record(field, "translated", "left out, so every tool is inherited")
 
 
-def _compose_body(draft: Draft) -> str:
+def _compose_body(draft: RoleDraft) -> str:
     body = draft.body.strip("\n")
     if not body.strip():
         body = draft.keys["description"]

@@ -26,7 +26,7 @@ WRITING_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 _TOOL_TOKEN = re.compile(r"[(),]|\s+|[^(),\s]+")
 
 
-class Tool(NamedTuple):
+class ToolGrant(NamedTuple):
     """One entry of a tool list: `Bash(git log:*)` has the name `Bash` and a scope."""
 
     name: str
@@ -36,7 +36,7 @@ class Tool(NamedTuple):
         return f"{self.name}({self.scope})" if self.scope else self.name
 
 
-def split_tools(value: object) -> list[Tool]:
+def split_tools(value: object) -> list[ToolGrant]:
     """Read a list, or a string split at commas and spaces outside parentheses."""
     tools = []
     for item in value if isinstance(value, list) else [value]:
@@ -44,7 +44,9 @@ def split_tools(value: object) -> list[Tool]:
             name, _, scope = entry.partition("(")
             scope = scope.removesuffix(")")
             # `Task` is the older name of `Agent`, and still works.
-            tools.append(Tool("Agent" if name == "Task" else name, "" if scope == "*" else scope))
+            tools.append(
+                ToolGrant("Agent" if name == "Task" else name, "" if scope == "*" else scope)
+            )
     return list(dict.fromkeys(tools))
 
 
@@ -60,23 +62,27 @@ def _split_entries(text: str) -> list[str]:
     return ["".join(entry) for entry in entries if entry]
 
 
-def denied_tools(fields: Mapping[str, Any]) -> list[Tool]:
+def denied_tools(fields: Mapping[str, Any]) -> list[ToolGrant]:
     return split_tools(fields.get("disallowedTools"))
 
 
-def granted_tools(fields: Mapping[str, Any]) -> list[Tool] | None:
+def granted_tools(fields: Mapping[str, Any]) -> list[ToolGrant] | None:
     """The allowlist less the denials, or None when the agent inherits every tool."""
     tools = split_tools(fields.get("tools", "*"))
-    if Tool("*") in tools:
+    if ToolGrant("*") in tools:
         return None
     denied = set(denied_tools(fields))
     return [tool for tool in tools if denied.isdisjoint(_covering_entries(tool))]
 
 
-def _covering_entries(tool: Tool) -> list[Tool]:
-    entries = [tool, Tool(tool.name), Tool("*")]
+def _covering_entries(tool: ToolGrant) -> list[ToolGrant]:
+    entries = [tool, ToolGrant(tool.name), ToolGrant("*")]
     if mcp := split_mcp_name(tool.name):
-        entries += [Tool(f"mcp__{mcp[0]}"), Tool(f"mcp__{mcp[0]}__*"), Tool("mcp__*")]
+        entries += [
+            ToolGrant(f"mcp__{mcp[0]}"),
+            ToolGrant(f"mcp__{mcp[0]}__*"),
+            ToolGrant("mcp__*"),
+        ]
     return entries
 
 

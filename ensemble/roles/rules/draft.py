@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from ensemble.roles.rules.definition import Tool, denied_tools, granted_tools, split_tools
+from ensemble.roles.rules.definition import ToolGrant, denied_tools, granted_tools, split_tools
 
 Status = Literal["translated", "prose", "not_portable"]
 
@@ -19,20 +19,20 @@ _PERMISSION_PROSE = {
 }
 
 
-class Outcome(NamedTuple):
+class FieldFate(NamedTuple):
     field: str
     status: Status
     detail: str
 
 
 @dataclass
-class Draft:
+class RoleDraft:
     runtime: str
     fields: dict[str, Any]
     body: str
     keys: dict[str, Any] = field(default_factory=dict)
     prose: list[str] = field(default_factory=list)
-    outcomes: dict[str, Outcome] = field(default_factory=dict)
+    outcomes: dict[str, FieldFate] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
 
     def pending(self, name: str) -> Any:
@@ -40,7 +40,7 @@ class Draft:
         return None if name in self.outcomes else self.fields.get(name)
 
     def record(self, name: str, status: Status, detail: str) -> None:
-        self.outcomes[name] = Outcome(name, status, detail)
+        self.outcomes[name] = FieldFate(name, status, detail)
 
     def translate(self, name: str, key: str, value: object) -> None:
         self.keys[key] = value
@@ -59,7 +59,7 @@ class Draft:
             self.warnings.append(f"`{name}` is only prose: {self.runtime} does not enforce it.")
 
 
-def join_tools(tools: list[Tool]) -> str:
+def join_tools(tools: list[ToolGrant]) -> str:
     return ", ".join(map(str, tools))
 
 

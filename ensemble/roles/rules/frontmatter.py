@@ -11,8 +11,9 @@ import re
 from typing import Any, NamedTuple
 
 from ensemble.core.errors import EnsembleError
+from ensemble.core.yamltext import YamlError
 from ensemble.roles.rules.limits import FRONTMATTER_CHARS_MAX
-from ensemble.roles.rules.yaml_values import NotYaml, load_mapping, refuse_frontmatter
+from ensemble.roles.rules.yaml_values import load_mapping, refuse_frontmatter
 
 _OPENING = re.compile(r"---[ \t]*\n")
 _CLOSING = re.compile(r"^---[ \t]*$\n?", re.MULTILINE)
@@ -75,14 +76,14 @@ def parse_document(text: str) -> Document:
 def _read_block(block: str, first_line: int) -> tuple[dict[str, Any], dict[str, int], Flaw | None]:
     try:
         return *load_mapping(block), None
-    except NotYaml:
+    except YamlError:
         pass
     try:
         return *load_mapping("\n".join(map(_repair_line, block.split("\n")))), None
-    except NotYaml as error:
+    except YamlError as error:
         flaw = Flaw(
-            first_line + error.line,
-            f"it is not YAML ({error})",
+            first_line + error.line - 1,
+            f"it is not YAML ({error.problem})",
             "Quote the whole value, or write `key: |` and indent its lines below.",
         )
         return *_recover_fields(block), flaw
@@ -104,7 +105,7 @@ def _repair_line(line: str) -> str:
 def _is_yaml(text: str) -> bool:
     try:
         load_mapping(text)
-    except NotYaml:
+    except YamlError:
         return False
     return True
 

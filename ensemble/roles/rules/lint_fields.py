@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 
 from ensemble.roles.rules import definition
-from ensemble.roles.rules.definition import Tool, granted_tools, split_tools, text_field
+from ensemble.roles.rules.definition import ToolGrant, granted_tools, split_tools, text_field
 from ensemble.roles.rules.findings import Finding, Setting
 from ensemble.roles.rules.frontmatter import Document
 from ensemble.roles.rules.showing import shorten
@@ -128,9 +128,9 @@ def _check_auditor(document: Document) -> Iterator[Finding]:
     granted = granted_tools(fields)
     if granted is None:
         denied = definition.denied_tools(fields)
-        writers = [name for name in ("Write", "Edit") if Tool(name) not in denied]
+        writers = [name for name in ("Write", "Edit") if ToolGrant(name) not in denied]
     else:
-        writers = [name for name in definition.WRITING_TOOLS if Tool(name) in granted]
+        writers = [name for name in definition.WRITING_TOOLS if ToolGrant(name) in granted]
     if writers:
         yield Finding(
             document.line_of("tools" if "tools" in fields else "name"),

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from ensemble.roles.rules.draft import Draft, split_servers
+from ensemble.roles.rules.draft import RoleDraft, split_servers
 
 
-def translate_servers(draft: Draft, keys: dict[str, str], transports: tuple[str, ...]) -> None:
+def translate_servers(draft: RoleDraft, keys: dict[str, str], transports: tuple[str, ...]) -> None:
     """Fill `mcp_servers`. `keys` maps Claude Code's settings to the target's."""
     if not draft.pending("mcpServers"):
         return

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from ensemble.roles.rules.definition import Tool, denied_tools, granted_tools, split_mcp_name
-from ensemble.roles.rules.draft import Draft, join_tools
+from ensemble.roles.rules.definition import ToolGrant, denied_tools, granted_tools, split_mcp_name
+from ensemble.roles.rules.draft import RoleDraft, join_tools
 
 _GEMINI_TOOLS = {
     "Read": "read_file",
@@ -41,7 +41,7 @@ _OPENCODE_PERMISSIONS = {
 _GEMINI_MCP_TOOL = re.compile(r"mcp_(?:\*|[A-Za-z0-9.:-]+_(?:\*|[A-Za-z0-9][\w.:-]*))", re.ASCII)
 
 
-def translate_gemini_tools(draft: Draft) -> None:
+def translate_gemini_tools(draft: RoleDraft) -> None:
     granted = granted_tools(draft.fields)
     if granted is None:
         return
@@ -55,14 +55,14 @@ def translate_gemini_tools(draft: Draft) -> None:
         draft.record("disallowedTools", "translated", "left out of tools")
 
 
-def _name_in_gemini(tool: Tool) -> str | None:
+def _name_in_gemini(tool: ToolGrant) -> str | None:
     if mcp := split_mcp_name(tool.name):
         name = "mcp_*" if mcp[0] == "*" else f"mcp_{mcp[0]}_{mcp[1]}"
         return name if _GEMINI_MCP_TOOL.fullmatch(name) else None
     return _GEMINI_TOOLS.get(tool.name)
 
 
-def translate_opencode_tools(draft: Draft) -> None:
+def translate_opencode_tools(draft: RoleDraft) -> None:
     """Fill `permission`. OpenCode obeys the last rule that matches, so denials come last."""
     rules: dict[str, dict[str, str]] = {}
     granted = granted_tools(draft.fields)
@@ -91,7 +91,11 @@ def translate_opencode_tools(draft: Draft) -> None:
 
 
 def _add_rules(
-    draft: Draft, rules: dict[str, dict[str, str]], field: str, tools: list[Tool], effect: str
+    draft: RoleDraft,
+    rules: dict[str, dict[str, str]],
+    field: str,
+    tools: list[ToolGrant],
+    effect: str,
 ) -> None:
     draft.record(field, "translated", "permission")
     unscoped = False
@@ -114,13 +118,13 @@ def _add_rules(
         _keep_scopes(draft, field)
 
 
-def _name_in_opencode(tool: Tool) -> str | None:
+def _name_in_opencode(tool: ToolGrant) -> str | None:
     if mcp := split_mcp_name(tool.name):
         return None if mcp[0] == "*" else f"{mcp[0]}_{mcp[1]}"
     return _OPENCODE_PERMISSIONS.get(tool.name)
 
 
-def _patterns_in_opencode(tool: Tool) -> list[str]:
+def _patterns_in_opencode(tool: ToolGrant) -> list[str]:
     if not tool.scope:
         return ["*"]
     if tool.name == "Bash":
@@ -130,7 +134,7 @@ def _patterns_in_opencode(tool: Tool) -> list[str]:
     return []
 
 
-def _keep_scopes(draft: Draft, field: str) -> None:
+def _keep_scopes(draft: RoleDraft, field: str) -> None:
     draft.narrate(field)
     draft.warnings[-1] = (
         f"The limits in parentheses in `{field}` are only prose: "
@@ -138,6 +142,6 @@ def _keep_scopes(draft: Draft, field: str) -> None:
     )
 
 
-def _warn_missing(draft: Draft, tools: list[Tool]) -> None:
+def _warn_missing(draft: RoleDraft, tools: list[ToolGrant]) -> None:
     if tools:
         draft.warnings.append(f"Not portable, so not granted: {join_tools(tools)}.")

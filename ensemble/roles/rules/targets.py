@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ensemble.roles.rules.definition import positive_integer
-from ensemble.roles.rules.draft import Draft
+from ensemble.roles.rules.draft import RoleDraft
 from ensemble.roles.rules.limits import SKILL_DESCRIPTION_CHARS_MAX
 from ensemble.roles.rules.target_servers import translate_servers
 from ensemble.roles.rules.target_tools import translate_gemini_tools, translate_opencode_tools
@@ -16,13 +16,13 @@ _SERVER_KEYS = {key: key for key in ("command", "args", "env", "cwd", "url")}
 _GEMINI_PLACEHOLDER = re.compile(r"\$\{(\w+)\}", re.ASCII)
 
 
-class Target(NamedTuple):
+class RoleFormat(NamedTuple):
     title: str
     path: str
-    translate: Callable[[Draft], None]
+    translate: Callable[[RoleDraft], None]
 
 
-def _translate_model(draft: Draft, own_ids: str) -> None:
+def _translate_model(draft: RoleDraft, own_ids: str) -> None:
     if not (model := draft.pending("model")):
         return
     if re.match(own_ids, model):
@@ -31,12 +31,12 @@ def _translate_model(draft: Draft, own_ids: str) -> None:
         draft.drop("model", f"`{model}` is no {draft.runtime} model id, so the session's is used")
 
 
-def _translate_turns(draft: Draft, key: str) -> None:
+def _translate_turns(draft: RoleDraft, key: str) -> None:
     if turns := positive_integer(draft.pending("maxTurns")):
         draft.translate("maxTurns", key, turns)
 
 
-def _translate_codex(draft: Draft) -> None:
+def _translate_codex(draft: RoleDraft) -> None:
     _translate_model(draft, r"gpt-|o\d|codex-")
     if (effort := draft.pending("effort")) in ("low", "medium", "high", "xhigh"):
         draft.translate("effort", "model_reasoning_effort", effort)
@@ -56,7 +56,7 @@ def _translate_codex(draft: Draft) -> None:
         )
 
 
-def _translate_gemini(draft: Draft) -> None:
+def _translate_gemini(draft: RoleDraft) -> None:
     _translate_model(draft, "gemini-")
     translate_gemini_tools(draft)
     _translate_turns(draft, "max_turns")
@@ -71,7 +71,7 @@ def _translate_gemini(draft: Draft) -> None:
         )
 
 
-def _translate_opencode(draft: Draft) -> None:
+def _translate_opencode(draft: RoleDraft) -> None:
     del draft.keys["name"]
     draft.record("name", "translated", "the file name")
     draft.keys["mode"] = "subagent"
@@ -82,7 +82,7 @@ def _translate_opencode(draft: Draft) -> None:
     translate_opencode_tools(draft)
 
 
-def _translate_cursor(draft: Draft) -> None:
+def _translate_cursor(draft: RoleDraft) -> None:
     _translate_model(draft, r"fast$|claude-|gpt-|gemini-|composer-")
     if draft.pending("permissionMode") == "plan":
         draft.translate("permissionMode", "readonly", True)
@@ -90,7 +90,7 @@ def _translate_cursor(draft: Draft) -> None:
         draft.translate("background", "is_background", str(background).lower() == "true")
 
 
-def _translate_skill(draft: Draft) -> None:
+def _translate_skill(draft: RoleDraft) -> None:
     draft.warnings.append("This becomes a skill: it runs in the caller's context, not its own.")
     if len(draft.keys["description"]) > SKILL_DESCRIPTION_CHARS_MAX:
         draft.warnings.append(
@@ -100,11 +100,11 @@ def _translate_skill(draft: Draft) -> None:
 
 
 TARGETS = {
-    "codex": Target("Codex", ".codex/agents/{}.toml", _translate_codex),
-    "gemini": Target("Gemini CLI", ".gemini/agents/{}.md", _translate_gemini),
-    "opencode": Target("OpenCode", ".opencode/agents/{}.md", _translate_opencode),
-    "cursor": Target("Cursor", ".cursor/agents/{}.md", _translate_cursor),
-    "pi": Target("Pi", ".pi/skills/{}/SKILL.md", _translate_skill),
-    "antigravity": Target("Antigravity", ".agents/skills/{}/SKILL.md", _translate_skill),
-    "generic": Target("a generic runtime", ".agents/skills/{}/SKILL.md", _translate_skill),
+    "codex": RoleFormat("Codex", ".codex/agents/{}.toml", _translate_codex),
+    "gemini": RoleFormat("Gemini CLI", ".gemini/agents/{}.md", _translate_gemini),
+    "opencode": RoleFormat("OpenCode", ".opencode/agents/{}.md", _translate_opencode),
+    "cursor": RoleFormat("Cursor", ".cursor/agents/{}.md", _translate_cursor),
+    "pi": RoleFormat("Pi", ".pi/skills/{}/SKILL.md", _translate_skill),
+    "antigravity": RoleFormat("Antigravity", ".agents/skills/{}/SKILL.md", _translate_skill),
+    "generic": RoleFormat("a generic runtime", ".agents/skills/{}/SKILL.md", _translate_skill),
 }

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 import time
+from collections.abc import Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ensemble.core.errors import EnsembleError
+from ensemble.core.event_types import JournalRecord
 from ensemble.core.jsontext import format_json, parse_json
-from ensemble.core.records import Event
 from ensemble.core.times import parse_time
 from ensemble.store import disk
 from ensemble.store.postgres import limits
@@ -78,12 +79,12 @@ def recall_repeat(remote: Remote, folder: str, draft: Draft) -> bool:
     return False
 
 
-def _list_repeatable(events: list[Event]) -> list[Event]:
+def _list_repeatable(events: Sequence[Any]) -> list[dict[str, Any]]:
     posts = [one for one in events if one.get("action") in _POSTS and not one.get("notice")]
     return posts or [one for one in events if one.get("action") in _ANSWERS]
 
 
-def _spell_intent(event: Event) -> str:
+def _spell_intent(event: JournalRecord) -> str:
     made_up = ("ts", "tx", "messageId") if event["action"] in _POSTS else ("ts", "tx")
     return format_json({key: event[key] for key in event if key not in made_up})
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from ensemble.core.errors import EnsembleError
-from ensemble.core.events import is_known_action, is_well_formed
+from ensemble.core.events import is_relay_step, is_well_formed
 from ensemble.store import disk
 from ensemble.store.journal import split_line
 from ensemble.store.postgres import limits
@@ -14,7 +14,7 @@ from ensemble.store.transaction import LINK_NAME
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ensemble.core.records import Event
+    from ensemble.core.event_types import Event, RelayEvent
     from ensemble.store.index import Index
     from ensemble.store.postgres.database import Remote
     from ensemble.store.transaction import Store
@@ -73,14 +73,10 @@ class Follower:
                 self._store.absorb(index, _list_sound_events(data))
 
 
-def _list_sound_events(data: bytes) -> list[Event]:
+def _list_sound_events(data: bytes) -> list[Event | RelayEvent]:
     """List what the views can be extended with. If any is left out, they are repaired instead."""
     events = (event for line in data.split(b"\n") for _, event in split_line(line))
-    return [
-        event
-        for event in events
-        if event and (is_well_formed(event) or ("action" in event and not is_known_action(event)))
-    ]
+    return [event for event in events if event and (is_well_formed(event) or is_relay_step(event))]
 
 
 def fold_unwritten(store: Store, index: Index, tail: Tail) -> None:

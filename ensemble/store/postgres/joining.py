@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from ensemble.core.errors import EnsembleError
 from ensemble.core.limits import LOCK_WAIT_SECONDS
-from ensemble.core.records import Report
+from ensemble.core.records import Joining, Leaving
 from ensemble.core.text import quote_word
 from ensemble.core.times import format_time
 from ensemble.store import disk
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 _ARCHIVE_NAME = "archive"
 
 
-def connect(store: Store, url: str | None, name: str | None, adopt: bool) -> Report:
+def connect(store: Store, url: str | None, name: str | None, adopt: bool) -> Joining:
     """`store` is a local one. Cut short at any point, this can be run again."""
     current = _find_link(store.folder)
     link = _choose_link(store, current, url, name)
@@ -48,7 +48,7 @@ def connect(store: Store, url: str | None, name: str | None, adopt: bool) -> Rep
     return {"url": link.url, "name": link.name, **report}
 
 
-def disconnect(store: Store) -> Report:
+def disconnect(store: Store) -> Leaving:
     link = _find_link(store.folder)
     if store.is_shared:
         store.read(lambda _: None)
@@ -60,7 +60,11 @@ def disconnect(store: Store) -> Report:
                 Replica(store.folder).forget_cursor()
         except OSError as error:
             raise disk.explain_failure(error, store.folder) from error
-    return {"wasConnected": store.is_shared, "url": link and link.url, "name": link and link.name}
+    return {
+        "wasConnected": store.is_shared,
+        "url": link.url if link else None,
+        "name": link.name if link else None,
+    }
 
 
 def _find_link(folder: str) -> Link | None:
@@ -89,7 +93,7 @@ def _choose_link(store: Store, current: Link | None, url: str | None, name: str 
     return link
 
 
-def _join(store: Store, remote: Remote, link: Link, is_replica: bool, adopt: bool) -> Report:
+def _join(store: Store, remote: Remote, link: Link, is_replica: bool, adopt: bool) -> Joining:
     replica, local = Replica(store.folder), disk.read_bytes(store.journal.path)
     cursor = replica.read_cursor()[0]
     if is_replica and cursor.offset and replica.starts_with(cursor):
@@ -122,7 +126,13 @@ def _join(store: Store, remote: Remote, link: Link, is_replica: bool, adopt: boo
         replica.mend(Tail(Mark(), whole))
     taken = 0 if local.startswith(shared) and not archive else shared.count(b"\n")
     taken -= local.count(b"\n") if taken and shared.startswith(local) else 0
-    return {"pushed": upload.count(b"\n"), "pulled": taken, "archivedTo": archive}
+    return {
+        "url": link.url,
+        "name": link.name,
+        "pushed": upload.count(b"\n"),
+        "pulled": taken,
+        "archivedTo": archive,
+    }
 
 
 def _has_history(journal: bytes) -> bool:

@@ -21,9 +21,9 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Sequence
     from typing import Any, TypeVar
 
-    from ensemble.core.draft import Draft
     from ensemble.store.index import Index
     from ensemble.store.postgres.database import Remote
+    from ensemble.store.snapshot import StoreDraft
     from ensemble.store.watcher import Watcher
     from ensemble.store.workspace import Workspace
 
@@ -62,7 +62,7 @@ class SharedStore(Store):
             self._say_stale(error)
         return super().read(query)
 
-    def write(self, decide: Callable[[Draft], T]) -> T:
+    def write(self, decide: Callable[[StoreDraft], T]) -> T:
         if not self.follower.is_linked():
             return super().write(decide)
         try:
@@ -173,7 +173,9 @@ class SharedStore(Store):
 
         return self._use_scratch(lambda index: query(Snapshot(index, self.workspace)), catch_up)
 
-    def _transact_on(self, remote: Remote, decide: Callable[[Draft], T]) -> tuple[T, list[str]]:
+    def _transact_on(
+        self, remote: Remote, decide: Callable[[StoreDraft], T]
+    ) -> tuple[T, list[str]]:
         from ensemble.store.postgres import doubts
 
         if not self.channel.is_fresh(_RECENT_SECONDS):

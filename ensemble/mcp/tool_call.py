@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import asyncio
 import threading
+from collections.abc import Mapping
 from contextlib import suppress
 
 from mcp.types import CallToolResult, TextContent
 
 from ensemble.core.errors import EnsembleError
-from ensemble.core.records import Report
 from ensemble.core.text import make_harmless
 
 
@@ -17,7 +17,7 @@ class UndeliveredError(Exception):
     """The answer never reached the client, so its mail must stay unread."""
 
 
-class Exchange:
+class ToolCall:
     """Create it on the event loop. `settled` is set once no answer can be written any more."""
 
     def __init__(self) -> None:
@@ -27,7 +27,7 @@ class Exchange:
         self.settled = threading.Event()
         self.remarks: list[str] = []
 
-    def answer(self, text: str, data: Report, *, is_error: bool = False) -> None:
+    def answer(self, text: str, data: Mapping[str, object], *, is_error: bool = False) -> None:
         """Hand the result to the SDK. Only the first one counts.
 
         Some clients show a model the structured result in place of the text, so that holds the
@@ -46,7 +46,7 @@ class Exchange:
     def refuse(self, error: EnsembleError) -> None:
         self.answer(str(error), {"code": error.code}, is_error=True)
 
-    def deliver(self, text: str, data: Report) -> None:
+    def deliver(self, text: str, data: Mapping[str, object]) -> None:
         """Answer, and return only once the answer is written out."""
         self.answer(text, data)
         self.settled.wait()

@@ -1,0 +1,180 @@
+"""A type for each kind of journal event, as in `docs/file-format.md`.
+
+An optional field may be null in a journal that another program wrote, and then counts as absent.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Literal, TypeAlias, TypedDict
+
+from ensemble.core.claim_records import AreaJson, ClaimEntry
+
+JournalRecord: TypeAlias = Mapping[str, object]
+"""Any line of the journal. `events.is_well_formed` tells whether it is an `Event`."""
+
+Authored = TypedDict("Authored", {"from": str})
+_Purpose = TypedDict("_Purpose", {"for": str | None}, total=False)
+
+
+class Stamped(TypedDict):
+    ts: str
+
+
+class InitEvent(Stamped):
+    action: Literal["init"]
+    actor: str
+    root: str
+
+
+class PostMarks(TypedDict, total=False):
+    """What mail and notes may say of themselves."""
+
+    refs: list[str] | None
+    about: str | None
+    mirrored: bool | None
+    kind: str | None
+    source: str | None
+
+
+class SendMarks(PostMarks, total=False):
+    replyTo: str | None
+    keepsOpen: bool | None
+    key: str | None
+    notice: bool | None
+    # What a plan knew about the handoff. `planning.handoffs.read_task` checks it.
+    task: object
+
+
+class SendEvent(Stamped, Authored, SendMarks):
+    """Only the oldest ledgers lack `messageId`: `messages.make_handle` allows for them."""
+
+    action: Literal["send"]
+    to: str
+    type: str
+    body: str
+    messageId: str
+
+
+class _NoteMarks(PostMarks, total=False):
+    type: str
+
+
+class NoteEvent(Stamped, Authored, _NoteMarks):
+    action: Literal["note"]
+    body: str
+
+
+class _Remark(TypedDict, total=False):
+    body: str | None
+
+
+class AckEvent(Stamped, Authored, _Remark):
+    action: Literal["ack"]
+    messageId: str
+
+
+class Outcome(_Remark, total=False):
+    failed: bool | None
+    refs: list[str] | None
+
+
+class DoneEvent(Stamped, Authored, Outcome):
+    action: Literal["done"]
+    messageId: str
+
+
+class ClaimTerms(_Purpose, total=False):
+    force: bool
+    reason: str | None
+    shared: bool | None
+    auto: bool | None
+    ttlSeconds: float | None
+    expiresAt: str | None
+    since: str | None
+    via: str | None
+    by: str | None
+    checkout: str | None
+    branch: str | None
+    previous: ClaimEntry | None
+
+
+class _ClaimArea(TypedDict, total=False):
+    area: AreaJson
+    resource: str | None
+
+
+class ClaimSubject(_ClaimArea):
+    """What an event is about: `path` for v1 programs, which write no `area`."""
+
+    path: str
+
+
+class ClaimEvent(Stamped, ClaimSubject, ClaimTerms):
+    action: Literal["claim", "claim_update"]
+    agent: str
+
+
+class ReleaseEvent(Stamped, ClaimSubject, ClaimTerms):
+    action: Literal["release"]
+    agent: str
+
+
+class _Reading(TypedDict, total=False):
+    sinceLastRead: bool
+    messageIds: list[str] | None
+
+
+class ReadEvent(Stamped, _Reading):
+    action: Literal["inbox_read", "inbox_clear"]
+    agent: str
+
+
+class _Retirement(TypedDict, total=False):
+    by: str | None
+    reason: str | None
+    pendingMessages: int
+    releasedClaims: list[str]
+    archivedTo: str | None
+
+
+class RetireEvent(Stamped, _Retirement):
+    action: Literal["retire"]
+    agent: str
+
+
+class LegFacts(TypedDict, total=False):
+    """What one event adds to the record of a relay's run."""
+
+    runtime: str
+    cwd: str
+    replica: str | None
+    expiresAt: str
+    resumes: str | None
+    audit: bool | None
+    fix: str | None
+    prompt: str
+    lineage: dict[str, str]
+    log: str
+    sessionId: str | None
+    pid: int
+    model: str | None
+    version: str | None
+    costUsd: float | None
+    changed: list[str]
+
+
+class RelayEvent(Stamped, LegFacts):
+    """It changes no state, so it is no `Event`: the fold skips it as it does unknown actions."""
+
+    action: Literal["relay"]
+    agent: str
+    about: str
+    leg: int
+    state: str
+
+
+Post: TypeAlias = SendEvent | NoteEvent
+Mention: TypeAlias = SendEvent | NoteEvent | AckEvent | DoneEvent
+Deed: TypeAlias = Mention | ClaimEvent | ReleaseEvent
+Event: TypeAlias = Mention | InitEvent | ClaimEvent | ReleaseEvent | ReadEvent | RetireEvent
