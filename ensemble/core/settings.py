@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ensemble.core.errors import EnsembleError
 from ensemble.core.frozen import Frozen, replace
-from ensemble.core.times import parse_duration
+from ensemble.core.times import DAY_SECONDS, parse_duration
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 PROTOCOL_VERSION = 1
 GUARD_MODES = ("off", "warn", "block", "strict")
+_SHIFTS = {"": 0, "k": 10, "m": 20, "g": 30, "t": 40}
 _POSITIONS = {"on": True, "true": True, "yes": True, "off": False, "false": False, "no": False}
 
 
@@ -24,7 +25,12 @@ class Settings(Frozen):
     mirror: bool = True
     # The mirror checks these itself, so that a bad one stops nothing else.
     mirror_rules: Sequence[object] = ()
+    # Durations are in seconds, and sizes in bytes.
     ack_within: float = 600.0
+    stall_after: float = 1800.0
+    track: bool = True
+    track_keep: float = 14.0 * DAY_SECONDS
+    track_size: int = 1 << 30
     # The keys of the file that mean nothing here.
     unknown_keys: tuple[str, ...] = ()
 
@@ -57,7 +63,25 @@ def apply_setting(settings: Settings, key: str, value: object) -> Settings:
             return replace(settings, mirror_rules=value)
         case "ack_within":
             return replace(settings, ack_within=parse_duration(word))
+        case "stall_after":
+            return replace(settings, stall_after=parse_duration(word))
+        case "track":
+            return replace(settings, track=_read_switch(key, value))
+        case "track_keep":
+            return replace(settings, track_keep=parse_duration(word))
+        case "track_size":
+            return replace(settings, track_size=_read_size(key, value))
     return settings
+
+
+def _read_size(key: str, value: object) -> int:
+    text = str(value).strip().lower().removesuffix("b").removesuffix("i")
+    number = text.rstrip("kmgt")
+    shift = _SHIFTS.get(text[len(number) :])
+    digits = number.strip().replace(".", "", 1)
+    if shift is None or not (digits.isascii() and digits.isdigit()) or len(digits) > 20:
+        raise _refuse(key, value, "a size, such as 500 MiB or 2 GiB")
+    return int(float(number) * (1 << shift))
 
 
 def _read_switch(key: str, value: object) -> bool:
