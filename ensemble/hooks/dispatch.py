@@ -72,8 +72,8 @@ def _prompt(exchange: Exchange) -> None:
     _note_activity(exchange)
     if exchange.is_member:
         return
-    if exchange.event.from_person:
-        exchange.revise(MailMemo, lambda memo: replace(memo, wakes=0))
+    if exchange.event.from_person and exchange.session.wakes:
+        exchange.update(lambda session: replace(session, wakes=0, wakes_since=""))
     if exchange.session.recall(MailMemo).briefed:
         _deliver(exchange)
     else:
@@ -123,6 +123,11 @@ def _wake(exchange: Exchange) -> None:
         wake_with_mail(exchange)
 
 
+def _watch_again(exchange: Exchange) -> None:
+    if not exchange.session.is_headless:
+        exchange.say(signals.CONTEXT, "", exchange.project.store.journal.path)
+
+
 def _count_members(exchange: Exchange) -> None:
     event = exchange.event
     started = (event.member_id,) if event.kind == signals.MEMBER_START else ()
@@ -168,6 +173,10 @@ _STEPS: dict[str, Callable[[Exchange], None]] = {
     signals.AFTER_TOOL: _after_tool,
     signals.STOP: _stop,
     signals.INTERRUPT: _end_turn,
+    signals.FAILURE: _end_turn,
+    signals.ASKING: lambda exchange: None,
+    signals.ANSWERED: lambda exchange: None,
+    signals.FOLDER_CHANGED: _watch_again,
     signals.JOURNAL_CHANGED: _wake,
     signals.MEMBER_START: _count_members,
     signals.MEMBER_STOP: _count_members,

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import os
 
+from ensemble.core.frozen import replace
 from ensemble.core.jsontext import format_json
-from ensemble.runtimes import wire
+from ensemble.runtimes import tools, wire
+from ensemble.runtimes.tools import Tool
 from ensemble.runtimes.wire import read_text
 from ensemble.sessions import signals
 from ensemble.sessions.signals import Origin, Traits
@@ -35,7 +37,10 @@ EVENTS = {
     "Stop": signals.STOP,
 }
 _EDITORS = ("write_to_file", "replace_file_content", "multi_replace_file_content")
-_SHELL = "run_command"
+_TOOLS = {
+    **dict.fromkeys(_EDITORS, Tool(tools.EDIT, "TargetFile")),
+    "run_command": Tool(tools.SHELL, "CommandLine", "Cwd"),
+}
 # After any other reason, such as a cancel or an error, the turn may not go on.
 _OWN_STOPS = ("", "model_stop", "no_tool_call")
 
@@ -44,21 +49,18 @@ def read_event(payload: JsonObject, environ: Mapping[str, str]) -> HookEvent | N
     event = wire.read_event(payload, EVENTS)
     if event is None:
         return None
-    event.session_id = read_text(payload, "conversationId")
-    wire.read_workspace(event, "workspacePaths")
-    event.from_person = not payload.get("invocationNum")
-    event.has_members = payload.get("fullyIdle") is False
-    reason = read_text(payload, "terminationReason").lower()
-    if event.kind == signals.STOP and reason not in _OWN_STOPS:
-        event.kind = signals.INTERRUPT
-    call = payload.get("toolCall")
-    event.tool_name = read_text(call, "name")
-    event.tool_input = call.get("args") if isinstance(call, dict) else None
-    if event.tool_name in _EDITORS and (path := read_text(event.tool_input, "TargetFile")):
-        event.paths = [path]
-    elif event.tool_name == _SHELL:
-        wire.read_command(event, "CommandLine", "Cwd")
-    return event
+    call, reason = payload.get("toolCall"), read_text(payload, "terminationReason").lower()
+    is_cut_short = event.kind == signals.STOP and reason not in _OWN_STOPS
+    event = replace(
+        wire.read_workspace(event, "workspacePaths"),
+        kind=signals.INTERRUPT if is_cut_short else event.kind,
+        session_id=read_text(payload, "conversationId"),
+        from_person=not payload.get("invocationNum"),
+        has_members=payload.get("fullyIdle") is False,
+        tool_name=read_text(call, "name"),
+        tool_input=call.get("args") if isinstance(call, dict) else None,
+    )
+    return tools.read_call(event, _TOOLS)
 
 
 def find_origin(event: HookEvent, environ: Mapping[str, str]) -> Origin:
@@ -102,6 +104,6 @@ def plan_install(site: Site) -> Plan:
         command = f"{site.spell_hook('antigravity')} --event={name}"
         item: JsonObject = {"type": "command", "command": command, "timeout": HOOK_TIMEOUT_SECONDS}
         if name == "PreToolUse":
-            item = {"matcher": "|".join([*_EDITORS, _SHELL]), "hooks": [item]}
+            item = {"matcher": "|".join(_TOOLS), "hooks": [item]}
         plan.entries.append(JsonItem(file, ("ensemble", name), item))
     return plan

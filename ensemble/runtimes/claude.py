@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import os
 
-from ensemble.core.jsontext import parse_json
-from ensemble.runtimes import wire
+from ensemble.core.frozen import replace
+from ensemble.core.jsontext import format_json, parse_json
+from ensemble.runtimes import tools, wire
+from ensemble.runtimes.tools import HARMLESS, Tool
 from ensemble.runtimes.wire import read_text
 from ensemble.sessions import signals
 from ensemble.sessions.signals import Origin, Traits
@@ -41,22 +43,34 @@ EVENTS = {
     "PostToolUse": signals.AFTER_TOOL,
     "PostToolUseFailure": signals.AFTER_TOOL,
     "Stop": signals.STOP,
+    "Interrupt": signals.INTERRUPT,
+    "StopFailure": signals.FAILURE,
+    "PermissionRequest": signals.ASKING,
+    "CwdChanged": signals.FOLDER_CHANGED,
     "FileChanged": signals.JOURNAL_CHANGED,
     "SessionEnd": signals.END,
 }
-_PATH_FIELDS = {
-    "Edit": "file_path",
-    "MultiEdit": "file_path",
-    "Write": "file_path",
-    "NotebookEdit": "notebook_path",
+# Each of these is a question to the user, which gets its answer as part of the call's input.
+_QUESTIONS = {"AskUserQuestion": "a question in its chat", "ExitPlanMode": "approval of its plan"}
+_TOOLS = {
+    "Edit": Tool(tools.EDIT, "file_path"),
+    "MultiEdit": Tool(tools.EDIT, "file_path"),
+    "NotebookEdit": Tool(tools.EDIT, "notebook_path"),
+    "Write": Tool(tools.WRITE, "file_path"),
+    "Read": Tool(tools.READ, "file_path"),
+    "Bash": Tool(tools.SHELL, "command"),
+    "Monitor": Tool(tools.SHELL, "command"),
+    # A subagent's own calls reach the hooks one by one.
+    **dict.fromkeys(("Agent", "Task", "Workflow", "Skill", "SendMessage", *_QUESTIONS), HARMLESS),
+    **dict.fromkeys(("Glob", "Grep", "LSP", "WebFetch", "WebSearch", "ToolSearch"), HARMLESS),
+    **dict.fromkeys(("TaskCreate", "TaskUpdate", "TaskGet", "TaskList", "TodoWrite"), HARMLESS),
+    **dict.fromkeys(("TaskOutput", "TaskStop", "EnterPlanMode", "ScheduleWakeup"), HARMLESS),
 }
-_SHELLS = ("Bash", "Monitor")
 _TEAM_TOOLS = ("SendMessage", "Agent", "TaskCreate", "TaskUpdate")
 # One MCP server serves the lead and its members, and only their hooks can tell them apart.
 _LEAD_ONLY_TOOLS = {
     f"mcp__ensemble__{name}": name for name in ("brief", "inbox", "wait", "send", "ack", "note")
 }
-_WATCHED_TOOLS = (*_PATH_FIELDS, *_SHELLS, "SendMessage", *_LEAD_ONLY_TOOLS)
 # Wakes, subagents' results and teammates' messages come as prompts too.
 _AUTOMATIC_PROMPTS = ("<task-notification>", "<teammate-message", signals.NUDGE)
 # None of these runs a program or changes a setting. The guard asks before any `--force`.
@@ -72,29 +86,36 @@ def read_event(payload: JsonObject, environ: Mapping[str, str]) -> HookEvent | N
     event = None if "cursor_version" in payload else wire.read_event(payload, EVENTS)
     if event is None:
         return None
-    event.project_folder = environ.get("CLAUDE_PROJECT_DIR", "")
-    event.is_handover = "clear" in (payload.get("source"), payload.get("reason"))
-    event.from_person = not read_text(payload, "prompt").lstrip().startswith(_AUTOMATIC_PROMPTS)
-    if path := read_text(event.tool_input, _PATH_FIELDS.get(event.tool_name, "")):
-        event.paths = [path]
-    if event.tool_name in _SHELLS:
-        event.command = read_text(event.tool_input, "command")
-    if event.tool_name in _LEAD_ONLY_TOOLS:
-        event.ledger_arguments = [_LEAD_ONLY_TOOLS[event.tool_name]]
-    if event.tool_name in _TEAM_TOOLS:
-        from ensemble.runtimes.claude_teams import is_sent_by_teammate, read_team_step
-
-        event.from_member = event.from_member or is_sent_by_teammate(event)
-        event.team_step = read_team_step(event)
-    event.source = read_text(payload, "tool_use_id") or read_text(payload, "prompt_id")
     tasks = payload.get("background_tasks")
     running = {
         read_text(task, "type")
         for task in (tasks if isinstance(tasks, list) else ())
         if read_text(task, "status") not in ("completed", "failed", "killed")
     }
-    event.has_teammates = "teammate" in running
-    event.has_members = event.has_teammates or "subagent" in running
+    own_tool = _LEAD_ONLY_TOOLS.get(event.tool_name)
+    event = replace(
+        tools.read_call(event, _TOOLS),
+        project_folder=environ.get("CLAUDE_PROJECT_DIR", ""),
+        from_person=not read_text(payload, "prompt").lstrip().startswith(_AUTOMATIC_PROMPTS),
+        ledger_arguments=(own_tool,) if own_tool else (),
+        is_failed=event.name == "PostToolUseFailure",
+        is_aborted=event.kind == signals.INTERRUPT,
+        source=event.call_id or read_text(payload, "prompt_id"),
+        has_teammates="teammate" in running,
+        has_members=bool(running & {"teammate", "subagent", "workflow"}),
+    )
+    if event.kind == signals.FAILURE:
+        # What stands as the model's last message is the text of the error.
+        error = read_text(payload, "error").replace("_", " ")
+        reason = ": ".join(filter(None, [error, event.closing_words]))
+        return replace(event, reason=reason, closing_words="")
+    if event.tool_name in _QUESTIONS:
+        return replace(event, reason=_QUESTIONS[event.tool_name], tool_input=None)
+    if event.tool_name in _TEAM_TOOLS:
+        from ensemble.runtimes.claude_teams import is_sent_by_teammate, read_team_step
+
+        from_member = event.from_member or is_sent_by_teammate(event)
+        return replace(event, from_member=from_member, team_step=read_team_step(event))
     return event
 
 
@@ -134,6 +155,10 @@ def _find_lead_id(arguments: list[str], environ: Mapping[str, str]) -> str | Non
 
 
 def write_answer(event: HookEvent, answer: Answer) -> Reply:
+    if event.kind == signals.FOLDER_CHANGED:
+        # A `cd` drops the watched paths, and this answer takes no other field.
+        output = {"hookEventName": event.name, "watchPaths": [answer.watch]}
+        return format_json({"hookSpecificOutput": output}) + "\n", "", 0
     if answer.watch and event.kind == signals.START:
         return wire.write_answer(event, answer, watchPaths=[answer.watch])
     return wire.write_answer(event, answer)
@@ -160,8 +185,9 @@ def plan_install(site: Site) -> Plan:
     from ensemble.install.site import Plan
 
     file, plan = locate_settings(site), Plan()
+    unwatched = [name for name in tools.list_unguarded(_TOOLS) if name != "SendMessage"]
     for name in EVENTS:
-        matcher = "|".join(_WATCHED_TOOLS) if name == "PreToolUse" else ""
+        matcher = tools.match_all_but(unwatched) if name == "PreToolUse" else ""
         more = {"asyncRewake": True} if name == "FileChanged" else {}
         plan.entries.append(make_hook(file, name, site.spell_hook("claude"), matcher, **more))
     for command in _EVERYDAY_COMMANDS:

@@ -5,9 +5,11 @@ from __future__ import annotations
 import os
 
 from ensemble.core.errors import EnsembleError
+from ensemble.core.frozen import replace
 from ensemble.core.jsontext import format_json
 from ensemble.core.text import quote_word
-from ensemble.runtimes import wire
+from ensemble.runtimes import tools, wire
+from ensemble.runtimes.tools import HARMLESS, Tool
 from ensemble.runtimes.wire import read_text
 from ensemble.sessions import signals
 from ensemble.sessions.signals import Origin, Traits
@@ -61,9 +63,18 @@ EVENTS = {
     "PostToolUse": signals.AFTER_TOOL,
     "Stop": signals.STOP,
     "Interrupt": signals.INTERRUPT,
+    "PermissionRequest": signals.ASKING,
     "SubagentStart": signals.MEMBER_START,
     "SubagentStop": signals.MEMBER_STOP,
     "SessionEnd": signals.END,
+}
+_TOOLS = {
+    "apply_patch": Tool(tools.PATCH, "command"),
+    "Bash": Tool(tools.SHELL, "command"),
+    **dict.fromkeys(("update_plan", "view_image", "request_user_input", "tool_search"), HARMLESS),
+    # A subagent's own calls reach the hooks one by one.
+    **dict.fromkeys(("spawn_agent", "wait_agent", "close_agent", "list_agents"), HARMLESS),
+    **dict.fromkeys(("send_input", "send_message", "followup_task", "resume_agent"), HARMLESS),
 }
 
 
@@ -71,17 +82,18 @@ def read_event(payload: JsonObject, environ: Mapping[str, str]) -> HookEvent | N
     event = wire.read_event(payload, EVENTS)
     if event is None:
         return None
-    event.project_folder = wire.keep_folder(read_text(payload, "workspace_cwd"))
-    event.is_handover = "clear" in (payload.get("source"), payload.get("reason"))
-    event.from_person = not read_text(payload, "prompt").startswith(signals.NUDGE)
-    text = read_text(event.tool_input, "command")
-    if event.tool_name == "apply_patch" and event.kind == signals.BEFORE_TOOL:
-        from ensemble.guard.patch import patched_paths
-
-        event.paths = patched_paths(text)
-    elif event.tool_name == "Bash":
-        event.command = text
-    return event
+    response = read_text(payload, "tool_response")
+    # Only a patch's response gives its exit code. A shell's is the bare output.
+    is_failed = event.tool_name == "apply_patch" and response.startswith("Exit code: ")
+    return replace(
+        tools.read_call(event, _TOOLS),
+        project_folder=wire.keep_folder(read_text(payload, "workspace_cwd")),
+        from_person=not read_text(payload, "prompt").startswith(signals.NUDGE),
+        parent_call_id=read_text(payload, "parent_tool_use_id"),
+        is_failed=is_failed and not response.startswith("Exit code: 0"),
+        is_aborted=event.kind == signals.INTERRUPT,
+        source=event.call_id or read_text(payload, "turn_id"),
+    )
 
 
 def find_origin(event: HookEvent, environ: Mapping[str, str]) -> Origin:
@@ -115,10 +127,9 @@ def plan_install(site: Site) -> Plan:
     file = os.path.join(home if site.for_user else os.path.join(site.root, ".codex"), "hooks.json")
     plan = Plan()
     for name in EVENTS:
-        matcher = "Bash|apply_patch|Edit|Write" if name == "PreToolUse" else ""
         # Codex allows these two no more than three seconds.
         more = {"timeout": 3} if name in ("Interrupt", "SessionEnd") else {}
-        plan.entries.append(make_hook(file, name, site.spell_hook("codex"), matcher, **more))
+        plan.entries.append(make_hook(file, name, site.spell_hook("codex"), "", **more))
     plan.steps.append(
         "Start Codex, trust the folder, and approve the hooks in /hooks. Until then it skips them."
     )

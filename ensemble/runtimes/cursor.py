@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import os
 
+from ensemble.core.frozen import replace
 from ensemble.core.jsontext import format_json
-from ensemble.runtimes import wire
+from ensemble.runtimes import tools, wire
+from ensemble.runtimes.tools import HARMLESS, Tool
 from ensemble.runtimes.wire import read_text
 from ensemble.sessions import signals
 from ensemble.sessions.signals import Origin, Traits
@@ -36,26 +38,34 @@ EVENTS = {
     "stop": signals.STOP,
     "sessionEnd": signals.END,
 }
-_EDITORS = ("Write", "Delete")
-_SHELL = "Shell"
-# The documentation does not name the field.
-_PATH_FIELDS = ("file_path", "path")
+_TOOLS = {
+    "Write": Tool(tools.EDIT, "file_path"),
+    "Delete": Tool(tools.EDIT, "file_path"),
+    "Read": Tool(tools.READ, "file_path"),
+    "Shell": Tool(tools.SHELL, "command", "working_directory"),
+    **dict.fromkeys(("Grep", "Task"), HARMLESS),
+}
+_TURN_ENDS = {"aborted": signals.INTERRUPT, "error": signals.FAILURE}
 
 
 def read_event(payload: JsonObject, environ: Mapping[str, str]) -> HookEvent | None:
     event = wire.read_event(payload, EVENTS)
     if event is None:
         return None
-    event.session_id = read_text(payload, "conversation_id") or event.session_id
-    wire.read_workspace(event, "workspace_roots")
-    event.from_person = wire.is_from_person(read_text(payload, "prompt"))
-    if event.kind == signals.STOP and payload.get("status") in ("aborted", "error"):
-        event.kind = signals.INTERRUPT
-    if event.tool_name in _EDITORS:
-        event.paths = [path for key in _PATH_FIELDS if (path := read_text(event.tool_input, key))]
-    elif event.tool_name == _SHELL:
-        wire.read_command(event, "command", "working_directory")
-    return event
+    status = read_text(payload, "status") if event.kind == signals.STOP else ""
+    # The documentation does not name the field of a path.
+    if not read_text(event.tool_input, "file_path") and (
+        path := read_text(event.tool_input, "path")
+    ):
+        event = replace(event, tool_input={"file_path": path})
+    event = replace(
+        wire.read_workspace(event, "workspace_roots"),
+        kind=_TURN_ENDS.get(status, event.kind),
+        session_id=read_text(payload, "conversation_id") or event.session_id,
+        from_person=wire.is_from_person(read_text(payload, "prompt")),
+        is_aborted=status == "aborted",
+    )
+    return tools.read_call(event, _TOOLS)
 
 
 def find_origin(event: HookEvent, environ: Mapping[str, str]) -> Origin:
@@ -93,7 +103,7 @@ def plan_install(site: Site) -> Plan:
     file = os.path.join(locate_folder(site), "hooks.json")
     handler = {"command": site.spell_hook("cursor"), "timeout": HOOK_TIMEOUT_SECONDS}
     more: dict[str, JsonObject] = {
-        "preToolUse": {"matcher": "|".join([*_EDITORS, _SHELL])},
+        "preToolUse": {"matcher": "Write|Delete|Shell|MCP:.*"},
         # Past its own limit Cursor would drop mail that counts as read. `WAKES_MAX` ends a loop.
         "stop": {"loop_limit": None},
     }

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import os
 
+from ensemble.core.frozen import replace
 from ensemble.core.jsontext import format_json
-from ensemble.runtimes import wire
+from ensemble.runtimes import tools, wire
+from ensemble.runtimes.tools import HARMLESS, Tool
 from ensemble.runtimes.wire import read_text
 from ensemble.sessions import signals
 from ensemble.sessions.signals import Origin, Traits
@@ -35,33 +37,54 @@ EVENTS = {
     "BeforeTool": signals.BEFORE_TOOL,
     "AfterTool": signals.AFTER_TOOL,
     "AfterAgent": signals.STOP,
+    "Notification": signals.ASKING,
     "SessionEnd": signals.END,
 }
-_EDITORS = ("write_file", "replace")
-_SHELL = "run_shell_command"
+_TOOLS = {
+    "write_file": Tool(tools.WRITE, "file_path"),
+    "replace": Tool(tools.EDIT, "file_path"),
+    "read_file": Tool(tools.READ, "file_path"),
+    "run_shell_command": Tool(tools.SHELL, "command", "dir_path"),
+    **dict.fromkeys(("glob", "grep_search", "list_directory", "read_many_files"), HARMLESS),
+    **dict.fromkeys(("web_fetch", "google_web_search", "write_todos", "ask_user"), HARMLESS),
+    **dict.fromkeys(("activate_skill", "enter_plan_mode", "update_topic"), HARMLESS),
+}
+_NO_WORDS = "[no response text]"
 
 
 def read_event(payload: JsonObject, environ: Mapping[str, str]) -> HookEvent | None:
     event = wire.read_event(payload, EVENTS)
     if event is None:
         return None
-    event.project_folder = environ.get("GEMINI_PROJECT_DIR") or event.cwd
-    event.is_handover = "clear" in (payload.get("source"), payload.get("reason"))
-    event.from_person = wire.is_from_person(read_text(payload, "prompt"))
-    event.closing_words = read_text(payload, "prompt_response")
-    if event.tool_name in _EDITORS and (path := read_text(event.tool_input, "file_path")):
-        event.paths = [path]
-    elif event.tool_name == _SHELL:
-        wire.read_command(event, "command", "dir_path")
-    return event
+    if event.kind == signals.ASKING:
+        if payload.get("notification_type") != "ToolPermission":
+            return None
+        command = read_text(payload.get("details"), "command")
+        event = replace(event, command=command, reason=read_text(payload, "message"))
+    response = event.tool_response
+    event = replace(
+        event,
+        project_folder=environ.get("GEMINI_PROJECT_DIR") or event.cwd,
+        from_person=wire.is_from_person(read_text(payload, "prompt")),
+        closing_words=read_text(payload, "prompt_response").replace(_NO_WORDS, ""),
+        is_failed=isinstance(response, dict) and bool(response.get("error")),
+    )
+    event = tools.read_call(event, _TOOLS)
+    # Its calls have no id, and it may correct an edit's text between the two events.
+    return replace(event, call_id=event.fingerprint) if event.tool_name else event
 
 
 def find_origin(event: HookEvent, environ: Mapping[str, str]) -> Origin:
-    from ensemble.sessions.processes import find_caller, read_arguments
+    from ensemble.sessions.processes import find_caller, is_redirected, read_arguments
 
     pid = find_caller()
-    flags = {word.partition("=")[0] for word in read_arguments(pid)} if pid else set()
-    return Origin(pid, is_headless=bool({"-p", "--prompt"} & flags))
+    arguments = read_arguments(pid) if pid else []
+    if pid is None or not any("gemini" in word.lower() for word in arguments):
+        return Origin(pid)
+    flags = {word.partition("=")[0] for word in arguments}
+    # With piped input or output it runs one turn, unless an editor is driving it.
+    is_piped = is_redirected(pid) and not {"--acp", "--experimental-acp"} & flags
+    return Origin(pid, is_headless=is_piped or bool({"-p", "--prompt"} & flags))
 
 
 def write_answer(event: HookEvent, answer: Answer) -> Reply:
@@ -91,18 +114,16 @@ def is_present(site: Site) -> bool:
 
 
 def plan_install(site: Site) -> Plan:
-    from dataclasses import replace
-
-    from ensemble.install.json_entries import HOOK_TIMEOUT_SECONDS, make_hook
+    from ensemble.install.json_entries import HOOK_TIMEOUT_SECONDS, JsonItem, make_hook
     from ensemble.install.site import Plan
 
     plan = Plan(steps=["Start Gemini CLI anew, and trust the folder if it asks."])
     file, command = locate_settings(site), site.spell_hook("gemini")
     timeout_ms = HOOK_TIMEOUT_SECONDS * 1000
     for name in EVENTS:
-        matcher = f"^({'|'.join([*_EDITORS, _SHELL])})$" if name == "BeforeTool" else ""
+        matcher = tools.match_all_but(tools.list_unguarded(_TOOLS)) if name == "BeforeTool" else ""
         hook = make_hook(file, name, command, matcher, timeout=timeout_ms)
-        plan.entries.append(replace(hook, allows_comments=True))
+        plan.entries.append(JsonItem(hook.file, hook.route, hook.value, allows_comments=True))
     if not site.for_user:
         plan.steps.append(
             "Gemini CLI reads project settings only in the folder where it starts. To start it in "

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 
-from ensemble.runtimes import wire
+from ensemble.core.frozen import replace
+from ensemble.runtimes import tools, wire
+from ensemble.runtimes.tools import HARMLESS, Tool
 from ensemble.runtimes.wire import read_text
 from ensemble.sessions import signals
 from ensemble.sessions.signals import Origin, Traits
@@ -36,8 +38,20 @@ EVENTS = {
     "execute.after": signals.AFTER_TOOL,
     "succeeded": signals.STOP,
     "interrupted": signals.INTERRUPT,
+    "failed": signals.FAILURE,
+    "asked": signals.ASKING,
+    "replied": signals.ANSWERED,
     "journal_changed": signals.JOURNAL_CHANGED,
     "end": signals.END,
+}
+_TOOLS = {
+    "write": Tool(tools.WRITE, "path"),
+    "edit": Tool(tools.EDIT, "path"),
+    "patch": Tool(tools.PATCH, "patchText"),
+    "read": Tool(tools.READ, "path"),
+    "shell": Tool(tools.SHELL, "command", "workdir"),
+    **dict.fromkeys(("glob", "grep", "webfetch", "websearch", "skill"), HARMLESS),
+    **dict.fromkeys(("question", "subagent", "todowrite"), HARMLESS),
 }
 _PLUGIN_NAME = "ensemble-hooks.js"
 
@@ -46,20 +60,17 @@ def read_event(payload: JsonObject, environ: Mapping[str, str]) -> HookEvent | N
     event = wire.read_event(payload, EVENTS, "type")
     if event is None:
         return None
-    event.from_person = True
-    event.has_members = payload.get("has_members") is True
-    if event.kind == signals.STOP and _is_one_shot(payload):
-        # The server ends with this turn, so mail that was handed over now would be lost.
-        event.kind = signals.INTERRUPT
-    if event.tool_name in ("write", "edit") and (path := read_text(event.tool_input, "path")):
-        event.paths = [os.path.expanduser(path) if path.startswith("~/") else path]
-    elif event.tool_name == "patch":
-        from ensemble.guard.patch import patched_paths
-
-        event.paths = patched_paths(read_text(event.tool_input, "patchText"))
-    elif event.tool_name == "shell":
-        wire.read_command(event, "command", "workdir")
-    return event
+    # The server ends with this turn, so mail that was handed over now would be lost.
+    is_last = event.kind == signals.STOP and _is_one_shot(payload)
+    return replace(
+        tools.read_call(event, _TOOLS, tools.expand_home),
+        kind=signals.INTERRUPT if is_last else event.kind,
+        from_person=True,
+        has_members=payload.get("has_members") is True,
+        is_failed=payload.get("is_failed") is True,
+        is_aborted=event.kind == signals.INTERRUPT,
+        reason=read_text(payload, "detail"),
+    )
 
 
 def _is_one_shot(payload: JsonObject) -> bool:

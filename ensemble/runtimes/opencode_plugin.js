@@ -11,10 +11,10 @@ const HOOK_MS_MAX = 5_000;
 const WATCH_MS = 250;
 // Each idle session costs a process whenever the journal changes.
 const WOKEN_SESSIONS_MAX = 8;
-const GUARDED_TOOLS = ["write", "edit", "patch", "shell"];
+const READING_TOOLS = ["read", "glob", "grep", "webfetch", "websearch"];
 const TURN_ENDS = {
   "session.execution.succeeded": "succeeded",
-  "session.execution.failed": "interrupted",
+  "session.execution.failed": "failed",
   "session.execution.interrupted": "interrupted",
 };
 
@@ -41,6 +41,8 @@ function parse(text) {
     return {};
   }
 }
+
+const describe = ({ action, resources = [] }) => `permission for ${action}: ${resources.join(", ")}`;
 
 const own = fileURLToPath(import.meta.url);
 const isProjectCopy = own.endsWith(join(".opencode", "plugins", basename(own)));
@@ -96,10 +98,11 @@ async function setup(ctx) {
     await hook(session, "end");
   }
 
-  async function finishTurn(session, type) {
+  async function finishTurn(session, type, { error }) {
     if (session.lead) return close(session);
     const has_members = [...sessions.values()].some((one) => one.lead === session.id);
-    const answer = await hook(session, type, { has_members });
+    const answer = await hook(session, type, { has_members, last_assistant_message: session.words, detail: error?.message });
+    session.words = undefined;
     if (answer.text) return tell(session, answer, true);
     sessions.delete(session.id);
     sessions.set(session.id, session);
@@ -115,8 +118,11 @@ async function setup(ctx) {
       if (!session) continue;
       if (type === "session.execution.started") session.isIdle = false;
       else if (type === "session.compaction.ended") await tell(session, await hook(session, "start"));
+      else if (type === "session.text.ended") session.words = data.text;
+      else if (type === "permission.asked") await hook(session, "asked", { detail: describe(data) });
+      else if (type === "permission.replied") await hook(session, "replied");
       else if (type === "session.deleted") await close(session);
-      else if (Object.hasOwn(TURN_ENDS, type)) await finishTurn(session, TURN_ENDS[type]);
+      else if (Object.hasOwn(TURN_ENDS, type)) await finishTurn(session, TURN_ENDS[type], data);
     }
   }
 
@@ -128,17 +134,18 @@ async function setup(ctx) {
     await tell(session, await hook(session, type));
   });
 
-  await ctx.tool.hook("execute.before", async ({ tool, sessionID, input }) => {
-    if (!GUARDED_TOOLS.includes(tool)) return;
+  await ctx.tool.hook("execute.before", async ({ tool, sessionID, id, input }) => {
+    if (READING_TOOLS.includes(tool)) return;
     const session = await find(sessionID);
-    const answer = await hook(session, "execute.before", { tool_name: tool, tool_input: input });
+    const answer = await hook(session, "execute.before", { tool_name: tool, tool_use_id: id, tool_input: input });
     if (answer.kind === "deny") throw new Error(answer.text);
     await tell(session, answer);
   });
 
-  await ctx.tool.hook("execute.after", async ({ sessionID }) => {
+  await ctx.tool.hook("execute.after", async ({ tool, sessionID, id, input, status }) => {
     const session = await find(sessionID);
-    await tell(session, await hook(session, "execute.after"));
+    const call = { tool_name: tool, tool_use_id: id, tool_input: input, is_failed: status !== "completed" };
+    await tell(session, await hook(session, "execute.after", call));
   });
 
   follow().catch((error) => isOpen && console.error("ensemble:", error));

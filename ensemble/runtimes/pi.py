@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 
-from ensemble.runtimes import wire
+from ensemble.core.frozen import replace
+from ensemble.runtimes import tools, wire
+from ensemble.runtimes.tools import HARMLESS, Tool
 from ensemble.runtimes.wire import read_text
 from ensemble.sessions import signals
 from ensemble.sessions.signals import Origin, Traits
@@ -38,8 +40,17 @@ EVENTS = {
     "tool_result": signals.AFTER_TOOL,
     "agent_before_settle": signals.STOP,
     "agent_settled": signals.INTERRUPT,
+    "ui_prompt_start": signals.ASKING,
+    "ui_prompt_end": signals.ANSWERED,
     "journal_changed": signals.JOURNAL_CHANGED,
     "session_shutdown": signals.END,
+}
+_TOOLS = {
+    "write": Tool(tools.WRITE, "path"),
+    "edit": Tool(tools.EDIT, "path"),
+    "read": Tool(tools.READ, "path"),
+    "bash": Tool(tools.SHELL, "command"),
+    **dict.fromkeys(("grep", "find", "ls", "ensemble"), HARMLESS),
 }
 _EXTENSION_NAME = "ensemble-hooks.js"
 _PLAIN_SPACES = dict.fromkeys((0xA0, *range(0x2000, 0x200B), 0x202F, 0x205F, 0x3000), " ")
@@ -51,17 +62,23 @@ def read_event(payload: JsonObject, environ: Mapping[str, str]) -> HookEvent | N
         return None
     if "session_id" not in payload:
         # Pi's own event names no session, and one process has one at a time.
-        event.session_id = environ.get("PI_SESSION_ID") or f"process-{_find_pid(payload)}"
-    event.is_handover = event.kind == signals.END and payload.get("reason") not in ("quit", None)
-    event.from_person = payload.get("messageType") != "custom"
-    event.tool_name, event.tool_input = read_text(payload, "toolName"), payload.get("input")
-    if event.tool_name in ("write", "edit") and (path := read_text(event.tool_input, "path")):
-        event.paths = [_read_path(path)]
-    elif event.tool_name == "bash":
-        event.command = read_text(event.tool_input, "command")
-    elif isinstance(payload.get("arguments"), list):
-        event.ledger_arguments = [str(word) for word in payload["arguments"]]
-    return event
+        own = environ.get("PI_SESSION_ID") or f"process-{_find_pid(payload)}"
+        event = replace(event, session_id=own)
+    arguments, error = payload.get("arguments"), read_text(payload, "error")
+    event = replace(
+        event,
+        kind=signals.FAILURE if error and event.kind == signals.INTERRUPT else event.kind,
+        is_handover=event.kind == signals.END and payload.get("reason") not in ("quit", None),
+        from_person=payload.get("messageType") != "custom",
+        tool_name=read_text(payload, "toolName"),
+        tool_input=payload.get("input"),
+        call_id=read_text(payload, "toolCallId"),
+        ledger_arguments=tuple(map(str, arguments)) if isinstance(arguments, list) else (),
+        is_failed=payload.get("isError") is True,
+        is_aborted=payload.get("aborted") is True,
+        reason=error or read_text(payload, "title"),
+    )
+    return tools.read_call(event, _TOOLS, _read_path)
 
 
 def _read_path(path: str) -> str:
@@ -74,7 +91,7 @@ def _read_path(path: str) -> str:
             return unquote(urlsplit(path).path)
         except ValueError:
             return path
-    return os.path.expanduser(path) if path.startswith("~/") else path
+    return tools.expand_home(path)
 
 
 def _find_pid(payload: JsonObject) -> int | None:

@@ -11,7 +11,7 @@ const HOOK_MS_MAX = 5_000;
 const COMMAND_MS_MAX = 60_000;
 const CONFIRM_MS_MAX = 300_000;
 const WATCH_MS = 250;
-const GUARDED_TOOLS = ["write", "edit", "bash", "ensemble"];
+const READING_TOOLS = ["read", "grep", "find", "ls"];
 
 const flag = (name, value) => (value === undefined || value === "" ? [] : [`${name}=${value}`]);
 const when = (condition, word) => (condition ? [word] : []);
@@ -119,6 +119,7 @@ export default function (pi) {
   let stopWatching = () => {};
   let wake = async () => {};
   const warnings = new Map();
+  let lastAnswer = {};
 
   async function hook(event, ctx) {
     const session = { session_id: ctx.sessionManager.getSessionId(), cwd: ctx.cwd, mode: ctx.mode };
@@ -187,9 +188,9 @@ export default function (pi) {
   });
 
   pi.on("tool_call", async ({ type, toolName, toolCallId, input }, ctx) => {
-    if (!GUARDED_TOOLS.includes(toolName)) return undefined;
+    if (READING_TOOLS.includes(toolName)) return undefined;
     const call = toolName === "ensemble" ? { arguments: toolArguments(input) } : {};
-    const { kind, text } = await hook({ type, toolName, input, ...call }, ctx);
+    const { kind, text } = await hook({ type, toolName, toolCallId, input, ...call }, ctx);
     if (kind === "context") warnings.set(toolCallId, text);
     if (kind === "ask") {
       const question = `${text}\n\n${input.command ?? JSON.stringify(input)}`;
@@ -199,23 +200,42 @@ export default function (pi) {
     return kind === "deny" ? { block: true, reason: text } : undefined;
   });
 
-  pi.on("tool_result", async ({ type, toolName, toolCallId, content }, ctx) => {
-    const texts = [warnings.get(toolCallId), (await hook({ type, toolName }, ctx)).text].filter(Boolean);
+  pi.on("tool_result", async ({ type, toolName, toolCallId, input, isError, content }, ctx) => {
+    const { text } = await hook({ type, toolName, toolCallId, input, isError }, ctx);
+    const texts = [warnings.get(toolCallId), text].filter(Boolean);
     warnings.delete(toolCallId);
     if (!texts.length) return undefined;
     return { content: [...content, ...texts.map((text) => ({ type: "text", text: `\n${text}` }))] };
   });
 
+  // In order: a question that is answered at once must not be left standing.
+  let prompts = Promise.resolve();
+  for (const name of ["ui_prompt_start", "ui_prompt_end"]) {
+    pi.on(name, ({ type, title }, ctx) => {
+      // A dialog of an idle session is one that the person has opened.
+      if (type === "ui_prompt_start" && ctx.isIdle()) return;
+      prompts = prompts.then(() => hook({ type, title }, ctx)).catch(() => {});
+    });
+  }
+
+  pi.on("message_end", ({ message }) => {
+    if (message.role === "assistant") lastAnswer = message;
+  });
+
   pi.on("agent_before_settle", async ({ type, entries, outcome }, ctx) => {
     // A run that failed could not act on mail.
     if (outcome !== "completed") return undefined;
-    const { text } = await hook({ type }, ctx);
+    const words = (lastAnswer.content ?? []).flatMap((part) => part.text ?? []).join("\n");
+    const { text } = await hook({ type, last_assistant_message: words }, ctx);
     if (!text) return undefined;
     return { entries: [...entries, { type: "custom_message", ...message(text) }], continue: true };
   });
 
   pi.on("agent_settled", async ({ type, aborted }, ctx) => {
-    await hook({ type }, ctx);
+    const failed = !aborted && lastAnswer.stopReason === "error";
+    const error = failed ? lastAnswer.errorMessage || "error" : undefined;
+    lastAnswer = {};
+    await hook({ type, aborted, error }, ctx);
     // Mail may have come after the last look, while the session did not yet count as idle.
     if (!aborted) setTimeout(() => wake(), WATCH_MS).unref();
   });

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from ensemble.core.frozen import replace
 from ensemble.core.jsontext import format_json
 from ensemble.sessions.signals import ASK, CONTINUE, DENY, WAKE, HookEvent
 from ensemble.store.discovery import search_root
@@ -54,35 +55,35 @@ def read_event(
     name = read_text(payload, name_key)
     if name not in kinds:
         return None
-    cwd = os.path.abspath(keep_folder(read_text(payload, "cwd")) or ".")
-    event = HookEvent(kinds[name], name, read_text(payload, "session_id"), cwd, payload)
-    event.tool_name = read_text(payload, "tool_name")
-    event.tool_input = payload.get("tool_input")
-    event.tool_response = payload.get("tool_response")
-    event.closing_words = read_text(payload, "last_assistant_message")
-    # An id that is there but empty still does not come from the lead.
-    event.from_member = "agent_id" in payload or "teammate_name" in payload
-    event.member_id = read_text(payload, "agent_id")
-    event.role = read_text(payload, "agent_type")
-    return event
+    return HookEvent(
+        kinds[name],
+        name,
+        read_text(payload, "session_id"),
+        os.path.abspath(keep_folder(read_text(payload, "cwd")) or "."),
+        payload,
+        tool_name=read_text(payload, "tool_name"),
+        tool_input=payload.get("tool_input"),
+        tool_response=payload.get("tool_response"),
+        call_id=read_text(payload, "tool_use_id"),
+        closing_words=read_text(payload, "last_assistant_message"),
+        is_handover="clear" in (payload.get("source"), payload.get("reason")),
+        # An id that is there but empty still does not come from the lead.
+        from_member="agent_id" in payload or "teammate_name" in payload,
+        member_id=read_text(payload, "agent_id"),
+        role=read_text(payload, "agent_type"),
+    )
 
 
-def read_workspace(event: HookEvent, key: str) -> None:
+def read_workspace(event: HookEvent, key: str) -> HookEvent:
     """Place an editor's event by its open folders, since the hook itself may run anywhere."""
     listed = event.payload.get(key)
-    folders = [one for one in listed if isinstance(one, str)] if isinstance(listed, list) else []
-    if folders := list(filter(keep_folder, folders)):
-        event.project_folder = next(filter(search_root, folders), folders[0])
-        if not read_text(event.payload, "cwd"):
-            event.cwd = os.path.abspath(event.project_folder)
-
-
-def read_command(event: HookEvent, key: str, folder_key: str) -> None:
-    """Read a shell call that may name a folder to run in."""
-    event.command = read_text(event.tool_input, key)
-    event.project_folder = event.project_folder or event.cwd
-    folder = keep_folder(read_text(event.tool_input, folder_key))
-    event.cwd = os.path.normpath(os.path.join(event.cwd, folder))
+    texts = [one for one in listed if isinstance(one, str)] if isinstance(listed, list) else []
+    folders = list(filter(keep_folder, texts))
+    if not folders:
+        return event
+    folder = next(filter(search_root, folders), folders[0])
+    cwd = event.cwd if read_text(event.payload, "cwd") else os.path.abspath(folder)
+    return replace(event, project_folder=folder, cwd=cwd)
 
 
 def write_answer(event: HookEvent, answer: Answer, **more: object) -> Reply:

@@ -39,6 +39,15 @@ _MEMORY_KEYS = {
     "role": "role",
     "is_handing_over": "handingOver",
     "members": "members",
+    "since": "since",
+    "reason": "reason",
+    "questions": "questions",
+    "is_between_turns": "betweenTurns",
+    "last_words": "lastWords",
+    "is_interrupted": "interrupted",
+    "has_helpers": "helpers",
+    "wakes": "wakes",
+    "wakes_since": "wakesSince",
 }
 
 

@@ -79,6 +79,15 @@ def read_arguments(pid: int) -> list[str]:
         return []
 
 
+def is_redirected(pid: int) -> bool:
+    """Tell whether a process's input or output is known to be no terminal."""
+    try:
+        ends = [os.readlink(f"/proc/{pid}/fd/{descriptor}") for descriptor in (0, 1)]
+    except OSError:
+        return False
+    return not all(end.startswith(("/dev/pts/", "/dev/tty", "/dev/console")) for end in ends)
+
+
 def find_program() -> list[str]:
     """Give the words that run this installation of ensemble whatever PATH holds."""
     script = os.path.abspath(sys.argv[0])

@@ -9,13 +9,19 @@ if TYPE_CHECKING:
     from collections.abc import Mapping
     from typing import Final, Literal, TypeAlias, TypeVar
 
-    State: TypeAlias = Literal["working", "idle", "gone"]
+    State: TypeAlias = Literal["working", "idle", "waiting", "failed", "gone"]
     M = TypeVar("M", bound="Memo")
 
 WORKING: Final = "working"
 IDLE: Final = "idle"
+# Its runtime has put a question to the user, such as whether a command may run.
+WAITING: Final = "waiting"
+# Its last turn ended in an error of the model's service.
+FAILED: Final = "failed"
 GONE: Final = "gone"
-STATES: tuple[State, ...] = (WORKING, IDLE, GONE)
+STATES: tuple[State, ...] = (WORKING, IDLE, WAITING, FAILED, GONE)
+# Turns started or prolonged by mail, with no finished work and no word from a person in between.
+WAKES_MAX = 10
 
 
 class Memo(Frozen):
@@ -50,6 +56,21 @@ class Session(Frozen):
     is_handing_over: bool = False
     # The ids of its subagents that are still at work.
     members: tuple[str, ...] = ()
+    # When its state began, and for `waiting` and `failed`, why.
+    since: str = ""
+    reason: str = ""
+    # The open questions to the user, and the state to which it returns once they are answered.
+    questions: tuple[str, ...] = ()
+    is_between_turns: bool = False
+    # The end of the model's last message, if it then held a handoff.
+    last_words: str = ""
+    # The person ended its last turn.
+    is_interrupted: bool = False
+    # Its last turn ended with teammates or subagents at work.
+    has_helpers: bool = False
+    # How often mail has set it going, and when that count began.
+    wakes: int = 0
+    wakes_since: str = ""
     # It counts as gone only for being quiet, as its process cannot be seen from here.
     is_unseen: bool = False
     # The memos as the file has them. Only `recall` and `remember` look inside.
@@ -62,6 +83,11 @@ class Session(Frozen):
     @property
     def holds_name(self) -> bool:
         return self.is_live and not self.member
+
+    @property
+    def is_capped(self) -> bool:
+        """It has used up its wakes. Finished work or a word from the person gives it new ones."""
+        return self.wakes >= WAKES_MAX
 
     def recall(self, kind: type[M]) -> M:
         saved = self.saved or {}

@@ -18,6 +18,10 @@ BEFORE_TOOL = "before_tool"
 AFTER_TOOL = "after_tool"
 STOP = "stop"  # the model has finished, and can still be made to go on
 INTERRUPT = "interrupt"  # the turn is over, and cannot be made to go on
+FAILURE = "failure"  # the turn is over, for an error of the model's service
+ASKING = "asking"  # the runtime has put a question to the user, and waits
+ANSWERED = "answered"
+FOLDER_CHANGED = "folder_changed"
 JOURNAL_CHANGED = "journal_changed"
 MEMBER_START = "member_start"
 MEMBER_STOP = "member_stop"
@@ -83,44 +87,67 @@ class TeamStep(Frozen):
     is_marked: bool | None = None
 
 
-class HookEvent:
+class HookEvent(Frozen):
     """One event. `name` and `payload` are the runtime's own; an adapter fills in what applies."""
 
+    kind: str
+    name: str
+    session_id: str
+    cwd: str
+    payload: JsonObject
     # Where the session started, if `cwd` can leave it.
-    project_folder = ""
+    project_folder: str = ""
     # It comes from a teammate or subagent. `Exchange.is_member` has the last word.
-    from_member = False
-    member_id = ""
+    from_member: bool = False
+    member_id: str = ""
     # The agent type. A lead may have one too, which is then the one that its session began with.
-    role = ""
+    role: str = ""
     # START, END: the conversation is replaced within one process, as by `/clear`.
-    is_handover = False
+    is_handover: bool = False
     # PROMPT: a person wrote it.
-    from_person = False
-    # BEFORE_TOOL, AFTER_TOOL: the call as the runtime spells it.
-    tool_name = ""
+    from_person: bool = False
+    # BEFORE_TOOL, AFTER_TOOL, ASKING: the call as the runtime spells it.
+    tool_name: str = ""
     tool_input: object = None
     tool_response: object = None
-    # BEFORE_TOOL: the files to be edited, a shell command, or the arguments of a ledger tool.
+    # The same before and after a call. One that is denied or interrupted has no event after it.
+    call_id: str = ""
+    # The shell call inside which this one runs.
+    parent_call_id: str = ""
+    # The files that it edits, those of them that it replaces whole, and those that it reads.
     paths: Sequence[str] = ()
-    command = ""
+    whole_paths: Sequence[str] = ()
+    read_paths: Sequence[str] = ()
+    command: str = ""
+    # It is a tool that the adapter does not know, so it may write anywhere.
+    is_opaque: bool = False
+    # The arguments of a ledger tool.
     ledger_arguments: Sequence[str] = ()
+    # AFTER_TOOL: the runtime reports an error. It may have changed files all the same.
+    is_failed: bool = False
     team_step: TeamStep | None = None
     # The runtime's id for the tool call or the turn, by which a replay is known.
-    source = ""
+    source: str = ""
     # STOP: the model's last message, and whether teammates or subagents are still at work.
-    closing_words = ""
-    has_members = False
-    has_teammates = False
+    closing_words: str = ""
+    has_members: bool = False
+    has_teammates: bool = False
+    # INTERRUPT: the person ended the turn.
+    is_aborted: bool = False
+    # FAILURE: the error. ASKING: the question, where it is not about a tool call.
+    reason: str = ""
 
-    def __init__(
-        self, kind: str, name: str, session_id: str, cwd: str, payload: JsonObject
-    ) -> None:
-        self.kind = kind
-        self.name = name
-        self.session_id = session_id
-        self.cwd = cwd
-        self.payload = payload
+    @property
+    def may_write(self) -> bool:
+        return bool(self.paths or self.command or self.is_opaque)
+
+    @property
+    def fingerprint(self) -> str:
+        """Tell a call from those that run beside it, in events that give no id for it."""
+        from zlib import crc32
+
+        subject = self.command or [*self.paths, *self.read_paths] or self.tool_input
+        return f"{crc32(ascii((self.tool_name, subject)).encode()):08x}"
 
 
 class Origin(Frozen):
