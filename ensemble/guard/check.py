@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 
 from ensemble.core.frozen import replace
-from ensemble.core.limits import CONFLICTS_SHOWN_MAX, PATH_CHARS_MAX, PATHS_PER_COMMAND_MAX
+from ensemble.core.limits import CONFLICTS_SHOWN_MAX, PATH_CHARS_MAX
 from ensemble.core.text import make_encodable, make_line, quote_word
 from ensemble.guard import leases
+from ensemble.guard.reach import list_targets
 from ensemble.guard.rivals import Inspection, advise, describe_rivals, inspect
 from ensemble.sessions.exchange import list_readers
 from ensemble.sessions.signals import ASK, DENY
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
 
     from ensemble.core.areas import Area
     from ensemble.core.draft import Draft
-    from ensemble.guard.shell import Effects
     from ensemble.sessions.exchange import Exchange
     from ensemble.store.workspace import Workspace
 
@@ -34,7 +34,7 @@ def guard_tool(exchange: Exchange) -> None:
         from ensemble.guard.shell import read_effects
 
         effects = read_effects(event.command, event.cwd, os.environ.get("HOME"))
-        targets += _list_targets(effects)
+        targets += list_targets(effects.writes)
     areas = resolve_targets(exchange.project.workspace, targets)
     kind, question = "", ""
     is_delicate = any(area.tree or area.path.startswith(LEDGER_NAME) for area in areas)
@@ -108,19 +108,3 @@ def _object(draft: Draft, inspection: Inspection, mode: str, is_member: bool) ->
             f"(guard: strict). Run: ensemble claim {paths}"
         )
     return ""
-
-
-def _list_targets(effects: Effects) -> list[tuple[str, bool]]:
-    return [
-        (path, write.recursive and os.path.isdir(path))
-        for write in effects.writes
-        for path in write.targets(os.path.isdir, _expand)
-        if write.recursive or not os.path.isdir(path)
-    ]
-
-
-def _expand(pattern: str) -> Iterable[str]:
-    from glob import iglob
-    from itertools import islice
-
-    return islice(iglob(pattern), PATHS_PER_COMMAND_MAX)

@@ -96,6 +96,8 @@ def _touches(workspace: Workspace, areas: Sequence[Area], path: str) -> bool:
 
 def _list_losses(exchange: Exchange, wipe: Wipe) -> Iterator[str]:
     project = exchange.project
+    if wipe.settings:
+        return
     checkout = git.find_checkout(os.path.realpath(wipe.folder or exchange.event.cwd))
     if checkout is None or (wipe.ambiguous and not os.path.lexists(wipe.pathspecs[0])):
         return

@@ -74,7 +74,6 @@ def test_naming_ensemble_is_not_running_it(command):
         ("checkout -fb new main", [], ""),
         ("switch --discard-changes main", [], ""),
         ("stash", [], ""),
-        ("stash pop", [], ""),
         ("stash -m list", [], ""),
         ("stash -- list", ["/p/list"], ""),
         ("stash push -um note a", ["/p/a"], "untracked"),

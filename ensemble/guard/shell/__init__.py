@@ -7,7 +7,28 @@ A hook imports it on each tool call, so it uses nothing heavier than `posixpath`
 linear in the text and raises on none.
 """
 
-from ensemble.guard.shell.effects import UNRESOLVED, Effects, Invocation, Wipe, Write
+from ensemble.guard.shell.effects import (
+    UNRESOLVED,
+    Effects,
+    Invocation,
+    Removal,
+    Staging,
+    StashUse,
+    Wipe,
+    Write,
+)
+from ensemble.guard.shell.looking import only_looks
 from ensemble.guard.shell.reader import read_effects
 
-__all__ = ["UNRESOLVED", "Effects", "Invocation", "Wipe", "Write", "read_effects"]
+__all__ = [
+    "UNRESOLVED",
+    "Effects",
+    "Invocation",
+    "Removal",
+    "Staging",
+    "StashUse",
+    "Wipe",
+    "Write",
+    "only_looks",
+    "read_effects",
+]

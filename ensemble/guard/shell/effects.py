@@ -26,9 +26,10 @@ class Write(_Record):
     recursive: if it is a folder, so is all that it holds.
     glob: `path` is a pattern for `glob.glob`, with its literal parts escaped.
     sources: None, or what is copied, moved or linked *into* `path` should that be a folder.
+    whole: it gets new content that owes nothing to the old.
     """
 
-    __slots__ = ("glob", "path", "recursive", "sources")
+    __slots__ = ("glob", "path", "recursive", "sources", "whole")
 
     def __init__(
         self,
@@ -37,11 +38,13 @@ class Write(_Record):
         recursive: bool = False,
         glob: bool = False,
         sources: tuple[Write, ...] | None = None,
+        whole: bool = False,
     ) -> None:
         self.path = path
         self.recursive = recursive
         self.glob = glob
         self.sources = sources
+        self.whole = whole
 
     def targets(
         self, is_folder: Callable[[str], bool], expand: Callable[[str], Iterable[str]]
@@ -64,11 +67,15 @@ class Invocation(_Record):
     argv: the arguments after the program.
     assignments: the variables that the command line gives it, exported ones included.
     folder: where it runs; None after a `cd` to an unknown place.
+    backticked: the output of a command in backticks is among its arguments or its input.
     """
 
-    __slots__ = ("argv", "assignments", "folder")
+    __slots__ = ("argv", "assignments", "backticked", "folder")
 
-    def __init__(self, argv: list[str], assignments: dict[str, str], folder: str | None) -> None:
+    def __init__(
+        self, argv: list[str], assignments: dict[str, str], folder: str | None, *, backticked: bool
+    ) -> None:
+        self.backticked = backticked
         self.argv = argv
         self.assignments = assignments
         self.folder = folder
@@ -83,9 +90,10 @@ class Wipe(_Record):
         command may reach anywhere in the checkout.
     untracked, ignored: it removes such files too.
     ambiguous: the only pathspec is a branch name unless that path exists (`git checkout NAME`).
+    settings: it wipes only if one of these settings of git is on.
     """
 
-    __slots__ = ("ambiguous", "command", "folder", "ignored", "pathspecs", "untracked")
+    __slots__ = ("ambiguous", "command", "folder", "ignored", "pathspecs", "settings", "untracked")
 
     def __init__(
         self,
@@ -96,6 +104,7 @@ class Wipe(_Record):
         untracked: bool = False,
         ignored: bool = False,
         ambiguous: bool = False,
+        settings: tuple[str, ...] = (),
     ) -> None:
         self.command = command
         self.folder = folder
@@ -103,14 +112,73 @@ class Wipe(_Record):
         self.untracked = untracked
         self.ignored = ignored
         self.ambiguous = ambiguous
+        self.settings = settings
+
+
+class StashUse(_Record):
+    """`git stash ACTION`. `entry` is the one that it names, or empty for the newest."""
+
+    __slots__ = ("action", "entry", "folder")
+
+    def __init__(self, action: str, folder: str | None, entry: str = "") -> None:
+        self.action = action
+        self.folder = folder
+        self.entry = entry
+
+
+class Removal(_Record):
+    """`git worktree remove` or `move`. `name` is a worktree's path, or the end of one."""
+
+    __slots__ = ("folder", "name")
+
+    def __init__(self, name: str, folder: str | None) -> None:
+        self.name = name
+        self.folder = folder
+
+
+class Staging(_Record):
+    """A step on the way to a commit.
+
+    action: "add", "unstage" or "commit".
+    pathspecs: as git gets them, or a `Write` for what the shell expands. None if any is unknown.
+    untracked: it takes files that git does not track yet.
+    staged: a commit takes what is staged, besides its pathspecs.
+    options: a commit's other arguments, such as its message.
+    """
+
+    __slots__ = ("action", "folder", "options", "pathspecs", "staged", "untracked")
+
+    def __init__(
+        self,
+        action: str,
+        folder: str | None,
+        pathspecs: tuple[str | Write, ...] | None,
+        *,
+        untracked: bool = False,
+        staged: bool = False,
+        options: tuple[str, ...] = (),
+    ) -> None:
+        self.action = action
+        self.folder = folder
+        self.pathspecs = pathspecs
+        self.untracked = untracked
+        self.staged = staged
+        self.options = options
 
 
 class Effects(_Record):
-    """All that a command line does, each list in order of execution."""
+    """All that a command line does, each list in order of execution.
 
-    __slots__ = ("invocations", "wipes", "writes")
+    `reads` are the files whose content it takes in, spelled as writes are.
+    """
+
+    __slots__ = ("invocations", "reads", "removals", "stagings", "stashes", "wipes", "writes")
 
     def __init__(self) -> None:
         self.writes: list[Write] = []
         self.invocations: list[Invocation] = []
         self.wipes: list[Wipe] = []
+        self.reads: list[Write] = []
+        self.stashes: list[StashUse] = []
+        self.removals: list[Removal] = []
+        self.stagings: list[Staging] = []

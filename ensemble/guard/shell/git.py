@@ -1,14 +1,24 @@
-"""The git commands that write named files or can throw away work."""
+"""The git commands that write named files, can throw away work, or lead to a commit."""
 
 from __future__ import annotations
 
-from ensemble.guard.shell.effects import Effects, Wipe
+from ensemble.guard.shell.effects import Effects, Removal, StashUse, Wipe
 from ensemble.guard.shell.options import Arguments
 from ensemble.guard.shell.programs import copy_writes
+from ensemble.guard.shell.staging import COMMIT_VALUED, read_staging
 from ensemble.guard.shell.words import Word, absolute, written
 
 _GLOBAL_VALUED = "C c git-dir work-tree namespace config-env"
 _VALUED = {
+    "add": "chmod pathspec-from-file",
+    "checkout-index": "prefix",
+    "commit": COMMIT_VALUED,
+    "diff": "",
+    "merge": "m F s X",
+    "pull": "s X",
+    "read-tree": "",
+    "rebase": "onto s X x exec",
+    "worktree": "",
     "checkout": "b B orphan conflict pathspec-from-file",
     "clean": "e exclude",
     "mv": "",
@@ -18,7 +28,8 @@ _VALUED = {
     "stash": "m message pathspec-from-file",
     "switch": "c C create force-create orphan conflict",
 }
-_HARMLESS_STASHES = ("list", "show", "create", "store")
+_USING_STASHES = ("pop", "apply", "drop", "clear", "branch")
+_NO = ("false", "no", "off", "0")
 
 
 def read_git(words: list[Word], folder: str | None, effects: Effects) -> None:
@@ -29,10 +40,26 @@ def read_git(words: list[Word], folder: str | None, effects: Effects) -> None:
         return
     for word in outer.values("C") + outer.values("work-tree")[-1:]:
         folder = absolute(word.text or ".", folder)
-    arguments = Arguments(outer.operands[1:], _VALUED[command])
-    if arguments.has("h help n dry-run"):
+    attached = "uS" if command == "commit" else ""
+    arguments = Arguments(outer.operands[1:], _VALUED[command], attached=attached)
+    # To these, `-n` means something else.
+    is_dry = arguments.has("n") and command not in ("commit", "merge", "pull", "rebase")
+    if is_dry or arguments.has("h help dry-run"):
         return
-    if command == "mv":
+    if staging := read_staging(command, arguments, folder):
+        effects.stagings.append(staging)
+    if command == "diff":
+        if not arguments.has("stat name-only name-status numstat shortstat quiet"):
+            effects.reads += written(arguments.operands, folder)
+    elif command == "worktree":
+        action, name, *_ = [*(word.text for word in arguments.operands), "", ""]
+        if action in ("remove", "move") and name:
+            effects.removals.append(Removal(name, folder))
+    elif command == "stash":
+        _read_stash(arguments, folder, effects)
+    elif command in ("merge", "pull", "rebase"):
+        effects.wipes += _update(command, arguments, outer.values("c"), folder)
+    elif command == "mv":
         effects.writes += copy_writes("mv", arguments, folder)
     elif command == "rm":
         if not arguments.has("cached"):
@@ -56,19 +83,47 @@ def _wipe(command: str, arguments: Arguments, folder: str | None) -> Wipe | None
         pathspecs = _pathspecs(arguments.operands or [Word(".")], folder)
         untracked, ignored = not arguments.has("X"), arguments.has("x X")
         return Wipe(command, folder, pathspecs, untracked=untracked, ignored=ignored)
-    return _stash(arguments, folder) if command == "stash" else _checkout(arguments, folder)
+    if command == "read-tree":
+        return Wipe(command, folder) if arguments.has("reset") and arguments.has("u") else None
+    if command == "checkout-index" and arguments.has("f force") and not arguments.has("prefix"):
+        return Wipe(command, folder, _pathspecs(arguments.operands, folder))
+    return _checkout(arguments, folder) if command == "checkout" else None
 
 
-def _stash(arguments: Arguments, folder: str | None) -> Wipe | None:
+def _update(
+    command: str, arguments: Arguments, given: list[Word], folder: str | None
+) -> list[Wipe]:
+    """A merge or rebase leaves uncommitted work alone, unless it stashes that or starts over."""
+    if command == "rebase" and arguments.has("abort skip"):
+        return [Wipe(f"rebase --{'abort' if arguments.has('abort') else 'skip'}", folder)]
+    if arguments.has("no-autostash continue abort quit edit-todo show-current-patch"):
+        return []
+    kind = "rebase" if command == "rebase" or arguments.has("r rebase") else "merge"
+    settings = (f"{kind}.autostash", *(["pull.autostash"] if command == "pull" else []))
+    values = dict(word.text.lower().partition("=")[::2] for word in given)
+    chosen = [values[name] not in _NO for name in settings if name in values]
+    if arguments.has("autostash") or any(chosen):
+        return [Wipe(f"{command} --autostash", folder)]
+    if command == "pull" and not arguments.has("r rebase no-rebase ff-only"):
+        # Whether it rebases is itself a setting.
+        settings += ("rebase.autostash",)
+    return [] if chosen else [Wipe(f"{command} --autostash", folder, settings=settings)]
+
+
+def _read_stash(arguments: Arguments, folder: str | None, effects: Effects) -> None:
     paths, action = arguments.operands, "push"
     if paths and arguments.dashes_at != 0:
         paths, action = paths[1:], paths[0].text
-    if action in _HARMLESS_STASHES:
-        return None
+    if action in _USING_STASHES:
+        entries = paths[1:] if action == "branch" else paths
+        effects.stashes.append(StashUse(action, folder, entries[0].text if entries else ""))
+    if action in (*_USING_STASHES, "list", "show", "create", "store"):
+        return
     ignored = arguments.has("a all")
     untracked = ignored or arguments.has("u include-untracked")
     pathspecs = _pathspecs(paths, folder) if action == "push" else ()
-    return Wipe("stash", folder, pathspecs, untracked=untracked, ignored=ignored)
+    effects.wipes.append(Wipe("stash", folder, pathspecs, untracked=untracked, ignored=ignored))
+    effects.stashes.append(StashUse("push", folder))
 
 
 def _checkout(arguments: Arguments, folder: str | None) -> Wipe | None:

@@ -7,3 +7,5 @@ PATH_CHARS_MAX = 4096
 VARIABLES_MAX = 64
 # What variables and braces may add to one command line, in all.
 EXPANSION_CHARS_MAX = 65_536
+# What the further rounds of its loops may add.
+LOOP_CHARS_MAX = 65_536

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 
-from ensemble.guard.patch import patched_paths
+from ensemble.guard.patch import added_paths, patched_paths
 from ensemble.guard.shell.effects import Write
 from ensemble.guard.shell.options import Arguments
 from ensemble.guard.shell.words import Word, written
@@ -24,6 +24,11 @@ _COPIERS = {
     "ln": f"{_TARGET} S suffix",
     "install": f"{_TARGET} S suffix g group m mode o owner",
 }
+_SHOWERS = {
+    **dict.fromkeys(("cat", "nl", "bat", "less", "more", "tac", "awk", "jq", "sort", "diff"), ""),
+    **dict.fromkeys(("head", "tail"), "n c"),
+    "sed": "e f",
+}
 
 
 def program_writes(name: str, words: list[Word], stdin: str, folder: str | None) -> list[Write]:
@@ -34,7 +39,8 @@ def program_writes(name: str, words: list[Word], stdin: str, folder: str | None)
         if name in _COPIERS:
             return copy_writes(name, arguments, folder)
         recursive = name == "rm" and arguments.has("r R recursive")
-        return written(arguments.operands, folder, recursive=recursive)
+        whole = name == "tee" and not arguments.has("a append")
+        return written(arguments.operands, folder, recursive=recursive, whole=whole)
     if name in ("sed", "gsed"):
         arguments = Arguments(words, "e expression f file l line-length", attached="i")
         # BSD sed takes the backup suffix as a word of its own, usually an empty one.
@@ -47,9 +53,24 @@ def program_writes(name: str, words: list[Word], stdin: str, folder: str | None)
         outputs = [Word(word.text[3:]) for word in words if word.text.startswith("of=")]
         return written(outputs[-1:], folder)
     if name in ("apply_patch", "applypatch"):
-        paths = patched_paths(words[0].text if words else stdin)
-        return written([Word(path) for path in paths], folder)
+        patch = words[0].text if words else stdin
+        added = set(added_paths(patch))
+        return [
+            write
+            for path in patched_paths(patch)
+            for write in written([Word(path)], folder, whole=path in added)
+        ]
     return []
+
+
+def program_reads(name: str, words: list[Word], folder: str | None) -> list[Write]:
+    """Return the files that a program shows. A script among them names no file, and is harmless."""
+    if name not in _SHOWERS:
+        return []
+    arguments = Arguments(words, _SHOWERS[name])
+    return (
+        [] if name == "sed" and arguments.has("i in-place") else written(arguments.operands, folder)
+    )
 
 
 def _edited(arguments: Arguments, script_options: str, folder: str | None) -> list[Write]:
@@ -71,7 +92,8 @@ def copy_writes(name: str, arguments: Arguments, folder: str | None) -> list[Wri
     if not sources:
         return []
     recursive = name == "mv" or (name == "cp" and arguments.has("r R a recursive archive"))
-    found = written(destination, folder, recursive=recursive)
+    whole = name != "ln" and not arguments.has("n no-clobber")
+    found = written(destination, folder, recursive=recursive, whole=whole)
     replaces = arguments.has("T no-target-directory") or (
         name == "ln" and arguments.has("n no-dereference") and len(sources) == 1
     )

@@ -6,9 +6,16 @@ from ensemble.guard.shell.effects import UNRESOLVED, Effects, Invocation
 from ensemble.guard.shell.git import read_git
 from ensemble.guard.shell.limits import NESTING_MAX, PATH_CHARS_MAX, VARIABLES_MAX
 from ensemble.guard.shell.options import Arguments
-from ensemble.guard.shell.programs import program_writes
-from ensemble.guard.shell.syntax import BARE, UNKNOWN, SimpleCommand, is_name, split_commands
-from ensemble.guard.shell.words import Expander, Word, absolute, written
+from ensemble.guard.shell.programs import program_reads, program_writes
+from ensemble.guard.shell.syntax import (
+    BACKTICKED,
+    BARE,
+    UNKNOWN,
+    SimpleCommand,
+    is_name,
+    split_commands,
+)
+from ensemble.guard.shell.words import Expander, Matches, Word, absolute, written
 from ensemble.guard.shell.wrappers import ProgramRun
 
 TYPE_CHECKING = False
@@ -56,19 +63,37 @@ class _Shell:
                 self.exported.add(name)
 
     def run(self, commands: list[SimpleCommand], depth: int) -> None:
-        piped_text = ""
-        for command in commands:
+        piped_text, at = "", 0
+        ends = _match_loops(commands) if depth < NESTING_MAX else {}
+        while at < len(commands):
+            command = commands[at]
+            at += 1
             for subshell in command.subshells:
                 self.fork().run(subshell, depth + 1)
-            for output in command.outputs:
+            for place, output in enumerate(command.outputs):
                 targets = self.expander.fields(output, self.variables)
-                self.effects.writes += written(targets, self.folder)
+                self.effects.writes += written(targets, self.folder, whole=place in command.emptied)
             stdin = piped_text if command.piped else ""
             if command.stdin is not None:
                 stdin = self.expander.join(command.stdin, self.variables).text
             call = ProgramRun(self.expand(command.words), self.folder)
-            (self.fork() if command.forked else self).execute(call, stdin, depth)
+            if call.name == "for" and at in ends and [w.text for w in call.words[1:2]] == ["in"]:
+                self.loop(call.words[0].text, call.words[2:], commands[at + 1 : ends[at]], depth)
+                at = ends[at]
+            else:
+                (self.fork() if command.forked else self).execute(call, stdin, depth)
             piped_text = stdin if call.name == "cat" and not call.words else ""
+            if call.name in ("echo", "printf") and _has_backticks(call.words):
+                piped_text = BACKTICKED
+
+    def loop(self, name: str, values: list[Word], body: list[SimpleCommand], depth: int) -> None:
+        chars = _measure(body)
+        for value in values or [Word(UNKNOWN)]:
+            self.assign(name, Matches.of(value) if value.is_glob else value.text)
+            self.run(body, depth + 1)
+            self.expander.loop_chars_left -= chars
+            if self.expander.loop_chars_left < 0:
+                break
 
     def expand(self, words: list[Parts]) -> list[Word]:
         found: list[Word] = []
@@ -98,9 +123,10 @@ class _Shell:
         elif name == "git":
             read_git(words, call.folder, self.effects)
         elif name.partition("@")[0] in _OWN_NAMES:
-            self.effects.invocations.append(self.invocation(call))
+            self.effects.invocations.append(self.invocation(call, stdin))
         else:
             self.effects.writes += program_writes(name, words, stdin, call.folder)
+            self.effects.reads += program_reads(name, words, call.folder)
 
     def change_folder(self, name: str, operands: list[Word]) -> None:
         if name == "popd":
@@ -147,10 +173,44 @@ class _Shell:
         if depth < NESTING_MAX:
             self.run(split_commands(script, depth + 1), depth + 1)
 
-    def invocation(self, call: ProgramRun) -> Invocation:
+    def invocation(self, call: ProgramRun, stdin: str) -> Invocation:
         given = {name: self.variables[name] for name in self.exported} | call.assignments
         return Invocation(
-            [word.text.replace(UNKNOWN, UNRESOLVED) for word in call.words],
-            {name: value.replace(UNKNOWN, UNRESOLVED) for name, value in given.items()},
+            [_show_unknown(word.text) for word in call.words],
+            {name: _show_unknown(value) for name, value in given.items()},
             call.folder,
+            backticked=BACKTICKED in stdin or _has_backticks(call.words),
         )
+
+
+def _show_unknown(text: str) -> str:
+    return text.replace(BACKTICKED, UNKNOWN).replace(UNKNOWN, UNRESOLVED)
+
+
+def _has_backticks(words: list[Word]) -> bool:
+    return any(BACKTICKED in word.text for word in words)
+
+
+def _match_loops(commands: list[SimpleCommand]) -> dict[int, int]:
+    """Give the place of each `do` that of its `done`."""
+    ends, starts = {}, []
+    for at, command in enumerate(commands):
+        if command.starts_with("do"):
+            starts.append(at)
+        elif starts and command.starts_with("done"):
+            ends[starts.pop()] = at
+    return ends
+
+
+def _measure(commands: list[SimpleCommand]) -> int:
+    """Give about the length of the text that `commands` came from."""
+    return 1 + sum(
+        sum(
+            1 + len(text)
+            for word in (*one.words, *one.outputs, one.stdin or ())
+            for _, text in word
+        )
+        + sum(map(_measure, one.subshells))
+        + 1
+        for one in commands
+    )

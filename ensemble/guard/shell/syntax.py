@@ -7,37 +7,44 @@ from ensemble.guard.shell.limits import NESTING_MAX
 # The kinds of a word's parts. No real word can hold NUL, so it marks what only running would tell.
 BARE, QUOTED, VARIABLE, QUOTED_VARIABLE = range(4)
 UNKNOWN = "\0"
+# What a pair of backticks leaves in a word.
+BACKTICKED = UNKNOWN + "`"
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     Parts = list[tuple[int, str]]
 
 # Reserved words that a command follows.
-_OPENERS = frozenset(("if", "then", "elif", "else", "do", "while", "until", "!", "{"))
+_OPENERS = frozenset(("if", "then", "elif", "else", "while", "until", "!", "{"))
 _WORD_ENDS = frozenset(" \t\n;&|()<>")
 _NOT_PLAIN = _WORD_ENDS | frozenset("\\'\"`$")
 _REDIRECTS = ("&>>", "<<<", "<<-", "&>", ">>", ">|", ">&", "<<", "<>", "<&", ">", "<")
 _NAME_CHARS = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")
+_HIDING = frozenset("(){}`'\"\\;|\n")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\", "'": "'", '"': '"'}
 
 
 class SimpleCommand:
     """A simple command, its words not yet expanded.
 
-    outputs: the targets of its writing redirections.
+    outputs: the targets of its writing redirections. emptied: the places of those that start anew.
     stdin: its here-document or here-string.
     subshells: the command lists of its `( )`, `$( )`, backticks and `<( )`.
     piped: it reads the command before it. forked: it cannot change the shell's own state.
+    opaque: a part of it was skipped, in which a command could hide.
+    A loop's `do` and `done` are commands of their own.
     """
 
-    __slots__ = ("forked", "outputs", "piped", "stdin", "subshells", "words")
+    __slots__ = ("emptied", "forked", "opaque", "outputs", "piped", "stdin", "subshells", "words")
 
     def __init__(self, *, piped: bool = False) -> None:
         self.words: list[Parts] = []
         self.outputs: list[Parts] = []
+        self.emptied: set[int] = set()
         self.stdin: Parts | None = None
         self.subshells: list[list[SimpleCommand]] = []
         self.piped = self.forked = piped
+        self.opaque = False
 
     def starts_with(self, word: str) -> bool:
         return bool(self.words) and self.words[0] == [(BARE, word)]
@@ -83,12 +90,14 @@ class _Scanner:
                 self.at = self.find("\n")
             elif char not in _WORD_ENDS or text.startswith(("<(", ">("), self.at):
                 open_cases = max(0, open_cases + self.add_word(command))
+                if command.starts_with("do"):
+                    found.append(SimpleCommand())
             elif command.starts_with("[[") and command.words[-1] != [(BARE, "]]")]:
                 self.at += 1  # inside a test, `<`, `>` and `&&` compare
             elif char in "<>" or text.startswith("&>", self.at):
                 self.redirect(command)
             elif text.startswith("((", self.at):
-                self.skip_balanced("(", ")")
+                self.skip_balanced(command, "((", ")")
             elif self.take("("):
                 self.subshell(command)
                 found.append(SimpleCommand())
@@ -100,7 +109,9 @@ class _Scanner:
                 found.append(SimpleCommand())
             else:
                 found.append(self.separator(command))
-        return [each for each in found if each.words or each.outputs or each.subshells]
+        return [
+            each for each in found if each.words or each.outputs or each.subshells or each.opaque
+        ]
 
     def add_word(self, command: SimpleCommand) -> int:
         """Read a word into `command`. Return 1 if it opens a `case` and -1 if it closes one."""
@@ -129,6 +140,8 @@ class _Scanner:
             self.depth += 1
             command.subshells.append(self.commands(closed=True))
             self.depth -= 1
+        else:
+            command.opaque = True
 
     def redirect(self, command: SimpleCommand) -> None:
         operator = next(each for each in _REDIRECTS if self.take(each))
@@ -143,6 +156,8 @@ class _Scanner:
             if "".join(text for _, text in word).strip("0123456789-"):
                 command.outputs.append(word)
         elif ">" in operator:
+            if operator in (">", ">|", "&>"):
+                command.emptied.add(len(command.outputs))
             command.outputs.append(word)
 
     def read_heredocs(self) -> None:
@@ -159,6 +174,7 @@ class _Scanner:
             body = "".join(lines)
             if self.depth >= NESTING_MAX or any(kind == QUOTED for kind, _ in word):
                 command.stdin = [(QUOTED, body)]
+                command.opaque |= self.depth >= NESTING_MAX
             else:
                 command.stdin = _Scanner(body, self.depth + 1).quoted(command, closer="")
 
@@ -175,7 +191,7 @@ class _Scanner:
                     self.at += 1
                 parts.append((BARE, text[start : self.at]))
                 if text.startswith("=(", self.at - 1):
-                    self.skip_balanced("(", ")")  # an array
+                    self.skip_balanced(command, "(", ")")  # an array
                     parts.append((QUOTED, UNKNOWN))
             elif self.take("\\\n"):
                 pass
@@ -190,7 +206,7 @@ class _Scanner:
             elif self.take('"') or self.take('$"'):
                 parts.extend(self.quoted(command, closer='"'))
             else:
-                parts.append(self.expansion(command, VARIABLE))
+                parts += self.expansion(command, VARIABLE)
         return parts
 
     def quoted(self, command: SimpleCommand, closer: str) -> Parts:
@@ -209,7 +225,7 @@ class _Scanner:
                 if char != "\n":
                     parts.append((QUOTED, char if char in special else "\\" + char))
             else:
-                parts.append(self.expansion(command, QUOTED_VARIABLE))
+                parts += self.expansion(command, QUOTED_VARIABLE)
         return parts
 
     def escaped(self, closer: str, escapes: dict[str, str], otherwise: str) -> str:
@@ -224,37 +240,51 @@ class _Scanner:
             self.at += 1
         return "".join(chars)
 
-    def expansion(self, command: SimpleCommand, kind: int) -> tuple[int, str]:
+    def expansion(self, command: SimpleCommand, kind: int) -> Parts:
         """Read what starts with `$` or a backtick."""
         text = self.text
         if self.take("`"):
             inner = self.escaped("`", {char: char for char in "`$\\"}, "\\")
             if self.depth < NESTING_MAX:
                 command.subshells.append(split_commands(inner, self.depth + 1))
-            return QUOTED, UNKNOWN
+            else:
+                command.opaque = True
+            return [(QUOTED, BACKTICKED)]
         start = self.at = self.at + 1
         if self.take("(pwd)"):
-            return kind, "PWD"
+            return [(kind, "PWD")]
         if text.startswith("((", start):
-            self.skip_balanced("(", ")")
+            self.skip_balanced(command, "((", ")")
         elif self.take("("):
             self.subshell(command)
+            if kind == QUOTED_VARIABLE and not command.opaque:
+                return _read_printed(command.subshells[-1])
         elif text.startswith("{", start):
-            self.skip_balanced("{", "}")
-            return kind, text[start + 1 : self.at - 1]
+            self.skip_balanced(command, "{", "}")
+            return [(kind, text[start + 1 : self.at - 1])]
         elif text.startswith(tuple("@*#?$!-0123456789"), start):
             self.at += 1
         else:
             while self.at < len(text) and text[self.at] in _NAME_CHARS:
                 self.at += 1
-            return (kind, text[start : self.at]) if self.at > start else (QUOTED, "$")
-        return QUOTED, UNKNOWN
+            return [(kind, text[start : self.at]) if self.at > start else (QUOTED, "$")]
+        return [(QUOTED, UNKNOWN)]
 
-    def skip_balanced(self, opener: str, closer: str) -> None:
-        level = 0
+    def skip_balanced(self, command: SimpleCommand, opening: str, closer: str) -> None:
+        start, level = self.at, 0
         while self.at < len(self.text):
             char = self.text[self.at]
             self.at += 1
-            level += (char == opener) - (char == closer)
+            level += (char == opening[0]) - (char == closer)
             if not level:
                 break
+        inner = self.text[start + len(opening) : self.at - len(opening)]
+        command.opaque |= bool(level) or not _HIDING.isdisjoint(inner)
+
+
+def _read_printed(commands: list[SimpleCommand]) -> Parts:
+    """Know the text of `"$(cat <<EOF ...)"`, in which models like to pass a message."""
+    if len(commands) == 1 and commands[0].words == [[(BARE, "cat")]] and commands[0].stdin:
+        *start, (kind, text) = commands[0].stdin
+        return [*start, (kind, text.rstrip("\n"))]
+    return [(QUOTED, UNKNOWN)]

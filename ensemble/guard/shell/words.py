@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 
 from ensemble.guard.shell.effects import Write
-from ensemble.guard.shell.limits import EXPANSION_CHARS_MAX, PATH_CHARS_MAX
+from ensemble.guard.shell.limits import EXPANSION_CHARS_MAX, LOOP_CHARS_MAX, PATH_CHARS_MAX
 from ensemble.guard.shell.syntax import BARE, QUOTED, QUOTED_VARIABLE, UNKNOWN, VARIABLE, is_name
 
 TYPE_CHECKING = False
@@ -38,13 +38,26 @@ class Word:
         return "*" in self.bare or "?" in self.bare or "]" in self.bare.partition("[")[2]
 
 
+class Matches(str):
+    """The value of a loop's variable that runs over a pattern. Even quoted, it stands for all."""
+
+    bare: str
+
+    @classmethod
+    def of(cls, pattern: Word) -> Matches:
+        value = cls(pattern.text)
+        value.bare = pattern.bare
+        return value
+
+
 class Expander:
     """Expands the words of one command line within one allowance of added text."""
 
-    __slots__ = ("chars_left",)
+    __slots__ = ("chars_left", "loop_chars_left")
 
     def __init__(self) -> None:
         self.chars_left = EXPANSION_CHARS_MAX
+        self.loop_chars_left = LOOP_CHARS_MAX
 
     def spend(self, chars: int) -> bool:
         self.chars_left -= chars
@@ -59,7 +72,10 @@ class Expander:
                 if not self.spend(len(text)):
                     text = UNKNOWN
             texts.append(text)
-            bares.append(text if kind in (BARE, VARIABLE) else _MASK * len(text))
+            if isinstance(text, Matches):
+                bares.append(text.bare)
+            else:
+                bares.append(text if kind in (BARE, VARIABLE) else _MASK * len(text))
         return Word("".join(texts), "".join(bares))
 
     def fields(self, parts: Parts, variables: dict[str, str]) -> list[Word]:
@@ -118,7 +134,9 @@ def absolute(text: str, folder: str | None) -> str | None:
     return path if len(path) <= PATH_CHARS_MAX else None
 
 
-def written(words: list[Word], folder: str | None, *, recursive: bool = False) -> list[Write]:
+def written(
+    words: list[Word], folder: str | None, *, recursive: bool = False, whole: bool = False
+) -> list[Write]:
     """Return a `Write` for each of `words` that names a known file."""
     found = []
     for word in words:
@@ -130,5 +148,5 @@ def written(words: list[Word], folder: str | None, *, recursive: bool = False) -
         else:
             path = absolute(word.text, folder)
         if path and (path.startswith("/dev/shm/") or not path.startswith(_NOT_FILES)):
-            found.append(Write(path, recursive=recursive, glob=glob))
+            found.append(Write(path, recursive=recursive, glob=glob, whole=whole))
     return found
