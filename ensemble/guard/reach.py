@@ -1,4 +1,4 @@
-"""Which files a tool call can touch, as far as its own words tell."""
+"""Which files a shell command can touch, as far as its own words tell."""
 
 from __future__ import annotations
 
@@ -12,29 +12,25 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
 
     from ensemble.guard.shell import Write
-    from ensemble.sessions.signals import HookEvent
 
 
 class Reach(Frozen):
-    # False only for a call that surely changes no file and moves no branch.
-    may_write: bool
-    # The absolute paths that it says it writes. A command may write others too.
     paths: tuple[str, ...] = ()
-    # The files that a command shows.
-    read_paths: tuple[str, ...] = ()
+    folders: tuple[str, ...] = ()
+    is_harmless: bool = False
 
 
-def read_reach(event: HookEvent) -> Reach:
-    paths = [os.path.normpath(os.path.join(event.cwd, path)) for path in event.paths]
-    if not event.command:
-        return Reach(bool(paths), tuple(paths))
+def read_reach(command: str, cwd: str) -> Reach:
+    """Say what a shell command names as written, where it runs, and whether it only looks."""
+    if not command:
+        return Reach()
     from ensemble.guard.shell import only_looks, read_effects
 
-    effects = read_effects(event.command, event.cwd, os.environ.get("HOME"))
-    paths += [path for path, _ in list_targets(effects.writes)]
-    shown = (path for path, _ in list_targets(effects.reads) if os.path.isfile(path))
-    may_write = bool(paths) or not only_looks(event.command)
-    return Reach(may_write, tuple(dict.fromkeys(paths)), tuple(dict.fromkeys(shown)))
+    if only_looks(command):
+        return Reach(is_harmless=True)
+    effects = read_effects(command, cwd, os.environ.get("HOME"))
+    paths = dict.fromkeys(path for path, _ in list_targets(effects.writes))
+    return Reach(paths=tuple(paths), folders=tuple(effects.folders))
 
 
 def list_targets(writes: Iterable[Write]) -> list[tuple[str, bool]]:

@@ -6,7 +6,6 @@ import pytest
 
 from ensemble.guard.reach import Reach, read_reach
 from ensemble.guard.shell import only_looks
-from ensemble.sessions.signals import BEFORE_TOOL, HookEvent
 from tests.guard.test_shell_against_bash import bash, contents
 
 
@@ -88,13 +87,7 @@ def test_moving_the_branch_or_undoing_is_no_look(command):
     assert not only_looks(command)
 
 
-def test_a_call_names_what_it_writes_and_shows(folder):
-    def reach(command="", paths=()):
-        event = HookEvent(BEFORE_TOOL, "PreToolUse", "s", str(folder), {})
-        event.command, event.paths = command, paths
-        return read_reach(event)
-
-    assert reach() == Reach(False)
-    assert reach(paths=["bin/../a"]) == Reach(True, (f"{folder}/a",))
-    assert reach("sed -n 1,5p a") == Reach(False, (), (f"{folder}/a",))
-    assert reach("make; rm bin/*") == Reach(True, (f"{folder}/bin/ls",))
+def test_a_command_names_what_it_writes_and_where_it_runs(folder):
+    assert read_reach("sed -n 1,5p a", str(folder)) == Reach(is_harmless=True)
+    reach = read_reach("cd bin; rm *; git -C ../.. pull", str(folder))
+    assert reach == Reach((f"{folder}/bin/ls",), (f"{folder}/bin", str(folder.parent)))

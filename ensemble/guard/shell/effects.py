@@ -170,14 +170,25 @@ class Effects(_Record):
     """All that a command line does, each list in order of execution.
 
     `reads` are the files whose content it takes in, spelled as writes are.
+    `folders` are those in which it runs a program.
     """
 
-    __slots__ = ("invocations", "reads", "removals", "stagings", "stashes", "wipes", "writes")
+    __slots__ = (
+        "folders",
+        "invocations",
+        "reads",
+        "removals",
+        "stagings",
+        "stashes",
+        "wipes",
+        "writes",
+    )
 
     def __init__(self) -> None:
         self.writes: list[Write] = []
         self.invocations: list[Invocation] = []
         self.wipes: list[Wipe] = []
+        self.folders: dict[str, None] = {}
         self.reads: list[Write] = []
         self.stashes: list[StashUse] = []
         self.removals: list[Removal] = []

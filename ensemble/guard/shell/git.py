@@ -36,10 +36,12 @@ def read_git(words: list[Word], folder: str | None, effects: Effects) -> None:
     """Add what `git WORDS` does to `effects`."""
     outer = Arguments(words, _GLOBAL_VALUED, in_order=True)
     command = outer.operands[0].text if outer.operands else ""
-    if command not in _VALUED or outer.has("h help"):
-        return
     for word in outer.values("C") + outer.values("work-tree")[-1:]:
         folder = absolute(word.text or ".", folder)
+    if folder:
+        effects.folders[folder] = None
+    if command not in _VALUED or outer.has("h help"):
+        return
     attached = "uS" if command == "commit" else ""
     arguments = Arguments(outer.operands[1:], _VALUED[command], attached=attached)
     # To these, `-n` means something else.

@@ -109,6 +109,8 @@ class _Shell:
 
     def execute(self, call: ProgramRun, stdin: str, depth: int) -> None:
         name, words = call.name, call.words
+        if call.folder and name not in ("cd", "pushd", "popd"):
+            self.effects.folders[call.folder] = None
         if not name:
             for variable, value in call.assignments.items():
                 self.assign(variable, value)
