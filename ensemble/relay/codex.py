@@ -12,7 +12,7 @@ from ensemble.store.git import find_checkout, list_upward
 
 PROMPT_ON_STDIN = False
 HAS_BUDGET = False
-EFFORTS: tuple[str, ...] = ("none", "minimal", "low", "medium", "high", "xhigh")
+EFFORTS: tuple[str, ...] = ("none", "minimal", "low", "medium", "high", "xhigh", "max", "ultra")
 LOGIN_COMMAND = "codex login"
 
 _FEATURES_OFF = ("apps", "plugins", "browser_use", "computer_use", "multi_agent", "multi_agent_v2")

@@ -52,7 +52,7 @@ def test_a_providers_token_stays_off_the_command_line(project, handoff):
         (["--to", "claude", "--max-budget-usd", "0"], "more than zero"),
         (["--to", "claude", "--timeout", "soon"], "Not a duration"),
         (["--to", "claude", "--fix", "x"], "no recorded run"),
-        (["--to", "codex", "--effort", "max"], "no such effort"),
+        (["--to", "claude", "--effort", "ultra"], "no such effort"),
         (["--to", "claude", "--model=--chrome"], "not a model's name"),
         (["--to", "claude", "--fix", " "], "holds nothing"),
     ],

@@ -60,7 +60,7 @@ def test_codex_gets_top_level_toml(convert):
         "mcp_servers": SERVERS,
     }
     assert result["target"].endswith(".codex/agents/scout.toml")
-    assert statuses(convert(agent("effort: max"), "codex"))["effort"] == "prose"
+    assert statuses(convert(agent("effort: max"), "codex"))["effort"] == "translated"
 
 
 def test_gemini_gets_its_tool_names_and_no_placeholder(convert):

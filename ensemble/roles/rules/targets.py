@@ -38,7 +38,7 @@ def _translate_turns(draft: RoleDraft, key: str) -> None:
 
 def _translate_codex(draft: RoleDraft) -> None:
     _translate_model(draft, r"gpt-|o\d|codex-")
-    if (effort := draft.pending("effort")) in ("low", "medium", "high", "xhigh"):
+    if (effort := draft.pending("effort")) in ("low", "medium", "high", "xhigh", "max"):
         draft.translate("effort", "model_reasoning_effort", effort)
     # Codex documents both keys below, but 0.177 gives a subagent its parent's sandbox and servers.
     if draft.pending("permissionMode") == "plan":
