@@ -56,4 +56,4 @@ def check_request(request: Request) -> None:
     if request.fix is not None:
         text = check_text(request.fix, "fix", FIX_CHARS_MAX)
         if unfit := find_unfit(text) if text.strip() else "nothing":
-            raise refuse(f"The fix holds {unfit}.", 'Say only what to change: --fix "..."')
+            raise refuse(f"The fix holds {unfit}.", "Say only what to change: --fix '...'")

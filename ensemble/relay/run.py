@@ -224,7 +224,7 @@ class _Run:
         except EnsembleError as error:
             failed = "" if outcome == "done" else " --failed"
             message_id, worker = self.message["messageId"], self.message["to"]
-            end = f'ensemble done {message_id} "..."{failed} --from {worker}'
+            end = f"ensemble done {message_id} '...'{failed} --from {worker}"
             raise EnsembleError(
                 error.code,
                 f"The worker ended ({outcome}), but that could not be posted. {error.message}",
