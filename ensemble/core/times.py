@@ -48,6 +48,16 @@ def parse_duration(text: str) -> float:
     )
 
 
+def parse_since(text: str, now: float) -> str:
+    """Read a duration back from `now`, or an ISO date or time, as a timestamp."""
+    moment = parse_time(text) if "-" in text else None
+    try:
+        return format_time(now - parse_duration(text) if moment is None else moment)
+    except EnsembleError as error:
+        hint = "Give how long ago, such as 90m, 8h or 7d, or a date, such as 2026-01-31."
+        raise EnsembleError(error.code, error.message, hint=hint, value=text) from None
+
+
 def format_duration(seconds: float) -> str:
     """Round down to the largest unit: `45s`, `3m`, `2h`, `7d`."""
     unit = next((unit for unit, size in _UNITS.items() if seconds >= size), "s")

@@ -9,11 +9,12 @@ from ensemble.core.limits import SEARCH_CHARS_MAX
 from ensemble.core.mail import check_type
 from ensemble.core.names import check_name
 from ensemble.core.records import Story
+from ensemble.core.search_terms import fold_text, read_terms
 from ensemble.core.story import tell_story
 from ensemble.core.text import check_text
 from ensemble.core.times import format_time, parse_duration, parse_time
 from ensemble.store import disk
-from ensemble.store.search import fold_text, search_events
+from ensemble.store.search import SearchFilter, search_events
 from ensemble.store.snapshot import Snapshot
 from ensemble.store.transaction import Store
 from ensemble.store.views import Views
@@ -44,14 +45,13 @@ def search(
         raise EnsembleError(
             "empty_search", "There is nothing to search for.", hint="Try: ensemble search auth.py"
         )
-    return search_events(
-        store,
-        text,
-        sender=None if sender is None else check_name(sender),
-        kind=None if kind is None else check_type(kind),
-        since=None if since is None else _read_since(since, store.clock()),
-        limit=limit,
+    wanted = SearchFilter(
+        sender and check_name(sender),
+        None if kind is None else check_type(kind),
+        None if since is None else _read_since(since, store.clock()),
     )
+    whole, partial = search_events(store, read_terms(text), wanted, limit)
+    return whole + partial
 
 
 def _read_since(since: str, now: float) -> str:

@@ -4,47 +4,61 @@ from __future__ import annotations
 
 import os
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
-from unicodedata import normalize
+from typing import Any, NamedTuple, TypeAlias
 
 from sqlite_utils import Database
 
 from ensemble.core.event_types import Post
-from ensemble.core.text import make_encodable
+from ensemble.core.jsontext import format_json
+from ensemble.core.search_terms import SearchTerm, fold_text
 from ensemble.store import disk
 from ensemble.store.index import load_json
 from ensemble.store.snapshot import Snapshot
 from ensemble.store.transaction import Store
 
+Hit: TypeAlias = Post
+"""An event that was found. Each has `from` and `body`, which for a change lists its files."""
+
 SEARCH_NAME = "search.sqlite"
+SEARCH_LOCK_NAME = "search.lock"
+_LAYOUT = "2"
 _BATCH_EVENTS = 2000
 # The trigram tokenizer finds any run of three or more characters, in any script.
 _TRIGRAM = 3
+_ID_FIELDS = ("messageId", "replyTo", "about", "changeId")
 
 
-def fold_text(text: str) -> str:
-    return normalize("NFC", make_encodable(text)).casefold().replace("\0", " ")
+class SearchFilter(NamedTuple):
+    sender: str | None = None
+    kind: str | None = None
+    since: str | None = None
 
 
 def search_events(
-    store: Store, text: str, *, sender: str | None, kind: str | None, since: str | None, limit: int
-) -> list[Post]:
-    """List the last messages and notes that hold every word of `text`, in journal order."""
+    store: Store, terms: Sequence[SearchTerm], wanted: SearchFilter, limit: int
+) -> tuple[list[Hit], list[Hit]]:
+    """Give the last events that hold every term as a whole word, and those that hold them in part.
 
-    def run(database: Database) -> list[Post]:
+    Both are in journal order, and the first fill `limit` before any of the second count.
+    """
+
+    def run(database: Database) -> tuple[list[Hit], list[Hit]]:
         with closing(database.conn):
             _update(database, store)
-            return _query(database, fold_text(text).split(), sender, kind, since, limit)
+            return _rank(_iterate_rows(database, terms, wanted), terms, limit)
 
     try:
-        with store.lock(name="search.lock"):
+        with store.lock(name=SEARCH_LOCK_NAME):
             return _run_on_file(os.path.join(store.folder, SEARCH_NAME), run)
     except (OSError, sqlite3.DatabaseError):
         return run(Database(memory=True))
 
 
-def _run_on_file(path: str, run: Callable[[Database], list[Post]]) -> list[Post]:
+def _run_on_file(
+    path: str, run: Callable[[Database], tuple[list[Hit], list[Hit]]]
+) -> tuple[list[Hit], list[Hit]]:
     try:
         disk.append_file(path, b"")
         return run(Database(path))
@@ -55,64 +69,92 @@ def _run_on_file(path: str, run: Callable[[Database], list[Post]]) -> list[Post]
 
 
 def _update(database: Database, store: Store) -> None:
-    generation = store.read(lambda snapshot: snapshot.generation)
+    generation = store.read(lambda snapshot: f"{snapshot.generation}/{_LAYOUT}")
     if not database.table_names():
         _create(database, generation)
     if database.execute("SELECT generation FROM source").fetchone() != (generation,):
         raise sqlite3.DatabaseError("built from another index")
-    while True:
-        after = database.execute("SELECT coalesce(max(seq), 0) FROM entries").fetchone()[0]
-        rows = store.read(lambda snapshot: list(_read_batch(snapshot, after)))  # noqa: B023
-        database.table("entries").insert_all(rows)
-        if len(rows) < _BATCH_EVENTS:
-            return
+    after = database.execute("SELECT coalesce(max(seq), 0) FROM entries").fetchone()[0]
+    while batch := store.read(lambda snapshot: _read_batch(snapshot, after)):  # noqa: B023
+        rows = (_make_row(seq, load_json(line)) for seq, line in batch)
+        database.table("entries").insert_all(filter(None, rows))
+        after = batch[-1][0]
 
 
 def _create(database: Database, generation: str) -> None:
-    columns = {"seq": int, "ts": str, "sender": str, "type": str, "text": str, "line": str}
-    entries = database.create_table("entries", columns, pk="seq")
-    entries.enable_fts(["text"], tokenize="trigram", create_triggers=True)
+    texts = dict.fromkeys(("ts", "sender", "type", "text", "ids", "line"), str)
+    entries = database.create_table("entries", {"seq": int, **texts}, pk="seq")
+    entries.enable_fts(["text", "ids"], tokenize="trigram", create_triggers=True)
     database.table("source").insert({"generation": generation})
 
 
-def _read_batch(snapshot: Snapshot, after: int) -> Iterator[dict[str, object]]:
-    rows = snapshot.connection.execute(
-        "SELECT seq, line FROM events WHERE seq > ? AND action IN ('send', 'note') "
-        "ORDER BY seq LIMIT ?",
+def _read_batch(snapshot: Snapshot, after: int) -> list[tuple[int, str]]:
+    return snapshot.connection.execute(
+        "SELECT seq, line FROM events WHERE seq > ? "
+        "AND action IN ('send', 'hold', 'note', 'ack', 'done', 'change') ORDER BY seq LIMIT ?",
         (after, _BATCH_EVENTS),
-    )
-    for seq, line in rows:
-        event = load_json(line)
-        yield {
-            "seq": seq,
-            "ts": event["ts"],
-            "sender": event["from"].lower(),
-            "type": event.get("type") or "note",
-            "text": fold_text("\n".join([event["body"], *(event.get("refs") or ())])),
-            "line": line,
-        }
+    ).fetchall()
 
 
-def _query(
-    database: Database,
-    words: list[str],
-    sender: str | None,
-    kind: str | None,
-    since: str | None,
-    limit: int,
-) -> list[Post]:
-    phrases = ['"' + word.replace('"', '""') + '"' for word in words if len(word) >= _TRIGRAM]
+def _make_row(seq: int, event: Any) -> dict[str, object] | None:
+    action = event["action"]
+    if action == "change":
+        paths = "\n".join(one["path"] for one in event["files"])
+        event = {**event, "from": next(iter(event["agents"]), "nobody"), "body": paths}
+    body, refs = event.get("body") or "", event.get("refs") or ()
+    if body.startswith("auto-closed by ") or not (body or refs):
+        return None
+    return {
+        "seq": seq,
+        "ts": event["ts"],
+        "sender": event["from"].lower(),
+        "type": event.get("type") or action,
+        "text": "\n".join(map(fold_text, [body, *refs])),
+        "ids": " ".join(str(event.get(field) or "") for field in _ID_FIELDS).lower(),
+        "line": format_json({**event, "body": body}),
+    }
+
+
+def _iterate_rows(
+    database: Database, terms: Sequence[SearchTerm], wanted: SearchFilter
+) -> Iterator[tuple[str, str, str]]:
+    """Give the text, ids and event of each row that holds every term, the latest first."""
+    clauses = [
+        ("" if term.may_be_id else "text : ") + '"' + term.text.replace('"', '""') + '"'
+        for term in terms
+        if len(term.text) >= _TRIGRAM
+    ]
     filters = [
-        ("seq IN (SELECT rowid FROM entries_fts WHERE entries_fts MATCH ?)", " ".join(phrases)),
-        *(("instr(text, ?)", word) for word in set(words) if len(word) < _TRIGRAM),
-        ("sender = ?", sender and sender.lower()),
-        ("type = ?", kind),
-        ("ts >= ?", since),
+        ("seq IN (SELECT rowid FROM entries_fts WHERE entries_fts MATCH ?)", " AND ".join(clauses)),
+        *(("instr(text, ?)", term.text) for term in terms if len(term.text) < _TRIGRAM),
+        ("sender = ?", wanted.sender and wanted.sender.lower()),
+        ("type = ?", wanted.kind),
+        ("ts >= ?", wanted.since),
     ]
     used = [(condition, value) for condition, value in filters if value]
-    rows = database.execute(
-        f"SELECT line FROM entries WHERE {' AND '.join(condition for condition, _ in used)} "
-        "ORDER BY seq DESC LIMIT ?",
-        [*(value for _, value in used), limit or -1],
-    ).fetchall()
-    return [load_json(line) for (line,) in reversed(rows)]
+    return database.execute(
+        f"SELECT text, ids, line FROM entries WHERE {' AND '.join(one for one, _ in used)} "
+        "ORDER BY seq DESC",
+        [value for _, value in used],
+    )
+
+
+def _rank(
+    rows: Iterator[tuple[str, str, str]], terms: Sequence[SearchTerm], limit: int
+) -> tuple[list[Hit], list[Hit]]:
+    whole: list[str] = []
+    partial: list[str] = []
+    for text, ids, line in rows:
+        loose = [
+            term
+            for term in terms
+            if not (term.find_whole(text) or (term.may_be_id and term.text in ids))
+        ]
+        if not loose:
+            whole.append(line)
+            if len(whole) == limit:
+                break
+        elif not any(term.is_phrase for term in loose) and (not limit or len(partial) < limit):
+            partial.append(line)
+    del partial[limit - len(whole) if limit else len(partial) :]
+    return [*map(load_json, reversed(whole))], [*map(load_json, reversed(partial))]

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from ensemble import EnsembleError
 from ensemble.core.jsontext import format_json
+from ensemble.core.search_terms import fold_text, read_terms
 from ensemble.store.journal import Position, measure_stamp
-from ensemble.store.search import fold_text
 
 SCALE = int(os.environ.get("ENSEMBLE_FUZZ_SCALE", "1"))
 TS = "2026-01-01T00:00:00.000Z"
@@ -239,6 +239,6 @@ def test_any_search_finds_what_a_plain_scan_finds(fresh, bodies, query, since):
     ledger, words = project.open(), fold_text(query).split()
     with suppress(EnsembleError):
         ledger.search(query, since=since)
-    if words:
+    if words and not any(term.is_phrase for term in read_terms(query)):
         wanted = [body for body in bodies if all(word in fold_text(body) for word in words)]
-        assert [one["body"] for one in ledger.search(query)] == wanted
+        assert sorted(one["body"] for one in ledger.search(query)) == sorted(wanted)
