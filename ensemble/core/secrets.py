@@ -6,11 +6,13 @@ fail and be tried again, or follows an anchor that cannot occur inside that run.
 
 from __future__ import annotations
 
-import re
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
+    from re import Match
+
+    from ensemble.core.draft import Draft
+    from ensemble.core.event_types import Mention
 
 REDACTED = "[redacted]"
 TOKEN_CHARS_MIN = 8
@@ -31,32 +33,45 @@ _CODE = r"(?i)[a-z_][\w.]*[(\[].*|(?:self|this|os|process|settings|config|req|ar
 _ID_OR_PATH = r"msg_[\w-]+|[.~]{0,2}/[a-z_./-]+|[\w/-]+\.[a-z]{1,4}(?::\d+)?"
 
 
-def _is_real(match: re.Match[str]) -> bool:
+# Every `send` loads this module, and only text with a telling word pays for importing `re`.
+def _is_whole(pattern: str, text: str) -> bool:
+    import re
+
+    return bool(re.fullmatch(pattern, text))
+
+
+def _count(pattern: str, text: str) -> int:
+    import re
+
+    return len(re.findall(pattern, text))
+
+
+def _is_real(match: Match[str]) -> bool:
     """Tell a value from a placeholder such as `$TOKEN` or `<password>`."""
-    return not re.fullmatch(_PLACEHOLDER, _value(match))
+    return not _is_whole(_PLACEHOLDER, _value(match))
 
 
-def _value(match: re.Match[str]) -> str:
+def _value(match: Match[str]) -> str:
     return match[match.lastgroup or 0][:_JUDGED_CHARS_MAX].rstrip(".)") or "."
 
 
-def _is_random(match: re.Match[str]) -> bool:
+def _is_random(match: Match[str]) -> bool:
     """Tell a generated string from a word, a number or a name in kebab-case."""
     value = _value(match)
-    if len(value) < TOKEN_CHARS_MIN or not re.search(r"[A-Za-z]", value):
+    if len(value) < TOKEN_CHARS_MIN or not _count(r"[A-Za-z]", value):
         return False
-    return bool(re.search(r"\d", value)) or len(re.findall(r"[a-z][A-Z]", value)) > 3
+    return _count(r"\d", value) > 0 or _count(r"[a-z][A-Z]", value) > 3
 
 
-def _is_key(match: re.Match[str]) -> bool:
+def _is_key(match: Match[str]) -> bool:
     return _is_random(match) or "-" not in _value(match)[8:]
 
 
-def _is_literal(match: re.Match[str]) -> bool:
-    return _is_real(match) and not (match["bare"] and re.fullmatch(_CODE, _value(match)))
+def _is_literal(match: Match[str]) -> bool:
+    return _is_real(match) and not (match["bare"] and _is_whole(_CODE, _value(match)))
 
 
-def _is_password(match: re.Match[str]) -> bool:
+def _is_password(match: Match[str]) -> bool:
     if not _is_literal(match):
         return False
     if not match["bare"] or match["sign"] == "=":
@@ -66,22 +81,22 @@ def _is_password(match: re.Match[str]) -> bool:
     return not _value(match).isalpha() or (ends_line and not match["bare"].endswith("."))
 
 
-def _is_token(match: re.Match[str]) -> bool:
+def _is_token(match: Match[str]) -> bool:
     value = _value(match)
-    if not _is_literal(match) or re.fullmatch(_ID_OR_PATH, value):
+    if not _is_literal(match) or _is_whole(_ID_OR_PATH, value):
         return False
     is_setting = match["sign"] == "=" or not match["bare"]
     is_long = len(value) >= TOKEN_CHARS_MIN and not value.isdigit() and " " not in value
     return _is_random(match) or (is_setting and is_long)
 
 
-def _is_spoken_password(match: re.Match[str]) -> bool:
+def _is_spoken_password(match: Match[str]) -> bool:
     return _is_literal(match) and (not match["bare"] or _is_random(match))
 
 
 # Kind, lower-case words of which one must occur, pattern, and a check of the match. The words
 # spare ordinary text the cost of compiling. The last group, if any, is the part to hide.
-_RULES: tuple[tuple[str, str, str, Callable[[re.Match[str]], bool] | None], ...] = (
+_RULES: tuple[tuple[str, str, str, Callable[[Match[str]], bool] | None], ...] = (
     (
         "private key",
         "private",
@@ -169,7 +184,11 @@ _WORDS = {word for _, words, _, _ in _RULES for word in words.split()}
 def _scan(text: str) -> Iterator[tuple[str, tuple[int, int]]]:
     lowered = text.lower()
     present = set(filter(lowered.__contains__, _WORDS))
-    for kind, words, pattern, check in _RULES if present else ():
+    if not present:
+        return
+    import re
+
+    for kind, words, pattern, check in _RULES:
         if not present.isdisjoint(words.split()):
             for match in re.finditer(pattern, text, re.ASCII):
                 if check is None or check(match):
@@ -181,6 +200,23 @@ def find_secret(text: str) -> str | None:
     return next((kind for kind, _ in _scan(text)), None)
 
 
+def list_secret_spans(text: str) -> list[tuple[int, int]]:
+    return sorted(span for _, span in _scan(text))
+
+
+def remark_on_secret(draft: Draft, event: Mention) -> None:
+    """Tell the sender that the text of `event` holds a secret, and how to take it out again."""
+    refs = event.get("refs")
+    kind = find_secret(
+        "\n".join([event.get("body") or "", *(refs if isinstance(refs, list) else ())])
+    )
+    if kind:
+        draft.remarks.append(
+            f"That text seems to hold a secret ({kind}), which every agent can now read. "
+            f"Remove it with: ensemble redact {event.get('messageId') or event['ts']}"
+        )
+
+
 def redact(text: str) -> str:
     """Replace each secret with `[redacted]`, and leave the rest as it is.
 
@@ -188,7 +224,7 @@ def redact(text: str) -> str:
     """
     parts: list[str] = []
     done = 0
-    for start, end in sorted(span for _, span in _scan(text)):
+    for start, end in list_secret_spans(text):
         if start >= done:
             parts += (text[done:start], REDACTED)
         done = max(done, end)

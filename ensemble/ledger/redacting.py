@@ -1,0 +1,76 @@
+"""Removing a secret from a message or a note, and from every copy of it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ensemble.core.errors import EnsembleError
+from ensemble.core.event_types import Mention
+from ensemble.core.limits import BODY_BYTES_MAX
+from ensemble.core.lookup import require_message
+from ensemble.core.redaction import RedactEvent, Redaction
+from ensemble.core.text import check_text
+from ensemble.core.times import parse_time
+from ensemble.store.project import Project
+from ensemble.store.redacting import rewrite
+from ensemble.store.snapshot import Snapshot, StoreDraft
+
+
+def redact(project: Project, agent: str, typed_id: str, text: str | None) -> RedactEvent:
+    """`typed_id` is a message's id or, since a note has none, a note's time."""
+    wanted = None if text is None else check_text(text, "text", BODY_BYTES_MAX).strip()
+    if wanted == "":
+        raise EnsembleError(
+            "empty_body",
+            "The text to remove is empty.",
+            hint="Give the exact text, or none at all to remove the recognised secrets.",
+        )
+
+    def decide(draft: StoreDraft) -> tuple[Redaction, RedactEvent]:
+        subject, events = _find_events(draft.state, typed_id)
+        redaction = Redaction((one for event in events for one in _list_texts(event)), wanted)
+        if not redaction.count:
+            raise EnsembleError(
+                "nothing_to_redact",
+                f"{subject} holds no recognised secret."
+                if text is None
+                else f"{subject} does not hold that text.",
+                hint=f"Give the exact text, in its letter case: ensemble redact {subject} 'TEXT'",
+                value=subject,
+            )
+        event: RedactEvent = {
+            "ts": draft.ts,
+            "action": "redact",
+            "agent": draft.spell(agent),
+            "subject": subject,
+            "count": redaction.count,
+        }
+        return redaction, event
+
+    return rewrite(project.store, decide)
+
+
+def _find_events(snapshot: Snapshot, typed_id: str) -> tuple[str, list[Mention]]:
+    """Give what the id names in full, and the events that hold its words."""
+    if ":" in typed_id and parse_time(typed_id):
+        notes: list[Mention] = [one for one in snapshot.iterate_notes() if one["ts"] == typed_id]
+        if not notes:
+            raise EnsembleError(
+                "unknown_message",
+                f"No note has the time {typed_id}.",
+                hint="Copy the whole time from: ensemble board",
+                value=typed_id,
+            )
+        return typed_id, notes
+    message_id = require_message(snapshot, typed_id)["messageId"]
+    send = snapshot.find_send(message_id)
+    said: list[Mention] = [
+        one for one in snapshot.iterate_mentions(message_id) if one["action"] != "send"
+    ]
+    return message_id, said + ([send] if send else [])
+
+
+def _list_texts(event: Mention) -> Iterator[str]:
+    yield event.get("body") or ""
+    refs = event.get("refs")
+    yield from refs if isinstance(refs, list) else ()
