@@ -14,7 +14,7 @@ from ensemble.core.areas import EVERY_CHECKOUT, OUTSIDE
 from ensemble.core.errors import EnsembleError
 from ensemble.core.jsontext import format_json
 from ensemble.sessions.processes import find_program
-from ensemble.store.discovery import LEDGER_NAME, map_to_main_checkout, search_root
+from ensemble.store.discovery import LEDGER_NAME, place_project, search_root
 from ensemble.store.git import find_checkout
 from ensemble.store.project import choose_start
 from ensemble.store.workspace import Workspace
@@ -97,5 +97,5 @@ def find_site(named_root: str | None, *, for_user: bool, is_removing: bool) -> S
         raise EnsembleError("no_ledger", f"{start} is not a folder.", hint="Correct --root.")
     checkout = find_checkout(start)
     top = checkout.top if checkout else start
-    root = search_root(start) or map_to_main_checkout(top) or top
+    root = search_root(start) or place_project(top)
     return Site(root, start, os.environ, for_user, is_removing)

@@ -10,41 +10,74 @@ from ensemble.store import git
 LEDGER_NAME = ".pi-ensemble"
 
 
-def map_to_main_checkout(folder: str) -> str | None:
-    """Give the main checkout's counterpart of a folder in a linked worktree."""
-    checkout = git.find_checkout(folder)
-    if checkout and checkout.linked_name and checkout.main_top and os.path.isdir(checkout.common):
-        return checkout.main_top + folder[len(checkout.top) :]
-    return None
-
-
-def _has_ledger(folder: str) -> bool:
+def has_ledger(folder: str) -> bool:
     return os.path.isdir(os.path.join(folder, LEDGER_NAME))
 
 
+def list_homes(checkout: git.Checkout) -> list[str]:
+    """List where a repository's ledger belongs, the best place first."""
+    main = checkout.main_top
+    if main and checkout.common == os.path.join(main, ".git"):
+        return [main]
+    homes = [*filter(None, [main]), checkout.stand_in_top]
+    # Each worktree of a superproject has its own clone of a submodule, with its own git folder.
+    outer = git.find_outer(git.Checkout(main, checkout.common, checkout.common)) if main else None
+    if main and outer and checkout.common.startswith(os.path.join(outer.admin, "modules", "")):
+        twins = [home + main[len(outer.top) :] for home in list_homes(outer)]
+        homes = [*(one for one in twins if git.read_checkout(one) or has_ledger(one)), *homes]
+    return list(dict.fromkeys(homes))
+
+
+def list_copies(checkout: git.Checkout, inner: str) -> list[str]:
+    """List a project's folder in each checkout that has a ledger there. The first is in use.
+
+    Among worktrees the oldest wins, so that a new one with a tracked copy changes nothing.
+    """
+    linked = git.list_linked_tops(checkout.common)
+    names = sorted(linked, key=lambda name: git.read_creation_time(checkout.common, name))
+    bare = [] if inner else [checkout.common]
+    tops = [*list_homes(checkout), *bare, *(linked[name] for name in names), checkout.top]
+    return [top + inner for top in dict.fromkeys(tops) if has_ledger(top + inner)]
+
+
 def search_root(start: str) -> str | None:
-    """Find the nearest ledger upward. A linked worktree without its own uses the main one's."""
-    start = os.path.realpath(start)
-    for folder in git.list_upward(start):
-        if _has_ledger(folder):
-            return _prefer_main(folder)
-        checkout = git.read_checkout(folder)
-        if checkout and checkout.linked_name and checkout.main_top:
-            counterpart = checkout.main_top + start[len(folder) :]
-            found = next(filter(_has_ledger, git.list_upward(counterpart)), None)
-            if found:
-                return found
-    return None
+    """Find the nearest ledger upward. All checkouts of a repository find the same one."""
+    return _search(os.path.realpath(start), set())
 
 
-def _prefer_main(folder: str) -> str:
-    """A worktree whose ledger is a link to the main checkout's is that same project."""
-    ledger = os.path.join(folder, LEDGER_NAME)
-    if os.path.islink(ledger):
-        main = map_to_main_checkout(folder)
-        if main and os.path.realpath(os.path.join(main, LEDGER_NAME)) == os.path.realpath(ledger):
-            return main
-    return folder
+def _search(start: str, tried: set[str]) -> str | None:
+    tried.add(start)
+    folders, checkout = git.list_upward(start), git.find_repository(start)
+    while checkout:
+        inners = [one[len(checkout.top) :] for one in folders if len(one) >= len(checkout.top)]
+        if found := _search_repository(checkout, inners):
+            checkout.note_main_top()
+            return found
+        # The main checkout may lie in a project, as a submodule does.
+        main = checkout.main_top
+        if main and main + inners[0] not in tried and (found := _search(main + inners[0], tried)):
+            return found
+        checkout = git.find_outer(checkout)
+    return next(filter(has_ledger, folders), None)
+
+
+def _search_repository(checkout: git.Checkout, inners: list[str]) -> str | None:
+    homes = list_homes(checkout)
+    for inner in inners:
+        if found := next((home + inner for home in homes if has_ledger(home + inner)), None):
+            return found
+        if checkout.top not in homes and has_ledger(checkout.top + inner):
+            return list_copies(checkout, inner)[0]
+    return next((copy for inner in inners for copy in list_copies(checkout, inner)), None)
+
+
+def place_project(folder: str) -> str:
+    """Give the root whose ledger is, or would be, that of a project at exactly `folder`."""
+    checkout = git.find_repository(folder)
+    if checkout is None:
+        return folder
+    inner = folder[len(checkout.top) :]
+    return next(iter(list_copies(checkout, inner)), list_homes(checkout)[0] + inner)
 
 
 def find_root(start: str) -> str:

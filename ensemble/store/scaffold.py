@@ -10,7 +10,7 @@ from ensemble.core.limits import LOCK_WAIT_SECONDS
 from ensemble.core.settings import PROTOCOL_VERSION
 from ensemble.store import disk, git
 from ensemble.store.config import CONFIG_NAME
-from ensemble.store.discovery import LEDGER_NAME, map_to_main_checkout, search_root
+from ensemble.store.discovery import LEDGER_NAME, has_ledger, place_project, search_root
 from ensemble.store.journal import JOURNAL_NAME
 from ensemble.store.lock import Lock
 from ensemble.store.transaction import LOCK_NAME
@@ -22,10 +22,8 @@ def choose_root(start: str, on_remark: Callable[[str], None] | None) -> str:
     start = os.path.realpath(start)
     if os.path.basename(start) == LEDGER_NAME:
         start = os.path.dirname(start)
-    if os.path.isdir(os.path.join(start, LEDGER_NAME)):
-        return start
-    root, outer = map_to_main_checkout(start) or start, search_root(start)
-    if outer and outer != root and not git.read_checkout(root) and on_remark:
+    root, outer = place_project(start), search_root(start)
+    if outer and not has_ledger(root) and not git.read_checkout(start) and on_remark:
         on_remark(f"There is already a ledger in {outer}. Agents here will not see it.")
     return root
 

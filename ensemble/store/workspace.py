@@ -12,6 +12,10 @@ from ensemble.core.text import check_text, shorten
 from ensemble.store import git
 from ensemble.store.discovery import LEDGER_NAME
 
+# A worktree of a submodule holds one folder of the project. Its checkout is named by git's name
+# for it and that folder's parts, joined by a character that git keeps out of its names.
+_PART = ":"
+
 
 class Workspace:
     """`root` holds the ledger; relative paths start at `cwd`, or at `root` from outside it."""
@@ -25,9 +29,12 @@ class Workspace:
         self._ignores_case: bool | None = None
 
     @property
-    def _home(self) -> git.Checkout | None:
-        """The root's checkout. A long-lived ledger may see `git init` run after it was opened."""
-        self._found_home = self._found_home or git.find_checkout(self.root)
+    def home(self) -> git.Checkout | None:
+        """The root's checkout, which for a bare repository is no work tree.
+
+        A long-lived ledger may see `git init` run after it was opened.
+        """
+        self._found_home = self._found_home or git.find_repository(self.root)
         return self._found_home
 
     def find_cwd(self) -> str:
@@ -55,20 +62,30 @@ class Workspace:
                 hint="Name a file, a folder or a pattern such as 'src/**/*.py'.",
                 value=spelled,
             )
-        text = spelled.replace("\\", "/")
-        if text.startswith("~/"):
-            text = os.path.expanduser(text)
+        text = os.path.expanduser("~") + spelled[1:] if spelled[:2] in ("~/", "~\\") else spelled
+        text = self._turn_backslashes(text) if "\\" in text else text
         real = self._find_real(text, one_file)
         checkout, path = self.split_path(real)
+        is_whole = not path or (_PART in checkout and real == self.list_folders(checkout)[0])
+        if checkout != OUTSIDE:
+            # A name with a backslash must mean the same before and after its file exists.
+            path = path.replace("\\", "/")
         is_folder = os.path.isdir(real) or text.endswith("/")
         has_extension = bool(os.path.splitext(real)[1])
         return Area(
             check_text(path, "path", 2 * PATH_CHARS_MAX),
-            checkout if here or not path or checkout == OUTSIDE else EVERY_CHECKOUT,
+            checkout if here or is_whole or checkout == OUTSIDE else EVERY_CHECKOUT,
             tree=not one_file and (is_folder or not (has_extension or os.path.exists(real))),
             literal=one_file,
             ignore_case=self.ignores_case,
         )
+
+    def _turn_backslashes(self, text: str) -> str:
+        """A backslash separates folders, as on Windows, unless it is in the name of one."""
+        cwd = self.find_cwd()
+        ends = (at for at in range(len(text), 0, -1) if text[at : at + 1] in ("", "/", "\\"))
+        kept = next((at for at in ends if os.path.lexists(os.path.join(cwd, text[:at]))), 0)
+        return text[:kept] + text[kept:].replace("\\", "/")
 
     def _find_real(self, text: str, literal: bool) -> str:
         parts = text.split("/")
@@ -85,18 +102,12 @@ class Workspace:
 
     def split_path(self, real: str) -> tuple[str, str]:
         """Give the checkout that holds a real absolute path, and the path within the project."""
-        home = self._home
-        if home and os.path.isdir(os.path.join(home.common, "worktrees")):
-            for found in filter(None, map(git.read_checkout, git.list_upward(real))):
-                if found.top == home.top:
-                    break
-                if self._is_sibling(found, home):
-                    name = found.linked_name or os.path.basename(found.top)
-                    folder = found.top + self.root[len(home.top) :]
-                    self._find_linked()[name] = found.top
-                    inner = self._strip(real, folder)
-                    if inner is not None:
-                        return name, inner
+        home = self.home
+        for folder in git.list_upward(real):
+            if folder == (home.top if home else self.root):
+                break
+            if (found := git.read_checkout(folder)) and (placed := self._place(real, found)):
+                return placed
         inner = self._strip(real, self.root)
         if inner is None and os.path.islink(self.ledger):
             owner, name = os.path.split(os.path.realpath(self.ledger))
@@ -105,11 +116,46 @@ class Workspace:
             return OUTSIDE, real.replace(os.sep, "/")
         return MAIN_CHECKOUT, inner
 
+    def _place(self, real: str, found: git.Checkout) -> tuple[str, str] | None:
+        """Place a path that lies in another checkout than the root's, if that is the project's."""
+        main = found.main_top if found.linked_name else None
+        if main and not git.read_checkout(main) and self._strip(self.root, main) is not None:
+            # A main checkout with no `.git` is known only from its repository's side.
+            self._found_home = git.Checkout(main, found.common, found.common)
+        for home in self._list_homes():
+            if found.top == home.top:
+                return None
+            if self._is_sibling(found, home):
+                name = found.linked_name or os.path.basename(found.top)
+                folder = found.top + self.root[len(home.top) :]
+                inner = self._strip(real, folder)
+                if inner is None:
+                    return None
+                self._find_linked()[name] = folder
+                return name, inner
+        # In a plain folder of clones and their worktrees, each of those is a folder like any other.
+        is_listed = self.home is None and self._strip(real, self.root) is not None
+        if main is None or is_listed or self._strip(main, found.top) is not None:
+            return None
+        checkout, part = self.split_path(main)
+        if checkout == OUTSIDE or not part:
+            return None
+        name = _PART.join([found.linked_name or "", *part.split("/")])
+        return name, part + real[len(found.top) :].replace(os.sep, "/")
+
+    def _list_homes(self) -> list[git.Checkout]:
+        """List the root's checkout, then its superprojects."""
+        homes, home = [], self.home
+        while home:
+            homes.append(home)
+            home = git.find_outer(home)
+        return homes
+
     def _is_sibling(self, found: git.Checkout, home: git.Checkout) -> bool:
-        if os.path.isdir(found.common):
+        if os.path.isdir(found.common) and os.path.isdir(home.common):
             return os.path.samefile(found.common, home.common)
         # After a move git's pointers are stale, but the worktree is still listed by name.
-        return found.linked_name in self._find_linked()
+        return found.linked_name in git.list_linked_tops(home.common)
 
     def _strip(self, path: str, folder: str) -> str | None:
         stem = folder.rstrip(os.sep)
@@ -118,34 +164,46 @@ class Workspace:
         return rest[1:].replace(os.sep, "/") if is_same and rest[:1] in ("", os.sep) else None
 
     def _find_linked(self) -> dict[str, str]:
+        """Map the name of each other checkout to the project's folder in it."""
         if self._linked is None:
-            self._linked = git.list_linked_tops(self._home.common) if self._home else {}
+            self._linked = {}
+            for depth, home in enumerate(self._list_homes()):
+                tops = git.list_linked_tops(home.common)
+                if main := home.main_top:
+                    tops.setdefault(os.path.basename(main), main)
+                for name, top in tops.items():
+                    folder = top + self.root[len(home.top) :]
+                    if top != home.top and (not depth or git.read_checkout(folder)):
+                        self._linked.setdefault(name, folder)
         return self._linked
 
     def list_folders(self, checkout: str) -> list[str]:
-        if checkout == MAIN_CHECKOUT or not self._home:
+        if checkout == MAIN_CHECKOUT:
             return [self.root]
-        inner = self.root[len(self._home.top) :]
+        name, *parts = checkout.split(_PART)
+        if parts and (submodule := git.read_checkout(os.path.join(self.root, *parts))):
+            return [git.list_linked_tops(submodule.common).get(name, submodule.top)]
+        if self.home is None:
+            return [self.root]
         if checkout not in (self._linked or ()):
             self._linked = None
         linked = self._find_linked()
         if checkout == EVERY_CHECKOUT:
-            return [self.root, *(top + inner for top in linked.values())]
-        gone = os.path.join(self._home.common, "worktrees", checkout)
-        return [linked.get(checkout, gone) + inner]
+            return [self.root, *linked.values()]
+        gone = os.path.join(self.home.common, "worktrees", checkout)
+        return [linked.get(checkout, gone + self.root[len(self.home.top) :])]
 
     def locate(self, area: Area) -> str:
         if area.checkout in (RESOURCE, OUTSIDE):
             return area.label
         folder = self.list_folders(area.checkout or MAIN_CHECKOUT)[0]
-        return os.path.join(folder, area.path) if area.path else folder
+        path = area.path.split("/", area.checkout.count(_PART))[area.checkout.count(_PART) :]
+        return os.path.join(folder, *path) if any(path) else folder
 
     def find_place(self) -> tuple[str, str] | None:
-        if self._home is None:
-            return None
         name = self.split_path(self.find_cwd())[0]
         if name == MAIN_CHECKOUT:
-            return name, self._home.read_branch()
+            return (name, self.home.read_branch()) if self.home else None
         checkout = git.find_checkout(self.list_folders(name)[0])
         return name, checkout.read_branch() if checkout else ""
 

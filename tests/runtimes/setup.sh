@@ -1,5 +1,6 @@
 #!/bin/sh
-# Install the real runtimes that tests/runtimes drives. Running it again changes nothing.
+# Install the real runtimes, a recent git and the hook managers that tests/runtimes drives.
+# Running it again changes nothing.
 set -eu
 
 dir=${ENSEMBLE_RUNTIMES_DIR:-$(cd "$(dirname "$0")/../.." && pwd)/.cache/runtimes}
@@ -10,6 +11,10 @@ packages="
 @google/gemini-cli@0.72.0
 @opencode/cli@2.2.5
 "
+hook_managers="husky@9.1.7 lefthook@2.3.3"
+pre_commit_version=4.7.0
+# Recent enough for reftable, relative worktree paths and configured hooks.
+git_version=2.56.0
 
 has() { command -v "$1" >/dev/null 2>&1; }
 fail() { echo "setup.sh: $*" >&2; exit 1; }
@@ -21,8 +26,17 @@ node_is_recent() {
         process.exit(major > 22 || (major === 22 && minor >= 19) ? 0 : 1)'
 }
 
-installed_version() {
-    node -p 'require(process.argv[1]).version' "$dir/node_modules/$1/package.json" 2>/dev/null
+install_packages() {
+    prefix=$1
+    shift
+    for package in "$@"; do
+        manifest=$prefix/node_modules/${package%@*}/package.json
+        found=$(node -p 'require(process.argv[1]).version' "$manifest" 2>/dev/null) || found=
+        if [ "$found" != "${package##*@}" ]; then
+            npm install --prefix "$prefix" --save-exact --no-audit --no-fund "$@"
+            return
+        fi
+    done
 }
 
 mkdir -p "$dir"
@@ -48,12 +62,23 @@ if ! node_is_recent; then
     hash -r
 fi
 
-for package in $packages; do
-    if [ "$(installed_version "${package%@*}")" != "${package##*@}" ]; then
-        # shellcheck disable=SC2086
-        npm install --prefix "$dir" --save-exact --no-audit --no-fund $packages
-        break
-    fi
-done
+# shellcheck disable=SC2086
+install_packages "$dir" $packages
+
+# These have folders of their own, so that only the tests that ask for them find them on PATH.
+mkdir -p "$dir/managers"
+# lefthook's own install script would put hooks into the repository around this folder.
+# shellcheck disable=SC2086
+(export npm_config_ignore_scripts=true && install_packages "$dir/managers" $hook_managers)
+
+if [ "$("$dir/pre-commit/bin/pre-commit" --version 2>/dev/null)" != "pre-commit $pre_commit_version" ]; then
+    python3 -m venv --clear "$dir/pre-commit"
+    "$dir/pre-commit/bin/python" -m pip install -q "pre-commit==$pre_commit_version"
+fi
+
+if [ "$("$dir/git/bin/git" --version 2>/dev/null)" != "git version $git_version" ]; then
+    has micromamba || fail "put micromamba on PATH, or install git $git_version in $dir/git"
+    micromamba create -q -y -p "$dir/git" -c conda-forge "git=$git_version"
+fi
 
 echo "Runtimes are ready in $dir"
