@@ -6,9 +6,10 @@ from ensemble.core.errors import EnsembleError
 from ensemble.core.frozen import replace
 from ensemble.core.messages import should_wake
 from ensemble.core.times import format_time
-from ensemble.hooks.memo import MailMemo, count_wake, has_wakes_left
+from ensemble.hooks import wakes
+from ensemble.hooks.memo import MailMemo
 from ensemble.sessions.exchange import list_readers
-from ensemble.sessions.session import IDLE
+from ensemble.sessions.session import FAILED, IDLE, WORKING
 from ensemble.sessions.signals import CONTEXT, CONTINUE, WAKE
 
 TYPE_CHECKING = False
@@ -42,7 +43,8 @@ def hold_stop(exchange: Exchange) -> None:
     reminder = "" if exchange.has_members else _compose_reminder(exchange, readers)
     if reminder:
         exchange.remarks.append(reminder)
-    if has_wakes_left(exchange.session) and _list_unread(exchange.project, readers, 1):
+    project, session = exchange.project, exchange.session
+    if _list_unread(project, readers, 1) and wakes.may_wake(project, session, readers):
         _hand_over(exchange, readers, CONTINUE, lambda message: message["type"] != "ack")
     if reminder and not exchange.is_answered:
         exchange.say(CONTINUE, "")
@@ -56,12 +58,13 @@ def wake_with_mail(exchange: Exchange) -> None:
 def find_waking_mail(project: Project, session: Session) -> Message | None:
     """Find the newest mail for which `session` is to be woken now."""
     is_quiet = session.seen_at < format_time(project.store.clock() - QUIET_SECONDS)
-    if not (project.config.wake and (session.state == IDLE or is_quiet)):
+    is_idle = session.state in (IDLE, FAILED) or (session.state == WORKING and is_quiet)
+    if not (project.config.wake and is_idle) or session.is_headless or session.is_handing_over:
         return None
-    if session.is_headless or session.is_handing_over or not has_wakes_left(session):
-        return None
-    unread = _list_unread(project, list_readers(project, session), _UNREAD_CONSIDERED_MAX)
-    return next(filter(should_wake, reversed(unread)), None)
+    readers = list_readers(project, session)
+    unread = _list_unread(project, readers, _UNREAD_CONSIDERED_MAX)
+    mail = next(filter(should_wake, reversed(unread)), None)
+    return mail if mail and wakes.may_wake(project, session, readers) else None
 
 
 def _list_unread(project: Project, readers: Sequence[str], limit: int) -> list[Message]:
@@ -85,8 +88,10 @@ def _hand_over(
 
     most = exchange.traits.context_chars_max - _HEADING_CHARS
     room = most - sum(len(remark) + 2 for remark in exchange.remarks)
+    shown: list[Message] = []
 
     def select(snapshot: Snapshot) -> tuple[str, dict[str, list[str]]]:
+        nonlocal shown
         unread = list_unread(snapshot, readers, _UNREAD_CONSIDERED_MAX)
         text, shown = fit_mail(unread, room, most) if any(map(is_worth_it, unread)) else ("", [])
         if not shown:
@@ -100,8 +105,10 @@ def _hand_over(
 
     def deliver(text: str) -> None:
         if text:
-            if kind != CONTEXT:
-                exchange.update(count_wake)
+            if any(map(wakes.is_from_person, shown)):
+                exchange.mark(lambda session, _: wakes.reset_wakes(session))
+            elif kind != CONTEXT:
+                exchange.mark(wakes.count_wake)
             exchange.say(kind, text)
 
     try:
@@ -132,8 +139,10 @@ def _compose_reminder(exchange: Exchange, readers: Sequence[str]) -> str:
     ids = [*reminded, *(message["messageId"] for message in owed)]
     kept = tuple(ids[-_REMINDED_MAX * len(readers) :])
     exchange.revise(MailMemo, lambda memo: replace(memo, reminded=kept))
+    if exchange.is_unsaved:
+        return ""
     lines = [
-        f'  ensemble send {one["from"]} "..." --type result --reply-to {one["messageId"]}'
+        f"  ensemble send {one['from']} '...' --type result --reply-to {one['messageId']}"
         for one in owed[:_REMINDERS_SHOWN_MAX]
     ]
     return "\n".join(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from ensemble.core.frozen import replace
 from ensemble.sessions.session import WAKES_MAX as WAKES_MAX
 from ensemble.sessions.session import Memo, Session
 
@@ -12,12 +11,6 @@ class MailMemo(Memo):
     briefed: bool = False
     # The handoffs for which it has been asked for a result.
     reminded: tuple[str, ...] = ()
-
-
-def count_wake(session: Session) -> Session:
-    return replace(
-        session, wakes=session.wakes + 1, wakes_since=session.wakes_since or session.seen_at
-    )
 
 
 def has_wakes_left(session: Session) -> bool:

@@ -46,6 +46,8 @@ EVENTS = {
     "Interrupt": signals.INTERRUPT,
     "StopFailure": signals.FAILURE,
     "PermissionRequest": signals.ASKING,
+    # A subagent that is refused a call may send nothing else.
+    "SubagentStop": signals.ANSWERED,
     "CwdChanged": signals.FOLDER_CHANGED,
     "FileChanged": signals.JOURNAL_CHANGED,
     "SessionEnd": signals.END,
@@ -101,6 +103,7 @@ def read_event(payload: JsonObject, environ: Mapping[str, str]) -> HookEvent | N
         is_failed=event.name == "PostToolUseFailure",
         is_aborted=event.kind == signals.INTERRUPT,
         source=event.call_id or read_text(payload, "prompt_id"),
+        has_jobs=bool(running),
         has_teammates="teammate" in running,
         has_members=bool(running & {"teammate", "subagent", "workflow"}),
     )

@@ -140,7 +140,6 @@ def plan_install(site: Site) -> Plan:
         )
     else:
         _open_sandbox(plan, site, os.path.join(home, "config.toml"))
-        plan.steps.append("In each git worktree, run `ensemble install codex` once more.")
     return plan
 
 

@@ -72,7 +72,9 @@ def find_origin(event: HookEvent, environ: Mapping[str, str]) -> Origin:
     from ensemble.sessions.processes import find_caller, read_arguments
 
     pid = find_caller()
-    is_headless = bool(pid and {"-p", "--print"} & {*read_arguments(pid)})
+    arguments = read_arguments(pid) if pid else []
+    is_cursor = any("cursor" in word.lower() for word in arguments)
+    is_headless = is_cursor and bool({"-p", "--print"} & {*arguments})
     return Origin(pid, is_headless=is_headless, is_shared=True, is_endless=True)
 
 

@@ -127,6 +127,6 @@ def plan_install(site: Site) -> Plan:
     if not site.for_user:
         plan.steps.append(
             "Gemini CLI reads project settings only in the folder where it starts. To start it in "
-            "subfolders and worktrees too, run: ensemble install gemini --user"
+            "subfolders too, run: ensemble install gemini --user"
         )
     return plan

@@ -119,8 +119,8 @@ async function setup(ctx) {
       if (type === "session.execution.started") session.isIdle = false;
       else if (type === "session.compaction.ended") await tell(session, await hook(session, "start"));
       else if (type === "session.text.ended") session.words = data.text;
-      else if (type === "permission.asked") await hook(session, "asked", { detail: describe(data) });
-      else if (type === "permission.replied") await hook(session, "replied");
+      else if (type === "permission.asked") await hook(session, "asked", { tool_use_id: data.id, detail: describe(data) });
+      else if (type === "permission.replied") await hook(session, "replied", { tool_use_id: data.requestID });
       else if (type === "session.deleted") await close(session);
       else if (Object.hasOwn(TURN_ENDS, type)) await finishTurn(session, TURN_ENDS[type], data);
     }

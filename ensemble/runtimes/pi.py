@@ -133,7 +133,7 @@ def plan_install(site: Site) -> Plan:
         plan.steps += [
             "Start Pi anew and trust the project (/trust; headless: --approve).",
             "Pi reads project extensions only in the folder where it starts. To start it in "
-            "subfolders and other worktrees too, run: ensemble install pi --user",
+            "subfolders too, run: ensemble install pi --user",
         ]
     return plan
 

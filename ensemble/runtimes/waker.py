@@ -10,7 +10,7 @@ import os
 
 from ensemble.core.errors import EnsembleError
 from ensemble.hooks.mail import find_waking_mail
-from ensemble.hooks.memo import count_wake
+from ensemble.hooks.wakes import count_wake
 from ensemble.sessions import files
 from ensemble.sessions.exchange import update_session
 from ensemble.sessions.hook_log import log_failure
@@ -82,7 +82,11 @@ def _watch(root: str, session_id: str, nudge: Callable[[Session], None] | None) 
             # One nudge serves a burst: the next is due only once the session has stirred.
             if nudge and mail and nudged != session.seen_at:
                 nudged = session.seen_at
-                nudge(update_session(project, session, count_wake))
+                nudge(_count_nudge(project, session))
             watcher.sleep(CHECK_SECONDS)
     if os.path.isdir(folder):
         share_live_names(project)
+
+
+def _count_nudge(project: Project, session: Session) -> Session:
+    return update_session(project, session, lambda one: count_wake(one, project.stamp_now()))

@@ -1,1 +1,8 @@
 """Who is running: names, liveness, state, stand-ins and processes."""
+
+import os
+
+
+def locate_names(ledger: str) -> str:
+    """Give the folder that says which session has which name. Unlike `presence/`, it must last."""
+    return os.path.join(ledger, "names")

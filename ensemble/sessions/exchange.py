@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+from ensemble.core.errors import EnsembleError
 from ensemble.core.frozen import replace
 from ensemble.core.times import format_time
-from ensemble.sessions import files
-from ensemble.sessions.signals import ASK, CONTEXT, DENY, Answer
+from ensemble.sessions import files, hook_log
+from ensemble.sessions.signals import ASK, BEFORE_TOOL, CONTEXT, DENY, Answer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from ensemble.sessions.session import M, Session, State
+    from ensemble.sessions.session import M, Session
     from ensemble.sessions.signals import HookEvent, Traits
     from ensemble.store.project import Project
 
@@ -36,6 +37,10 @@ class Exchange:
         self.session = session
         self.remarks: list[str] = []
         self.is_answered = False
+        # The kind of the answer, once it is given.
+        self.verdict = ""
+        # Its record could not be written, so changes last only as long as this event.
+        self.is_unsaved = False
         self._emit = emit
 
     @property
@@ -52,13 +57,17 @@ class Exchange:
     def has_members(self) -> bool:
         return self.event.has_members or bool(self.session.members)
 
+    def list_readers(self) -> list[str]:
+        """Before a tool call no database is asked: a denial must not wait for one."""
+        return list_readers(self.project, self.session, is_local=self.event.kind == BEFORE_TOOL)
+
     def say(self, kind: str, text: str, watch: str = "") -> None:
         """Write the answer out now, so that mail is marked as read only after it."""
         assert not self.is_answered
         if kind == ASK and not self.traits.asks:
             kind = DENY
             text += " Only the user may decide that: ask them to run it in their own terminal."
-        self.is_answered = True
+        self.is_answered, self.verdict = True, kind
         self._emit(Answer(kind, "\n\n".join(filter(None, [*self.remarks, text])), watch))
 
     def flush(self) -> None:
@@ -66,7 +75,15 @@ class Exchange:
             self.say(CONTEXT, "")
 
     def update(self, change: Callable[[Session], Session]) -> None:
-        self.session = update_session(self.project, self.session, change)
+        """Change the session's record. Failing to save it is logged, and stops nothing."""
+        if not self.is_unsaved:
+            try:
+                self.session = update_session(self.project, self.session, change)
+                return
+            except (OSError, EnsembleError) as error:
+                hook_log.log_failure(self.project.root, self.traits.name, error)
+                self.is_unsaved = True
+        self.session = change(self.session)
 
     def revise(self, kind: type[M], change: Callable[[M], M]) -> None:
         """Change a feature's memo. Nothing is written if it stays as it was."""
@@ -74,14 +91,18 @@ class Exchange:
         if change(memo) != memo:
             self.update(lambda session: session.remember(change(session.recall(kind))))
 
-    def mark(self, state: State | None = None) -> None:
-        """Note that the session is active, and in which state. Most calls write nothing."""
-        now = self.project.store.clock()
-        is_fresh = self.session.seen_at > format_time(now - _SEEN_STEP_SECONDS)
-        if is_fresh and state in (None, self.session.state):
-            return
-        self.update(lambda one: replace(one, seen_at=format_time(now), state=state or one.state))
-        self.project.mark_seen(self.agent)
+    def mark(self, change: Callable[[Session, str], Session] = lambda one, now: one) -> None:
+        """Note activity. `change` gets the session and the time. Most calls write nothing."""
+        moment = self.project.unchecked_store.clock()
+        now, folder = format_time(moment), "" if self.is_member else self.event.cwd
+
+        def place(session: Session) -> Session:
+            return change(replace(session, folder=folder or session.folder), now)
+
+        is_fresh = self.session.seen_at > format_time(moment - _SEEN_STEP_SECONDS)
+        if not is_fresh or place(self.session) != self.session:
+            self.update(lambda session: replace(place(session), seen_at=now))
+            self.project.mark_seen(self.agent)
 
 
 def update_session(
@@ -95,10 +116,10 @@ def update_session(
     return session
 
 
-def list_readers(project: Project, session: Session) -> list[str]:
+def list_readers(project: Project, session: Session, *, is_local: bool = False) -> list[str]:
     """Name the inboxes that a session reads: its own, and those that it stands in for."""
     if not session.covers:
         return [session.agent]
     from ensemble.sessions.stand_ins import list_covered_in_hook
 
-    return [session.agent, *list_covered_in_hook(project, session)]
+    return [session.agent, *list_covered_in_hook(project, session, is_local=is_local)]

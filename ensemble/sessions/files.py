@@ -1,7 +1,7 @@
 """Which runtime sessions use this ledger, and under which names.
 
-One small file each. They are disposable, so they stay out of the journal: a session whose file
-is lost gets a name again at its next hook.
+Each has a small file in `presence/`, which is disposable. Its name is not: a second file in
+`names/` is written when that changes, and serves whenever the first is lost or cannot be written.
 """
 
 from __future__ import annotations
@@ -13,8 +13,8 @@ from ensemble.core.frozen import replace
 from ensemble.core.jsontext import format_json, parse_json
 from ensemble.core.names import is_name
 from ensemble.core.times import format_time
-from ensemble.sessions import processes
-from ensemble.sessions.session import GONE, IDLE, STATES, WORKING, Session, fit_shape
+from ensemble.sessions import locate_names, processes
+from ensemble.sessions.session import GONE, IDLE, STATES, WAITING, WORKING, Session, fit_shape
 from ensemble.store import disk
 from ensemble.store.lock import Lock
 from ensemble.store.presence import locate_sessions
@@ -46,15 +46,40 @@ _MEMORY_KEYS = {
     "last_words": "lastWords",
     "is_interrupted": "interrupted",
     "has_helpers": "helpers",
+    "turn_ended_at": "turnEndedAt",
+    "folder": "folder",
+    "is_displaced": "displaced",
     "wakes": "wakes",
     "wakes_since": "wakesSince",
 }
 
 
-def _locate(ledger: str, session_id: str) -> str:
+def _name_file(session_id: str) -> str:
     # An id comes from outside, so it never appears in a path as it is.
-    name = session_id.encode("utf-8", "replace")[-_ID_BYTES_MAX:].hex()
-    return os.path.join(locate_sessions(ledger), name + _SUFFIX)
+    return session_id.encode("utf-8", "replace")[-_ID_BYTES_MAX:].hex() + _SUFFIX
+
+
+def _locate_copies(ledger: str, name: str) -> tuple[str, str]:
+    return os.path.join(locate_sessions(ledger), name), os.path.join(locate_names(ledger), name)
+
+
+def _load_latest(ledger: str, name: str) -> Session | None:
+    copies = sorted(_locate_copies(ledger, name), key=_read_mtime, reverse=True)
+    return next(filter(None, map(_load, copies)), None)
+
+
+def _read_mtime(path: str) -> int:
+    try:
+        return os.stat(path).st_mtime_ns
+    except OSError:
+        return 0
+
+
+def _list_files(folder: str) -> set[str]:
+    try:
+        return {name for name in os.listdir(folder) if name.endswith(_SUFFIX)}
+    except OSError:
+        return set()
 
 
 def _load(path: str) -> Session | None:
@@ -78,28 +103,36 @@ def _load(path: str) -> Session | None:
 
 def _judge(session: Session, now: float | None) -> Session:
     """A session is gone if its process is, or if that cannot be seen and it has long been quiet."""
-    running = session.is_live and processes.is_running(session.process)
+    if not session.is_live:
+        return session
+    running = processes.is_running(session.process)
+    if running is False:
+        return replace(session, state=GONE, since=session.seen_at, reason="", is_killed=True)
     if running is None:
         moment = time.time() if now is None else now
         if session.seen_at <= format_time(moment - SILENCE_SECONDS_MAX):
-            return replace(session, state=GONE, is_unseen=bool(session.process))
-    return replace(session, state=GONE) if running is False else session
+            is_unseen = bool(session.process)
+            return replace(session, state=GONE, since=session.seen_at, is_unseen=is_unseen)
+    # No event says that a command was allowed, and it may run for an hour.
+    if session.state == WAITING and all(
+        processes.has_started(session.process, one.program, one.ticks)
+        for one in session.list_questions()
+    ):
+        state: State = IDLE if session.is_between_turns else WORKING
+        return replace(session, state=state, reason="", questions=())
+    return session
 
 
 def list_sessions(ledger: str, now: float | None = None) -> list[Session]:
     """List every session on this machine, the most recently seen last."""
-    folder = locate_sessions(ledger)
-    try:
-        names = [name for name in os.listdir(folder) if name.endswith(_SUFFIX)]
-    except OSError:
-        return []
-    loaded = (_load(os.path.join(folder, name)) for name in names)
+    names = _list_files(locate_sessions(ledger)) | _list_files(locate_names(ledger))
+    loaded = (_load_latest(ledger, name) for name in sorted(names))
     return sorted((_judge(one, now) for one in loaded if one), key=lambda one: one.seen_at)
 
 
 def find_session(ledger: str, session_id: str, now: float | None = None) -> Session | None:
     """Find a session by its runtime's id for it. It may be gone."""
-    session = _load(_locate(ledger, session_id))
+    session = _load_latest(ledger, _name_file(session_id))
     return _judge(session, now) if session and session.session_id == session_id else None
 
 
@@ -127,7 +160,8 @@ def find_shell_session(ledger: str, runtime: str) -> Session | None:
     unseen = [
         one
         for one in list_sessions(ledger)
-        if (one.runtime, one.state) == (runtime, WORKING)
+        if one.runtime == runtime
+        and one.state in (WORKING, WAITING)
         and processes.is_running(one.process) is None
     ]
     return unseen[0] if len(unseen) == 1 else None
@@ -135,11 +169,30 @@ def find_shell_session(ledger: str, runtime: str) -> Session | None:
 
 def lock_sessions(ledger: str, wait_seconds: float) -> Lock:
     """Hold this from reading a session to saving it, and while choosing a name."""
-    disk.make_folder(locate_sessions(ledger))
-    return Lock(os.path.join(locate_sessions(ledger), "lock"), wait_seconds)
+    disk.make_folder(locate_names(ledger))
+    return Lock(os.path.join(locate_names(ledger), "lock"), wait_seconds)
 
 
 def save_session(ledger: str, session: Session) -> None:
+    usual, lasting = _locate_copies(ledger, _name_file(session.session_id))
+    kept = _load(lasting)
+    if kept is None or _identify(kept) != _identify(session):
+        # What is soon out of date is left out. As idle it can be woken, until a hook knows better.
+        state: State = IDLE if session.is_live else GONE
+        bare = replace(session, state=state, reason="", questions=(), last_words="", saved=None)
+        _write(lasting, replace(bare, wakes=0, turn_ended_at=""))
+    try:
+        _write(usual, session)
+    except OSError:
+        _write(lasting, session)
+
+
+def _identify(session: Session) -> tuple[object, ...]:
+    who = (session.agent, session.process, session.covers, session.given, session.role)
+    return (*who, session.member, session.is_live, session.is_displaced)
+
+
+def _write(path: str, session: Session) -> None:
     own = {key: getattr(session, field) for field, key in _MEMORY_KEYS.items()}
     record = {
         "agent": session.agent,
@@ -151,14 +204,20 @@ def save_session(ledger: str, session: Session) -> None:
         "member": session.member,
         "memory": {**(session.saved or {}), **own},
     }
-    disk.make_folder(locate_sessions(ledger))
-    disk.replace_file(_locate(ledger, session.session_id), format_json(record).encode())
+    disk.make_folder(os.path.dirname(path))
+    disk.replace_file(path, format_json(record).encode())
 
 
 def forget_session(ledger: str, session_id: str) -> None:
-    disk.remove_file(_locate(ledger, session_id))
-    disk.remove_file(locate_waker_lock(ledger, session_id))
+    """Only tidying: a file that belongs to another user stays."""
+    copies = _locate_copies(ledger, _name_file(session_id))
+    for path in (*copies, locate_waker_lock(ledger, session_id)):
+        try:
+            os.unlink(path)
+        except OSError:
+            continue
 
 
 def locate_waker_lock(ledger: str, session_id: str) -> str:
-    return _locate(ledger, session_id).removesuffix(_SUFFIX) + ".waker"
+    name = _name_file(session_id).removesuffix(_SUFFIX) + ".waker"
+    return os.path.join(locate_names(ledger), name)

@@ -8,6 +8,7 @@ from ensemble.core.errors import EnsembleError
 from ensemble.core.frozen import Frozen
 from ensemble.core.names import HUMAN, check_name, is_name, is_same_name
 from ensemble.runtimes import SESSION_VARIABLES, SHELL_MARKS
+from ensemble.sessions import locate_names
 from ensemble.store.presence import locate_sessions
 
 TYPE_CHECKING = False
@@ -109,7 +110,9 @@ def list_inboxes(project: Project, agent: str | None) -> list[str]:
     if actor.is_person:
         return [actor.name] if actor.name.lower() == HUMAN else [actor.name, HUMAN]
     # Most callers stand in for nobody, and are spared a look at every session.
-    has_sessions = os.path.isdir(locate_sessions(project.workspace.ledger))
+    has_sessions = any(
+        os.path.isdir(place(project.folder)) for place in (locate_names, locate_sessions)
+    )
     if not (actor.session.covers if actor.session else has_sessions):
         return [actor.name]
     from ensemble.sessions.stand_ins import list_covered_in_command

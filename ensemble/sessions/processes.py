@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+import time
 
 _ANCESTORS_MAX = 64
 _LAUNCHERS = ("sh", "bash", "dash", "zsh", "ksh", "fish", "ash", "env", "timeout")
@@ -52,6 +53,28 @@ def is_running(stamp: str) -> bool | None:
     except OSError:
         return None
     return True
+
+
+def read_ticks() -> int:
+    """Give the time on the clock by which Linux stamps the start of a process."""
+    if sys.platform != "linux":
+        return 0
+    return int(time.clock_gettime(time.CLOCK_BOOTTIME) * os.sysconf("SC_CLK_TCK"))
+
+
+def has_started(stamp: str, program: str, ticks: int) -> bool:
+    """Tell whether a child that the stamped process began after `ticks` runs `program`."""
+    if not (program and ticks and is_running(stamp)):
+        return False
+    parent = int(stamp.partition("/")[0])
+    for pid in (int(name) for name in os.listdir("/proc") if name.isdecimal()):
+        status = _read_status(pid)
+        if status and status[1] == parent and int(status[2]) >= ticks:
+            line = " ".join(read_arguments(pid))
+            # The hooks are its children too.
+            if program in line and "ensemble hook " not in line:
+                return True
+    return False
 
 
 def list_ancestors() -> list[tuple[int, str]]:

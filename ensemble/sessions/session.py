@@ -6,7 +6,7 @@ from ensemble.core.frozen import Frozen, replace
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Iterable, Mapping
     from typing import Final, Literal, TypeAlias, TypeVar
 
     State: TypeAlias = Literal["working", "idle", "waiting", "failed", "gone"]
@@ -30,6 +30,18 @@ class Memo(Frozen):
     Every field has a default, which gives its shape: a bool, an int, text, a tuple of texts or a
     mapping to texts. No two memos share a field's name.
     """
+
+
+class Question(Frozen):
+    """Something that a runtime has put to the user."""
+
+    # The id of the teammate or subagent that asks, or empty for the lead.
+    asker: str
+    # What tells its tool call from others, or empty where the runtime names none.
+    call: str
+    # For a shell command, its first word, and the time on the clock of `processes.read_ticks`.
+    program: str
+    ticks: int
 
 
 class Session(Frozen):
@@ -62,15 +74,23 @@ class Session(Frozen):
     # The open questions to the user, and the state to which it returns once they are answered.
     questions: tuple[str, ...] = ()
     is_between_turns: bool = False
+    # When its last turn was over for good: not held for mail, and by whatever cause.
+    turn_ended_at: str = ""
     # The end of the model's last message, if it then held a handoff.
     last_words: str = ""
     # The person ended its last turn.
     is_interrupted: bool = False
-    # Its last turn ended with teammates or subagents at work.
+    # Its last turn ended with teammates, subagents or background commands at work.
     has_helpers: bool = False
     # How often mail has set it going, and when that count began.
     wakes: int = 0
     wakes_since: str = ""
+    # The folder of its last hook.
+    folder: str = ""
+    # It was taken for gone, and another session has its name. It gets a new one if it stirs.
+    is_displaced: bool = False
+    # Its process ended without a word.
+    is_killed: bool = False
     # It counts as gone only for being quiet, as its process cannot be seen from here.
     is_unseen: bool = False
     # The memos as the file has them. Only `recall` and `remember` look inside.
@@ -88,6 +108,18 @@ class Session(Frozen):
     def is_capped(self) -> bool:
         """It has used up its wakes. Finished work or a word from the person gives it new ones."""
         return self.wakes >= WAKES_MAX
+
+    def list_questions(self) -> list[Question]:
+        parts = [one.rsplit("\t", 3) for one in self.questions]
+        return [
+            Question(one[0], one[1], one[2], int(one[3]))
+            for one in parts
+            if len(one) == len(Question.FIELDS) and one[3].isdecimal()
+        ]
+
+    def keep_questions(self, questions: Iterable[Question]) -> Session:
+        lines = (f"{one.asker}\t{one.call}\t{one.program}\t{one.ticks}" for one in questions)
+        return replace(self, questions=tuple(lines))
 
     def recall(self, kind: type[M]) -> M:
         saved = self.saved or {}

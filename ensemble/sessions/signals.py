@@ -132,6 +132,8 @@ class HookEvent(Frozen):
     closing_words: str = ""
     has_members: bool = False
     has_teammates: bool = False
+    # STOP: a command that it began in the background is still running.
+    has_jobs: bool = False
     # INTERRUPT: the person ended the turn.
     is_aborted: bool = False
     # FAILURE: the error. ASKING: the question, where it is not about a tool call.

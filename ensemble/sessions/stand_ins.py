@@ -17,9 +17,9 @@ if TYPE_CHECKING:
     from ensemble.store.project import Project
 
 
-def list_covered_in_hook(project: Project, session: Session) -> list[str]:
+def list_covered_in_hook(project: Project, session: Session, *, is_local: bool) -> list[str]:
     live = [one for one in files.list_sessions(project.folder) if one.is_live]
-    return _list_covered(project, session, live)
+    return _list_covered(session, live, set() if is_local else share_live_names(project))
 
 
 def list_covered_in_command(project: Project, agent: str) -> list[str]:
@@ -32,9 +32,8 @@ def list_covered_in_command(project: Project, agent: str) -> list[str]:
     own = [one for one in everyone if one.holds_name and is_same_name(one.agent, agent)]
     if not (own and own[-1].covers):
         return []
-    return _list_covered(
-        project, own[-1], [one for one in everyone if one.is_live or one.is_unseen]
-    )
+    present = [one for one in everyone if one.is_live or one.is_unseen]
+    return _list_covered(own[-1], present, share_live_names(project))
 
 
 def list_held_names(everyone: Iterable[Session]) -> set[str]:
@@ -50,8 +49,8 @@ def share_live_names(project: Project) -> set[str]:
     return project.store.share_names(one.agent for one in everyone if one.holds_name)
 
 
-def _list_covered(project: Project, session: Session, present: list[Session]) -> list[str]:
-    held = {one.agent.lower() for one in present if not one.member} | share_live_names(project)
+def _list_covered(session: Session, present: list[Session], elsewhere: set[str]) -> list[str]:
+    held = {one.agent.lower() for one in present if not one.member} | elsewhere
 
     def is_oldest(name: str) -> bool:
         able = [one for one in present if name in one.covers]

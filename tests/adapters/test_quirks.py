@@ -144,7 +144,7 @@ def test_geminis_settings_keep_their_comments(project, text):
     file.write_bytes(text.encode())
     project.run("install", "gemini", "--mcp")
     settings = json.loads(blank_comments(file.read_text()))
-    assert len(settings["hooks"]) == 6 and "ensemble" in settings["mcpServers"]
+    assert len(settings["hooks"]) == 7 and "ensemble" in settings["mcpServers"]
     assert project.json("install", "gemini", "--mcp")["files"] == []
     project.run("uninstall")
     assert file.read_bytes() == text.encode()

@@ -123,8 +123,9 @@ class Sessions:
             session.process.stdin.close()
             session.kill()
         # A waker ends with its session's record.
-        for record in self.project.folder.glob("presence/sessions/*.json"):
-            record.unlink()
+        for pattern in ("names/*.json", "presence/sessions/*.json"):
+            for record in self.project.folder.glob(pattern):
+                record.unlink()
 
 
 def configure(project, text):

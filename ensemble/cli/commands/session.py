@@ -12,7 +12,7 @@ from ensemble.core.names import check_name
 from ensemble.hooks.primer import compose_prompt
 from ensemble.runtimes import RUNTIMES, load_runtime
 from ensemble.sessions.identity import find_own_session, identify_caller
-from ensemble.sessions.naming import rename_own_session
+from ensemble.sessions.renaming import rename_own_session
 
 
 @command(AGENT, JSON)
