@@ -23,6 +23,7 @@ Steps, played one per request. Once they run out the model ends each turn at onc
     shell(command), read(path), write(path, text), edit(path, old, new)
                                 the runtime's own tool; paths are relative to the driver's `cwd`
     tool(name, args)            any tool, by the runtime's name for it
+    fail(status, message)       answer one request with an HTTP error
     call(function)              run `function(request)` while the runtime waits for its answer; it
                                 may assert, and may return steps to play next
     until(text, busy=False)     end each turn (if `busy`: run `sleep`) until a request holds `text`
@@ -36,6 +37,7 @@ Each is one agent with one script; make several for several agents, of one runti
     .run(*steps, prompt=, args=, check=True)    a headless run, to its end
     .start(*args)                               an open session
     .saw(text), .script.add(*steps), .script.requests
+    .script.rule = function                     like `call`, whenever the steps have run out
     Claude  `.start(teams=True)`, the step `.spawn(name, *steps)`, `.teammate(name)` for that
             script. Bash is allowed unless `.allowed_tools = ()`.
     Codex   runs in its workspace-write sandbox. `run` and `start` first approve the hooks on disk,
@@ -44,7 +46,8 @@ Each is one agent with one script; make several for several agents, of one runti
 
 Sessions
     .turn(*steps, prompt=)      enter a prompt, play the steps, wait until idle
-    .type(line), .wait_saw(text), .wait_idle(), .wait_for(condition), .screen(), .quit(), .pid
+    .type(line), .wait_saw(text), .wait_idle(), .wait_for(condition), .screen(), .quit(), .pid,
+    .kill()
     All but Pi run in tmux: `.press(key)`, `.socket`, `.pane`. Pi runs in RPC mode: `.rpc`.
 
 To test a wake: `session.turn()`, add the steps of the woken turn to the script, send the mail,
@@ -55,7 +58,7 @@ from .claude import Claude
 from .codex import Codex
 from .model import Model
 from .pi import Pi
-from .script import call, edit, read, say, shell, tool, until, write
+from .script import call, edit, fail, read, say, shell, tool, until, write
 from .workspace import Workspace, update_json
 
 __all__ = [
@@ -66,6 +69,7 @@ __all__ = [
     "Workspace",
     "call",
     "edit",
+    "fail",
     "read",
     "say",
     "shell",

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 from . import wire
 from .request import Request
-from .script import Dialect, Say, Script, Tool
+from .script import Dialect, Failure, Say, Script, Tool
 
 # Claude Code sends `NAME@TEAM` here for a teammate and a bare id for a subagent.
 AGENT_HEADER = "x-claude-code-agent-id"
@@ -45,7 +45,7 @@ class Model:
         self._server.shutdown()
         self._server.server_close()
 
-    def answer(self, request: Request) -> Say | Tool:
+    def answer(self, request: Request) -> Say | Tool | Failure:
         if request.is_aside:
             return Say("A scripted session.")
         self.requests.append(request)
@@ -72,10 +72,17 @@ class _Handler(BaseHTTPRequestHandler):
             agent += "/" + (member.partition("@")[0] if "@" in member else SUBAGENT)
         headers = {name.lower(): value for name, value in self.headers.items()}
         request = Request(agent, url.path, headers, json.loads(body))
-        stream = encoders[0](self.server.model.answer(request), request).encode()
+        answer = self.server.model.answer(request)
+        if isinstance(answer, Failure):
+            status, kind, stream = answer.status, "application/json", wire.error(answer).encode()
+        else:
+            status, kind = HTTPStatus.OK, "text/event-stream"
+            stream = encoders[0](answer, request).encode()
         try:
-            self.send_response(HTTPStatus.OK)
-            self.send_header("content-type", "text/event-stream")
+            self.send_response(status)
+            self.send_header("content-type", kind)
+            # Anthropic's client would otherwise go on trying for minutes.
+            self.send_header("x-should-retry", "false")
             self.send_header("content-length", str(len(stream)))
             self.end_headers()
             self.wfile.write(stream)

@@ -19,14 +19,14 @@ def adopt_orphans() -> None:
         raise OSError(ctypes.get_errno(), "cannot adopt orphaned processes")
 
 
-def descendants(spared: frozenset[int] = frozenset()) -> list[int]:
-    """This process's descendants, without `spared` and theirs."""
+def descendants(spared: frozenset[int] = frozenset(), *, of: int = 0) -> list[int]:
+    """This process's or another's descendants, without `spared` and theirs."""
     children: dict[int, list[int]] = {}
     for entry in filter(str.isdigit, os.listdir("/proc")):
         with suppress(OSError):
             parent = Path("/proc", entry, "stat").read_bytes().rpartition(b")")[2].split()[1]
             children.setdefault(int(parent), []).append(int(entry))
-    found = [os.getpid()]
+    found = [of or os.getpid()]
     for pid in found:
         found.extend(child for child in children.get(pid, []) if child not in spared)
     return found[1:]

@@ -30,6 +30,12 @@ class Tool:
 
 
 @dataclass(frozen=True)
+class Failure:
+    status: int
+    message: str
+
+
+@dataclass(frozen=True)
 class Action:
     """Work that each runtime spells with its own tools; `verb` names the `Dialect` method."""
 
@@ -49,7 +55,7 @@ class Until:
     polls: int = 0
 
 
-Step = Say | Tool | Action | Callback | Until
+Step = Say | Tool | Failure | Action | Callback | Until
 
 
 def say(text: str = "Done.") -> Step:
@@ -60,6 +66,11 @@ def say(text: str = "Done.") -> Step:
 def tool(name: str, args: dict | str, namespace: str | None = None) -> Step:
     """Call a tool by the runtime's own name. Codex's free-form tools take a string."""
     return Tool(name, args, namespace)
+
+
+def fail(status: int = 400, message: str = "The scripted service refuses.") -> Step:
+    """Answer one request with an HTTP error. No runtime tries again after a 400."""
+    return Failure(status, message)
 
 
 def shell(command: str) -> Step:
@@ -113,6 +124,8 @@ class Script:
         self.steps: deque[Step] = deque()
         self.requests: list[Request] = []
         self.last_said = ""
+        # Asked for more steps whenever they have run out.
+        self.rule: Callable[[Request], object] | None = None
         self._lock = threading.Lock()
 
     def add(self, *steps: Step) -> None:
@@ -126,14 +139,16 @@ class Script:
         with self._lock:
             return not self.steps
 
-    def answer(self, request: Request) -> Say | Tool:
+    def answer(self, request: Request) -> Say | Tool | Failure:
         with self._lock:
             self.requests.append(request)
+            if self.rule and not self.steps:
+                self.steps.append(Callback(self.rule))
             while self.steps:
                 step = self.steps.popleft()
                 if isinstance(step, Say):
                     self.last_said = step.text
-                if isinstance(step, Say | Tool):
+                if isinstance(step, Say | Tool | Failure):
                     return step
                 self.steps.extendleft(reversed(self._expand(step, request)))
             return Say(IDLE_TEXT)

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import os
 import shlex
+import signal
 import uuid
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
+from . import processes
 from .driver import PROMPT, Driver
 from .script import Say, Step, say
 from .workspace import TIMEOUT_SECONDS
@@ -36,6 +40,12 @@ class Session:
     def quit(self) -> None:
         """Leave as a person would, and wait for the process to end."""
         raise NotImplementedError
+
+    def kill(self) -> None:
+        """End the runtime with no chance to say so. A launcher's children go with it."""
+        for pid in [self.pid, *processes.descendants(of=self.pid)]:
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
 
     def wait_for(
         self, condition: Callable[[], T], what: str = "the condition", timeout=TIMEOUT_SECONDS

@@ -6,7 +6,7 @@ import json
 import uuid
 
 from .request import Request
-from .script import Say, Tool
+from .script import Failure, Say, Tool
 
 
 def _data(payload: dict) -> str:
@@ -15,6 +15,13 @@ def _data(payload: dict) -> str:
 
 def _event(kind: str, **fields: object) -> str:
     return f"event: {kind}\n" + _data({"type": kind, **fields})
+
+
+def error(failure: Failure) -> str:
+    """A body that every vendor's client can read."""
+    kind = "rate_limit_error" if failure.status == 429 else "invalid_request_error"
+    fields = {"type": kind, "code": failure.status, "message": failure.message}
+    return json.dumps({"type": "error", "error": fields})
 
 
 def anthropic(answer: Say | Tool, request: Request) -> str:
