@@ -4,20 +4,14 @@ from __future__ import annotations
 
 import os
 
-from ensemble.core.frozen import Frozen
 from ensemble.core.limits import PATHS_PER_COMMAND_MAX
+from ensemble.work.reach import Reach
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
     from ensemble.guard.shell import Write
-
-
-class Reach(Frozen):
-    paths: tuple[str, ...] = ()
-    folders: tuple[str, ...] = ()
-    is_harmless: bool = False
 
 
 def read_reach(command: str, cwd: str) -> Reach:

@@ -4,8 +4,9 @@ import subprocess
 
 import pytest
 
-from ensemble.guard.reach import Reach, read_reach
+from ensemble.guard.reach import read_reach
 from ensemble.guard.shell import only_looks
+from ensemble.work.reach import Reach
 from tests.guard.test_shell_against_bash import bash, contents
 
 

@@ -1,0 +1,34 @@
+"""The guard's questions to git. They are asked only once another agent has something at stake."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+
+from ensemble.core.areas import OUTSIDE
+from ensemble.store.git import Checkout, find_checkout
+from ensemble.store.project import Project
+from ensemble.work.git import ask_git
+
+UNTRACKED = "??"
+
+
+def ask(folder: str, *words: str, may_fail: bool = False) -> str:
+    """Git gets the runtime's environment, and so the user's settings, and takes no lock."""
+    return ask_git(folder, {**os.environ, "GIT_OPTIONAL_LOCKS": "0"}, *words, may_fail=may_fail)
+
+
+def find_own_checkout(project: Project, folder: str) -> Checkout | None:
+    """Find the checkout that holds `folder`, if it is the project's or lies inside the project."""
+    checkout, home = find_checkout(os.path.realpath(folder)), project.workspace.home
+    if checkout is None or project.workspace.split_path(checkout.top)[0] != OUTSIDE:
+        return checkout
+    is_ours = home and os.path.realpath(home.common) == os.path.realpath(checkout.common)
+    return checkout if is_ours else None
+
+
+def read_status(top: str, folder: str, pathspecs: Iterable[str] = ()) -> dict[str, str]:
+    """Give each changed file's two letters of `git status`, by its absolute path."""
+    words = ("status", "--porcelain", "-z", "--no-renames", "-uall", "--ignore-submodules=dirty")
+    entries = ask(folder, *words, "--", *pathspecs).split("\0")
+    return {os.path.join(top, entry[3:]): entry[:2] for entry in entries if entry}
