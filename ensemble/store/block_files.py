@@ -33,12 +33,13 @@ def identify_block(header: str, first_line: str) -> str:
     return find_header_id(header) or f"{header.partition(' — ')[2].strip()}\n{words}"
 
 
-def iterate_blocks(path: str) -> Iterator[tuple[str, int]]:
-    """Stream each block's identity and the byte at which its header starts."""
+def iterate_blocks(path: str, offset: int = 0) -> Iterator[tuple[str, int]]:
+    """Stream each block's identity and the byte at which its header starts, from `offset` on."""
     disk.convert_to_utf8(path)
-    header, start, offset = "", 0, 0
+    header, start = "", 0
     try:
         with open(path, "rb") as file:
+            file.seek(offset)
             for raw in file:
                 line = raw.decode("utf-8", "replace") if header or raw.startswith(b"## ") else ""
                 if header and line.strip():
@@ -53,14 +54,15 @@ def iterate_blocks(path: str) -> Iterator[tuple[str, int]]:
         yield identify_block(header, ""), start
 
 
-def add_missing_blocks(path: str, title: str, events: Iterable[Post]) -> None:
+def add_missing_blocks(path: str, title: str, events: Iterable[Post], offset: int = 0) -> None:
     """Append the block of each event that the file lacks. Running it twice adds nothing.
 
-    The last block is not counted with the others, since a writer may have died inside it.
+    None of them is looked for before the byte `offset`. The last block is not counted with the
+    others, since a writer may have died inside it.
     """
     present: dict[int, int] = {}
     last_key, last_start = None, 0
-    for identity, start in iterate_blocks(path):
+    for identity, start in iterate_blocks(path, offset):
         if last_key is not None:
             present[last_key] = present.get(last_key, 0) + 1
         last_key, last_start = hash(identity), start

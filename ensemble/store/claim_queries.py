@@ -20,6 +20,14 @@ _BELOW = "(anchor >= ? AND anchor < ?)"
 _RELEASES_COMPARED_MAX = 200
 _EVENTS_RECALLED_MAX = 1000
 _INSIDE_ANCHORS, _OUTSIDE_ANCHORS = Area("").anchor, Area("", OUTSIDE).anchor
+_DOUBLE_CLAIMS_MAX = 100
+# Claims with another agent's at or below their anchor, and those that may enclose the project.
+_ABOVE_OTHERS = f"""
+SELECT seq FROM claims AS one WHERE instr(anchor, '{_OUTSIDE_ANCHORS}') = 1 OR EXISTS (
+    SELECT 1 FROM claims INDEXED BY by_anchor
+    WHERE anchor >= one.anchor AND anchor < substr(one.anchor, 1, length(one.anchor) - 1) || '0'
+    AND holder != one.holder
+)"""
 
 
 def _select_near(area: Area) -> tuple[str, list[object]]:
@@ -80,6 +88,22 @@ class ClaimQueries:
             across = _INSIDE_ANCHORS if area.checkout == OUTSIDE else _OUTSIDE_ANCHORS
             likely += self._load_claims(f"{_BELOW} AND {_LIVE}", (*_bound(across), now))
         return [claim for claim in likely if areas_clash(area, claim.area, self.workspace)]
+
+    def list_double_claims(self, now: str) -> list[tuple[Claim, Claim]]:
+        """List pairs of live claims that no rule would have granted together, the older first.
+
+        A v1 program, a merged journal or a moved symbolic link can bring them about.
+        """
+        suspects = self._load_claims(f"seq IN ({_ABOVE_OTHERS}) AND {_LIVE}", (now,))
+        pairs: dict[tuple[int, int], tuple[Claim, Claim]] = {}
+        for one in suspects:
+            for other in self.list_clashing(one.area, now):
+                if not other.is_held_by(one.agent) and not (one.shared and other.shared):
+                    first, second = (one, other) if one.seq < other.seq else (other, one)
+                    pairs[first.seq, second.seq] = first, second
+            if len(pairs) >= _DOUBLE_CLAIMS_MAX:
+                break
+        return [pairs[key] for key in sorted(pairs)[:_DOUBLE_CLAIMS_MAX]]
 
     def find_foreign_release(self, area: Area, checkout: str) -> ReleaseEvent | None:
         """Find the last release touching `area`, if it was made from another checkout."""

@@ -95,6 +95,14 @@ def remove_file(path: str) -> None:
         pass
 
 
+def sync_file(path: str) -> None:
+    descriptor = os.open(path, os.O_WRONLY | os.O_APPEND | BINARY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
 def sync_folder(path: str) -> None:
     """Make a new file's name durable. Windows cannot open a folder, and has no need to."""
     if os.name == "posix":

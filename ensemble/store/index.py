@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import marshal
 import os
 
 # `sqlite3` only adds date adapters to this module, and importing them is slow.
 from _sqlite3 import DatabaseError, connect
+from zlib import crc32
 
+from ensemble.core.errors import EnsembleError
 from ensemble.core.jsontext import parse_json
 from ensemble.core.limits import INDEX_WAIT_SECONDS
 from ensemble.store import disk
@@ -19,6 +22,15 @@ if TYPE_CHECKING:
     from typing import Any
 
 INDEX_NAME = "index.sqlite"
+
+_FIELDS = "offset, checksum, edge, stamp, generation, views_dirty, claims_view, claims_sum, settled"
+_PROGRESS = f"""
+DROP TABLE IF EXISTS progress;
+CREATE TABLE progress ({_FIELDS}, row_sum, boot);
+INSERT INTO progress DEFAULT VALUES;
+"""
+_SAVE = f"UPDATE progress SET ({_FIELDS}, row_sum, boot) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+_CLAIMS = "SELECT claims.*, line FROM claims LEFT JOIN events USING (seq) ORDER BY claims.seq"
 
 
 def read_boot_id() -> str:
@@ -36,48 +48,62 @@ def load_json(text: str) -> Any:
         raise DatabaseError("malformed text in the index") from error
 
 
+def may_be_damage(error: Exception) -> bool:
+    """A flipped bit can put any value in any cell, and so raise anything in the code above."""
+    return not isinstance(error, (EnsembleError, OSError))
+
+
+def _sum_values(values: tuple[Any, ...] | list[Any]) -> int:
+    # Unlike later formats, the second gives equal values equal bytes.
+    return crc32(marshal.dumps(values, 2))
+
+
 class Index:
     """An open index, and what it says about its own progress.
 
-    Where the system has a boot id, the index and the views are never synced. A crash of the
-    process cannot hurt them, and after a reboot, which may have lost any part, both are rebuilt.
+    SQLite syncs it, so it outlasts a power cut. The views are not synced: after a reboot they
+    count as dirty. `settled` is the journal's size at the last checkpoint.
     """
 
     def __init__(self, connection: Connection, *, create: bool = False) -> None:
         self.connection = connection
+        self.position = Position()
+        self.views_dirty, self.claims_view, self.settled = True, "", 0
+        self.is_rebooted = self._are_claims_checked = False
+        # Once set, the work at hand must not be repeated on a rebuilt index.
+        self.has_appended = False
         try:
-            boot = read_boot_id()
-            connection.execute(f"PRAGMA synchronous = {'OFF' if boot else 'NORMAL'}")
+            self._boot = read_boot_id()
+            connection.execute("PRAGMA synchronous = NORMAL")
             if create:
-                connection.executescript(SCHEMA)
-                row = (0, 0, b"", "", boot, os.urandom(8).hex(), True, "")
-                connection.execute("INSERT INTO progress VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+                connection.executescript(SCHEMA + _PROGRESS)
+                self.generation = os.urandom(8).hex()
+                self.seal_claims()
+                self.save()
             else:
                 connection.execute("BEGIN")
-            self._read_progress(boot)
+                self._read_progress()
         except BaseException:
             connection.close()
             raise
 
-    def _read_progress(self, boot: str) -> None:
+    def _read_progress(self) -> None:
         if self.connection.execute("PRAGMA user_version").fetchone() != (SCHEMA_VERSION,):
             raise DatabaseError("the index has another schema")
-        row = list(self.connection.execute("SELECT * FROM progress").fetchone() or ())
-        if tuple(map(type, row)) != (int, int, bytes, str, str, str, int, str):
+        row = self.connection.execute(f"SELECT {_FIELDS}, row_sum, boot FROM progress").fetchone()
+        if not row or _sum_values(row[:-2]) != row[-2]:
             raise DatabaseError("the index has lost its place")
-        if boot and row[4] and row[4] != boot:
-            raise DatabaseError("the index is from before a reboot")
         self.position = Position(*row[:4])
-        self.generation: str = row[5]
-        self.views_dirty: bool = bool(row[6])
-        self.claims_view: str = row[7]
+        self.generation, is_dirty, self.claims_view, self._claims_sum, self.settled = row[4:-2]
+        self.is_rebooted = row[-1] != self._boot
+        self.views_dirty = bool(is_dirty) or self.is_rebooted
 
     @classmethod
-    def open(cls, folder: str) -> Index:
+    def open(cls, folder: str, wait_seconds: float = INDEX_WAIT_SECONDS) -> Index:
         path = os.path.join(folder, INDEX_NAME)
         if not os.path.isfile(path):
             raise DatabaseError("there is no index")
-        return cls(_connect(path))
+        return cls(_connect(path, wait_seconds))
 
     @classmethod
     def create(cls, folder: str) -> Index:
@@ -89,27 +115,39 @@ class Index:
         return cls(_connect(path), create=True)
 
     @classmethod
-    def create_scratch(cls) -> Index:
+    def create_scratch(cls, *, may_spill: bool = True) -> Index:
         """Make an empty private index, which SQLite spills to a temporary file as it grows."""
-        return cls(_connect(""), create=True)
+        return cls(_connect_scratch("" if may_spill else ":memory:"), create=True)
 
     def copy_to_scratch(self) -> Index:
-        scratch = _connect("")
+        scratch = _connect_scratch("")
         self.connection.backup(scratch)
         return Index(scratch)
+
+    def _sum_claims(self) -> int:
+        return _sum_values(self.connection.execute(_CLAIMS).fetchall())
+
+    def seal_claims(self) -> None:
+        """Accept the claims as they are now, after a fold that began with `check_claims`."""
+        self._claims_sum, self._are_claims_checked = self._sum_claims(), True
+
+    def check_claims(self) -> None:
+        """SQLite has no checksums, and a claim that damage hides would be granted twice."""
+        if not self._are_claims_checked:
+            verdict = self.connection.execute("PRAGMA integrity_check(claims)").fetchall()
+            if verdict != [("ok",)] or self._sum_claims() != self._claims_sum:
+                raise DatabaseError("the claims in the index are damaged")
+            self._are_claims_checked = True
 
     def save(self) -> None:
         """Commit what was folded together with the position that it covers."""
         position = self.position
-        self.connection.execute(
-            "UPDATE progress SET offset = ?, checksum = ?, edge = ?, stamp = ?, views_dirty = ?, "
-            "claims_view = ?",
-            (
-                *(position.offset, position.checksum, position.edge, position.stamp),
-                *(self.views_dirty, self.claims_view),
-            ),
+        row = (
+            *(position.offset, position.checksum, position.edge, position.stamp, self.generation),
+            *(int(self.views_dirty), self.claims_view, self._claims_sum, self.settled),
         )
-        self.connection.execute("COMMIT")
+        self.connection.execute(_SAVE, (*row, _sum_values(row), self._boot))
+        self.connection.commit()
         self.connection.execute("BEGIN")
 
     def __enter__(self) -> Index:
@@ -119,5 +157,12 @@ class Index:
         self.connection.close()
 
 
-def _connect(path: str) -> Connection:
-    return connect(path, timeout=INDEX_WAIT_SECONDS, isolation_level=None)
+def _connect_scratch(name: str) -> Connection:
+    connection = _connect(name)
+    # It may be needed because the disk is full.
+    connection.execute("PRAGMA journal_mode = MEMORY")
+    return connection
+
+
+def _connect(path: str, wait_seconds: float = INDEX_WAIT_SECONDS) -> Connection:
+    return connect(path, timeout=wait_seconds, isolation_level=None)

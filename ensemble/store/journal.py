@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from io import BytesIO
 from zlib import crc32
 
 from ensemble.core.encoding import detect_encoding
@@ -90,11 +91,7 @@ class Journal:
 
     def sync(self) -> None:
         """Make durable what a killed writer or a v1 program appended, before building on it."""
-        descriptor = os.open(self.path, os.O_WRONLY | os.O_APPEND | disk.BINARY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+        disk.sync_file(self.path)
 
     def continues(self, position: Position, stamp: str) -> bool:
         """Tell whether the journal, now at `stamp`, still starts with what was read of it."""
@@ -129,15 +126,16 @@ class Journal:
         """
         if end <= position.offset:
             return
-        if not position.offset and self.is_wide():
-            from io import BytesIO
-
-            data = _narrow(disk.read_bytes(self.path))
-            yield from _scan_file(BytesIO(data), position, len(data))
-            return
-        with open(self.path, "rb") as file:
+        with self.open_as_utf8() as file:
+            if isinstance(file, BytesIO):
+                end = file.seek(0, os.SEEK_END)
             file.seek(position.offset)
             yield from _scan_file(file, position, end)
+
+    def open_as_utf8(self) -> BinaryIO:
+        if self.is_wide() or not os.path.exists(self.path):
+            return BytesIO(_narrow(disk.read_bytes(self.path)))
+        return open(self.path, "rb")
 
 
 def _narrow(data: bytes) -> bytes:
@@ -201,7 +199,7 @@ def _scan_file(file: BinaryIO, position: Position, end: int) -> Iterator[list[En
             entries = entries[:-1]
         unread.append(raw)
         for line, event in entries:
-            mark = _read_mark(event)
+            mark = read_mark(event)
             if group and (mark is None or mark[:2] != (group_id, len(group) + 1)):
                 ready += [(text, CUT_SHORT) for text, _ in group]
                 group = []
@@ -221,7 +219,7 @@ def _scan_file(file: BinaryIO, position: Position, end: int) -> Iterator[list[En
             ready, unread = [], []
 
 
-def _read_mark(event: JournalRecord | None) -> tuple[object, int, int] | None:
+def read_mark(event: JournalRecord | None) -> tuple[object, int, int] | None:
     mark = event.get("tx") if event else None
     if isinstance(mark, dict) and type(mark.get("n")) is type(mark.get("of")) is int:
         return mark.get("id"), mark["n"], mark["of"]

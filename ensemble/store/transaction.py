@@ -9,7 +9,7 @@ from _sqlite3 import DatabaseError, OperationalError
 from ensemble.core.errors import EnsembleError
 from ensemble.core.limits import LOCK_WAIT_SECONDS, READ_LOCK_WAIT_SECONDS
 from ensemble.store import disk
-from ensemble.store.index import INDEX_NAME, Index
+from ensemble.store.index import INDEX_NAME, Index, may_be_damage
 from ensemble.store.journal import Journal, format_transaction, measure_stamp
 from ensemble.store.lock import Lock
 from ensemble.store.snapshot import Snapshot, StoreDraft
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
     from ensemble.core.event_types import Event, RelayEvent
     from ensemble.store.fold import Changes
+    from ensemble.store.lock_holder import LockHolder
     from ensemble.store.watcher import Watcher
     from ensemble.store.workspace import Workspace
 
@@ -30,8 +31,9 @@ LOCK_NAME = "lock"
 # Where this file exists, the ledger is a replica of one in a database.
 LINK_NAME = "shared.json"
 _PROGRESS_BYTES = 256 * 1024
-# A caller with a deadline leaves the repair of a longer ledger's views to the next command.
-_HURRIED_REPAIR_BYTES_MAX = 4 * 1024 * 1024
+CHECKPOINT_STEP_BYTES = 256 * 1024
+# Long enough for a commit to end. A suspended writer would keep the index locked for good.
+_COMMIT_WAIT_SECONDS = 0.05
 
 
 def make_random_token() -> str:
@@ -77,21 +79,28 @@ class Store:
 
     def read(self, query: Callable[[Snapshot], T]) -> T:
         """Answer from the index. The lock is taken only if the index is behind the journal."""
+        return self._read_index(lambda index: query(Snapshot(index, self.workspace)))
+
+    def _read_index(self, work: Callable[[Index], T]) -> T:
         try:
             with Index.open(self.folder) as index:
-                if index.position.stamp == self.journal.stamp():
-                    return query(Snapshot(index, self.workspace))
-        except DatabaseError:
-            pass
+                is_current = index.position.stamp == self.journal.stamp()
+                if is_current and not index.is_rebooted:
+                    return work(index)
+        except Exception as error:
+            if not may_be_damage(error):
+                raise
+            is_current = False
         try:
-            with self.lock(READ_LOCK_WAIT_SECONDS):
-                return self.use_index(lambda index: query(Snapshot(index, self.workspace)))
+            # After a reboot only the views are in doubt, which is no reason to wait.
+            with self.lock(0 if is_current else READ_LOCK_WAIT_SECONDS):
+                return self.use_index(work)
         except OSError:
             pass
         except EnsembleError as error:
             if error.code != "busy":
                 raise
-        return self._read_aside(query)
+        return self._read_aside(work)
 
     def write(self, decide: Callable[[StoreDraft], T]) -> T:
         """Commit the events that `decide` adds to its draft: all of them, or none."""
@@ -108,6 +117,37 @@ class Store:
         """Run a rule without the lock, and drop any events that it adds."""
         return self.read(lambda snapshot: decide(self.start_draft(snapshot)))
 
+    def preview_claims(self, decide: Callable[[StoreDraft], T]) -> T:
+        """Preview a rule about claims, with no write, lock, database or rebuild.
+
+        Where the index is behind or damaged, the draft's state holds nothing but the live claims
+        and the handoffs that they are for.
+        """
+
+        def work(index: Index) -> T:
+            snapshot, now = Snapshot(index, self.workspace), self.estimate_time()
+            return decide(StoreDraft(snapshot, self.workspace, now, self.make_token))
+
+        try:
+            with Index.open(self.folder, _COMMIT_WAIT_SECONDS) as index:
+                if index.position.stamp == self.journal.stamp():
+                    index.check_claims()
+                    return work(index)
+        except Exception as error:
+            if not may_be_damage(error):
+                raise
+        from ensemble.store.claim_scan import recall_claims
+
+        with recall_claims(self.workspace) as index:
+            return work(index)
+
+    def estimate_time(self) -> float:
+        """Tell the ledger's time without asking a database."""
+        return self.clock()
+
+    def refresh_replica(self) -> None:
+        """Fetch what other machines wrote, unless another process is at it or has just done so."""
+
     def watch(self) -> Watcher:
         from ensemble.store.watcher import Watcher
 
@@ -122,7 +162,13 @@ class Store:
     def lock(self, wait_seconds: float = LOCK_WAIT_SECONDS, name: str = LOCK_NAME) -> Lock:
         if self.deadline is not None:
             wait_seconds = max(min(wait_seconds, self.deadline - time.monotonic()), 0)
-        return Lock(os.path.join(self.folder, name), wait_seconds)
+        is_patient = self.deadline is None and wait_seconds >= LOCK_WAIT_SECONDS
+        return Lock(os.path.join(self.folder, name), wait_seconds, is_patient=is_patient)
+
+    def find_stopped_holder(self) -> LockHolder | None:
+        """Find the suspended process that keeps everyone from writing, if there is one."""
+        holder = self.lock().find_holder()
+        return holder if holder and holder.is_stopped else None
 
     def reserve_mail(self, readers: Sequence[str], wait_seconds: float) -> Callable[[], None]:
         """Keep other machines from these readers' mail, until the returned function is called."""
@@ -136,11 +182,10 @@ class Store:
         """
         return set()
 
-    def run_rule(
-        self, snapshot: Snapshot, decide: Callable[[StoreDraft], T]
-    ) -> tuple[T, StoreDraft]:
+    def run_rule(self, index: Index, decide: Callable[[StoreDraft], T]) -> tuple[T, StoreDraft]:
         """The deciding step of a write. Nobody else may commit until its events are."""
-        draft = self.start_draft(snapshot)
+        index.check_claims()
+        draft = self.start_draft(Snapshot(index, self.workspace))
         if draft.state.list_lapsed(draft.ts):
             from ensemble.core.releasing import record_lapses
 
@@ -152,18 +197,29 @@ class Store:
 
     def use_index(self, work: Callable[[Index], T], *, rebuild: bool = False) -> T:
         """Under the lock, run `work` on an index that covers the whole journal."""
-        for open_index in (Index.create,) if rebuild else (Index.open, Index.create):
+        for is_fresh in (True,) if rebuild else (False, True):
+            index = None
             try:
-                with open_index(self.folder) as index:
+                with self._create_index() if is_fresh else Index.open(self.folder) as index:
                     self._catch_up(index)
                     return work(index)
             except DatabaseError as error:
-                if isinstance(error, OperationalError) and "locked" in str(error):
+                # A new index would fare no better, and building it takes long.
+                if "is locked" in str(error) or "is full" in str(error):
                     break
             except (IsADirectoryError, PermissionError) as error:
                 if INDEX_NAME not in str(error.filename):
                     raise
+            except Exception as error:
+                if is_fresh or not may_be_damage(error) or (index and index.has_appended):
+                    raise
         return self._use_scratch(work, self._catch_up)
+
+    def _create_index(self) -> Index:
+        from ensemble.store.checkpoint import drop_foreign_checkpoint
+
+        drop_foreign_checkpoint(self.folder)
+        return Index.create(self.folder)
 
     def absorb(self, index: Index, appended: Sequence[Event | RelayEvent]) -> None:
         """Update index and views after an append of ours. What fails, the next command repairs."""
@@ -171,13 +227,15 @@ class Store:
             changes = self._fold(index, self.journal.stamp(), None)
             self._update_views(index, changes, appended if changes.count == len(appended) else None)
             index.save()
-        except (OSError, DatabaseError):
+        except Exception:
+            # The events count, so nothing may fail the command. The next one meets any damage.
             pass
 
     def _transact(self, index: Index, decide: Callable[[StoreDraft], T]) -> tuple[T, list[str]]:
-        result, draft = self.run_rule(Snapshot(index, self.workspace), decide)
+        result, draft = self.run_rule(index, decide)
         if draft.events:
-            self.journal.append(self.format_draft(draft))
+            lines, index.has_appended = self.format_draft(draft), True
+            self.journal.append(lines)
             self.absorb(index, draft.events)
         return result, draft.remarks
 
@@ -203,6 +261,7 @@ class Store:
     def _fold(self, index: Index, stamp: str, deadline: float | None) -> Changes:
         from ensemble.store.fold import Fold
 
+        index.check_claims()
         position, end = index.position, measure_stamp(stamp)
         fold, start = Fold(index.connection, self.workspace), position.offset
         reported = start
@@ -214,6 +273,7 @@ class Store:
                 self._on_progress(reported - start, end - start)
                 if deadline is not None and time.monotonic() > deadline:
                     fold.finish()
+                    index.seal_claims()
                     position.stamp, index.views_dirty = "", True
                     index.save()
                     raise EnsembleError(
@@ -224,48 +284,63 @@ class Store:
         if reported != start:
             self._on_progress(end - start, end - start)
         position.stamp = stamp
-        return fold.finish()
+        changes = fold.finish()
+        if changes.claims:
+            index.seal_claims()
+        return changes
 
     def _update_views(
         self, index: Index, changes: Changes, appended: Sequence[Event | RelayEvent] | None
     ) -> None:
         from ensemble.store.views import Views
 
-        is_long = index.position.offset > _HURRIED_REPAIR_BYTES_MAX
-        if index.views_dirty and is_long and self.deadline is not None:
-            return
-        views = Views(Snapshot(index, self.workspace))
-        was_dirty, index.views_dirty = index.views_dirty, True
+        snapshot = Snapshot(index, self.workspace)
+        views, was_dirty, index.views_dirty = Views(snapshot), index.views_dirty, True
+        is_due = index.position.offset - index.settled >= CHECKPOINT_STEP_BYTES
         try:
-            if was_dirty or appended is None:
-                views.repair(None if was_dirty else changes)
-            else:
-                views.extend(appended)
             if was_dirty or changes.claims or disk.stamp_file(views.claims) != index.claims_view:
                 index.claims_view = views.write_claims(index.claims_view)
-            index.views_dirty = False
+            if not was_dirty and appended is None:
+                views.repair(changes)
+            elif not was_dirty and appended:
+                views.extend(appended)
+            index.views_dirty = was_dirty
+            if was_dirty or is_due:
+                from ensemble.store.view_recovery import settle_views
+
+                settle_views(index, snapshot, self.deadline, is_due=is_due)
         except OSError:
             pass
 
-    def _read_aside(self, query: Callable[[Snapshot], T]) -> T:
+    def _read_aside(self, work: Callable[[Index], T]) -> T:
         """Answer without writing to the ledger: it is read-only, or its lock is stuck."""
         try:
             return self._use_scratch(
-                lambda index: query(Snapshot(index, self.workspace)),
-                lambda index: self._fold_checked(index, self.journal.stamp()),
+                work, lambda index: self._fold_checked(index, self.journal.stamp()), is_plain=True
             )
         except OSError as error:
             raise disk.explain_failure(error, self.folder) from error
 
-    def _use_scratch(self, work: Callable[[Index], T], catch_up: Callable[[Index], object]) -> T:
+    def _use_scratch(
+        self,
+        work: Callable[[Index], T],
+        catch_up: Callable[[Index], object],
+        *,
+        is_plain: bool = False,
+    ) -> T:
+        """Work on a private index. A read that `is_plain` needs no copy of a current one."""
+        copy = None
         try:
             with Index.open(self.folder) as shared:
+                if is_plain and shared.position.stamp == self.journal.stamp():
+                    return work(shared)
                 copy = shared.copy_to_scratch()
             with copy:
                 catch_up(copy)
                 return work(copy)
-        except DatabaseError:
-            pass
+        except Exception as error:
+            if not may_be_damage(error) or (copy and copy.has_appended):
+                raise
         try:
             with Index.create_scratch() as index:
                 catch_up(index)

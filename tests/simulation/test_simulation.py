@@ -90,7 +90,7 @@ def remove_torn_line_parting(patch):
 
 
 def remove_transaction_marks(patch):
-    patch.setattr(journal, "_read_mark", lambda event: None)
+    patch.setattr(journal, "read_mark", lambda event: None)
 
 
 def remove_taking_back(patch):

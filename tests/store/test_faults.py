@@ -14,7 +14,7 @@ import time
 import pytest
 
 from ensemble import EnsembleError
-from ensemble.store import index, lock
+from ensemble.store import index, lock, transaction
 from tests.support import Clock
 
 PR_CAPBSET_DROP, CAP_DAC_OVERRIDE = 24, 1
@@ -323,10 +323,15 @@ def test_the_two_kinds_of_lock_exclude_each_other_and_keep_the_file(tmp_path):
     release()
 
 
-def test_a_caller_with_a_deadline_leaves_long_views_to_the_next_command(project):
-    project.append(*[{"action": "note", "from": "pi", "body": "x" * 100_000}] * 50)
+def test_callers_with_a_deadline_complete_the_views_between_them(project):
+    send = {"action": "send", "from": "pi", "type": "note", "body": "x"}
+    project.append(*[{**send, "to": name} for name in ("codex", "gemini")])
     (project.folder / "index.sqlite").unlink()
-    project.open(deadline=time.monotonic() + 1000).note("in a hurry")
-    assert "\n## " not in project.read("blackboard.md")
-    project.open().note("at leisure")
-    assert project.read("blackboard.md").count("\n## ") == 52
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(transaction, "CHECKPOINT_STEP_BYTES", 1)
+        project.open(deadline=0).status()
+        assert not (project.folder / "agents/gemini").exists()
+        for _ in range(3):
+            project.open(deadline=0).note("in a hurry")
+    assert project.read("blackboard.md").count("in a hurry") == 3
+    assert project.read("agents/gemini/inbox.md").count("\n## ") == 1

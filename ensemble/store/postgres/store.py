@@ -13,6 +13,7 @@ from ensemble.store.postgres.channel import Channel
 from ensemble.store.postgres.following import Follower, fold_unwritten
 from ensemble.store.postgres.link import OUTAGES, Link
 from ensemble.store.postgres.replica import Tail
+from ensemble.store.presence import PRESENCE_NAME
 from ensemble.store.snapshot import Snapshot
 from ensemble.store.transaction import LOCK_NAME, Store
 
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     T = TypeVar("T")
 
 _RECENT_SECONDS = 1.0
+_PULL_LOCK_NAME = "pull.lock"
 
 
 class SharedStore(Store):
@@ -55,7 +57,7 @@ class SharedStore(Store):
         """Pull, then answer. With the database out of reach, answer from the replica and say so."""
         unwritten = self._refresh()
         try:
-            return self._query(unwritten, query)
+            return self._query(unwritten, lambda index: query(Snapshot(index, self.workspace)))
         except EnsembleError as error:
             if error.code != "busy" or not unwritten:
                 raise
@@ -80,6 +82,19 @@ class SharedStore(Store):
         for remark in remarks:
             self.remark(remark)
         return result
+
+    def estimate_time(self) -> float:
+        return self.channel.tell_time()
+
+    def refresh_replica(self) -> None:
+        if self.channel.is_fresh(_RECENT_SECONDS):
+            return
+        try:
+            # Loading the driver costs several hooks' time, so one process does it for all.
+            with self.lock(0, os.path.join(PRESENCE_NAME, _PULL_LOCK_NAME)):
+                self._refresh()
+        except (OSError, EnsembleError):
+            pass
 
     def watch(self) -> Watcher:
         from ensemble.store.postgres.listener import Listener
@@ -162,16 +177,16 @@ class SharedStore(Store):
             )
         self._strays_told = strays
 
-    def _query(self, unwritten: Tail | None, query: Callable[[Snapshot], T]) -> T:
+    def _query(self, unwritten: Tail | None, work: Callable[[Index], T]) -> T:
         self._tell_strays()
         if not (unwritten and unwritten.data):
-            return super().read(query)
+            return self._read_index(work)
 
         def catch_up(index: Index) -> None:
             self._fold_checked(index, self.journal.stamp())
             fold_unwritten(self, index, unwritten)
 
-        return self._use_scratch(lambda index: query(Snapshot(index, self.workspace)), catch_up)
+        return self._use_scratch(work, catch_up)
 
     def _transact_on(
         self, remote: Remote, decide: Callable[[StoreDraft], T]
@@ -183,7 +198,7 @@ class SharedStore(Store):
             self.pull(remote)
             super().read(lambda _: None)
         unwritten = self.pull(remote, lock=True)
-        result, draft = self._query(unwritten, lambda snapshot: self.run_rule(snapshot, decide))
+        result, draft = self._query(unwritten, lambda index: self.run_rule(index, decide))
         if not draft.events:
             return result, draft.remarks
         if doubts.recall_repeat(remote, self.folder, draft):
