@@ -65,7 +65,7 @@ class _Shelves:
                 changes = Changes(0)
                 changes.agents, changes.notes = {key}, agent is None
                 self._views.repair(changes)
-                has_read_whole = True
+                has_read_whole |= bool(paths)
         return left
 
     def _is_late(self, deadline: float, has_read_whole: bool) -> bool:
