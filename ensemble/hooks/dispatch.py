@@ -150,12 +150,26 @@ def _guard(exchange: Exchange) -> None:
 
 def _after_tool(exchange: Exchange) -> None:
     event = exchange.event
-    _note_activity(exchange)
+    _note_call(exchange)
     if "pull_request" in event.tool_name or any(
         one in event.command for one in ("git", "gh", "glab")
     ):
         _mirror(exchange)
     _deliver(exchange)
+
+
+def _after_relayed_tool(exchange: Exchange) -> None:
+    _note_call(exchange)
+    leases.renew_leases(exchange.project, exchange.agent)
+
+
+def _note_call(exchange: Exchange) -> None:
+    event = exchange.event
+    _note_activity(exchange)
+    if event.paths or event.read_paths or event.command:
+        from ensemble.guard.noting import note_call
+
+        note_call(exchange)
 
 
 def _note_question(exchange: Exchange) -> None:
@@ -283,6 +297,6 @@ _STEPS: dict[str, Callable[[Exchange], None]] = {
 _RELAYED_STEPS = {
     **_STEPS,
     **dict.fromkeys((signals.START, signals.PROMPT, signals.JOURNAL_CHANGED), _note_activity),
-    signals.AFTER_TOOL: lambda exchange: leases.renew_leases(exchange.project, exchange.agent),
+    signals.AFTER_TOOL: _after_relayed_tool,
     signals.STOP: _end_turn,
 }

@@ -33,23 +33,19 @@ def is_from_person(message: Message) -> bool:
 
 
 def may_wake(project: Project, session: Session, readers: Sequence[str]) -> bool:
-    """At the cap, it takes mail from the person, or a handoff finished since the count began."""
-    if not session.is_capped:
-        return True
+    return not session.is_capped or project.store.read(
+        lambda snapshot: has_earned_wakes(snapshot, session, readers)
+    )
 
-    def look(snapshot: Snapshot) -> bool:
-        unread = (
-            message
-            for reader in readers
-            for message in snapshot.list_mail(
-                reader, only_unread=True, limit=_MESSAGES_CONSIDERED_MAX
-            )
-        )
-        return any(map(is_from_person, unread)) or _has_finished(
-            snapshot, readers, session.wakes_since
-        )
 
-    return project.store.read(look)
+def has_earned_wakes(snapshot: Snapshot, session: Session, readers: Sequence[str]) -> bool:
+    """It has mail from the person, or a handoff was finished since its count began."""
+    unread = (
+        message
+        for reader in readers
+        for message in snapshot.list_mail(reader, only_unread=True, limit=_MESSAGES_CONSIDERED_MAX)
+    )
+    return any(map(is_from_person, unread)) or _has_finished(snapshot, readers, session.wakes_since)
 
 
 def _has_finished(snapshot: Snapshot, readers: Sequence[str], since: str) -> bool:

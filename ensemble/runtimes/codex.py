@@ -6,7 +6,7 @@ import os
 
 from ensemble.core.errors import EnsembleError
 from ensemble.core.frozen import replace
-from ensemble.core.jsontext import format_json
+from ensemble.core.jsontext import format_json, parse_json
 from ensemble.core.text import quote_word
 from ensemble.runtimes import tools, wire
 from ensemble.runtimes.tools import HARMLESS, Tool
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from ensemble.sessions.signals import Answer, HookEvent
 
 _QUEUE_SECONDS_MAX = 30
+_TAIL_BYTES = 64 * 1024
 _SANDBOX_TABLE = "sandbox_workspace_write"
 
 
@@ -40,6 +41,25 @@ def _queue_nudge(session: Session) -> None:
         )
 
 
+def _find_failure(session: Session) -> str:
+    """No hook runs after an API error, but the transcript's entry for the turn's end has it."""
+    try:
+        with open(session.transcript, "rb") as file:
+            file.seek(max(0, file.seek(0, os.SEEK_END) - _TAIL_BYTES))
+            lines = file.read().decode(errors="replace").split("\n")
+        marks = [one for one in lines if '"task_started"' in one or '"task_complete"' in one]
+        entry = parse_json(marks[-1])
+        is_ours = entry["timestamp"] >= session.since
+        message = read_text(entry["payload"].get("error"), "message") if is_ours else ""
+    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        return ""
+    try:
+        # It may be the body of the service's response.
+        return read_text(parse_json(message)["error"], "message") or message
+    except (ValueError, LookupError, TypeError):
+        return message
+
+
 TRAITS = Traits(
     "codex",
     "Codex",
@@ -51,6 +71,8 @@ TRAITS = Traits(
     # Codex cuts a hook's context at about 2,500 tokens.
     context_chars_max=6000,
     nudge=_queue_nudge,
+    find_failure=_find_failure,
+    mirrored=True,
     guarantees=("skills", "spawn", "modelRouting", "permissions", "lifecycle"),
     # Codex 0.177's `fork_turns` is only `all` or `none`.
     forks=("inherit-full",),
@@ -103,7 +125,8 @@ def find_origin(event: HookEvent, environ: Mapping[str, str]) -> Origin:
     arguments = read_arguments(pid)[1:] if pid else []
     is_shared = "app-server" in arguments
     is_headless = not is_shared and bool({"exec", "e", "review"} & {*arguments})
-    return Origin(pid, is_headless=is_headless, is_shared=is_shared)
+    transcript = read_text(event.payload, "transcript_path")
+    return Origin(pid, is_headless=is_headless, is_shared=is_shared, transcript=transcript)
 
 
 def write_answer(event: HookEvent, answer: Answer) -> Reply:

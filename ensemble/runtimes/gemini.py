@@ -27,6 +27,7 @@ TRAITS = Traits(
     lead="gemini",
     enforced=True,
     delivered=True,
+    mirrored=True,
     verified=True,
     guarantees=("skills", "spawn", "modelRouting", "permissions"),
     lacks=("lifecycle",),
@@ -49,6 +50,8 @@ _TOOLS = {
     **dict.fromkeys(("web_fetch", "google_web_search", "write_todos", "ask_user"), HARMLESS),
     **dict.fromkeys(("activate_skill", "enter_plan_mode", "update_topic"), HARMLESS),
 }
+# A shell's response ends with its exit code, if that is not 0.
+_TAIL_CHARS = 100
 _NO_WORDS = "[no response text]"
 
 
@@ -59,15 +62,18 @@ def read_event(payload: JsonObject, environ: Mapping[str, str]) -> HookEvent | N
     if event.kind == signals.ASKING:
         if payload.get("notification_type") != "ToolPermission":
             return None
-        command = read_text(payload.get("details"), "command")
-        event = replace(event, command=command, reason=read_text(payload, "message"))
+        details = payload.get("details")
+        command = read_text(details, "command")
+        reason = ": ".join(filter(None, [read_text(details, "title"), command]))
+        event = replace(event, command=command, reason=reason)
     response = event.tool_response
+    is_failed = isinstance(response, dict) and bool(response.get("error"))
     event = replace(
         event,
         project_folder=environ.get("GEMINI_PROJECT_DIR") or event.cwd,
         from_person=wire.is_from_person(read_text(payload, "prompt")),
         closing_words=read_text(payload, "prompt_response").replace(_NO_WORDS, ""),
-        is_failed=isinstance(response, dict) and bool(response.get("error")),
+        is_failed=is_failed or "\nExit Code: " in read_text(response, "llmContent")[-_TAIL_CHARS:],
     )
     event = tools.read_call(event, _TOOLS)
     # Its calls have no id, and it may correct an edit's text between the two events.

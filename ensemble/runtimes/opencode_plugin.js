@@ -142,9 +142,11 @@ async function setup(ctx) {
     await tell(session, answer);
   });
 
-  await ctx.tool.hook("execute.after", async ({ tool, sessionID, id, input, status }) => {
+  await ctx.tool.hook("execute.after", async ({ tool, sessionID, id, input, status, result }) => {
     const session = await find(sessionID);
-    const call = { tool_name: tool, tool_use_id: id, tool_input: input, is_failed: status !== "completed" };
+    const is_failed = status !== "completed" || Boolean(result?.output?.exit);
+    const tool_response = READING_TOOLS.includes(tool) ? undefined : result?.content;
+    const call = { tool_name: tool, tool_use_id: id, tool_input: input, tool_response, is_failed };
     await tell(session, await hook(session, "execute.after", call));
   });
 

@@ -28,6 +28,7 @@ TRAITS = Traits(
     delivered=True,
     woken=True,
     asks=True,
+    mirrored=True,
     verified=True,
     guarantees=("skills", "modelRouting"),
     lacks=("lifecycle",),

@@ -201,7 +201,8 @@ export default function (pi) {
   });
 
   pi.on("tool_result", async ({ type, toolName, toolCallId, input, isError, content }, ctx) => {
-    const { text } = await hook({ type, toolName, toolCallId, input, isError }, ctx);
+    const tool_response = READING_TOOLS.includes(toolName) ? undefined : content.map((part) => part.text);
+    const { text } = await hook({ type, toolName, toolCallId, input, isError, tool_response }, ctx);
     const texts = [warnings.get(toolCallId), text].filter(Boolean);
     warnings.delete(toolCallId);
     if (!texts.length) return undefined;

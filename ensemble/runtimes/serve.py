@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 
 from ensemble.core.errors import EnsembleError
@@ -11,15 +12,15 @@ from ensemble.runtimes import load_runtime
 from ensemble.runtimes.wire import NoChannel
 from ensemble.sessions import hook_log
 from ensemble.sessions.hook_log import log_failure
-from ensemble.sessions.signals import BEFORE_TOOL, PROMPT, START, STOP
-from ensemble.store.discovery import search_root
+from ensemble.sessions.signals import BEFORE_TOOL, CONTEXT, PROMPT, START, STOP, Answer
+from ensemble.store.discovery import LEDGER_NAME, search_root
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
 
     from ensemble.core.jsontext import JsonObject
-    from ensemble.sessions.signals import Answer, HookEvent
+    from ensemble.sessions.signals import HookEvent
 
 OFF_VARIABLE = "PI_ENSEMBLE_OFF"
 # No lock is waited for after the first of these; at the second the call is abandoned.
@@ -72,6 +73,7 @@ class HookCall:
         self._write = write
         self._event: HookEvent | None = None
         self._code = 0
+        self._is_answered = False
 
     def run(self) -> int:
         """Whatever goes wrong, the runtime goes on and `doctor` can tell why."""
@@ -85,10 +87,32 @@ class HookCall:
             pass
         except (Exception, _OutOfTime) as error:
             try:
-                log_failure(self._locate_root(), self._name, error)
-            except (OSError, ValueError):
+                root = self._locate_root()
+                log_failure(root, self._name, error)
+                if root:
+                    self._own_up(root, error)
+            except (OSError, ValueError, NoChannel):
                 pass
         return self._code
+
+    def _emit(self, answer: Answer) -> None:
+        assert self._event is not None
+        out, err, code = load_runtime(self._name).write_answer(self._event, answer)
+        self._is_answered = True
+        self._write(out, err)
+        self._code = code
+
+    def _own_up(self, root: str, error: BaseException) -> None:
+        """A call that goes ahead unchecked must not pass for one that was allowed."""
+        event = self._event
+        if event is None or event.kind != BEFORE_TOOL or self._is_answered:
+            return
+        from ensemble.guard.lapses import report_lapse
+        from ensemble.sessions.files import find_session
+
+        session = find_session(os.path.join(root, LEDGER_NAME), event.session_id)
+        if text := report_lapse(root, event, session.agent if session else "", error):
+            self._emit(Answer(CONTEXT, text))
 
     def _locate_root(self) -> str | None:
         event = self._event
@@ -111,11 +135,6 @@ class HookCall:
         from ensemble.hooks.dispatch import respond
         from ensemble.store.project import Project
 
-        def emit(answer: Answer) -> None:
-            out, err, code = runtime.write_answer(event, answer)
-            self._write(out, err)
-            self._code = code
-
         # The session is named by the event, never by variables that an outer runtime left behind.
         project = Project(root, cwd=event.cwd, environ={}, deadline=deadline)
         hook_log.mark_fired(project.folder, self._name, event.name, project.stamp_now())
@@ -134,13 +153,14 @@ class HookCall:
             event,
             environ=self._environ,
             find_origin=lambda: runtime.find_origin(event, self._environ),
-            emit=emit,
+            emit=self._emit,
         )
-        is_followed = project.store.is_shared and event.kind in (START, PROMPT, STOP)
-        if session and (is_followed or (event.kind == STOP and runtime.TRAITS.nudge)):
-            from ensemble.runtimes.waker import start_waker
+        if session and event.kind in (START, PROMPT, STOP):
+            is_watched = session.transcript or (event.kind == STOP and runtime.TRAITS.nudge)
+            if is_watched or project.store.is_shared:
+                from ensemble.runtimes.waker import start_waker
 
-            start_waker(project, session, runtime.TRAITS.nudge)
+                start_waker(project, session, runtime.TRAITS)
 
 
 def _read_stdin() -> bytes:

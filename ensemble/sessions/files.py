@@ -48,6 +48,7 @@ _MEMORY_KEYS = {
     "has_helpers": "helpers",
     "turn_ended_at": "turnEndedAt",
     "folder": "folder",
+    "transcript": "transcript",
     "is_displaced": "displaced",
     "wakes": "wakes",
     "wakes_since": "wakesSince",

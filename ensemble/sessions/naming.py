@@ -123,7 +123,7 @@ def _admit(
             for one in others
             if one.is_unseen and not session.member and is_same_name(one.agent, session.agent)
         ]
-    session = replace(session, seen_at=now, is_handing_over=False)
+    session = replace(session, seen_at=now, is_handing_over=False, transcript=origin.transcript)
     if event.kind == START and not event.from_member:
         session = replace(session, role=event.role)
     return session, ended

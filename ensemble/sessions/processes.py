@@ -66,10 +66,11 @@ def has_started(stamp: str, program: str, ticks: int) -> bool:
     """Tell whether a child that the stamped process began after `ticks` runs `program`."""
     if not (program and ticks and is_running(stamp)):
         return False
-    parent = int(stamp.partition("/")[0])
+    # One that is younger than a second may be a status line's, or the like.
+    parent, latest = int(stamp.partition("/")[0]), read_ticks() - os.sysconf("SC_CLK_TCK")
     for pid in (int(name) for name in os.listdir("/proc") if name.isdecimal()):
         status = _read_status(pid)
-        if status and status[1] == parent and int(status[2]) >= ticks:
+        if status and status[1] == parent and ticks <= int(status[2]) <= latest:
             line = " ".join(read_arguments(pid))
             # The hooks are its children too.
             if program in line and "ensemble hook " not in line:

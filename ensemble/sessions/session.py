@@ -85,6 +85,8 @@ class Session(Frozen):
     # How often mail has set it going, and when that count began.
     wakes: int = 0
     wakes_since: str = ""
+    # See `Origin.transcript`.
+    transcript: str = ""
     # The folder of its last hook.
     folder: str = ""
     # It was taken for gone, and another session has its name. It gets a new one if it stirs.

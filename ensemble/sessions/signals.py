@@ -64,6 +64,8 @@ class Traits(Frozen):
     context_chars_max: int = 9000
     # Sends `NUDGE` to a session, for a runtime that cannot watch the journal by itself.
     nudge: Callable[[Session], None] | None = None
+    # Gives the error that ended a session's turn, or "", for a runtime that sends no event then.
+    find_failure: Callable[[Session], str] | None = None
     # The capabilities of `ensemble runtimes` that it has by itself, and those that it has no part
     # of. The others are advisory.
     guarantees: tuple[str, ...] = ()
@@ -159,6 +161,8 @@ class Origin(Frozen):
     is_headless: bool = False
     # It serves several sessions, all with the environment of the first.
     is_shared: bool = False
+    # The runtime's record of the conversation, where `Traits.find_failure` needs it.
+    transcript: str = ""
     # It outlives its conversations, and may report no end for them.
     is_endless: bool = False
     # For a teammate with a session of its own, the start of its lead's id, or "" if unknown.

@@ -45,8 +45,8 @@ class Gemini(Driver):
     def headless(self, prompt: str, args: Sequence[str]) -> list[str]:
         return ["gemini", "-m", MODEL, "--yolo", *args, "-p", prompt]
 
-    def start(self, *args: str) -> Terminal:
-        argv = ["gemini", "-m", MODEL, "--yolo", *args]
+    def start(self, *args: str, asks: bool = False) -> Terminal:
+        argv = ["gemini", "-m", MODEL, *([] if asks else ["--yolo"]), *args]
         return GeminiTerminal(self, argv, ready="Type your message", leave="/quit")
 
     def shell(self, command: str) -> list[Step]:

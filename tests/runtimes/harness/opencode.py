@@ -41,9 +41,12 @@ class OpenCode(Driver):
         model = f"{self.name}/scripted"
         return ["opencode", "run", "--standalone", "--auto", "--model", model, *args, prompt]
 
-    def start(self, *args: str) -> Terminal:
+    def start(self, *args: str, asks: bool = False) -> Terminal:
         """Open the terminal interface, with the model of the latest driver."""
-        argv = ["opencode", "--standalone", "--auto", *args]
+        if asks:
+            settings = self.workspace.home / ".config/opencode/opencode.json"
+            update_json(settings, {"permission": {"bash": "ask"}})
+        argv = ["opencode", "--standalone", *([] if asks else ["--auto"]), *args]
         return Terminal(self, argv, ready="scripted", leave="/exit")
 
     def shell(self, command: str) -> list[Step]:

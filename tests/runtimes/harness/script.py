@@ -69,7 +69,7 @@ def tool(name: str, args: dict | str, namespace: str | None = None) -> Step:
 
 
 def fail(status: int = 400, message: str = "The scripted service refuses.") -> Step:
-    """Answer one request with an HTTP error. No runtime tries again after a 400."""
+    """Answer one request with an HTTP error. Claude Code tries once more, even after a 400."""
     return Failure(status, message)
 
 
