@@ -12,6 +12,7 @@ from typing import Any
 from ensemble.install import json_source
 from ensemble.install.files import refuse_file
 from ensemble.install.json_source import Route
+from ensemble.install.memo import FileMemo
 
 HOOK_TIMEOUT_SECONDS = 10
 
@@ -41,7 +42,7 @@ def make_hook(file: str, event: str, command: str, matcher: str = "", **more: ob
 
 
 @dataclass(frozen=True)
-class _JsonEntry:
+class JsonEntry:
     """`allows_comments` is for a file whose own program reads it with comments."""
 
     file: str
@@ -65,29 +66,27 @@ class _JsonEntry:
             found = found[key]
         return found, len(route)
 
-    def _insert(
-        self, text: str, route: tuple[str, ...], key: str | None, memo: dict[str, Any]
-    ) -> str:
+    def _insert(self, text: str, route: tuple[str, ...], key: str | None, memo: FileMemo) -> str:
         """Add to the container at `route`, making what is missing of the way there."""
         value, depth = self.value, self._descend(text, route)[1]
         if not text.strip():
-            memo["blank"], text = text, "{}\n"
+            memo.blank, text = text, "{}\n"
         elif filling := json_source.read_filling(text, route[:depth]):
-            memo.setdefault("empty", {})[json.dumps(route[:depth])] = filling[1]
+            memo.empty[json.dumps(route[:depth])] = filling[1]
         for missing in reversed(route[depth:]):
             key, value = missing, [value] if key is None else {key: value}
         return json_source.append(text, route[:depth], key, value)
 
-    def _note_users_own(self, memo: dict[str, Any]) -> None:
-        if not memo.get("installed"):
-            memo.setdefault("had", []).append([*self.route, self.value])
+    def _note_users_own(self, memo: FileMemo) -> None:
+        if not memo.installed:
+            memo.had.append([*self.route, self.value])
 
-    def _was_added(self, memo: dict[str, Any]) -> bool:
-        return bool(memo.get("installed")) and [*self.route, self.value] not in memo.get("had", ())
+    def _was_added(self, memo: FileMemo) -> bool:
+        return memo.installed and [*self.route, self.value] not in memo.had
 
 
 @dataclass(frozen=True)
-class JsonItem(_JsonEntry):
+class JsonItem(JsonEntry):
     """An item of the list at `route`.
 
     A hook is known by its command. Any other value is ours unless the user had it first.
@@ -96,10 +95,18 @@ class JsonItem(_JsonEntry):
     def is_in(self, text: str) -> bool:
         return bool(self.list_programs(text))
 
+    def is_outdated(self, text: str) -> bool:
+        """Tell whether this hook is missing, or is there for other tools than it should be."""
+        if not isinstance(self.value, dict) or not any(self._list_marked([self.value])):
+            return False
+        items = self._read(text)
+        matchers = [items[int(route[0])].get("matcher") for route, _ in self._list_marked(items)]
+        return self.value.get("matcher") not in matchers
+
     def list_programs(self, text: str) -> list[str]:
         return [program for _, program in self._list_marked(self._read(text))]
 
-    def add(self, text: str, memo: dict[str, Any]) -> str:
+    def add(self, text: str, memo: FileMemo) -> str:
         items = self._read(text)
         marked = [route for route, _ in self._list_marked(items)]
         if self.value in items:
@@ -109,11 +116,15 @@ class JsonItem(_JsonEntry):
         if marked:
             # In place, since Codex ties its trust in the user's other hooks to their positions.
             # A group that the user has added to keeps its own shape.
-            shared = isinstance(self.value, dict) and len(marked[0]) > 1 and self.value["hooks"][0]
-            return json_source.replace(text, (*self.route, *marked[0]), shared or self.value)
+            if len(marked[0]) == 1 or not isinstance(self.value, dict):
+                return json_source.replace(text, (*self.route, *marked[0]), self.value)
+            if items[int(marked[0][0])].get("matcher") == self.value.get("matcher"):
+                return json_source.replace(text, (*self.route, *marked[0]), self.value["hooks"][0])
+            # Its matcher is the user's too, so ours moves out to get a new one.
+            text = json_source.delete(text, (*self.route, *marked[0]), None)
         return self._insert(text, self.route, None, memo)
 
-    def remove(self, text: str, memo: dict[str, Any]) -> str:
+    def remove(self, text: str, memo: FileMemo) -> str:
         items = self._read(text)
         routes = [route for route, _ in self._list_marked(items)]
         if not routes and self._was_added(memo) and self.value in items:
@@ -145,23 +156,23 @@ class JsonItem(_JsonEntry):
 class JsonPath(JsonItem):
     """An item that is a path within the project, and so changes when the project is moved."""
 
-    def add(self, text: str, memo: dict[str, Any]) -> str:
+    def add(self, text: str, memo: FileMemo) -> str:
         text = super().add(self._remove_former(text, memo), memo)
-        memo["path"] = self.value
+        memo.path = str(self.value)
         return text
 
-    def remove(self, text: str, memo: dict[str, Any]) -> str:
+    def remove(self, text: str, memo: FileMemo) -> str:
         return super().remove(self._remove_former(text, memo), memo)
 
-    def _remove_former(self, text: str, memo: dict[str, Any]) -> str:
-        former = memo.get("path", self.value)
+    def _remove_former(self, text: str, memo: FileMemo) -> str:
+        former = memo.path or self.value
         if former == self.value:
             return text
         return JsonItem(self.file, self.route, former, self.allows_comments).remove(text, memo)
 
 
 @dataclass(frozen=True)
-class JsonMember(_JsonEntry):
+class JsonMember(JsonEntry):
     """The member at `route`, such as `mcpServers.ensemble`.
 
     One whose key is `ensemble` is ours by that name. Any other is left as it is if the user had it.
@@ -175,7 +186,7 @@ class JsonMember(_JsonEntry):
         is_there = self._descend(text, self.route)[1] == len(self.route)
         return is_there and self.route[-1] == "ensemble"
 
-    def add(self, text: str, memo: dict[str, Any]) -> str:
+    def add(self, text: str, memo: FileMemo) -> str:
         found, depth = self._descend(text, self.route)
         if depth < len(self.route):
             return self._insert(text, self.route[:-1], self.route[-1], memo)
@@ -186,7 +197,7 @@ class JsonMember(_JsonEntry):
         self._note_users_own(memo)
         return text
 
-    def remove(self, text: str, memo: dict[str, Any]) -> str:
+    def remove(self, text: str, memo: FileMemo) -> str:
         found, depth = self._descend(text, self.route)
         is_unchanged = depth == len(self.route) and found == self.value
         if self.is_in(text) or (is_unchanged and self._was_added(memo)):
@@ -198,18 +209,17 @@ class JsonMember(_JsonEntry):
 class JsonHeader(JsonMember):
     """A member that the rest of the file needs, such as its version. List it before the rest."""
 
-    def remove(self, text: str, memo: dict[str, Any]) -> str:
+    def remove(self, text: str, memo: FileMemo) -> str:
         is_alone = len(self._descend(text, ())[0]) == 1
-        return super().remove(text, memo) if is_alone or memo.get("existed") else text
+        return super().remove(text, memo) if is_alone or memo.existed else text
 
 
-def _delete(text: str, route: Route, memo: dict[str, Any]) -> str:
+def _delete(text: str, route: Route, memo: FileMemo) -> str:
     """Take something out, and with it each container that was made for it."""
-    fillings = memo.get("empty", {})
     while route:
-        filling = fillings.get(json.dumps(route[:-1]))
+        filling = memo.empty.get(json.dumps(route[:-1]))
         text, route = json_source.delete(text, route, filling), route[:-1]
         left = json_source.read_filling(text, route)
         if left is None or left[0] or filling is not None:
             return text
-    return str(memo.get("blank", "")) if text.strip() == "{}" else text
+    return memo.blank if text.strip() == "{}" else text

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import json
 import os
-from typing import Any
+from dataclasses import asdict
 
 from ensemble.core.errors import EnsembleError
 from ensemble.install.files import read_settings
+from ensemble.install.memo import FileMemo
 from ensemble.install.site import Site
 from ensemble.store import disk
 
@@ -27,7 +28,7 @@ class Receipt:
         folder = os.path.join(state, "ensemble") if site.for_user else site.ledger
         self.path = os.path.join(folder, RECEIPT_NAME)
         self._root = "" if site.for_user else site.root
-        self.memos: dict[str, dict[str, Any]] = {}
+        self.memos: dict[str, FileMemo] = {}
         self.folders: list[str] = []
         self.moved_from = ""
         if not os.path.exists(self.path):
@@ -35,7 +36,9 @@ class Receipt:
         try:
             saved = json.loads(read_settings(self.path))
             former = str(saved.get("root") or self._root)
-            memos = {self._follow(one, former): dict(memo) for one, memo in saved["files"].items()}
+            memos = {
+                self._follow(one, former): FileMemo(**memo) for one, memo in saved["files"].items()
+            }
             folders = [self._follow(str(one), former) for one in saved["folders"]]
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
             raise EnsembleError(
@@ -46,13 +49,19 @@ class Receipt:
                 "also takes out values that you had before `install`.",
                 value=self.path,
             ) from None
-        self.memos, self.folders = memos, folders
+        # Worktrees come and go.
+        self.memos = {path: memo for path, memo in memos.items() if os.path.lexists(path)}
+        self.folders = list(filter(os.path.lexists, folders))
         self.moved_from = "" if former == self._root else former
 
     def save(self) -> None:
         if self.memos:
             disk.make_folder(os.path.dirname(self.path))
-            saved = {"root": self._root, "files": self.memos, "folders": self.folders}
+            files = {
+                path: {key: value for key, value in asdict(memo).items() if value}
+                for path, memo in self.memos.items()
+            }
+            saved = {"root": self._root, "files": files, "folders": self.folders}
             disk.replace_file(self.path, json.dumps(saved, indent=2).encode())
         else:
             disk.remove_file(self.path)

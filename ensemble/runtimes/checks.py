@@ -2,23 +2,38 @@
 
 from __future__ import annotations
 
+import json
+import os
+import re
+import shlex
 import shutil
 import time
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from ensemble.core.checks import make_check
 from ensemble.core.errors import EnsembleError
 from ensemble.core.records import Check
 from ensemble.core.times import DAY_SECONDS, format_age, format_time
 from ensemble.hooks.memo import WAKES_MAX, has_wakes_left
+from ensemble.install.files import read_settings
 from ensemble.install.installer import list_installed
 from ensemble.install.json_entries import JsonItem
 from ensemble.install.receipt import Receipt
-from ensemble.install.site import Site
+from ensemble.install.site import Entry, Site
+from ensemble.install.text_entries import OwnFile, TextBlock
 from ensemble.runtimes import TARGETS, load_target
+from ensemble.runtimes.git import list_unreached
+from ensemble.runtimes.git_checks import check_repository
+from ensemble.runtimes.git_coverage import COMMIT
 from ensemble.runtimes.servers import MISSING_SDK, has_sdk, list_programs, plan_server
 from ensemble.sessions import hook_log
 from ensemble.sessions.files import list_sessions
+
+_PLUGIN_PROGRAM = re.compile(r'^const PROGRAM = \[("(?:[^"\\]|\\.)*").*$', re.MULTILINE)
+_SCRIPT_PROGRAM = re.compile(
+    r"; then ((?:'[^']*'|\"'\"|[\w@%+=:,./-])+) (?:-m ensemble )?hook git\b"
+)
 
 
 def check_hooks(root: str, environ: Mapping[str, str]) -> Iterator[Check]:
@@ -31,6 +46,7 @@ def check_hooks(root: str, environ: Mapping[str, str]) -> Iterator[Check]:
     if former:
         message = f"the project was moved, and its entries still name {former}: ensemble install"
         yield make_check("hooks-moved", "warn", message)
+    yield from check_repository(site)
     for name in TARGETS:
         try:
             yield from _check_target(site, name, now)
@@ -48,20 +64,55 @@ def check_hooks(root: str, environ: Mapping[str, str]) -> Iterator[Check]:
             yield make_check("wakes", "warn", message)
 
 
+def _list_programs(entry: Entry, text: str) -> list[str]:
+    """Give the programs that an installed entry runs."""
+    if isinstance(entry, JsonItem):
+        return entry.list_programs(text)
+    if plugin := _PLUGIN_PROGRAM.search(text):
+        return [json.loads(plugin[1])]
+    own = "\n".join(entry.read_lines(text)) if isinstance(entry, TextBlock) else text
+    return [shlex.split(word)[0] for word in _SCRIPT_PROGRAM.findall(own)]
+
+
+def _find_fault(site: Site, name: str) -> str:
+    """Say why installed hooks do not do their work, with the command that renews them."""
+    for for_user in (False, True):
+        scope = replace(site, for_user=for_user, is_removing=True)
+        fix = f"ensemble install {name}{' --user' * for_user}"
+        entries = load_target(name).plan_install(scope).entries
+        texts = {file: read_settings(file) for file in {entry.file for entry in entries}}
+        installed = [
+            one for one in entries if "ensemble" in texts[one.file] and one.is_in(texts[one.file])
+        ]
+        for program in (one for at in installed for one in _list_programs(at, texts[at.file])):
+            if not shutil.which(program, path=site.environ.get("PATH")):
+                return f"they run {program}, which is gone: {fix}"
+        files = {entry.file for entry in installed}
+        for entry in entries:
+            if entry.file in files and (lack := _describe_lack(entry, texts[entry.file])):
+                return f"they are from an earlier version, and {lack}: {fix}"
+        if name == "git" and installed and not for_user and (lost := list_unreached(site, COMMIT)):
+            fix += f" --root {shlex.quote(lost[0])}"
+            return f"git does not run the commit check in {lost[0]}: {fix}"
+    return ""
+
+
+def _describe_lack(entry: Entry, text: str) -> str:
+    if isinstance(entry, JsonItem) and entry.is_outdated(text):
+        return f"lack {entry.route[-1]} or some of its tools"
+    if isinstance(entry, OwnFile) and _PLUGIN_PROGRAM.search(entry.text):
+        old, new = (_PLUGIN_PROGRAM.sub("", one) for one in (text, entry.text))
+        return "" if old == new else f"{os.path.basename(entry.file)} has changed since"
+    return ""
+
+
 def _check_target(site: Site, name: str, now: float) -> Iterator[Check]:
     installed = list_installed(site, load_target(name).plan_install)
     events = load_target(name).EVENTS
     fired = {event: hook_log.read_fired(site.ledger, name, event) for event in events}
     last = max(filter(None, fired.values()), default=None)
-    missing = [
-        program
-        for entry, text in installed
-        if isinstance(entry, JsonItem)
-        for program in entry.list_programs(text)
-        if not shutil.which(program, path=site.environ.get("PATH"))
-    ]
-    if missing:
-        status, message = "warn", f"they run {missing[0]}, which is gone: ensemble install {name}"
+    if installed and (fault := _find_fault(site, name)):
+        status, message = "warn", fault
     elif last:
         never = [event for event, ts in fired.items() if not ts]
         status = "pass" if installed else "info"
@@ -81,7 +132,7 @@ def _check_target(site: Site, name: str, now: float) -> Iterator[Check]:
 def _check_server(site: Site, name: str) -> Iterator[Check]:
     installed = list_installed(site, lambda scope: plan_server(scope, name))
     programs = [program for entry, text in installed for program in list_programs(entry, text)]
-    if gone := [one for one in programs if not shutil.which(one)]:
+    if gone := [one for one in programs if not shutil.which(one, path=site.environ.get("PATH"))]:
         message = f"it runs {gone[0]}, which is gone: ensemble install {name} --mcp"
         yield make_check(f"mcp-{name}", "warn", message)
     elif programs:

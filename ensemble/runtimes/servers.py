@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Any
@@ -12,6 +12,7 @@ from typing import Any
 from ensemble.core.errors import EnsembleError
 from ensemble.install.files import read_settings
 from ensemble.install.json_entries import JsonItem, JsonMember
+from ensemble.install.memo import FileMemo
 from ensemble.install.site import Entry, Plan, Site
 from ensemble.install.text_entries import TextBlock, read_toml
 from ensemble.runtimes import antigravity, claude, codex, cursor, gemini, opencode
@@ -19,19 +20,22 @@ from ensemble.runtimes import antigravity, claude, codex, cursor, gemini, openco
 MISSING_SDK = "The MCP server needs the MCP SDK 2: pip install 'pi-ensemble[mcp]'"
 _NAME = "ensemble"
 _START_SECONDS_MAX = 30
+_ON_PATH = ["env", "ensemble"]
 _KEPT = "{} already has a server named ensemble, which was left as it is."
 
 
 @dataclass(frozen=True)
 class JsonServer(JsonMember):
-    """Ours has an absolute path and names no agent. Any other is the user's, and stays."""
+    """Ours starts with an absolute path or `env`, and names no agent. Any other is the user's."""
 
     def is_in(self, text: str) -> bool:
         words = self.read_words(text)
         is_named = any(word.startswith(("--agent", "--from")) for word in words)
-        return "mcp" in words and os.path.isabs(words[0]) and not is_named
+        return (
+            "mcp" in words and (os.path.isabs(words[0]) or words[:2] == _ON_PATH) and not is_named
+        )
 
-    def remove(self, text: str, memo: dict[str, Any]) -> str:
+    def remove(self, text: str, memo: FileMemo) -> str:
         return super().remove(text, memo) if self.is_in(text) else text
 
     def read_words(self, text: str) -> list[str]:
@@ -46,28 +50,26 @@ def has_sdk() -> bool:
     return find_spec("mcp") is not None
 
 
-def add_servers(site: Site, plans: Mapping[str, Plan]) -> None:
-    """Extend each runtime's plan with its registration."""
+def check_servable(names: Sequence[str]) -> None:
+    """Refuse `--mcp` where it can do nothing."""
     if not has_sdk():
         raise EnsembleError("missing_extra", MISSING_SDK)
-    if not PLANNERS.keys() & plans.keys():
+    if not PLANNERS.keys() & set(names):
         raise EnsembleError(
             "no_runtime",
-            f"The MCP server cannot be registered with: {', '.join(plans)}. Nothing was changed.",
+            f"The MCP server cannot be registered with: {', '.join(names)}. Nothing was changed.",
             hint=f"Leave out --mcp, or name any of: {', '.join(PLANNERS)}",
         )
-    for name, plan in plans.items():
-        server = Plan() if plan.obstacle else plan_server(site, name)
-        plan.entries += server.entries
-        plan.steps += server.steps
 
 
 def list_programs(entry: Entry, text: str) -> list[str]:
     """Give the program that an installed registration runs."""
     if isinstance(entry, JsonServer):
-        return entry.read_words(text)[:1]
-    server = read_toml(entry.file).get("mcp_servers", {}).get(_NAME, {})
-    return [str(server["command"])] if "command" in server else []
+        words = entry.read_words(text)
+    else:
+        server = read_toml(entry.file).get("mcp_servers", {}).get(_NAME, {})
+        words = [str(server["command"]), *server.get("args", ())] if "command" in server else []
+    return words[1:2] if words[:2] == _ON_PATH else words[:1]
 
 
 def plan_server(site: Site, runtime: str) -> Plan:
@@ -86,7 +88,12 @@ def _plan_json(
 
 
 def _spell_server(site: Site, *more: str) -> dict[str, Any]:
-    return {"command": site.program[0], "args": [*site.program[1:], "mcp", *more]}
+    program, *words = _spell_command(site)
+    return {"command": program, "args": [*words, *more]}
+
+
+def _spell_command(site: Site) -> list[str]:
+    return [*(_ON_PATH if site.is_portable else site.program), "mcp"]
 
 
 def _plan_claude(site: Site) -> Plan:
@@ -140,14 +147,14 @@ def _plan_gemini(site: Site) -> Plan:
 
 def _plan_opencode(site: Site) -> Plan:
     folder = opencode.locate_home(site) if site.for_user else site.root
-    server = {"type": "local", "command": [*site.program, "mcp"]}
+    server = {"type": "local", "command": _spell_command(site)}
     return _plan_json(site, os.path.join(folder, "opencode.json"), server, "mcp", "servers")
 
 
 # An editor need not start its servers in the project, so these two are told where that is.
 def _plan_cursor(site: Site) -> Plan:
     file = os.path.join(cursor.locate_folder(site), "mcp.json")
-    root = "${workspaceFolder}" if site.for_user else site.root
+    root = "${workspaceFolder}" if site.for_user or site.is_portable else site.root
     return _plan_json(site, file, _spell_server(site, "--root", root))
 
 

@@ -115,11 +115,11 @@ def _find_main_top(common: str) -> str | None:
     named = Checkout("", common, common).read_setting("worktree")
     for pointer in filter(None, (named, _read_pointer(os.path.join(common, _MAIN_NOTE_NAME)))):
         top = os.path.realpath(os.path.join(common, pointer))
-        found = read_checkout(top)
+        found = _read_marked_checkout(top)
         if found.admin == common if found else os.path.isdir(top):
             return top
     folder, name = os.path.split(common)
-    if name == ".git" or ((found := read_checkout(folder)) and found.admin == common):
+    if name == ".git" or ((found := _read_marked_checkout(folder)) and found.admin == common):
         return folder
     return None
 
@@ -135,9 +135,14 @@ def _open_checkout(top: str, admin: str) -> Checkout:
 
 def read_checkout(folder: str) -> Checkout | None:
     """Describe the checkout whose top is exactly `folder`."""
+    found = _read_marked_checkout(folder)
+    return _read_named_checkout(folder) if found is None and "GIT_DIR" in os.environ else found
+
+
+def _read_marked_checkout(folder: str) -> Checkout | None:
     marker = os.path.join(folder, ".git")
     if not os.path.exists(marker):
-        return _read_named_checkout(folder) if "GIT_DIR" in os.environ else None
+        return None
     if os.path.isdir(marker):
         # Codex's sandbox leaves an empty `.git` in each folder that it may write to.
         if not os.path.exists(os.path.join(marker, "HEAD")):

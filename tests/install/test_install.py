@@ -1,6 +1,7 @@
 import json
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -8,7 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ensemble.install.json_entries import JsonItem, JsonMember, make_hook
+from ensemble.install.memo import FileMemo
 from ensemble.install.text_entries import TextBlock
+from ensemble.runtimes.claude import EVENTS
+
+from .support import list_warnings, run_fix, snapshot, write_program
 
 CLAUDE = ".claude/settings.local.json"
 USERS = {
@@ -17,15 +22,6 @@ USERS = {
     "permissions": {"allow": ["Bash(ensemble status *)"], "deny": []},
     "sandbox": {},
 }
-
-
-def snapshot(project):
-    """Everything in the project and the home folder, but for the ledger."""
-    return {
-        path: (path.lstat().st_mode, path.is_file() and path.read_bytes())
-        for path in project.root.parent.rglob("*")
-        if ".pi-ensemble" not in path.parts
-    }
 
 
 @pytest.mark.parametrize("scope", [[], ["--user"]])
@@ -95,11 +91,11 @@ def test_removing_entries_undoes_adding_them(settings, indent):
         JsonMember("f", ("servers", "ensemble"), {"args": ["mcp"]}),
     ]
     original = text = json.dumps(settings, indent=indent)
-    memo = {}
+    memo = FileMemo()
     for entry in entries:
         text = entry.add(text, memo)
     assert json.loads(text)["hooks"]["Stop"][-2:] == [entries[0].value, entries[1].value]
-    memo["installed"] = True
+    memo.installed = True
     for entry in entries:
         text = entry.remove(text, memo)
     assert text == original
@@ -108,8 +104,8 @@ def test_removing_entries_undoes_adding_them(settings, indent):
 @pytest.mark.parametrize("text", ["", "a", "a\n", "a\r\nb", "a\r\n\r\n"])
 def test_removing_a_block_undoes_adding_it(text):
     block = TextBlock("f", "ours", "<!-- {} -->")
-    added = block.add(block.add(text, {}), {})
-    assert (added.count("ours"), block.remove(added, {})) == (1, text)
+    added = block.add(block.add(text, FileMemo()), FileMemo())
+    assert (added.count("ours"), block.remove(added, FileMemo())) == (1, text)
 
 
 @pytest.mark.parametrize("keeps_receipt", [True, False])
@@ -223,7 +219,7 @@ def test_doctor_tells_installed_from_fired_and_from_broken(project, sessions):
     file.write_text(file.read_text().replace('"command": "', '"command": "/moved'))
     assert "which is gone" in diagnose()
     project.run("install", "claude")
-    assert diagnose().startswith("pass") and file.read_text().count("hook claude") == 8
+    assert diagnose().startswith("pass") and file.read_text().count("hook claude") == len(EVENTS)
 
 
 @pytest.mark.parametrize("is_repeated", [False, True])
@@ -253,3 +249,48 @@ def test_a_repository_that_git_refuses_holds_up_nothing_else(project):
     project.run("uninstall")
     assert not (project.root / ".git/hooks/pre-commit").exists()
     assert not (project.root / ".claude/settings.local.json").exists()
+
+
+def test_doctor_notices_that_the_program_has_moved(project):
+    project.commit_all()
+    source = f"#!{sys.executable}\nfrom ensemble.cli.main import main\nmain()\n"
+    program = write_program(project, "../it's here/ensemble", source).resolve()
+    names = ["pi", "opencode", "git"]
+    subprocess.run([program, "install", *names], cwd=project.root, env=project.environ, check=True)
+    assert list_warnings(project) == {}
+    program.unlink()
+    assert list_warnings(project) == {
+        f"hooks-{name}": f"they run {program}, which is gone: ensemble install {name}"
+        for name in names
+    }
+
+
+@pytest.mark.parametrize("scope", [[], ["--user"]])
+def test_doctor_asks_for_a_new_install_where_hooks_are_from_an_earlier_version(project, scope):
+    files = project.json("install", "claude", "codex", "pi", *scope)["files"]
+    claude, codex, pi = (
+        Path(next(one["path"] for one in files if f"hook {name}" in one["diff"]))
+        for name in ("claude", "codex", "pi")
+    )
+    hooks = {file: json.loads(file.read_text()) for file in (claude, codex)}
+    del hooks[claude]["hooks"]["Stop"]
+    [group] = hooks[codex]["hooks"]["PreToolUse"]
+    own = {"type": "command", "command": "mine"}
+    group.update(matcher="Edit", hooks=[*group["hooks"], own])
+    for file, settings in hooks.items():
+        file.write_text(json.dumps(settings))
+    pi.write_text(pi.read_text().replace("tool_result", "earlier"))
+    warnings = list_warnings(project)
+    assert sorted(warnings) == ["hooks-claude", "hooks-codex", "hooks-pi"]
+    for message in warnings.values():
+        run_fix(project, message)
+    assert list_warnings(project) == {}
+    assert {"matcher": "Edit", "hooks": [own]} in json.loads(codex.read_text())["hooks"][
+        "PreToolUse"
+    ]
+
+
+def test_strict_doctor_exits_1_on_a_warning(project):
+    project.run("doctor", "--strict")
+    project.run("install", "claude")
+    assert project.json("doctor", "--strict", code=1)["ok"]

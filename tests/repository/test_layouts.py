@@ -93,6 +93,14 @@ def test_a_work_tree_that_only_the_environment_names(bare):
     bare.run("check", two / "sub/b.py", "--agent", "b", code=1)
 
 
+@pytest.mark.parametrize("layout", [layouts.plain, layouts.bare_beside])
+def test_the_git_dir_that_a_hook_is_given_changes_nothing(bare, layout, monkeypatch):
+    one, two = layout(bare)
+    monkeypatch.setenv("GIT_DIR", bare.git("rev-parse", "--absolute-git-dir", cwd=two).strip())
+    Ledger.init(two, environ=bare.environ)
+    assert_one_owner(bare, one, two)
+
+
 @pytest.mark.parametrize("name", ["back\\slash", "a\\..\\b", "what?", "[x] *"])
 def test_an_odd_character_in_the_projects_path_changes_nothing(bare, name):
     bare.root = bare.root / name / "project"

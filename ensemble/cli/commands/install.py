@@ -7,11 +7,11 @@ import os
 from ensemble.cli.call import Call, remark
 from ensemble.cli.spec import JSON, command, flag, words
 from ensemble.core.errors import EnsembleError
-from ensemble.install.installer import Installation
+from ensemble.install.installer import Installation, take_turn
 from ensemble.install.site import Site, find_site
 from ensemble.ledger import Ledger
-from ensemble.runtimes import TARGETS, load_target
-from ensemble.runtimes.servers import add_servers, plan_server
+from ensemble.runtimes import TARGETS
+from ensemble.runtimes.git_rollout import Rollout, plan_removal, plan_setup, plan_worktree
 
 _USER = flag("for_user", "--user", "In your own settings, for every project.")
 _DRY_RUN = flag("dry_run", "--dry-run", "Show the diff, and change nothing.")
@@ -23,61 +23,44 @@ _CHOICES = ", ".join(TARGETS)
     words("names", "[RUNTIME]...", f"{_CHOICES}. Default: those found."),
     _USER,
     _MCP,
+    flag("only_here", "--worktree", "Only give this worktree what the project has. Git runs this."),
     _DRY_RUN,
     JSON,
 )
 def install_command(
-    call: Call, names: list[str], for_user: bool, with_mcp: bool, dry_run: bool
+    call: Call, names: list[str], for_user: bool, with_mcp: bool, only_here: bool, dry_run: bool
 ) -> None:
-    """Make runtimes read the ledger and respect its claims. Safe to repeat."""
-    site = find_site(call.root, for_user=for_user, is_removing=False)
-    chosen = _check_names(names) or [one for one in TARGETS if load_target(one).is_present(site)]
-    if not chosen:
+    """Make runtimes read the ledger and respect its claims, in every worktree. Safe to repeat."""
+    if only_here and (names or for_user or with_mcp):
         raise EnsembleError(
-            "no_runtime",
-            "No runtime was found on PATH or in your settings.",
-            hint=f"Name one of {_CHOICES}, such as: ensemble install claude",
+            "cannot_install",
+            "--worktree takes no runtime, --user or --mcp.",
+            hint="Leave it out: a plain `ensemble install` covers every worktree too.",
         )
-    plans = {name: load_target(name).plan_install(site) for name in chosen}
-    for name, plan in plans.items():
-        if plan.obstacle and names:
-            raise EnsembleError("cannot_install", plan.obstacle, value=name)
-    if with_mcp:
-        add_servers(site, plans)
-    installation = Installation(site, [one for plan in plans.values() for one in plan.entries])
-    steps = [
-        f"{name}: {step}"
-        for name, plan in plans.items()
-        for step in (plan.obstacle, *plan.steps)
-        if step
-    ]
-    if not site.has_program("ensemble"):
-        folder = os.path.dirname(site.program[0])
-        steps.append(
-            f"The hooks work as they are, but put {folder} on PATH for the models' shells."
+    site = find_site(call.root, for_user=for_user, is_removing=False, only_here=only_here)
+    with take_turn(site, dry_run):
+        rollout = (
+            plan_worktree(site) if only_here else plan_setup(site, _check_names(names), with_mcp)
         )
-    if not for_user and set(chosen) != {"git"}:
-        steps.append("These entries hold this machine's paths, so keep them out of your commits.")
-    if not dry_run:
-        if not for_user and not os.path.isdir(site.ledger):
-            Ledger.init(site.root, on_remark=remark)
-            remark(f"initialized {site.ledger}")
-        installation.apply()
-    done = [name for name, plan in plans.items() if not plan.obstacle]
-    _report(call, site, installation, done, steps, dry_run)
+        installation = Installation(site, rollout.plan.entries, rollout.plan.withdrawn)
+        if not dry_run and rollout.names:
+            if not for_user and not os.path.isdir(site.ledger):
+                Ledger.init(site.root, on_remark=remark)
+                remark(f"initialized {site.ledger}")
+            installation.apply()
+    _report(call, site, installation, rollout, dry_run)
 
 
 @command(words("names", "[RUNTIME]...", f"{_CHOICES}. Default: all."), _USER, _DRY_RUN, JSON)
 def uninstall_command(call: Call, names: list[str], for_user: bool, dry_run: bool) -> None:
     """Take out what `install` wrote. The ledger stays."""
     site = find_site(call.root, for_user=for_user, is_removing=True)
-    chosen = _check_names(names) or list(TARGETS)
-    entries = [entry for name in chosen for entry in load_target(name).plan_install(site).entries]
-    entries += [entry for name in chosen for entry in plan_server(site, name).entries]
-    installation = Installation(site, entries)
-    if not dry_run:
-        installation.apply()
-    _report(call, site, installation, chosen, [], dry_run)
+    with take_turn(site, dry_run):
+        rollout = plan_removal(site, _check_names(names) or list(TARGETS))
+        installation = Installation(site, rollout.plan.entries, rollout.plan.withdrawn)
+        if not dry_run:
+            installation.apply()
+    _report(call, site, installation, rollout, dry_run)
 
 
 def _check_names(names: list[str]) -> list[str]:
@@ -93,14 +76,9 @@ def _check_names(names: list[str]) -> list[str]:
 
 
 def _report(
-    call: Call,
-    site: Site,
-    installation: Installation,
-    names: list[str],
-    steps: list[str],
-    dry_run: bool,
+    call: Call, site: Site, installation: Installation, rollout: Rollout, dry_run: bool
 ) -> None:
-    changes = installation.changes
+    changes, names, steps = installation.changes, rollout.names, rollout.plan.steps
     files = [{"path": one.path, "action": one.action, "diff": one.format_diff()} for one in changes]
     if dry_run:
         lines = [one["diff"] for one in files]
@@ -108,7 +86,11 @@ def _report(
         lines = [f"{one.action} {one.path.removeprefix(site.root + os.sep)}" for one in changes]
         lines += [f"moved {one.moves[0]} to {one.moves[1]}" for one in changes if one.moves]
     if not changes:
-        lines = ["nothing to remove" if site.is_removing else f"up to date: {', '.join(names)}"]
+        lines = [
+            "nothing to remove"
+            if site.is_removing
+            else f"up to date: {', '.join(names) or 'nothing is installed'}"
+        ]
     if steps:
         lines += ["", "Left to you:", *(f"- {step}" for step in steps)]
         lines.append("Then `ensemble doctor` shows whether each hook has fired.")

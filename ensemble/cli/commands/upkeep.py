@@ -11,6 +11,7 @@ from ensemble.core.errors import EnsembleError
 from ensemble.core.jsontext import format_json
 from ensemble.core.records import Diagnosis, StaleAgent
 from ensemble.core.text import make_line
+from ensemble.install.git_tracking import describe_tracked_ledger
 from ensemble.ledger import Ledger
 from ensemble.ledger.upkeep import list_retirees
 from ensemble.sessions.identity import identify_caller
@@ -22,18 +23,24 @@ _MARKS = {"pass": "✓", "fail": "✗", "warn": "!", "info": "i"}
 def init_command(call: Call, agent: str | None) -> None:
     """Create the ledger in this folder. Safe to repeat."""
     ledger = Ledger.init(call.root, agent=agent, on_remark=remark)
+    if advice := describe_tracked_ledger(ledger.root, ledger.project.environ):
+        remark(advice)
     name, folder = identify_caller(ledger.project, agent).name, ledger.project.folder
     result = {"root": ledger.root, "dir": folder, "agent": name}
     call.confirm(result, [f"initialized {folder} (agent: {name})"])
 
 
 @command(
-    flag("fix", "--fix", "Repair the index and the views from the journal first."), JSON, ANY_AGENT
+    flag("fix", "--fix", "Repair the index and the views from the journal first."),
+    flag("strict", "--strict", "Exit 1 on a warning or a failure."),
+    JSON,
+    ANY_AGENT,
 )
-def doctor_command(call: Call, fix: bool) -> None:
-    """Check the ledger, its config and the hooks. It exits 0 whatever it finds: read `ok`."""
+def doctor_command(call: Call, fix: bool, strict: bool) -> int:
+    """Check the ledger, its config and the hooks. Without --strict it exits 0: read `ok`."""
     diagnosis = call.ledger.doctor(fix=fix)
     call.report(diagnosis, map(make_line, _format_diagnosis(diagnosis)))
+    return int(strict and any(one["status"] in ("warn", "fail") for one in diagnosis["checks"]))
 
 
 @command(option("days", "--days", "DAYS", "How long without activity.", "30"), JSON, ANY_AGENT)

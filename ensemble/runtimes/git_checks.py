@@ -1,0 +1,93 @@
+"""What `doctor` says about the repository: its one ledger, and hooks in every worktree."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from collections.abc import Iterator
+
+from ensemble.core.checks import make_check
+from ensemble.core.errors import EnsembleError
+from ensemble.core.jsontext import format_json
+from ensemble.core.records import Check
+from ensemble.install.files import read_settings
+from ensemble.install.git_tracking import describe_tracked_ledger, list_tracked
+from ensemble.install.receipt import Receipt
+from ensemble.install.site import Site
+from ensemble.runtimes import git
+from ensemble.runtimes.git_coverage import (
+    HOOK_FILES,
+    NEW_WORKTREE,
+    has_hooks,
+    has_user_hooks,
+    list_unguarded,
+)
+from ensemble.store.discovery import LEDGER_NAME, list_copies, list_homes
+from ensemble.store.git import Checkout
+from ensemble.store.journal import JOURNAL_NAME
+from ensemble.store.workspace import Workspace
+
+
+def check_repository(site: Site) -> Iterator[Check]:
+    workspace = Workspace(site.root)
+    try:
+        for one in list_unguarded(workspace, site.environ):
+            yield make_check("worktrees", "warn", f"{one.folder} {one.problem}: {one.fix}")
+        if workspace.home:
+            yield from _check_ledgers(site, workspace.home)
+            yield from _check_new_worktrees(site)
+            yield from _check_committed_paths(site)
+    except (EnsembleError, OSError) as error:
+        yield make_check("repository", "warn", " ".join(str(error).split()))
+
+
+def _check_ledgers(site: Site, home: Checkout) -> Iterator[Check]:
+    if advice := describe_tracked_ledger(site.root, site.environ):
+        yield make_check("tracked", "warn", advice)
+    inner = site.root[len(home.top) :]
+    copies = {os.path.realpath(os.path.join(one, LEDGER_NAME)) for one in list_copies(home, inner)}
+    journals = {os.path.join(one, JOURNAL_NAME) for one in copies - {os.path.realpath(site.ledger)}}
+    # What git checked out is only a copy. Any other has had agents of its own.
+    unused = set(filter(os.path.exists, journals)) - list_tracked(journals, site.environ)
+    for journal in sorted(unused):
+        message = (
+            f"{os.path.dirname(journal)} is not in use, since a repository has one ledger. Move it "
+            "into a folder outside the repository; there, `ensemble messages --open` lists its work"
+        )
+        yield make_check("other-ledgers", "warn", message)
+    if home.linked_name:
+        better = shlex.quote(list_homes(home)[0] + inner)
+        message = (
+            "the ledger is in a linked worktree, and `git worktree remove` would delete it. With "
+            f"no agent running: mkdir -p {better} && mv {shlex.quote(site.ledger)} {better}"
+        )
+        yield make_check("ledger-in-worktree", "warn", message)
+
+
+def _check_new_worktrees(site: Site) -> Iterator[Check]:
+    names = [
+        one
+        for one in HOOK_FILES
+        if has_hooks(one, site.root) and not has_user_hooks(one, site.environ)
+    ]
+    if not names or not site.has_program("git"):
+        return
+    if git.has_script(site, NEW_WORKTREE) and not git.list_unreached(site, NEW_WORKTREE):
+        yield make_check("new-worktrees", "pass", "git gives each new worktree the hooks")
+        return
+    obstacle = git.plan_event(site, NEW_WORKTREE).obstacle
+    fix = obstacle or f"ensemble install {' '.join(names)}"
+    yield make_check("new-worktrees", "warn", f"a new worktree would get no hooks: {fix}")
+
+
+def _check_committed_paths(site: Site) -> Iterator[Check]:
+    """An entry can have been committed before it was excluded, or by force."""
+    try:
+        files = list(Receipt(site).memos)
+    except EnsembleError:
+        return
+    paths = (site.program[0], format_json(site.program[0])[1:-1], format_json(site.ledger)[1:-1])
+    for file in sorted(list_tracked(files, site.environ)):
+        if any(path in read_settings(file) for path in paths):
+            message = f"git tracks {file}, which holds a path of this machine: ensemble install"
+            yield make_check("tracked-paths", "warn", message)
