@@ -68,7 +68,9 @@ def _fold_files(run: Run, seq: int, event: ChangeEvent, place: str) -> None:
 
 def _fold_hits(run: Run, seq: int, event: ChangeEvent) -> None:
     hits = event.get("hits") or []
-    hearers = [hit["agent"] for hit in hits] + (event["agents"] if hits else [])
+    hearers = [hit["agent"] for hit in hits] + (
+        event["agents"] if hits and find_author(event) else []
+    )
     for name in hearers + [""] * bool(event.get("move")):
         run("INSERT OR IGNORE INTO change_news VALUES (?, ?)", (name.lower(), seq))
     for hit in hits:

@@ -1,0 +1,225 @@
+"""Comparing a tree's files with the last picture of them, and keeping what is new."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from ensemble.core.errors import EnsembleError
+from ensemble.core.frozen import replace
+from ensemble.work import contents
+from ensemble.work.contents import is_same_to_git, join_version, split_version
+from ensemble.work.moves import Journey, trace_journey
+from ensemble.work.picture import Finding, SeenFile
+from ensemble.work.scan import Blob, read_blobs
+from ensemble.work.trees import is_within
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
+
+    from ensemble.work.picture import Picture
+    from ensemble.work.scan import Scan
+    from ensemble.work.trees import Tree
+
+# A second write within the same tick of the file system's clock leaves the times as they were.
+_TICK_NS = 20_000_000
+_COARSE_TICK_NS = 2_000_000_000
+_GIT_MODES = {"120000": contents.LINK, "100755": "755"}
+
+
+def _stamp(status: os.stat_result | None) -> str:
+    if status is None:
+        return "none"
+    tick = _TICK_NS if status.st_ctime_ns % 1_000_000_000 else _COARSE_TICK_NS
+    if time.time_ns() - status.st_ctime_ns < tick:
+        return ""
+    return f"{status.st_ino:x}:{status.st_size}:{status.st_mtime_ns:x}:{status.st_ctime_ns:x}"
+
+
+def name_blob(blob: Blob, like: str = "") -> str:
+    """Give the version of a committed file. Permissions that git forgets come from `like`."""
+    is_alike = like and contents.name_git_mode(like) == blob.mode
+    mode = split_version(like)[1] if is_alike else _GIT_MODES.get(blob.mode, contents.PLAIN_MODE)
+    return join_version(blob.id[: contents.ID_CHARS], mode)
+
+
+class Comparison:
+    """One look. Without a `scan`, it goes by the disk alone.
+
+    `watched` are the files and folders that were looked at when the open calls began.
+    """
+
+    def __init__(
+        self,
+        tree: Tree,
+        environ: Mapping[str, str],
+        kept: contents.Contents,
+        picture: Picture,
+        scan: Scan | None,
+        watched: Sequence[str],
+        until: float,
+    ) -> None:
+        self._tree, self._environ, self._kept = tree, environ, kept
+        self._old, self._scan, self._watched, self._until = picture, scan, watched, until
+        self._files = dict(picture.files)
+        self._wanted: dict[str, str] = {}
+        self._is_unignoring = False
+        self.findings: list[Finding] = []
+        self.settled: list[str] = []
+        self.is_late = False
+        self.journey = (
+            trace_journey(tree, environ, picture, scan, until) if scan else Journey(0, {}, {})
+        )
+
+    def run(self, paths: Sequence[str], known: Sequence[str]) -> Picture:
+        """Look at `paths` and the `known` files first, then at whatever else git has listed."""
+        scan = self._scan
+        rest = [*self.journey.committed, *scan.listed] if scan else []
+        every = dict.fromkeys([*paths, *known, *rest])
+        self._is_unignoring = any(path.rpartition("/")[2] == ".gitignore" for path in every)
+        named = set(paths)
+        for path in every:
+            if path in self._files or scan or not self._tree.top:
+                self._compare(path, path in named)
+        self._fetch_committed()
+        picture = replace(self._old, files=self._files)
+        if scan is None:
+            return picture
+        return replace(
+            picture,
+            head=scan.head,
+            branch=scan.branch,
+            operation=scan.operation,
+            marks=scan.marks,
+            reflog_size=self.journey.reflog_size,
+            scanned_ns=max(scan.started_ns, picture.scanned_ns),
+            whole_ns=scan.started_ns if scan.scope is None else picture.whole_ns,
+        )
+
+    def _compare(self, path: str, is_named: bool) -> None:
+        scan, seen = self._scan, self._files.pop(path, None)
+        status = contents.stat_file(self._tree.locate(path))
+        differing = self.journey.differing.get(path)
+        blob = scan.listed.get(path) if scan else None
+        is_clean = bool(scan and blob is None and not self._is_newer(scan, seen, status))
+        blob = blob or (differing[1] if differing else None)
+        is_untracked = not (blob.id if blob else seen.base if seen else True)
+        is_ignored = is_clean and status and is_untracked and not self.journey.is_lost
+        if is_ignored or (scan and is_within(path, scan.ignored)):
+            self.settled += [path] if seen else []
+            return
+        stamp = _stamp(status)
+        after = self._read(path, status, stamp, seen)
+        if seen and status and seen.version == contents.name_unread(status):
+            seen = replace(seen, version=after)
+        base = name_blob(blob, after) if blob else seen.base if seen else after if scan else ""
+        is_clean = is_clean or (not scan and is_same_to_git(after, base))
+        if seen and (differing or seen.is_merged) and self._was_gits(seen, is_clean):
+            seen = None
+        is_merged = seen.is_merged and seen.version == after if seen else self._is_merged(path)
+        if seen:
+            self._compare_known(path, seen, after, is_clean)
+        elif not is_merged:
+            self._compare_new(path, status, after, is_clean)
+        if not is_clean or (is_named and after):
+            base = after if is_clean else base
+            if after or base:
+                now_ns = seen.seen_ns if seen and seen.version == after else time.time_ns()
+                self._files[path] = SeenFile(after, base, stamp, now_ns, is_merged)
+
+    @staticmethod
+    def _is_newer(scan: Scan, seen: SeenFile | None, status: os.stat_result | None) -> bool:
+        """Git runs before the lock is taken, so what it says of a file may be out of date."""
+        changed_ns = status.st_ctime_ns if status and status.st_ctime_ns <= time.time_ns() else 0
+        return max(seen.seen_ns if seen else 0, changed_ns) > scan.started_ns
+
+    @staticmethod
+    def _was_gits(seen: SeenFile, is_clean: bool) -> bool:
+        """A file that held nobody's work goes along with the branch."""
+        return is_clean if seen.is_merged else is_same_to_git(seen.version, seen.base)
+
+    def _is_merged(self, path: str) -> bool:
+        scan = self._scan
+        if not (scan and scan.operation and path in scan.staged):
+            return False
+        return not self._old.operation or scan.head != self._old.head
+
+    def _read(
+        self, path: str, status: os.stat_result | None, stamp: str, seen: SeenFile | None
+    ) -> str:
+        is_same = seen is not None and stamp and stamp == seen.stamp
+        if seen and is_same and not contents.is_unread(seen.version):
+            return seen.version
+        if status and time.monotonic() > self._until:
+            self.is_late = True
+            if seen is None or contents.is_unread(seen.version):
+                return contents.name_unread(status)
+        return self._kept.keep_file(self._tree.locate(path)) if status else ""
+
+    def _compare_known(self, path: str, seen: SeenFile, after: str, is_clean: bool) -> None:
+        journey = self.journey
+        made = journey.committed.get(path) or journey.differing.get(path)
+        is_saved = bool(made and is_same_to_git(name_blob(made[1]), seen.version))
+        is_reset = bool(journey.move and journey.move["how"] == "reset")
+        if seen.version == after:
+            if is_clean and not is_same_to_git(seen.version, seen.base):
+                self.settled.append(path)
+            return
+        if is_saved and not is_reset:
+            self.settled.append(path)
+            if is_clean and (journey.move or path not in journey.differing):
+                return
+        self._kept.touch(seen.version)
+        is_committed = path in journey.committed and path in journey.differing
+        self.findings.append(Finding(path, seen.version, after, is_clean, is_committed))
+
+    def _compare_new(
+        self, path: str, status: os.stat_result | None, after: str, is_clean: bool
+    ) -> None:
+        """A file that is not in the picture was as HEAD had it."""
+        old, journey = self._old, self.journey
+        if journey.is_lost or not (old.whole_ns or is_within(path, self._watched)):
+            return
+        made, differing = journey.committed.get(path), journey.differing.get(path)
+        if differing and is_same_to_git(name_blob(differing[0]), after):
+            return
+        if made and is_clean and not is_same_to_git(name_blob(made[1]), after) and journey.move:
+            return
+        blob = made[0] if made else self._scan.listed.get(path) if self._scan else Blob()
+        was_there = status is not None and status.st_ctime_ns < old.whole_ns - _TICK_NS
+        if blob is None or (self._is_unignoring and was_there and self._was_ignored(path, blob)):
+            return
+        before = name_blob(blob, after)
+        if before != after:
+            if before and not contents.is_unread(after) and not self._kept.touch(before):
+                self._wanted[path] = blob.id
+            self.findings.append(Finding(path, before, after, is_clean, bool(made), False))
+
+    def _was_ignored(self, path: str, blob: Blob) -> bool:
+        """Renaming a folder also brings old files to light, but it marks the folder as changed."""
+        folder = os.path.dirname(path)
+        while folder and not blob.id:
+            status = os.stat(self._tree.locate(folder))
+            if status.st_ctime_ns > max(self._old.whole_ns, status.st_mtime_ns):
+                return False
+            folder = os.path.dirname(folder)
+        return not blob.id
+
+    def _fetch_committed(self) -> None:
+        """Keep what clean files held. If time runs out, git still has it for an undo."""
+        if not self._wanted:
+            return
+        try:
+            blobs = read_blobs(self._tree, self._environ, [*self._wanted.values()], self._until)
+        except EnsembleError:
+            return
+        for at, finding in enumerate(self.findings):
+            data = blobs.get(self._wanted.get(finding.path, ""))
+            is_due = time.monotonic() > self._until
+            if data is not None and len(data) <= contents.FILE_BYTES_MAX and not is_due:
+                # In a SHA-256 repository, git's id is not ours.
+                before = join_version(contents.identify(data), split_version(finding.before)[1])
+                self._kept.keep(before, data)
+                self.findings[at] = replace(finding, before=before)
+        self.findings = [one for one in self.findings if one.before != one.after]

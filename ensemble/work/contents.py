@@ -1,0 +1,146 @@
+"""File contents kept on this machine, each once, under the start of git's id for them."""
+
+from __future__ import annotations
+
+import os
+import stat
+
+from ensemble.store import disk
+from ensemble.work.trees import locate_work
+
+try:
+    # `hashlib` would load OpenSSL, which costs a hook more than all its hashing.
+    from _sha1 import sha1  # type: ignore[import-not-found]
+except ImportError:
+    from hashlib import sha1
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ensemble.store.project import Project
+
+FILE_BYTES_MAX = 5 * 1024 * 1024
+ID_CHARS = 20
+LINK = "link"
+PLAIN_MODE = "644"
+_UNREAD_MARK = "~"
+
+
+def identify(data: bytes) -> str:
+    digest = sha1(b"blob %d\0" % len(data), usedforsecurity=False)
+    digest.update(data)
+    return str(digest.hexdigest()[:ID_CHARS])
+
+
+def split_version(version: str) -> tuple[str, str]:
+    """Give a version's content id, and `link` or its permissions."""
+    content, _, mode = version.partition(":")
+    return content, mode or PLAIN_MODE
+
+
+def join_version(content: str, mode: str) -> str:
+    return content if mode == PLAIN_MODE or not content else f"{content}:{mode}"
+
+
+def name_git_mode(version: str) -> str:
+    """Of a file's permissions, git keeps only whether its owner may run it."""
+    mode = split_version(version)[1]
+    return "120000" if mode == LINK else "100755" if mode[0] in "1357" else "100644"
+
+
+def is_same_to_git(one: str, other: str) -> bool:
+    is_same_content = split_version(one)[0] == split_version(other)[0]
+    return is_same_content and name_git_mode(one) == name_git_mode(other)
+
+
+def is_unread(version: str) -> bool:
+    return version.startswith(_UNREAD_MARK)
+
+
+def stat_file(location: str) -> os.stat_result | None:
+    """Give the status of a file or link. A folder, a pipe or a socket counts as nothing."""
+    try:
+        status = os.lstat(location)
+    except (OSError, ValueError):
+        return None
+    return status if stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode) else None
+
+
+def _name_mode(status: os.stat_result) -> str:
+    return LINK if stat.S_ISLNK(status.st_mode) else f"{status.st_mode & 0o777:03o}"
+
+
+def name_unread(status: os.stat_result) -> str:
+    return join_version(
+        f"{_UNREAD_MARK}{status.st_size}-{status.st_mtime_ns:x}", _name_mode(status)
+    )
+
+
+def read_file(location: str) -> tuple[str, bytes | None]:
+    """Give a file's version, and its bytes unless it is missing, too large or unreadable."""
+    status = stat_file(location)
+    if status is None:
+        return "", None
+    try:
+        if stat.S_ISLNK(status.st_mode):
+            data = os.fsencode(os.readlink(location))
+        elif status.st_size <= FILE_BYTES_MAX:
+            with open(location, "rb", buffering=0) as file:
+                data = file.readall()
+        else:
+            return name_unread(status), None
+    except FileNotFoundError:
+        return "", None
+    except OSError:
+        return name_unread(status), None
+    return join_version(identify(data), _name_mode(status)), data
+
+
+def read_version(location: str) -> str:
+    """Give a text that changes whenever the file's content or mode does; "" if it is missing."""
+    return read_file(location)[0]
+
+
+class Contents:
+    """A kept file's time is when it was last of use, which is what pruning goes by."""
+
+    def __init__(self, project: Project) -> None:
+        self.folder = locate_work(project, "contents")
+        self.added_bytes = 0
+
+    def locate(self, version: str) -> str | None:
+        content = split_version(version)[0]
+        # A version comes from the journal, so it never appears in a path unchecked.
+        if len(content) != ID_CHARS or content.strip("0123456789abcdef"):
+            return None
+        return os.path.join(self.folder, content[:2], content[2:])
+
+    def touch(self, version: str, size: int | None = None) -> bool:
+        """Tell whether a version is kept, and keep it for longer."""
+        try:
+            location = self.locate(version) or ""
+            # Nothing here is synced, so a power cut can leave a file short.
+            if size is not None and os.stat(location).st_size != size:
+                return False
+            os.utime(location)
+        except OSError:
+            return False
+        return True
+
+    def keep(self, version: str, data: bytes) -> None:
+        location = self.locate(version)
+        if location and not self.touch(version, len(data)):
+            disk.make_folder(os.path.dirname(location))
+            disk.replace_file(location, data)
+            self.added_bytes += len(data)
+
+    def keep_file(self, location: str) -> str:
+        version, data = read_file(location)
+        if data is not None:
+            self.keep(version, data)
+        return version
+
+    def read(self, version: str) -> bytes | None:
+        """Give a version's bytes, unless they were never kept, are pruned or are damaged."""
+        location = self.locate(version)
+        data = disk.read_bytes(location) if location else b""
+        return data if not version or identify(data) == split_version(version)[0] else None

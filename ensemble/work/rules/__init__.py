@@ -1,0 +1,1 @@
+"""Whose change it was, and what it did to whom. No I/O."""

@@ -1,0 +1,167 @@
+"""Asking git which files differ from the last commit, and what that commit holds."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from ensemble.core.frozen import Frozen
+from ensemble.work.git import GitRun, make_environ
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
+
+    from ensemble.work.trees import Tree
+
+_STATUS = (
+    *("status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"),
+    *("--untracked-files=all", "--ignore-submodules=all"),
+)
+# Beyond this, git's matching of each file with each path costs more than looking at everything.
+PATHS_NAMED_MAX = 200
+_SUBMODULE_MODE = "160000"
+_OPERATIONS = {
+    "MERGE_HEAD": "merge",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
+}
+_EMPTY_TREES = {
+    40: "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
+    64: "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321",
+}
+
+
+class Blob(Frozen):
+    """A file in a commit. Both fields are empty where the commit has none."""
+
+    mode: str = ""
+    id: str = ""
+
+
+class Scan(Frozen):
+    started_ns: int
+    # Empty before the first commit, and on a detached HEAD.
+    head: str
+    branch: str
+    # The files that differ from HEAD, each with what HEAD has.
+    listed: Mapping[str, Blob]
+    # Those of them that are as the index has them, or in conflict.
+    staged: frozenset[str]
+    ignored: tuple[str, ...]
+    # The files and folders that git was asked about, or None for all.
+    scope: tuple[str, ...] | None
+    marks: str
+    # A merge or the like that has stopped half-way.
+    operation: str
+
+
+def stamp_repository(tree: Tree) -> str:
+    """Give a text that changes with every commit, switch or reset."""
+    stamps = []
+    for name in ("HEAD", "index", "logs/HEAD"):
+        try:
+            status = os.stat(os.path.join(tree.admin, name))
+            stamps.append(f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}")
+        except OSError:
+            stamps.append("")
+    return " ".join(stamps)
+
+
+def _make_blob(mode: str, blob_id: str) -> Blob:
+    return Blob(mode, blob_id) if mode.strip("0") and mode != _SUBMODULE_MODE else Blob()
+
+
+class Scanning:
+    """A `git status` under way, of some files and folders or of the whole tree."""
+
+    def __init__(
+        self, tree: Tree, environ: Mapping[str, str], paths: Sequence[str] | None = None
+    ) -> None:
+        self._tree = tree
+        is_narrow = paths is not None and len(paths) <= PATHS_NAMED_MAX
+        self._scope = tuple(paths or ()) if is_narrow else None
+        self._started_ns = time.time_ns()
+        self._marks = stamp_repository(tree)
+        if self._scope is None:
+            words = ["--", "."] if tree.start != tree.top else []
+        else:
+            # With no path at all, git would look at everything.
+            named = self._scope or [os.path.join(tree.start, ".git")]
+            words = ["--ignored=matching", "--", *map(tree.locate, named)]
+        self._run = GitRun(tree.start, make_environ(environ), [*_STATUS, *words])
+
+    def finish(self, until: float | None) -> Scan:
+        tree, headers = self._tree, {}
+        listed: dict[str, Blob] = {}
+        staged, ignored = set(), []
+        for record in os.fsdecode(self._run.finish(until)).split("\0"):
+            kind = record[:1]
+            fields = record.split(" ", {"#": 2, "1": 8, "u": 10}.get(kind, 1))
+            if kind == "#":
+                headers[fields[1]] = fields[-1]
+            elif kind == "!":
+                # An ignored folder that holds the whole project has no path within it.
+                is_above = f"{tree.folder}/".startswith(f"{tree.top}/{fields[1]}")
+                path = "" if is_above else tree.place(fields[1].rstrip("/"))
+                ignored += [] if path is None else [path]
+            elif not record or record.endswith("/") or not (path := tree.place(fields[-1])):
+                continue
+            elif kind == "?":
+                listed.setdefault(path, Blob())
+            else:
+                mode, blob_id = (fields[3], fields[6]) if kind == "1" else (fields[4], fields[8])
+                listed[path] = _make_blob(mode, blob_id)
+                if kind == "u" or fields[1][1] == ".":
+                    staged.add(path)
+        head, branch = headers.get("branch.oid", ""), headers.get("branch.head", "")
+        found = (how for name, how in _OPERATIONS.items() if os.path.exists(f"{tree.admin}/{name}"))
+        return Scan(
+            self._started_ns,
+            "" if head == "(initial)" else head,
+            "" if branch == "(detached)" else branch,
+            listed,
+            frozenset(staged),
+            tuple(ignored),
+            self._scope,
+            self._marks,
+            next(found, ""),
+        )
+
+
+def compare_commits(
+    tree: Tree, environ: Mapping[str, str], old: str, new: str, until: float | None
+) -> dict[str, tuple[Blob, Blob]]:
+    """Give the files that differ between two commits, as each has them."""
+    if old == new:
+        return {}
+    empty = _EMPTY_TREES[len(old or new)]
+    words = ["diff-tree", "-r", "-z", "--no-renames", old or empty, new or empty]
+    records = os.fsdecode(GitRun(tree.top, make_environ(environ), words).finish(until)).split("\0")
+    files = {}
+    for record, git_path in zip(records[::2], records[1::2], strict=False):
+        old_mode, new_mode, old_id, new_id, _ = record[1:].split(" ")
+        if path := tree.place(git_path):
+            files[path] = _make_blob(old_mode, old_id), _make_blob(new_mode, new_id)
+    return files
+
+
+def read_blobs(
+    tree: Tree, environ: Mapping[str, str], names: Sequence[str], until: float | None
+) -> dict[str, bytes]:
+    """Read files from git's objects. Those that it does not have are left out."""
+    names = [name for name in names if "\n" not in name]
+    asked = os.fsencode("".join(f"{name}\n" for name in names))
+    output = GitRun(tree.top, make_environ(environ), ["cat-file", "--batch"], asked).finish(until)
+    blobs, at = {}, 0
+    for name in names:
+        end = output.index(b"\n", at)
+        *_, kind, size = output[at:end].split(b" ")
+        at = end + 1
+        if size.isdigit():
+            if kind == b"blob":
+                blobs[name] = output[at : at + int(size)]
+            at += int(size) + 1
+    return blobs
