@@ -20,3 +20,5 @@ class Agent(Frozen):
     last_read_at: str | None = None
     pending: int = 0
     unread: int = 0
+    # The person has written under this name, which is their login.
+    is_person: bool = False

@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
-from ensemble.core.names import ID_PREFIX, check_name
+from ensemble.core.names import HUMAN, ID_PREFIX, check_name, is_same_name
 from ensemble.core.times import format_time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from typing import TypeVar
+    from typing import Any, TypeAlias, TypeVar
 
     from typing_extensions import Unpack
 
     from ensemble.core.areas import Area, Layout
+    from ensemble.core.change_types import ChangeEvent, DismissEvent
     from ensemble.core.claims import Claim
     from ensemble.core.event_types import Event, ReadEvent, RelayEvent, SendEvent, SendMarks
     from ensemble.core.state import State
 
-    E = TypeVar("E", bound=Event | RelayEvent)
+    # Whatever a command may append.
+    Drafted: TypeAlias = Event | RelayEvent | ChangeEvent | DismissEvent
+    E = TypeVar("E", bound=Drafted)
 
 
 def drop_nulls(event: E) -> E:
@@ -25,6 +28,15 @@ def drop_nulls(event: E) -> E:
     for key in [key for key, value in event.items() if value is None]:
         del event[key]
     return event
+
+
+def _mark_person(event: Drafted, login: str) -> None:
+    match event["action"]:
+        case "send" | "hold" | "note" | "ack" | "done":
+            # A handoff that is moved or delivered stays in the words of whoever sent it.
+            is_resent = event.get("via") or event.get("formerly")
+            if is_same_name(event["from"], login) and not is_resent:
+                event["person"] = True
 
 
 class Draft:
@@ -41,13 +53,36 @@ class Draft:
         self.now = now
         self.ts = format_time(now)
         self.make_token = make_token
-        self.events: list[Event | RelayEvent] = []
+        self.events: list[Any] = []
         self.remarks: list[str] = []
         self.ended_claims: set[int] = set()
+        # The login under which the person runs this command, if they do.
+        self.person: str | None = None
+        # The names whose mail the caller reads, if it has several.
+        self.aliases: tuple[str, ...] = ()
 
     def add(self, event: E) -> E:
         self.events.append(drop_nulls(event))
+        if self.person:
+            _mark_person(event, self.person)
         return event
+
+    def is_person(self, name: str | None) -> bool:
+        return name is not None and (
+            name.lower() == HUMAN or is_same_name(name, self.person) or self.state.is_person(name)
+        )
+
+    def is_same_party(self, one: str, other: str) -> bool:
+        """Tell whether both names reach the same reader, who needs no news of their own deed."""
+        return (
+            is_same_name(one, other)
+            or {one.lower(), other.lower()} <= {name.lower() for name in self.aliases}
+            or (self.is_person(one) and self.is_person(other))
+        )
+
+    def is_retired(self, name: str) -> bool:
+        """A notice would start a retired name afresh, so it gets none."""
+        return self.state.is_retired(name)
 
     def spell(self, name: str) -> str:
         """Check a name, and give it the letter case that the ledger already uses."""
@@ -75,14 +110,22 @@ class Draft:
         return self.add(notice)
 
     def add_read(
-        self, reader: str, ids: list[str], *, clear: bool = False, since_last_read: bool = True
+        self,
+        reader: str,
+        ids: list[str],
+        *,
+        clear: bool = False,
+        since_last_read: bool = True,
+        via: str | None = None,
     ) -> None:
+        """`via` gives the cause where mail is withdrawn from a reader who did nothing."""
         read: ReadEvent = {
             "ts": self.ts,
             "action": "inbox_clear" if clear else "inbox_read",
             "agent": self.spell(reader),
             "sinceLastRead": since_last_read,
             "messageIds": ids,
+            "via": via,
         }
         self.add(read)
 

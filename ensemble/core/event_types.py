@@ -35,6 +35,7 @@ class PostMarks(TypedDict, total=False):
     mirrored: bool | None
     kind: str | None
     source: str | None
+    person: bool | None
 
 
 class SendMarks(PostMarks, total=False):
@@ -44,16 +45,41 @@ class SendMarks(PostMarks, total=False):
     notice: bool | None
     # What a plan knew about the handoff. `planning.handoffs.read_task` checks it.
     task: object
+    after: list[str] | None
+    # The paths that its worker gets once it is delivered or taken.
+    give: list[AreaJson] | None
+    offered: bool | None
+    everyone: list[str] | None
+    late: bool | None
+    # On a result: the files, branch and commits that were recorded for its handoff.
+    work: list[str] | None
+    # Who reassigned it, and from whom.
+    by: str | None
+    formerly: str | None
+    # The cause, where ensemble wrote it and its sender did nothing just then.
+    via: str | None
 
 
-class SendEvent(Stamped, Authored, SendMarks):
-    """Only the oldest ledgers lack `messageId`: `messages.make_handle` allows for them."""
-
-    action: Literal["send"]
+class _Mail(Stamped, Authored, SendMarks):
     to: str
     type: str
     body: str
     messageId: str
+
+
+class SendEvent(_Mail):
+    """Only the oldest ledgers lack `messageId`: `messages.make_handle` allows for them.
+
+    A handoff that is reassigned is sent again under its id, and the last event counts.
+    """
+
+    action: Literal["send"]
+
+
+class HoldEvent(_Mail):
+    """A handoff that is in no inbox yet. A `send` with its id delivers it."""
+
+    action: Literal["hold"]
 
 
 class _NoteMarks(PostMarks, total=False):
@@ -67,6 +93,7 @@ class NoteEvent(Stamped, Authored, _NoteMarks):
 
 class _Remark(TypedDict, total=False):
     body: str | None
+    person: bool | None
 
 
 class AckEvent(Stamped, Authored, _Remark):
@@ -76,6 +103,9 @@ class AckEvent(Stamped, Authored, _Remark):
 
 class Outcome(_Remark, total=False):
     failed: bool | None
+    cancelled: bool | None
+    mirrored: bool | None
+    kind: str | None
     refs: list[str] | None
 
 
@@ -123,6 +153,7 @@ class ReleaseEvent(Stamped, ClaimSubject, ClaimTerms):
 class _Reading(TypedDict, total=False):
     sinceLastRead: bool
     messageIds: list[str] | None
+    via: str | None
 
 
 class ReadEvent(Stamped, _Reading):
@@ -177,4 +208,6 @@ class RelayEvent(Stamped, LegFacts):
 Post: TypeAlias = SendEvent | NoteEvent
 Mention: TypeAlias = SendEvent | NoteEvent | AckEvent | DoneEvent
 Deed: TypeAlias = Mention | ClaimEvent | ReleaseEvent
-Event: TypeAlias = Mention | InitEvent | ClaimEvent | ReleaseEvent | ReadEvent | RetireEvent
+Event: TypeAlias = (
+    Mention | HoldEvent | InitEvent | ClaimEvent | ReleaseEvent | ReadEvent | RetireEvent
+)

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from ensemble.core.event_types import (
         ClaimEvent,
         Event,
+        HoldEvent,
         JournalRecord,
         Mention,
         RelayEvent,
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 _REQUIRED = {
     "init": ("actor",),
     "send": ("from", "to", "type", "body"),
+    "hold": ("from", "to", "type", "body", "messageId", "after"),
     "note": ("from", "body"),
     "ack": ("from", "messageId"),
     "done": ("from", "messageId"),
@@ -34,6 +36,8 @@ _REQUIRED = {
 }
 RECEIPTS = ("inbox_read", "inbox_clear")
 CLAIM_ACTIONS = ("claim", "claim_update", "release")
+# Their rules are in `core.changes`, which a command that meets none of them never loads.
+CHANGE_ACTIONS = ("change", "change_dismiss")
 # The record of a relay's run. It changes no state, so the fold skips it as it does unknown actions.
 RELAY_ACTION = "relay"
 _RELAY_VERBS = {
@@ -79,17 +83,27 @@ def _is_area(value: object) -> bool:
     )
 
 
+def _is_areas(value: object) -> bool:
+    return isinstance(value, list) and all(map(_is_area, value))
+
+
+def _is_ids(value: object) -> bool:
+    return isinstance(value, list) and all(map(_is_id, value))
+
+
 def _is_holder(value: object) -> bool:
     return isinstance(value, dict) and _is_text(value.get("agent", ""))
 
 
 _CHECKS = {
     **dict.fromkeys(("ts", "type", "expiresAt", "since"), _is_word),
-    **dict.fromkeys(("actor", "from", "to", "agent", "by"), _is_name),
+    **dict.fromkeys(("actor", "from", "to", "agent", "by", "formerly"), _is_name),
     **dict.fromkeys(("messageId", "replyTo", "about", "for"), _is_id),
     **dict.fromkeys(("body", "path", "root", "reason", "key", "archivedTo"), _is_text),
     **dict.fromkeys(("via", "branch", "checkout", "kind"), _is_text),
-    **dict.fromkeys(("messageIds", "refs"), _is_texts),
+    **dict.fromkeys(("messageIds", "refs", "everyone", "work"), _is_texts),
+    "after": _is_ids,
+    "give": _is_areas,
     "ttlSeconds": _is_seconds,
     "area": _is_area,
     "previous": _is_holder,
@@ -148,7 +162,7 @@ def describe_relay_step(event: RelayEvent) -> tuple[str, str]:
     return verb, ", ".join(filter(None, (*terms, fix)))
 
 
-def find_subject(event: Mention) -> str:
+def find_subject(event: Mention | HoldEvent) -> str:
     """Give a message's body or, for a planned task, whose body is a whole capsule, its goal."""
     task = event.get("task")
     goal = task.get("goal") if isinstance(task, dict) else None
@@ -159,8 +173,10 @@ def find_actor(event: Event) -> str | None:
     """Name the agent that did this. Being retired, or losing a claim, is not acting."""
     if event["action"] == "retire":
         return event.get("by")
-    if is_about_claim(event) and event.get("via") not in (None, "renew"):
+    if event.get("via") not in (None, "renew"):
         return None
+    if (event["action"] == "send" or event["action"] == "hold") and event.get("formerly"):
+        return event.get("by")
     record: JournalRecord = event
     return str(record[_REQUIRED[event["action"]][0]])
 
@@ -177,6 +193,10 @@ def is_about_claim(event: Event) -> TypeGuard[ClaimEvent | ReleaseEvent]:
 def is_routine(event: JournalRecord) -> bool:
     """Tell whether this is a read receipt, or an automatic lease that nobody overrode."""
     action = event.get("action")
+    if action in CHANGE_ACTIONS:
+        from ensemble.core.changes import is_routine_change
+
+        return is_routine_change(event)
     if action not in CLAIM_ACTIONS:
         return action in RECEIPTS
     if action != "release":
@@ -191,16 +211,30 @@ def summarise(event: JournalRecord) -> str:
         return "malformed audit record"
     if event.get("action") == "doctor":
         return "doctor ok" if event.get("ok") else "doctor failed"
+    if event.get("action") == "redact":
+        return shorten(f"{event.get('agent')} redacted {event.get('subject')}")
+    if event.get("action") in CHANGE_ACTIONS:
+        from ensemble.core.changes import is_change_record, summarise_change
+
+        if is_change_record(event):
+            return summarise_change(event)
     if is_relay_step(event):
         verb, detail = describe_relay_step(event)
         return f"{event['agent']} {verb} {event['about']}" + f" — {shorten(detail)}" * bool(detail)
     if not is_well_formed(event):
         return shorten(str(event.get("action") or "unknown"))
     match event["action"]:
-        case "send":
+        case "send" | "hold":
+            if former := event.get("formerly"):
+                route = f"from {former} to {event['to']}"
+                return f"{event.get('by') or '?'} reassigned {event.get('messageId')} {route}"
             handle = f"{event['messageId']} " if event.get("messageId") else ""
+            state = "held " if event["action"] == "hold" else "late " if event.get("late") else ""
             body = shorten(find_subject(event))
-            return f"{event['from']} → {event['to']} [{event['type']}] {handle}{body}"
+            return f"{event['from']} → {event['to']} [{state}{event['type']}] {handle}{body}"
+        case "done" if event.get("cancelled"):
+            reason = shorten(find_subject(event).partition(": ")[2])
+            return f"{event['from']} cancelled {event['messageId']}" + f" — {reason}" * bool(reason)
         case "ack" | "done":
             ended = "failed" if event.get("failed") else "resolved"
             verb, body = (

@@ -122,7 +122,7 @@ def renew(
             raise EnsembleError(
                 "not_held",
                 f"{agent} does not hold {make_line(area.label)}. A lease that ran out is gone.",
-                hint=f"Take it again: ensemble claim {_spell_area(area)} --ttl 30m --agent {agent}",
+                hint=f"Take it again: ensemble claim {spell_area(area)} --ttl 30m --agent {agent}",
                 value=area.label,
             )
         chosen += found
@@ -158,7 +158,7 @@ def give(draft: Draft, sender: str, recipient: str, area: Area, handoff: str | N
                     f"{sender} holds {rival.area.label}, of which {area.label} is only part."
                 ),
                 hint="Give all of it, or release it first: "
-                f"ensemble release {_spell_area(rival.area)} --agent {sender}",
+                f"ensemble release {spell_area(rival.area)} --agent {sender}",
                 value=area.label,
             )
         reason = reason or rival.event.get("reason")
@@ -170,7 +170,7 @@ def give(draft: Draft, sender: str, recipient: str, area: Area, handoff: str | N
     return grant(draft, recipient, area, terms)
 
 
-def _spell_area(area: Area) -> str:
+def spell_area(area: Area) -> str:
     if area.checkout == RESOURCE:
         return f"--resource {quote_word(area.path)}"
     return quote_word(area.label)

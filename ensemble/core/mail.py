@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from ensemble.core import ending
 from ensemble.core.errors import EnsembleError
 from ensemble.core.limits import CONFLICTS_SHOWN_MAX, KEY_CHARS_MAX, PATH_CHARS_MAX, REFS_MAX
 from ensemble.core.lookup import require_message
-from ensemble.core.messages import NEEDS_ANSWER, TERMINAL, TYPES
-from ensemble.core.names import HUMAN, is_same_name, is_typo_of
-from ensemble.core.releasing import release_for
+from ensemble.core.messages import NEEDS_ANSWER, TERMINAL, TYPES, describe_state, is_former_worker
+from ensemble.core.names import ANYONE, is_same_name
+from ensemble.core.recipients import check_recipient, is_group, require_type
+from ensemble.core.secrets import remark_on_secret
 from ensemble.core.text import check_body, check_text, shorten
 
 TYPE_CHECKING = False
@@ -19,14 +21,13 @@ if TYPE_CHECKING:
     from ensemble.core.event_types import (
         AckEvent,
         DoneEvent,
+        HoldEvent,
         NoteEvent,
         Outcome,
         SendEvent,
         SendMarks,
     )
     from ensemble.core.records import Message
-
-_NOTICE_CHARS_MAX = 2000
 
 
 def send(
@@ -41,25 +42,26 @@ def send(
     key: str | None = None,
     give: Sequence[Area] = (),
     new: bool = False,
-    is_person: bool = False,
+    after: Sequence[str] = (),
     marks: SendMarks | None = None,
     message_id: str | None = None,
-) -> SendEvent:
+) -> SendEvent | HoldEvent:
     """Send a message, with all that follows from it. `marks` go into the event."""
     sender, recipient = draft.spell(sender), draft.spell(recipient)
     kind, body = check_type(kind), check_body(body)
     key = None if key is None else check_text(key, "key", KEY_CHARS_MAX)
-    earlier = draft.state.find_keyed_send(sender, key) if key else None
-    if earlier:
-        if (earlier["to"], earlier["type"], earlier["body"]) != (recipient, kind, body):
-            draft.remarks.append("That key was used for a different message; nothing new was sent.")
+    if key and (earlier := find_repeat(draft, sender, key, (recipient, kind, body))):
         return earlier
-    _check_recipient(draft, sender, recipient, new)
+    if is_offer := is_group(draft, recipient, ANYONE):
+        require_type(kind, recipient := ANYONE, "handoff")
+    else:
+        check_recipient(draft, sender, recipient, new)
     parent = None if reply_to is None else require_message(draft.state, reply_to)
     if parent is None and kind == "result":
         parent = _infer_parent(draft, sender, recipient)
     is_open = parent is not None and parent["status"] != "done"
-    closes = parent is not None and is_open and _answers(draft, sender, kind, parent, is_person)
+    is_late = parent is not None and kind == "result" and _comes_late(draft, sender, parent)
+    closes = parent is not None and is_open and _answers(draft, sender, kind, parent)
     more: SendMarks = marks or {}
     event: SendEvent = {
         "ts": draft.ts,
@@ -70,24 +72,56 @@ def send(
         "body": body,
         "messageId": message_id or draft.make_message_id(),
         "replyTo": parent["messageId"] if parent else None,
-        "keepsOpen": (is_open and not closes and kind in TERMINAL) or None,
+        "keepsOpen": is_late or (is_open and not closes and kind in TERMINAL) or None,
+        "late": is_late or None,
+        "work": (parent and kind == "result" and draft.state.describe_work(parent["messageId"]))
+        or None,
+        "offered": is_offer or None,
+        "give": [area.to_json() for area in give] if give and (after or is_offer) else None,
         "refs": check_refs(refs),
         "key": key or None,
         **more,
     }
+    remark_on_secret(draft, event)
+    if after:
+        from ensemble.core.holds import hold
+
+        return hold(draft, event, after)
     draft.add(event)
     if parent and kind == "ack":
         _add_ack(draft, sender, parent, None)
     if parent and closes:
         closing: Outcome = {"body": f"auto-closed by {event['messageId']}"}
-        _end(draft, sender, parent, closing, told=recipient)
-    if give:
+        if ending.is_withdrawal(draft, sender, parent):
+            closing = ending.make_cancellation(None)
+        ending.end(draft, sender, parent, closing, told=recipient)
+    if give and not is_offer:
         from ensemble.core import granting
 
         handoff = event["messageId"] if kind in NEEDS_ANSWER else None
         for area in give:
             granting.give(draft, sender, recipient, area, handoff)
+    if closes:
+        _deliver_held(draft)
     return event
+
+
+def find_repeat(
+    draft: Draft, sender: str, key: str, wanted: tuple[str, str, str]
+) -> SendEvent | HoldEvent | None:
+    """Find what was sent under this key. `wanted` is the recipient, type and body of the retry."""
+    earlier = draft.state.find_keyed_send(sender, key)
+    if earlier:
+        recipient, kind, body = wanted
+        is_rerouted = earlier.get("formerly") or earlier.get("everyone") or earlier.get("via")
+        # A held handoff goes out with results after its own words.
+        is_same_body = earlier["body"] == body or (
+            earlier.get("after") and earlier["body"].startswith(body.rstrip())
+        )
+        is_same_route = is_rerouted or is_same_name(earlier["to"], recipient)
+        if not (is_same_body and is_same_route and earlier["type"] == kind):
+            draft.remarks.append("That key was used for a different message; nothing new was sent.")
+    return earlier
 
 
 def note(draft: Draft, sender: str, body: str, *, refs: Sequence[str] = ()) -> NoteEvent:
@@ -99,18 +133,38 @@ def note(draft: Draft, sender: str, body: str, *, refs: Sequence[str] = ()) -> N
         "body": check_body(body),
         "refs": check_refs(refs),
     }
+    remark_on_secret(draft, event)
     return draft.add(event)
 
 
 def ack(draft: Draft, sender: str, message_id: str, body: str = "") -> AckEvent:
     message = require_message(draft.state, message_id)
     if message["status"] == "done" and message["type"] in NEEDS_ANSWER:
-        draft.remarks.append(f"{message['messageId']} was already ended by {message['doneBy']}.")
+        fate = "cancelled" if message.get("cancelled") else "ended"
+        draft.remarks.append(f"{message['messageId']} was already {fate} by {message['doneBy']}.")
     remark = check_body(body, required=False).strip() or None
     return _add_ack(draft, draft.spell(sender), message, remark)
 
 
 def _add_ack(draft: Draft, sender: str, message: Message, body: str | None) -> AckEvent:
+    if message["status"] == "held":
+        raise EnsembleError(
+            "held",
+            f"{message['messageId']} is held until {', '.join(message['after'])} is done.",
+            hint="Do not start it yet. It will arrive as mail.",
+            value=message["messageId"],
+        )
+    if message.get("offered"):
+        from ensemble.core.offers import take
+
+        take(draft, sender, message)
+    elif is_former_worker(message, sender):
+        raise EnsembleError(
+            "taken",
+            f"{message['messageId']} was reassigned to {message['to']}.",
+            hint=ending.STOP_ADVICE,
+            value=message["to"],
+        )
     event: AckEvent = {
         "ts": draft.ts,
         "action": "ack",
@@ -118,6 +172,7 @@ def _add_ack(draft: Draft, sender: str, message: Message, body: str | None) -> A
         "messageId": message["messageId"],
         "body": body,
     }
+    remark_on_secret(draft, event)
     return draft.add(event)
 
 
@@ -129,13 +184,43 @@ def done(
     *,
     failed: bool = False,
     refs: Sequence[str] = (),
-) -> DoneEvent:
-    fields: Outcome = {
-        "body": check_body(body, required=False).strip() or None,
-        "failed": failed or None,
-        "refs": check_refs(refs),
-    }
-    return _end(draft, draft.spell(sender), require_message(draft.state, message_id), fields)
+    marks: Outcome | None = None,
+) -> DoneEvent | SendEvent:
+    """End a message. Where that comes too late, its requester gets a late result instead."""
+    sender, message = draft.spell(sender), require_message(draft.state, message_id)
+    text = check_body(body, required=False).strip() or None
+    fields: Outcome = {"body": text, "failed": failed or None, "refs": check_refs(refs)}
+    ending.refuse_bystander(draft, sender, message)
+    if ending.explain_lateness(sender, message):
+        return _send_late(draft, sender, message, fields)
+    if ending.is_withdrawal(draft, sender, message):
+        draft.remarks.append(f"Only {message['to']} can answer it, so it counts as withdrawn.")
+        fields.update(ending.make_cancellation(text))
+    fields.update(marks or {})
+    event = ending.end(draft, sender, message, fields)
+    remark_on_secret(draft, event)
+    _deliver_held(draft)
+    return event
+
+
+def cancel(draft: Draft, sender: str, message_id: str, body: str = "") -> DoneEvent:
+    """End an open or failed request for good, and never as a success."""
+    sender, message = draft.spell(sender), require_message(draft.state, message_id)
+    state = describe_state(message)
+    if message["type"] not in NEEDS_ANSWER or state in ("done", "cancelled"):
+        is_request = message["type"] in NEEDS_ANSWER
+        fate = f"already {state}" if is_request else "no handoff, question or blocker"
+        raise EnsembleError(
+            "message_done",
+            f"{message['messageId']} is {fate}, so there is nothing to cancel.",
+            hint="Pick one from: ensemble messages --open",
+            value=message_id,
+        )
+    ending.refuse_bystander(draft, sender, message)
+    reason = check_body(body, required=False).strip()
+    event = ending.end(draft, sender, message, ending.make_cancellation(reason))
+    remark_on_secret(draft, event)
+    return event
 
 
 def check_type(kind: str) -> str:
@@ -159,39 +244,52 @@ def check_refs(refs: Sequence[str]) -> list[str] | None:
     return [check_text(ref, "pointer", PATH_CHARS_MAX) for ref in dict.fromkeys(refs)] or None
 
 
-def _end(
-    draft: Draft, sender: str, message: Message, fields: Outcome, told: str | None = None
-) -> DoneEvent:
-    """End a message, free its claims, and make sure that a handoff's requester hears of it."""
-    message_id, requester = message["messageId"], message["from"]
-    event: DoneEvent = {
-        "ts": draft.ts,
-        "action": "done",
-        "from": sender,
-        "messageId": message_id,
-        **fields,
-    }
-    draft.add(event)
-    release_for(draft, message_id, sender)
-    is_news = message["type"] == "handoff" and message["status"] != "done"
-    if is_news and requester and not any(is_same_name(requester, one) for one in (sender, told)):
-        outcome = "failed" if event.get("failed") else "done"
-        detail = f": {shorten(body, _NOTICE_CHARS_MAX)}" if (body := event.get("body")) else "."
-        text = f"{sender} marked your handoff {message_id} {outcome}{detail}"
-        draft.add_notice(sender, requester, text, replyTo=message_id, refs=event.get("refs"))
+def _deliver_held(draft: Draft) -> None:
+    if draft.state.has_holds():
+        from ensemble.core.holds import deliver_due
+
+        deliver_due(draft)
+
+
+def _comes_late(draft: Draft, sender: str, parent: Message) -> bool:
+    why = ending.explain_lateness(sender, parent)
+    if not why and ending.was_ended_for(sender, parent):
+        why = f"{parent['messageId']} was already ended by {parent['doneBy']}"
+    if why:
+        draft.remarks.append(f"{why}, so this is passed on as a late result and ends nothing.")
+    return bool(why)
+
+
+def _send_late(draft: Draft, sender: str, message: Message, fields: Outcome) -> SendEvent:
+    """A `done` event would look like a success to older programs, so it is written as mail."""
+    message_id = message["messageId"]
+    for event in draft.events:
+        if event["action"] == "send" and event.get("late") and event.get("replyTo") == message_id:
+            return event  # type: ignore[no-any-return]
+    words = ["Failed." if fields.get("failed") else "Done.", fields.get("body")]
+    event = send(
+        draft,
+        sender,
+        message["from"] or sender,
+        " ".join(filter(None, words)),
+        kind="result",
+        reply_to=message_id,
+        refs=fields.get("refs") or (),
+        new=True,
+    )
+    assert event["action"] == "send"
     return event
 
 
-def _answers(draft: Draft, sender: str, kind: str, parent: Message, is_person: bool) -> bool:
+def _answers(draft: Draft, sender: str, kind: str, parent: Message) -> bool:
     """Tell whether a reply ends the open message that it names."""
-    is_asker = is_same_name(sender, parent["from"])
-    if kind not in ("result", "note"):
+    if kind not in ("result", "note") or is_former_worker(parent, sender):
         return False
-    if kind == "note" and (parent["type"] == "handoff" or is_asker):
+    if kind == "note" and (parent["type"] == "handoff" or is_same_name(sender, parent["from"])):
         return False
-    speaks_for_person = is_person or is_asker or is_same_name(sender, HUMAN)
-    if is_same_name(parent["to"], HUMAN) and not speaks_for_person:
-        draft.remarks.append(f"{parent['messageId']} is for {HUMAN} to answer, so it stays open.")
+    if ending.is_left_to_person(draft, sender, parent):
+        whose = parent["to"]
+        draft.remarks.append(f"{parent['messageId']} is for {whose} to answer, so it stays open.")
         return False
     return True
 
@@ -216,19 +314,3 @@ def _infer_parent(draft: Draft, sender: str, recipient: str) -> Message | None:
             )
         )
     return candidates[0] if len(candidates) == 1 else None
-
-
-def _check_recipient(draft: Draft, sender: str, recipient: str, new: bool) -> None:
-    if recipient.lower() in (HUMAN, sender.lower()) or draft.state.find_last_seen(recipient):
-        return
-    if not new and not draft.state.find_agent(recipient):
-        known = [agent.name for agent in draft.state.list_agents() if not agent.retired]
-        meant = next((name for name in (*known, HUMAN) if is_typo_of(recipient, name)), None)
-        if meant:
-            raise EnsembleError(
-                "likely_typo",
-                f"No agent is called {recipient}. Did you mean {meant}?",
-                hint=f"Send to {meant}, or add --new if {recipient} really is a new agent.",
-                value=recipient,
-            )
-    draft.remarks.append(f"{recipient} has never shown up here; the message waits in its inbox.")

@@ -8,6 +8,8 @@ from ensemble.core.text import shorten
 
 ROOT_VARIABLE = "PI_ENSEMBLE_ROOT"
 HUMAN = "human"
+ANYONE = "anyone"
+EVERYONE = "everyone"
 ID_PREFIX = "msg_"
 
 _ID_CHARS = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-")

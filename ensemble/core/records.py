@@ -14,6 +14,8 @@ class _StepDetails(TypedDict, total=False):
     replyTo: str
     messageId: str | None
     type: str
+    to: str
+    late: bool
 
 
 class Acknowledgement(Stamped, Authored, _StepDetails):
@@ -21,7 +23,7 @@ class Acknowledgement(Stamped, Authored, _StepDetails):
 
 
 class Step(Acknowledgement):
-    """Something that happened to a message: `send`, `reply`, `ack` or `done`."""
+    """What happened to a message: `hold`, `send`, `reassign`, `reply`, `ack`, `done`, `cancel`."""
 
     action: str
 
@@ -49,8 +51,9 @@ _Envelope = TypedDict(
 class Message(_Envelope, total=False):
     """A message and what became of it.
 
-    `status` is `open`, `acked`, `blocked`, `done`, or `unknown` for an id that old ledgers
-    mention but never sent.
+    `status` is `held`, `open`, `acked`, `blocked`, `done`, or `unknown` for an id that old
+    ledgers mention but never sent. One that is `cancelled` is `failed` too. `to`, `ts`, `readAt`
+    and `ackedBy` are those of its present worker.
     """
 
     doneBody: str
@@ -60,6 +63,15 @@ class Message(_Envelope, total=False):
     notice: bool
     mirrored: bool
     kind: str
+    cancelled: bool
+    after: list[str]
+    offered: bool
+    formerWorkers: list[str]
+    everyone: list[str]
+    late: bool
+    person: bool
+    planned: bool
+    work: list[str]
 
 
 class Inbox(TypedDict):

@@ -15,12 +15,14 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Mapping, Sequence
     from threading import Event as Flag
 
+    from ensemble.core.change_types import ChangeReport, UndoReport
     from ensemble.core.claim_records import ClaimEntry, Conflict
     from ensemble.core.draft import Draft
     from ensemble.core.event_types import (
         AckEvent,
         ClaimEvent,
         DoneEvent,
+        HoldEvent,
         InitEvent,
         JournalRecord,
         NoteEvent,
@@ -44,6 +46,7 @@ if TYPE_CHECKING:
         TimelineRow,
         Wake,
     )
+    from ensemble.core.redaction import RedactEvent
     from ensemble.store.snapshot import Snapshot
 
 __all__ = ["Ledger", "Project"]
@@ -135,45 +138,48 @@ class Ledger:
         key: str | None = None,
         give: Sequence[str] = (),
         new: bool = False,
+        after: Sequence[str] = (),
     ) -> SendEvent:
         """Send a message and return its event; the id is under `messageId`.
 
         A repeat with the same `key` returns the first event. `give` moves claims to the
-        recipient in the same transaction. `new` allows a name that looks like a typo.
+        recipient in the same transaction. `new` allows a name that looks like a typo. `after`
+        holds a handoff until those messages are done. `to` may be `anyone` or `everyone`.
         """
-        from ensemble.core import mail
+        from ensemble.ledger.sending import send
 
-        actor = identify_caller(self.project, agent)
-        areas, placed = self.project.resolve_areas(give), self._place_refs(refs)
-        return self.project.store.write(
-            lambda draft: mail.send(
-                draft,
-                actor.name,
-                to,
-                body,
-                kind=type,
-                reply_to=reply_to,
-                refs=placed,
-                key=key,
-                give=areas,
-                new=new,
-                is_person=actor.is_person,
-            )
+        return send(  # type: ignore[return-value]
+            self.project,
+            agent,
+            to,
+            body,
+            kind=type,
+            reply_to=reply_to,
+            refs=refs,
+            key=key,
+            give=give,
+            new=new,
+            after=after,
         )
 
     def note(self, body: str, *, agent: str | None = None, refs: Sequence[str] = ()) -> NoteEvent:
         """Add a note to the blackboard."""
         from ensemble.core import mail
+        from ensemble.ledger.sending import place_refs, write_as
 
-        name, placed = identify_caller(self.project, agent).name, self._place_refs(refs)
-        return self.project.store.write(lambda draft: mail.note(draft, name, body, refs=placed))
+        placed = place_refs(self.project, refs)
+        return write_as(
+            self.project, agent, lambda draft, name: mail.note(draft, name, body, refs=placed)
+        )
 
     def ack(self, message_id: str, body: str = "", *, agent: str | None = None) -> AckEvent:
-        """Confirm that a message arrived. Like every id, this one may be a unique prefix."""
+        """Confirm that a message arrived, or take an offer. Every id may be a unique prefix."""
         from ensemble.core import mail
+        from ensemble.ledger.sending import write_as
 
-        name = identify_caller(self.project, agent).name
-        return self.project.store.write(lambda draft: mail.ack(draft, name, message_id, body))
+        return write_as(
+            self.project, agent, lambda draft, name: mail.ack(draft, name, message_id, body)
+        )
 
     def done(
         self,
@@ -184,13 +190,44 @@ class Ledger:
         failed: bool = False,
         refs: Sequence[str] = (),
     ) -> DoneEvent:
-        """End a message, and release the claims given or taken for it."""
-        from ensemble.core import mail
+        """End a message, and release the claims given or taken for it.
 
-        name, placed = identify_caller(self.project, agent).name, self._place_refs(refs)
-        return self.project.store.write(
-            lambda draft: mail.done(draft, name, message_id, body, failed=failed, refs=placed)
+        After a cancellation or a reassignment, this sends and returns a result marked `late`.
+        """
+        from ensemble.core import mail
+        from ensemble.ledger.sending import place_refs, write_as
+
+        placed = place_refs(self.project, refs)
+        return write_as(
+            self.project,
+            agent,
+            lambda draft, name: mail.done(  # type: ignore[return-value]
+                draft, name, message_id, body, failed=failed, refs=placed
+            ),
         )
+
+    def cancel(self, message_id: str, body: str = "", *, agent: str | None = None) -> DoneEvent:
+        """End a request as cancelled, never as a success, and tell its worker to stop."""
+        from ensemble.core import mail
+        from ensemble.ledger.sending import write_as
+
+        return write_as(
+            self.project, agent, lambda draft, name: mail.cancel(draft, name, message_id, body)
+        )
+
+    def reassign(
+        self,
+        message_id: str,
+        to: str,
+        body: str = "",
+        *,
+        agent: str | None = None,
+        new: bool = False,
+    ) -> SendEvent | HoldEvent:
+        """Move an open or failed handoff to another worker, with its id, claims and thread."""
+        from ensemble.ledger.sending import reassign
+
+        return reassign(self.project, agent, message_id, to, body, new)
 
     def inbox(
         self,
@@ -396,28 +433,30 @@ class Ledger:
         now = self.project.stamp_now()
         return self.project.store.read(lambda snapshot: report_overview(snapshot, now, limit))
 
-    def messages(self, limit: int = 50, *, open: bool = False) -> list[Message]:
+    def messages(
+        self, limit: int = 50, *, open: bool = False, since: str | None = None
+    ) -> list[Message]:
         """List the last messages, or the last that are not done, oldest first."""
-        return self.project.store.read(
-            lambda state: state.list_messages(check_limit(limit), only_open=open)
-        )
+        from ensemble.ledger.listings import list_messages
+
+        return list_messages(self.project, limit, open, since)
 
     def audit(self, limit: int = 50) -> list[JournalRecord]:
         """List the last journal records."""
         rows = self.project.store.read(lambda snapshot: snapshot.list_records(check_limit(limit)))
         return [record for _, record in rows]
 
-    def timeline(self, limit: int = 50) -> list[TimelineRow]:
+    def timeline(self, limit: int = 50, *, since: str | None = None) -> list[TimelineRow]:
         """List the last journal records, each with a one-line summary."""
-        from ensemble.ledger.reports import list_timeline
+        from ensemble.ledger.listings import list_events
 
-        return self.project.store.read(lambda snapshot: list_timeline(snapshot, limit))
+        return list_events(self.project, limit, since)
 
-    def board(self) -> str:
+    def board(self, *, since: str | None = None) -> str:
         """Give the blackboard: every note, and whatever was typed into the file."""
-        from ensemble.ledger.recall import read_board
+        from ensemble.ledger.listings import read_board
 
-        return self.project.store.read(read_board)
+        return read_board(self.project, since)
 
     def show(self, message_id: str) -> Thread:
         """Give a message with its whole thread, its claims and its pointers."""
@@ -439,10 +478,20 @@ class Ledger:
         """List the last mail and notes that hold every word of `text`, in any letter case.
 
         `agent` is the sender. `since` is a duration back from now, or an ISO date or time.
+        Matches of whole words come first, and "a quoted phrase" is exact.
         """
-        from ensemble.ledger.recall import search
+        from ensemble.ledger.listings import search
 
-        return search(self.project.store, text, agent, type, since, check_limit(limit))
+        whole, partial = search(self.project, text, agent, type, since, limit)
+        return whole + partial
+
+    def redact(
+        self, message_id: str, text: str | None = None, *, agent: str | None = None
+    ) -> RedactEvent:
+        """Take a message's words, or just `text`, out of the journal and of every copy."""
+        from ensemble.ledger.redacting import redact
+
+        return redact(self.project, identify_caller(self.project, agent).name, message_id, text)
 
     def resume(self, *, agent: str | None = None) -> Story:
         """Tell what was asked, owned, found and left open, and who goes on. `agent` narrows it."""
@@ -451,6 +500,32 @@ class Ledger:
         return self.project.store.read(
             lambda snapshot: read_story(snapshot, agent, self.project.stamp_now())
         )
+
+    def changes(
+        self,
+        target: str | None = None,
+        *,
+        agent: str | None = None,
+        since: str | None = None,
+        diff: bool = False,
+    ) -> list[ChangeReport]:
+        """List the recorded changes: all, or those of a path, a handoff or a change id."""
+        from ensemble.work.history import list_changes
+
+        return list_changes(self.project, target, agent=agent, since=since, diff=diff)
+
+    def undo(
+        self,
+        change_id: str,
+        *,
+        agent: str | None = None,
+        dry_run: bool = False,
+        dismiss: bool = False,
+    ) -> UndoReport:
+        """Put back what a change replaced. `dismiss` accepts the loss instead."""
+        from ensemble.work.undo import undo
+
+        return undo(self.project, change_id, agent, dry_run=dry_run, dismiss=dismiss)
 
     def connect(
         self, url: str | None = None, *, name: str | None = None, adopt: bool = False
@@ -490,10 +565,3 @@ class Ledger:
         if fix:
             doctor.repair(self.project.unchecked_store, identify_caller(self.project).name)
         return doctor.diagnose(self.project)
-
-    def _place_refs(self, refs: Sequence[str]) -> list[str]:
-        if not refs:
-            return []
-        from ensemble.ledger.refs import place_refs
-
-        return place_refs(self.project.store, [refs] if isinstance(refs, str) else refs)

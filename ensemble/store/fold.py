@@ -7,11 +7,18 @@ from __future__ import annotations
 
 from ensemble.core.agents import Agent
 from ensemble.core.areas import OUTSIDE, RESOURCE, Area
-from ensemble.core.events import find_actor, find_former_holder, is_known_action, is_well_formed
+from ensemble.core.events import (
+    CHANGE_ACTIONS,
+    find_actor,
+    find_former_holder,
+    is_known_action,
+    is_well_formed,
+)
 from ensemble.core.frozen import replace
 from ensemble.core.jsontext import format_json
-from ensemble.core.messages import TERMINAL, closes_parent, make_handle
+from ensemble.core.messages import closes_parent
 from ensemble.core.text import make_encodable
+from ensemble.store.fold_messages import MessageRows
 from ensemble.store.journal import CUT_SHORT
 
 TYPE_CHECKING = False
@@ -26,6 +33,7 @@ if TYPE_CHECKING:
         ClaimSubject,
         DoneEvent,
         Event,
+        HoldEvent,
         InitEvent,
         JournalRecord,
         NoteEvent,
@@ -55,6 +63,7 @@ class Fold:
     def __init__(self, connection: Connection, workspace: Workspace) -> None:
         self._run = connection.execute
         self._workspace = workspace
+        self._messages = MessageRows(connection)
         self._agents: dict[str, Agent] = {}
         self._v1_areas: dict[str, Area] = {}
         self._seq: int = self._run("SELECT coalesce(max(seq), 0) FROM events").fetchone()[0]
@@ -71,8 +80,12 @@ class Fold:
             action = str(event["action"])
             actor = find_actor(event)
             if actor:
-                self._keep(replace(self._touch(actor, event), acted_at=event["ts"]))
+                agent = self._touch(actor, event)
+                is_person = agent.is_person or bool(event.get("person") and "by" not in event)
+                self._keep(replace(agent, acted_at=event["ts"], is_person=is_person))
             _APPLY[action](self, event)
+        elif event.get("action") in CHANGE_ACTIONS:
+            action = self._change(event)
         else:
             action = "!" if is_known_action(event) else ""
         self._run("INSERT INTO events VALUES (?, ?, ?)", (self._seq, action, line))
@@ -80,10 +93,10 @@ class Fold:
     def finish(self) -> Changes:
         for key, one in self._agents.items():
             self._run(
-                "INSERT OR REPLACE INTO agents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                "INSERT OR REPLACE INTO agents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 (
                     *(key, one.name, one.since, one.first_seq, one.listed, one.retired),
-                    *(one.acted_at, one.last_read_at, one.pending, one.unread),
+                    *(one.acted_at, one.last_read_at, one.pending, one.unread, one.is_person),
                 ),
             )
         return self.changes
@@ -112,72 +125,48 @@ class Fold:
         self._list(event["actor"], event)
         self._learn_root(event.get("root") or "")
 
+    def _change(self, event: JournalRecord) -> str:
+        from ensemble.core.changes import is_change_record
+        from ensemble.store.change_fold import fold_change
+
+        if not is_change_record(event):
+            return ""
+        fold_change(self._run, self._seq, event)
+        return event["action"]
+
     def _note(self, event: NoteEvent) -> None:
         self.changes.notes = True
         if about := event.get("about"):
-            self._link(about, is_step=False)
+            self._messages.link(self._seq, about)
 
-    def _send(self, event: SendEvent) -> None:
-        handle, kind = make_handle(event), event["type"]
-        if event.get("messageId"):
-            known = self._run("SELECT seq, sender FROM messages WHERE id = ?", (handle,)).fetchone()
-            if known and known[1]:
-                return
-            if known:
-                self._run("DELETE FROM messages WHERE seq = ?", known[:1])
-        status = "done" if kind in TERMINAL or not event.get("messageId") else "open"
-        self._run(
-            "INSERT INTO messages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 1, 1, NULL)",
-            (
-                *(self._seq, handle, event["ts"], event["from"].lower(), event["to"].lower()),
-                *(
-                    kind,
-                    status,
-                    event.get("replyTo"),
-                    make_encodable(event.get("key") or "") or None,
-                ),
-            ),
-        )
-        recipient = self._list(event["to"], event)
-        self._keep(replace(recipient, pending=recipient.pending + 1, unread=recipient.unread + 1))
+    def _send(self, event: SendEvent | HoldEvent) -> None:
+        if not self._messages.add(self._seq, event):
+            return
+        if event["action"] == "send" and not event.get("offered"):
+            to = self._list(event["to"], event)
+            self._keep(replace(to, pending=to.pending + 1, unread=to.unread + 1))
+        if event["action"] == "hold" or event.get("formerly"):
+            return
         if about := event.get("about"):
-            self._link(about, is_step=False)
+            self._messages.link(self._seq, about)
         if parent := event.get("replyTo"):
-            self._mention(parent, event)
+            self._messages.mention(self._seq, parent, event["ts"])
             if closes_parent(event):
                 self._close(parent, event)
 
-    def _link(self, message_id: str, *, is_step: bool) -> None:
-        self._run(
-            "INSERT OR IGNORE INTO mentions VALUES (?, ?, ?)", (message_id, is_step, self._seq)
-        )
-
-    def _mention(self, message_id: str, event: Event) -> None:
-        """Link the event to a message, making a stand-in for one that was never sent."""
-        self._link(message_id, is_step=True)
-        if not self._run("SELECT 1 FROM messages WHERE id = ?", (message_id,)).fetchone():
-            # A reply has a row of its own at this position, so a stand-in takes the negative.
-            self._run(
-                "INSERT INTO messages (seq, id, ts, status) VALUES (?, ?, ?, 'unknown')",
-                (-self._seq, message_id, event["ts"]),
-            )
-
     def _ack(self, event: AckEvent) -> None:
-        self._mention(event["messageId"], event)
-        self._run(
-            "UPDATE messages SET status = 'acked' WHERE id = ? AND +status != 'done'",
-            (event["messageId"],),
-        )
+        self._messages.mention(self._seq, event["messageId"], event["ts"])
+        self._messages.acknowledge(event)
 
     def _done(self, event: DoneEvent) -> None:
-        self._mention(event["messageId"], event)
+        self._messages.mention(self._seq, event["messageId"], event["ts"])
         self._close(event["messageId"], event)
 
-    def _close(self, message_id: str, event: Event) -> None:
-        self._run("UPDATE messages SET status = 'done' WHERE id = ?", (message_id,))
-        # A v1 program ends a handoff without releasing its claims, so they lapse with it.
-        lapsed = self._run("UPDATE claims SET expires_at = '0' WHERE handoff = ?", (message_id,))
-        self.changes.claims |= lapsed.rowcount > 0
+    def _close(self, message_id: str, event: SendEvent | DoneEvent) -> None:
+        if self._messages.close(message_id, event):
+            # A v1 program ends a handoff without releasing its claims, so they lapse with it.
+            sql = "UPDATE claims SET expires_at = '0' WHERE handoff = ?"
+            self.changes.claims |= self._run(sql, (message_id,)).rowcount > 0
 
     def _read(self, event: ReadEvent) -> None:
         agent = self._list(event["agent"], event)
@@ -268,6 +257,7 @@ _APPLY: dict[str, Callable[[Fold, Any], None]] = {
     "init": Fold._init,
     "note": Fold._note,
     "send": Fold._send,
+    "hold": Fold._send,
     "ack": Fold._ack,
     "done": Fold._done,
     "inbox_read": Fold._read,

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from ensemble.core.event_types import (
         Deed,
         DoneEvent,
+        HoldEvent,
         JournalRecord,
         Mention,
         NoteEvent,
@@ -29,7 +30,8 @@ if TYPE_CHECKING:
 _ID_MATCHES_MAX = 5
 _MESSAGES = "SELECT m.id, m.read_at, e.line FROM messages m LEFT JOIN events e USING (seq)"
 _STEPS = (
-    "SELECT line FROM mentions JOIN events USING (seq) WHERE id = ? AND is_step = 1 ORDER BY seq"
+    "SELECT is_step, line FROM mentions JOIN events USING (seq) WHERE id = ? AND is_step > 0 "
+    "ORDER BY seq"
 )
 _BY_ACTION = "SELECT line FROM events WHERE action = ? ORDER BY seq"
 _SENDS = "SELECT e.line FROM messages m JOIN events e USING (seq)"
@@ -45,10 +47,16 @@ class MailQueries:
     def _load_messages(self, clause: str, values: Sequence[object] = ()) -> list[Message]:
         messages = []
         for handle, read_at, line in self.connection.execute(f"{_MESSAGES} {clause}", values):
-            own = [load_json(line)] if line else []
-            message = fold_message(handle, [*own, *self._load_events(_STEPS, (handle,))])
+            message_id = handle[1:] if handle.startswith("@msg_") else handle
+            steps = self.connection.execute(_STEPS, (message_id,)).fetchall()
+            lines = [step for _, step in steps]
+            if line and not any(role == 2 for role, _ in steps):
+                lines.insert(0, line)
+            message = fold_message(message_id, map(load_json, lines))
             message["readAt"] = read_at
-            if message["status"] != "done" and len(message["events"]) > 1:
+            if message["ackedBy"] and message.get("offered"):
+                message["readAt"] = message["ackedBy"][0]["ts"]
+            if message["status"] not in ("done", "held") and len(message["events"]) > 1:
                 blocker = self.connection.execute(
                     "SELECT 1 FROM messages WHERE type = 'blocker' AND reply_to = ? "
                     "AND +status != 'done'",
@@ -79,7 +87,13 @@ class MailQueries:
         ]
 
     def find_send(self, message_id: str) -> SendEvent | None:
-        return next(self._load_events(f"{_SENDS} WHERE id = ?", (message_id,)), None)
+        """Find the event that last sent a message. One that was never delivered has none."""
+        sql = f"{_SENDS} WHERE id = ? AND action = 'send'"
+        return next(self._load_events(sql, (message_id,)), None)
+
+    def find_hold(self, message_id: str) -> HoldEvent | None:
+        sql = f"{_SENDS} WHERE id = ? AND action = 'hold'"
+        return next(self._load_events(sql, (message_id,)), None)
 
     def find_retirement(self, seq: int) -> RetireEvent | None:
         sql = "SELECT line FROM events WHERE seq = ? AND action = 'retire'"
@@ -120,7 +134,8 @@ class MailQueries:
     def iterate_mentions(self, message_id: str) -> Iterator[Mention]:
         """Give the later events that name a message: replies, acks, endings and notes about it."""
         return self._load_events(
-            "SELECT line FROM mentions JOIN events USING (seq) WHERE id = ? ORDER BY seq",
+            "SELECT line FROM mentions JOIN events USING (seq) WHERE id = ? AND is_step < 2 "
+            "ORDER BY seq",
             (message_id,),
         )
 
@@ -139,7 +154,7 @@ class MailQueries:
         )
         return [message_id for (message_id,) in rows]
 
-    def find_keyed_send(self, sender: str, key: str) -> SendEvent | None:
+    def find_keyed_send(self, sender: str, key: str) -> SendEvent | HoldEvent | None:
         sql = f"{_SENDS} WHERE sender = ? AND retry_key = ?"
         return next(self._load_events(sql, (sender.lower(), key)), None)
 
@@ -162,10 +177,15 @@ class MailQueries:
         status: str | None = None,
         limit: int = 0,
     ) -> list[Message]:
-        """List the last messages that are not done. A blocked one matches its status before."""
+        """List the last messages that are not done. A blocked one matches its status before.
+
+        A held handoff is not yet its recipient's, so it is left out unless `status` asks for it.
+        """
         filters = {"recipient": recipient, "sender": sender, "type": kind, "status": status}
         wanted = {column: value.lower() for column, value in filters.items() if value}
         clause = "".join(f" AND {column} = ?" for column in wanted)
+        if recipient and not status:
+            clause += " AND +status != 'held'"
         return self._load_messages(
             f"WHERE status != 'done' AND sender IS NOT NULL{clause} ORDER BY seq DESC LIMIT ?",
             (*wanted.values(), limit or -1),
@@ -189,12 +209,12 @@ class MailQueries:
         sql = f"{_SENDS} WHERE {shelf} AND recipient = ? AND seq >= ? ORDER BY seq"
         return self._load_events(sql, (agent.lower(), from_seq))
 
-    def is_cleared(self, message_id: str) -> bool:
-        sql = "SELECT 1 FROM messages WHERE id = ? AND NOT retained"
-        return self.connection.execute(sql, (message_id,)).fetchone() is not None
+    def is_cleared(self, message_id: str, agent: str) -> bool:
+        sql = "SELECT max(retained) FROM messages WHERE id IN (?1, '@' || ?1) AND +recipient = ?2"
+        return bool(self.connection.execute(sql, (message_id, agent.lower())).fetchone()[0] == 0)
 
     def find_cleared_send(self, message_id: str) -> SendEvent | None:
-        sql = f"{_SENDS} WHERE id = ? AND NOT retained"
+        sql = f"{_SENDS} WHERE id IN (?1, '@' || ?1) AND NOT retained"
         return next(self._load_events(sql, (make_encodable(message_id),)), None)
 
     def find_mail_time(self, agent: str, *, only_unread: bool, newest: bool) -> str | None:

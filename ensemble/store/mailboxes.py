@@ -74,7 +74,7 @@ class Mailbox:
     def sweep_if_stale(self, agent: Agent, snapshot: Snapshot) -> None:
         """Archive mail that was cleared, or retired with an earlier life, and is still here."""
         identities = (identity for identity, _ in block_files.iterate_blocks(self.inbox))
-        if any(snapshot.is_cleared(identity) for identity in identities):
+        if any(snapshot.is_cleared(identity, self.name) for identity in identities):
             self.sweep(snapshot, agent.last_read_at or agent.since)
 
     def _archive_once(self, data: bytes, ts: str) -> None:

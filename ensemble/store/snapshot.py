@@ -12,7 +12,7 @@ from ensemble.store import presence
 from ensemble.store.agent_state import STATE_NAME
 from ensemble.store.claim_queries import ClaimQueries
 from ensemble.store.journal import Journal
-from ensemble.store.mail_queries import MailQueries
+from ensemble.store.steering_queries import SteeringQueries
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from ensemble.store.workspace import Workspace
 
 
-class Snapshot(MailQueries, ClaimQueries):
+class Snapshot(SteeringQueries, ClaimQueries):
     """Valid only inside the call that it was passed to."""
 
     def __init__(self, index: Index, workspace: Workspace) -> None:
@@ -59,6 +59,16 @@ class Snapshot(MailQueries, ClaimQueries):
         agent = self.find_journalled_agent(name)
         seen = presence.read_seen(self.workspace.ledger, name)
         return max(filter(None, (agent.acted_at if agent else None, seen)), default=None)
+
+    def describe_work(self, handoff_id: str) -> list[str]:
+        """Give the files, branch and commits of the changes made for a handoff, in a few lines."""
+        if not self.has_changes_for(handoff_id):
+            return []
+        from ensemble.core.changes import describe_work
+        from ensemble.store.changes import summarise_work
+
+        summary = summarise_work(self, handoff_id)
+        return describe_work(summary) if summary else []
 
     def _list_folders(self) -> list[str]:
         try:

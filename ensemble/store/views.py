@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from ensemble.core.claim_records import ClaimEntry
-    from ensemble.core.event_types import Event, ReadEvent, RelayEvent, SendEvent
+    from ensemble.core.draft import Drafted
+    from ensemble.core.event_types import ReadEvent, SendEvent
     from ensemble.store.fold import Changes
     from ensemble.store.snapshot import Snapshot
 
@@ -34,14 +35,15 @@ class Views:
         self.board = os.path.join(self._ledger, BOARD_NAME)
         self.claims = os.path.join(self._ledger, CLAIMS_NAME)
 
-    def extend(self, events: Sequence[Event | RelayEvent]) -> None:
+    def extend(self, events: Sequence[Drafted]) -> None:
         """Write out events that this process has just appended, which no view holds yet."""
         if notes := [render_view_block(event) for event in events if event["action"] == "note"]:
             block_files.append_text(self.board, BOARD_TITLE, "".join(notes))
         mail: dict[str, list[SendEvent]] = {}
         for event in events:
             if event["action"] == "send":
-                mail.setdefault(event["to"].lower(), []).append(event)
+                if not event.get("offered"):
+                    mail.setdefault(event["to"].lower(), []).append(event)
             elif event["action"] != "note":
                 self._deliver(mail)
             if event["action"] == "init":

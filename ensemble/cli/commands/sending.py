@@ -5,6 +5,7 @@ from __future__ import annotations
 from ensemble.cli.call import Call
 from ensemble.cli.spec import AGENT, JSON, argument, command, flag, option, repeated, words
 from ensemble.cli.values import read_body, require
+from ensemble.core.confirmations import confirm_ending, confirm_sending
 
 _TEXT = words("text", "[TEXT]...", "The body. Loose words are joined.")
 _FILE = option("file", "--file", "PATH", "Read the body from a file, or from stdin with -.")
@@ -14,7 +15,7 @@ _ID = argument("message_id", "ID", "The message id, or a unique start of it.")
 
 
 @command(
-    argument("to", "TO", "The recipient: an agent's name, or human."),
+    argument("to", "TO", "The recipient: an agent's name, human, anyone or everyone."),
     _TEXT,
     AGENT,
     option("kind", "--type", "TYPE", "handoff, question, blocker, result, note or ack.", "handoff"),
@@ -22,6 +23,7 @@ _ID = argument("message_id", "ID", "The message id, or a unique start of it.")
     _FILE,
     _REFS,
     repeated("give", "--give", "PATH", "Hand over your claim, or a free path. May be repeated."),
+    repeated("after", "--after", "ID", "Hold a handoff until this is done. May be repeated."),
     option("key", "--key", "KEY", "Make a retry harmless: the same key gives the same message."),
     flag("new", "--new", "Insist on a recipient whose name looks like a typo."),
     JSON,
@@ -36,12 +38,13 @@ def send_command(
     file: str | None,
     refs: list[str],
     give: list[str],
+    after: list[str],
     key: str | None,
     new: bool,
 ) -> None:
     """Send a handoff, question, blocker or result to an agent's inbox."""
     event = call.ledger.send(
-        require(to, "A recipient", 'ensemble send TO "TEXT"'),
+        require(to, "A recipient", "ensemble send TO 'TEXT'"),
         read_body(text, file),
         agent=agent,
         type=kind,
@@ -50,9 +53,9 @@ def send_command(
         key=key,
         give=give,
         new=new,
+        after=after,
     )
-    parent = f" (reply to {event['replyTo']})" if event.get("replyTo") else ""
-    call.confirm(event, [f"sent to {event['to']}: {event['messageId']}{parent}"])
+    call.confirm(event, [confirm_sending(event)])
 
 
 @command(_TEXT, AGENT, _FILE, _REFS, JSON)
@@ -93,4 +96,4 @@ def done_command(
     """End a handoff, question or blocker, and release the claims taken for it."""
     remark = read_body(text, file, body)
     event = call.ledger.done(message_id or "", remark, agent=agent, failed=failed, refs=refs)
-    call.confirm(event, [f"resolved {event['messageId']}{' as failed' if failed else ''}"])
+    call.confirm(event, [confirm_ending(event)])

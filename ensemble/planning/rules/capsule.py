@@ -62,7 +62,7 @@ def build_capsule(work: Assignment) -> Capsule:
         raise EnsembleError(
             "unfit_capsule",
             f"The handoff holds {unfit}, which a capsule must not carry.",
-            hint=f'Send it again without that: ensemble send {work.recipient} "..."',
+            hint=f"Send it again without that: ensemble send {work.recipient} '...'",
             value=work.message_id,
         )
     for name, text in (("objective", work.objective), ("role", work.role)):
@@ -85,7 +85,7 @@ def _refuse_size(work: Assignment, subject: str, size: int) -> EnsembleError:
         f"{subject} {size:,} bytes. A capsule holds {CAPSULE_BYTES_MAX:,}, at most "
         f"{STRING_BYTES_MAX:,} in one text, and nothing is cut short.",
         hint="Move the detail to a file, and point to it: "
-        f'ensemble send {work.recipient} "..." --ref PATH (in a plan: `reads`)',
+        f"ensemble send {work.recipient} '...' --ref PATH (in a plan: `reads`)",
         value=size,
     )
 

@@ -41,7 +41,7 @@ def check_turn(
         raise EnsembleError(
             "for_human",
             f"{message_id} is for {HUMAN}, and a model cannot stand in for a person.",
-            hint=f'Hand the work to an agent first: ensemble send {runtime} "..."',
+            hint=f"Hand the work to an agent first: ensemble send {runtime} '...'",
         )
     if fix and not legs:
         raise EnsembleError(
@@ -51,13 +51,13 @@ def check_turn(
         return
     if message["status"] == "done" and not message.get("failed") and not fix:
         raise EnsembleError(
-            "message_done", f"{message_id} is already done.", hint=f'Run: {again} --fix "..."'
+            "message_done", f"{message_id} is already done.", hint=f"Run: {again} --fix '...'"
         )
     if spent := _find_spent(legs, fix):
         raise EnsembleError(
             "relay_spent",
             f"{message_id} has had {spent}, so it is time to take over.",
-            hint=f'Do it yourself, or write a new handoff: ensemble send {message["to"]} "..."',
+            hint=f"Do it yourself, or write a new handoff: ensemble send {message['to']} '...'",
         )
 
 

@@ -1,0 +1,109 @@
+"""Writing mail as the caller, who may be the person or a session with several names."""
+
+from __future__ import annotations
+
+from ensemble.core import mail
+from ensemble.core.names import ANYONE, EVERYONE, HUMAN
+from ensemble.core.recipients import is_group
+from ensemble.runtimes import RUNTIME_NAMES
+from ensemble.sessions.identity import identify_caller
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+    from typing import TypeVar
+
+    from ensemble.core.draft import Draft
+    from ensemble.core.event_types import HoldEvent, SendEvent
+    from ensemble.store.project import Project
+
+    T = TypeVar("T")
+
+
+def write_as(project: Project, agent: str | None, rule: Callable[[Draft, str], T]) -> T:
+    """Commit what `rule` decides for the caller, whose name it gets."""
+    actor = identify_caller(project, agent)
+
+    def decide(draft: Draft) -> T:
+        # A login such as `pi` is an agent's name too, and must not make that agent the person.
+        if actor.is_person and actor.name.lower() not in (HUMAN, *RUNTIME_NAMES):
+            draft.person = actor.name
+        if actor.session:
+            draft.aliases = (actor.name, *actor.session.covers)
+        return rule(draft, actor.name)
+
+    return project.store.write(decide)
+
+
+def place_refs(project: Project, refs: Sequence[str]) -> list[str]:
+    if not refs:
+        return []
+    from ensemble.ledger import refs as placing
+
+    return placing.place_refs(project.store, [refs] if isinstance(refs, str) else refs)
+
+
+def send(
+    project: Project,
+    agent: str | None,
+    to: str,
+    body: str,
+    *,
+    kind: str,
+    reply_to: str | None,
+    refs: Sequence[str],
+    key: str | None,
+    give: Sequence[str],
+    new: bool,
+    after: Sequence[str],
+) -> SendEvent | HoldEvent:
+    areas, placed = project.resolve_areas(give), place_refs(project, refs)
+
+    def send_one(draft: Draft, name: str) -> SendEvent | HoldEvent:
+        return mail.send(
+            draft,
+            name,
+            to,
+            body,
+            kind=kind,
+            reply_to=reply_to,
+            refs=placed,
+            key=key,
+            give=areas,
+            new=new,
+            after=[after] if isinstance(after, str) else after,
+        )
+
+    if to.lower() not in (ANYONE, EVERYONE):
+        return write_as(project, agent, send_one)
+    from ensemble.ledger import audience
+
+    present = audience.find_audience(project)
+
+    def send_to_group(draft: Draft, name: str) -> SendEvent | HoldEvent:
+        if is_group(draft, to, EVERYONE):
+            has_terms = bool(reply_to or give or after)
+            return audience.send_to_everyone(
+                draft, present, name, body, kind=kind, refs=placed, key=key, has_terms=has_terms
+            )
+        event = send_one(draft, name)
+        audience.invite_idle(draft, present, event)
+        return event
+
+    return write_as(project, agent, send_to_group)
+
+
+def reassign(
+    project: Project, agent: str | None, message_id: str, to: str, body: str, new: bool
+) -> SendEvent | HoldEvent:
+    from ensemble.core import reassigning
+    from ensemble.ledger import audience
+
+    present = audience.find_audience(project)
+
+    def decide(draft: Draft, name: str) -> SendEvent | HoldEvent:
+        event = reassigning.reassign(draft, name, message_id, to, body, new=new)
+        audience.invite_idle(draft, present, event)
+        return event
+
+    return write_as(project, agent, decide)
