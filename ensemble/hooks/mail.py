@@ -105,6 +105,9 @@ def _hand_over(
 
     def deliver(text: str) -> None:
         if text:
+            if kind == WAKE:
+                # Until the turn begins, it must not pass for one that has read this and stopped.
+                exchange.update(lambda session: replace(session, turn_ended_at="", last_words=""))
             if any(map(wakes.is_from_person, shown)):
                 exchange.mark(lambda session, _: wakes.reset_wakes(session))
             elif kind != CONTEXT:

@@ -22,7 +22,9 @@ const TURN_ENDS = {
 function ask(payload) {
   return new Promise((resolve) => {
     try {
-      const options = { stdio: ["pipe", "pipe", "ignore"], timeout: HOOK_MS_MAX };
+      // Detached, since a one-shot run ends its process group while the last hook is at work.
+      const detached = process.platform !== "win32";
+      const options = { stdio: ["pipe", "pipe", "ignore"], timeout: HOOK_MS_MAX, detached };
       const child = spawn(PROGRAM[0], [...PROGRAM.slice(1), "hook", "opencode"], options);
       let out = "";
       child.on("error", () => resolve({})).on("close", () => resolve(parse(out)));

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ensemble.core.frozen import replace
 from ensemble.core.text import make_line, shorten
 from ensemble.sessions import signals
-from ensemble.sessions.session import FAILED, IDLE, WAITING, WORKING, Question
+from ensemble.sessions.session import FAILED, GONE, IDLE, WAITING, WORKING, Question
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,8 +20,11 @@ _QUESTIONS_MAX = 20
 
 
 def enter(session: Session, state: State, now: str, reason: str = "") -> Session:
-    """While a state lasts, its time and its reason stay as they first were."""
-    if state == session.state:
+    """While a state lasts, its time and its reason stay as they first were.
+
+    A hook that runs late, beside the session's last, does not bring it back.
+    """
+    if session.state in (state, GONE):
         return session
     return replace(session, state=state, since=now, reason=reason)
 
@@ -62,7 +65,7 @@ def end_turn(session: Session, event: HookEvent, now: str, *, holds_handoff: boo
     if event.kind != signals.FAILURE:
         return pause(session, event, now)
     reason = _phrase(event.reason) or "an error"
-    return replace(session, state=FAILED, since=now, reason=reason, questions=())
+    return enter(replace(session, questions=()), FAILED, now, reason)
 
 
 def ask(session: Session, event: HookEvent, now: str, ticks: int, *, is_member: bool) -> Session:

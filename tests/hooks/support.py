@@ -58,6 +58,8 @@ class Session:
         self.env = env or {}
         self.cwd = cwd or project.root
         self.id = str(uuid.uuid4())
+        # For the process of each hook.
+        self.options = {}
 
     def fire(self, name, **fields):
         payload = {"session_id": self.id, "cwd": str(self.cwd), "hook_event_name": name}
@@ -65,7 +67,8 @@ class Session:
             payload |= {"type": PI_EVENTS[name], "pid": self.process.pid, "mode": "tui"}
         env = {"CLAUDE_PID": str(self.process.pid), **self.env}
         stdin = json.dumps(payload | fields)
-        return read_reply(self.project.run("hook", self.runtime, stdin=stdin, env=env, code=None))
+        options = {"stdin": stdin, "env": env, "code": None, **self.options}
+        return read_reply(self.project.run("hook", self.runtime, **options))
 
     def edit(self, path, **fields):
         if self.runtime == "pi":

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from ensemble.core.frame import WARNING
-from ensemble.hooks.memo import WAKES_MAX
 from ensemble.hooks.primer import PRIMER_CHARS_MAX
+from ensemble.sessions.session import WAKES_MAX
 from ensemble.sessions.signals import NUDGE
 from tests.hooks.support import SILENCE, configure
 

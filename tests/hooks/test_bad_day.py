@@ -1,0 +1,56 @@
+"""The guard answers where nothing about the session can be saved."""
+
+import resource
+import shutil
+
+import pytest
+
+from tests.hooks.support import SILENCE, list_holders
+
+
+def block(project, name):
+    """No user can make a file below this, root included."""
+    shutil.rmtree(project.folder / name, ignore_errors=True)
+    (project.folder / name).touch()
+
+
+def test_without_presence_everything_goes_on(project, sessions, ledger):
+    ledger.claim("held.py", agent="peer")
+    block(project, "presence")
+    first, second = sessions.make("claude"), sessions.make("claude")
+    assert first.edit("held.py").kind == "deny"
+    assert first.edit("own.py") == SILENCE
+    assert second.edit("own.py").kind == "deny"
+    first.fire("Interrupt")
+    assert list_holders(ledger) == {"held.py": "peer"}
+
+
+@pytest.mark.parametrize("is_known", [True, False])
+def test_a_session_that_cannot_be_saved_is_guarded(project, sessions, ledger, is_known):
+    ledger.claim("held.py", agent="peer")
+    session = sessions.start("claude") if is_known else sessions.make("claude")
+    block(project, "names")
+    assert session.edit("held.py").kind == "deny"
+    assert session.shell("rm -r .pi-ensemble").kind == "ask"
+
+
+def test_a_session_with_no_name_leases_nothing_and_is_told(project, sessions, ledger):
+    block(project, "names")
+    heard = sessions.make("claude").edit("free.py")
+    assert heard.kind == "context" and "ensemble could not" in heard.text
+    assert list_holders(ledger) == {}
+
+
+@pytest.mark.parametrize("is_known", [True, False])
+def test_a_full_disk_lets_no_edit_of_a_held_file_through(project, sessions, ledger, is_known):
+    ledger.claim("held.py", agent="peer")
+    session = sessions.start("claude") if is_known else sessions.make("claude")
+    session.options = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))}
+    assert session.edit("held.py").kind == "deny"
+
+
+def test_a_reminder_that_cannot_be_remembered_holds_no_stop(project, ledger, claude):
+    claude.run("ack", ledger.send("claude-lead", "the task", agent="peer")["messageId"])
+    claude.run("inbox")
+    block(project, "names")
+    assert claude.fire("Stop") == SILENCE

@@ -1,0 +1,103 @@
+"""One name, one session."""
+
+import json
+import shutil
+
+import pytest
+
+from ensemble.sessions.files import find_session, list_sessions
+from ensemble.sessions.processes import stamp_process
+from tests.hooks.support import SILENCE, list_holders
+
+HEADLESS = {"CLAUDE_CODE_ENTRYPOINT": "sdk-cli"}
+# As version 0.2.0 wrote it, after a rename and one wake.
+RELEASED_RECORD = (
+    '{"agent":"scout","runtime":"claude","sessionId":"one","state":"idle",'
+    '"seenAt":"2026-12-25T17:11:27.395Z","process":"9581/145773/pid:[4026531836]","member":false,'
+    '"memory":{"startedAt":"2026-12-25T17:11:27.395Z","headless":false,"role":"","briefed":true,'
+    '"covers":["claude-lead"],"wakes":1}}'
+)
+
+
+def hide(project, session):
+    """Make it look as it does from another pid namespace, after a long time idle."""
+    record = project.folder / "presence/sessions" / f"{session.id.encode().hex()}.json"
+    unseen = {"process": "1/1/another-namespace", "seenAt": "2001-01-01T00:00:00.000Z"}
+    record.write_text(json.dumps(json.loads(record.read_text()) | unseen))
+
+
+def test_deleting_presence_changes_no_name_and_no_owner(project, sessions, ledger, claude):
+    second, third = sessions.start("claude"), sessions.start("claude")
+    third.run("name", "scout")
+    claude.run("claim", "a.py")
+    shutil.rmtree(project.folder / "presence")
+    assert third.name == "scout"
+    assert second.edit("a.py").kind == "deny"
+    assert sessions.start("claude").name == "claude-lead-3"
+    assert claude.edit("a.py") == SILENCE
+    assert (claude.name, second.name) == ("claude-lead", "claude-lead-2")
+
+
+def test_an_ended_session_stays_ended_without_presence(project, sessions, claude):
+    claude.fire("SessionEnd", reason="other")
+    shutil.rmtree(project.folder / "presence")
+    assert sessions.start("claude").name == "claude-lead"
+
+
+def test_a_session_out_of_sight_keeps_its_name_while_it_has_claims(project, sessions, claude):
+    claude.run("claim", "a.py")
+    hide(project, claude)
+    second = sessions.start("claude")
+    assert second.edit("a.py").kind == "deny"
+    assert claude.edit("a.py") == SILENCE
+    assert (claude.name, second.name) == ("claude-lead", "claude-lead-2")
+
+
+def test_a_session_that_lost_its_name_out_of_sight_is_told_its_new_one(project, sessions, claude):
+    hide(project, claude)
+    second = sessions.start("claude")
+    assert find_session(str(project.folder), claude.id).is_displaced
+    assert "You are claude-lead-2" in claude.fire("UserPromptSubmit", prompt="go").text
+    assert (second.name, claude.name) == ("claude-lead", "claude-lead-2")
+
+
+@pytest.mark.parametrize("is_renamed", [False, True])
+def test_a_run_that_inherits_a_name_leaves_its_owners_mail_and_leases(sessions, ledger, is_renamed):
+    parent = sessions.start("claude", env={"PI_ENSEMBLE_AGENT": "planner"})
+    if is_renamed:
+        parent.run("name", "scout")
+    parent.edit("a.py")
+    ledger.send("planner", "for the parent", agent="peer")
+    child = sessions.start("claude", env=parent.shell_env | HEADLESS)
+    assert child.name.startswith("claude-run-")
+    assert "for the parent" not in child.brief + child.fire("Stop").text
+    child.fire("SessionEnd", reason="other")
+    assert list_holders(ledger) == {"a.py": parent.name}
+    assert "for the parent" in parent.fire("PostToolUse").text
+
+
+def test_two_sessions_that_are_given_one_name_do_not_share_it(sessions):
+    first, second = (sessions.start("pi", env={"PI_ENSEMBLE_AGENT": "planner"}) for _ in range(2))
+    assert (first.name, second.name) == ("planner", "planner-2")
+
+
+@pytest.mark.parametrize("name", ["human", "anyone", "everyone"])
+def test_no_session_gets_a_name_that_means_someone_else(sessions, claude, name):
+    assert sessions.start("pi", env={"PI_ENSEMBLE_AGENT": name}).name == f"{name}-2"
+    claude.run("name", name, code=1)
+
+
+def test_a_session_of_the_released_version_goes_on(project, sessions, ledger):
+    record = project.folder / "presence/sessions" / f"{b'one'.hex()}.json"
+    record.parent.mkdir(parents=True)
+    session = sessions.make("claude")
+    session.id = "one"
+    stamp = stamp_process(session.process.pid)
+    record.write_text(RELEASED_RECORD.replace("9581/145773/pid:[4026531836]", stamp))
+    [loaded] = list_sessions(str(project.folder))
+    assert (loaded.agent, loaded.state, loaded.wakes) == ("scout", "idle", 1)
+    ledger.send("claude-lead", "to its former name", agent="peer")
+    heard = session.fire("UserPromptSubmit", prompt="go").text
+    assert "to its former name" in heard and "Claim before editing" not in heard
+    shutil.rmtree(project.folder / "presence")
+    assert session.name == "scout"
