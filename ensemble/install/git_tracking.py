@@ -13,9 +13,11 @@ from ensemble.core.errors import EnsembleError
 from ensemble.install.files import read_settings
 from ensemble.install.site import Plan, Site
 from ensemble.install.text_entries import TextBlock
+from ensemble.store.config import CONFIG_NAME
 from ensemble.store.discovery import LEDGER_NAME
 from ensemble.store.git import Checkout, find_checkout, find_repository
 from ensemble.store.journal import JOURNAL_NAME
+from ensemble.store.scaffold import IGNORE_NAME
 from ensemble.work.git import ask_git
 
 _BRANCHES_SHOWN_MAX = 5
@@ -58,10 +60,12 @@ def list_tracked(files: Iterable[str], environ: Mapping[str, str]) -> set[str]:
     return tracked
 
 
-def _list_files(checkout: Checkout, environ: Mapping[str, str], *paths: str) -> list[str]:
+def _list_files(
+    checkout: Checkout, environ: Mapping[str, str], *paths: str, options: tuple[str, ...] = ()
+) -> list[str]:
     try:
         listed = ask_checkout(
-            checkout, environ, "--literal-pathspecs", "ls-files", "-z", "--", *paths
+            checkout, environ, "--literal-pathspecs", "ls-files", *options, "-z", "--", *paths
         )
     except EnsembleError:
         # Nothing can be committed from a repository that git refuses.
@@ -96,14 +100,13 @@ def describe_tracked_ledger(root: str, environ: Mapping[str, str]) -> str:
         return ""
     ledger = os.path.relpath(os.path.join(root, LEDGER_NAME), checkout.top)
     # A team may well share its settings.
-    if any(
-        not one.endswith(("/config.yaml", "/.gitignore"))
-        for one in _list_files(checkout, environ, ledger)
-    ):
+    shared = (f"{ledger}/{CONFIG_NAME}", f"{ledger}/{IGNORE_NAME}")
+    if any(one not in shared for one in _list_files(checkout, environ, ledger)):
+        place = shlex.quote(root)
         return (
             f"Git tracks {LEDGER_NAME}/, so a checkout, reset or stash can take away mail and "
-            f"claims. Run this, and commit: git -C {shlex.quote(root)} rm -r -q -f --cached "
-            f"{LEDGER_NAME}"
+            f"claims. Run this, and commit: ensemble init --root {place} && "
+            f"git -C {place} rm -r -q -f --cached {LEDGER_NAME}"
         )
     if branches := _list_branches_with(checkout, environ, f"{ledger}/{JOURNAL_NAME}"):
         return (
@@ -112,6 +115,14 @@ def describe_tracked_ledger(root: str, environ: Mapping[str, str]) -> str:
             f"worktree, run this on each, and commit: git rm -r -q {shlex.quote(ledger)}"
         )
     return ""
+
+
+def is_ledger_exposed(root: str, environ: Mapping[str, str]) -> bool:
+    """Tell whether `git add -A` would take the ledger."""
+    journal = os.path.join(root, LEDGER_NAME, JOURNAL_NAME)
+    checkout = find_work_tree(journal) if has_git(environ) else None
+    untracked = ("--others", "--exclude-standard")
+    return bool(checkout and _list_files(checkout, environ, journal, options=untracked))
 
 
 def _list_branches_with(checkout: Checkout, environ: Mapping[str, str], path: str) -> list[str]:

@@ -20,6 +20,7 @@ from ensemble.install.receipt import Receipt
 from ensemble.install.site import Entry, Plan, Site
 from ensemble.install.text_entries import OwnFile
 from ensemble.store.lock import Lock
+from ensemble.store.scaffold import hide_from_git
 
 _LOCK_NAME = "install.lock"
 _LOCK_WAIT_SECONDS = 30
@@ -52,6 +53,8 @@ class Installation:
         if not self._site.is_removing:
             for path in (*(change.path for change in self.changes), self._receipt.path):
                 made += [one for one in list_missing_folders(path) if one not in made]
+            if not self._site.for_user:
+                hide_from_git(self._site.ledger)
             # The receipt goes first: should a write fail, `uninstall` still knows what to undo.
             self._receipt.save()
         for change in self.changes:

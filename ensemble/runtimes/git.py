@@ -193,9 +193,12 @@ def plan_lefthook(site: Site) -> Plan:
 
 
 def list_unreached(site: Site, event: str) -> list[str]:
-    """List the checkouts in which this git would not call ensemble on `event`."""
+    """List the project's folder in each checkout where git would not call us on `event`."""
     unreached = []
-    for checkout in _list_checkouts(site):
+    for folder in site.checkouts:
+        checkout = find_repository(folder)
+        if checkout is None or not checkout.is_work_tree:
+            continue
         try:
             names = ask_checkout(checkout, site.environ, "hook", "list", event).splitlines()
         except EnsembleError:
@@ -203,7 +206,7 @@ def list_unreached(site: Site, event: str) -> list[str]:
         if f"ensemble-{event}" not in names and not calls_scripts(
             _locate_hooks(site, checkout), event
         ):
-            unreached.append(checkout.top)
+            unreached.append(folder)
     return unreached
 
 

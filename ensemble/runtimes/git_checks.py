@@ -11,15 +11,13 @@ from ensemble.core.errors import EnsembleError
 from ensemble.core.jsontext import format_json
 from ensemble.core.records import Check
 from ensemble.install.files import read_settings
-from ensemble.install.git_tracking import describe_tracked_ledger, list_tracked
+from ensemble.install.git_tracking import describe_tracked_ledger, is_ledger_exposed, list_tracked
 from ensemble.install.receipt import Receipt
 from ensemble.install.site import Site
 from ensemble.runtimes import git
 from ensemble.runtimes.git_coverage import (
-    HOOK_FILES,
     NEW_WORKTREE,
-    has_hooks,
-    has_user_hooks,
+    list_project_only,
     list_unguarded,
 )
 from ensemble.store.discovery import LEDGER_NAME, list_copies, list_homes
@@ -31,7 +29,7 @@ from ensemble.store.workspace import Workspace
 def check_repository(site: Site) -> Iterator[Check]:
     workspace = Workspace(site.root)
     try:
-        for one in list_unguarded(workspace, site.environ):
+        for one in list_unguarded(workspace, site.environ, with_newest=True):
             yield make_check("worktrees", "warn", f"{one.folder} {one.problem}: {one.fix}")
         if workspace.home:
             yield from _check_ledgers(site, workspace.home)
@@ -44,6 +42,9 @@ def check_repository(site: Site) -> Iterator[Check]:
 def _check_ledgers(site: Site, home: Checkout) -> Iterator[Check]:
     if advice := describe_tracked_ledger(site.root, site.environ):
         yield make_check("tracked", "warn", advice)
+    elif is_ledger_exposed(site.root, site.environ):
+        message = f"git does not ignore {LEDGER_NAME}/, so it may get committed: ensemble init"
+        yield make_check("tracked", "warn", f"{message} --root {shlex.quote(site.root)}")
     inner = site.root[len(home.top) :]
     copies = {os.path.realpath(os.path.join(one, LEDGER_NAME)) for one in list_copies(home, inner)}
     journals = {os.path.join(one, JOURNAL_NAME) for one in copies - {os.path.realpath(site.ledger)}}
@@ -65,11 +66,7 @@ def _check_ledgers(site: Site, home: Checkout) -> Iterator[Check]:
 
 
 def _check_new_worktrees(site: Site) -> Iterator[Check]:
-    names = [
-        one
-        for one in HOOK_FILES
-        if has_hooks(one, site.root) and not has_user_hooks(one, site.environ)
-    ]
+    names = list_project_only(site.root, site.environ)
     if not names or not site.has_program("git"):
         return
     if git.has_script(site, NEW_WORKTREE) and not git.list_unreached(site, NEW_WORKTREE):

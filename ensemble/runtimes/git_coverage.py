@@ -13,7 +13,7 @@ from ensemble.store import disk, git
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Callable, Mapping
 
     from ensemble.store.workspace import Workspace
 
@@ -112,30 +112,48 @@ def calls_scripts(hooks: str, event: str) -> bool:
     return any(SCRIPTS_NAME in text or " hook git " in text for text in texts)
 
 
-def list_unguarded(workspace: Workspace, environ: Mapping[str, str]) -> list[Unguarded]:
-    """List the checkouts, other than the root's, that lack something. It starts no process."""
+def list_project_only(root: str, environ: Mapping[str, str]) -> list[str]:
+    """List the runtimes whose hooks are the project's alone, and so are needed in each checkout."""
+    return [one for one in HOOK_FILES if has_hooks(one, root) and not has_user_hooks(one, environ)]
+
+
+def list_unguarded(
+    workspace: Workspace, environ: Mapping[str, str], *, with_newest: bool = False
+) -> list[Unguarded]:
+    """List the checkouts, other than the root's, that lack something. It starts no process.
+
+    Unless `with_newest`, a worktree that git may still be setting up is left out.
+    """
     folders = workspace.list_folders(EVERY_CHECKOUT)
     if len(folders) == 1:
         return []
-    root = workspace.root
-    names = [one for one in HOOK_FILES if has_hooks(one, root) and not has_user_hooks(one, environ)]
+    names = list_project_only(workspace.root, environ)
     found = []
     for folder in filter(os.path.isdir, folders[1:]):
         checkout = git.find_checkout(folder)
-        if checkout is None or _is_being_set_up(checkout):
+        if checkout is None or (not with_newest and _is_being_set_up(checkout)):
             continue
-        missing = [name for name in names if not _is_served(name, folder)]
+        # Claude Code makes these for its own sessions, with git's hooks turned off.
+        is_claudes = os.path.dirname(checkout.top).endswith("/.claude/worktrees")
+        missing = [
+            one
+            for one in names
+            if (one == "claude" or not is_claudes) and not _is_served(one, folder)
+        ]
         missing += ["git"] * _lacks_commit_check(checkout)
         if missing:
-            words = " ".join(missing)
-            fix = f"ensemble install {words} --root {quote_word(folder)}"
-            found.append(
-                Unguarded(folder, tuple(missing), f"has no hooks for {', '.join(missing)}", fix)
-            )
-        for name in names:
-            if name not in missing and _awaits_approval(name, folder, folders, environ):
-                problem = f"is not trusted by {name}, which skips its hooks there"
-                found.append(Unguarded(folder, (name,), problem, f"ensemble install {name} --user"))
+            problem = f"has no hooks for {', '.join(missing)}"
+            fix = f"ensemble install {' '.join(missing)} --root {quote_word(folder)}"
+            found.append(Unguarded(folder, tuple(missing), problem, fix))
+    served = [one for one in folders if os.path.isdir(one) and "/.claude/worktrees/" not in one]
+    if "codex" in names:
+        problem = "has hooks that Codex skips until you approve them there in /hooks"
+        for folder in _list_unapproved("codex", served, _read_codex_approvals(environ)):
+            found.append(Unguarded(folder, ("codex",), problem, f"codex --cd {quote_word(folder)}"))
+    if "pi" in names:
+        problem = "is not trusted by Pi, which skips its hooks there"
+        for folder in _list_unapproved("pi", served, _read_pi_approvals(environ)):
+            found.append(Unguarded(folder, ("pi",), problem, "ensemble install pi --user"))
     return found
 
 
@@ -171,31 +189,37 @@ def _lacks_commit_check(checkout: git.Checkout) -> bool:
     )
 
 
-def _awaits_approval(
-    runtime: str, folder: str, folders: list[str], environ: Mapping[str, str]
-) -> bool:
-    """Only a runtime that the user has approved in another checkout is taken to be in use."""
-    home = HOOK_FILES[runtime].locate_home(environ)
-    if runtime == "codex":
-        settings = _read(home, "config.toml")
+def _list_unapproved(
+    runtime: str, folders: list[str], is_approved: Callable[[str], bool]
+) -> list[str]:
+    """Only a runtime that the user has approved in some checkout is taken to be in use."""
+    waiting = [folder for folder in folders if not is_approved(folder)]
+    if len(waiting) == len(folders):
+        return []
+    return [folder for folder in waiting if folder != folders[0] and _is_served(runtime, folder)]
 
-        def is_approved(one: str) -> bool:
-            file = os.path.join(locate_source(runtime, one), HOOK_FILES[runtime].in_project)
-            return format_json(f"{file}:pre_tool_use")[1:-1] in settings
 
-    elif (
-        runtime == "pi"
-        and _read_mapping(home, "settings.json").get("defaultProjectTrust") != "always"
-    ):
-        decisions = _read_mapping(home, "trust.json")
+def _read_codex_approvals(environ: Mapping[str, str]) -> Callable[[str], bool]:
+    files = HOOK_FILES["codex"]
+    settings = _read(files.locate_home(environ), "config.toml")
 
-        def is_approved(one: str) -> bool:
-            saved = (decisions.get(above) for above in git.list_upward(one))
-            return next((choice for choice in saved if choice is not None), False) is True
+    def is_approved(folder: str) -> bool:
+        key = os.path.join(locate_source("codex", folder), f"{files.in_project}:pre_tool_use")
+        return key in settings or format_json(key)[1:-1] in settings
 
-    else:
-        return False
-    return not is_approved(folder) and any(map(is_approved, folders))
+    return is_approved
+
+
+def _read_pi_approvals(environ: Mapping[str, str]) -> Callable[[str], bool]:
+    home = HOOK_FILES["pi"].locate_home(environ)
+    default = _read_mapping(home, "settings.json").get("defaultProjectTrust") == "always"
+    decisions = _read_mapping(home, "trust.json")
+
+    def is_approved(folder: str) -> bool:
+        saved = map(decisions.get, git.list_upward(folder))
+        return next((choice for choice in saved if choice is not None), default) is True
+
+    return is_approved
 
 
 def _read_mapping(*parts: str) -> Mapping[str, object]:

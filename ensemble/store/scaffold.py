@@ -16,6 +16,9 @@ from ensemble.store.lock import Lock
 from ensemble.store.transaction import LOCK_NAME
 from ensemble.store.views import BOARD_NAME, CLAIMS_NAME
 
+IGNORE_NAME = ".gitignore"
+_IGNORE_ALL = "*\n"
+
 
 def choose_root(start: str, on_remark: Callable[[str], None] | None) -> str:
     """A linked worktree shares the main checkout's ledger, so that is where one is made."""
@@ -28,11 +31,17 @@ def choose_root(start: str, on_remark: Callable[[str], None] | None) -> str:
     return root
 
 
+def hide_from_git(folder: str) -> None:
+    """The Node tool's ledgers have no `.gitignore`."""
+    if not os.path.lexists(os.path.join(folder, IGNORE_NAME)):
+        disk.replace_file(os.path.join(folder, IGNORE_NAME), _IGNORE_ALL.encode())
+
+
 def lay_out(root: str, agent: str) -> None:
     """Create whatever is missing. Nothing that exists is changed."""
     folder = os.path.join(root, LEDGER_NAME)
     files = {
-        ".gitignore": "*\n",
+        IGNORE_NAME: _IGNORE_ALL,
         CONFIG_NAME: f"version: {PROTOCOL_VERSION}\ndefault_agent: {agent}\n",
         BOARD_NAME: BOARD_TITLE,
         CLAIMS_NAME: "{}\n",

@@ -1,3 +1,5 @@
+import re
+import shlex
 import subprocess
 from pathlib import Path
 
@@ -50,7 +52,5 @@ def write_program(project, path, text):
 
 def run_fix(project, message):
     """Run the command with which a message ends."""
-    command = message.rpartition(": ")[2].replace(
-        "ensemble install", " ".join([*COMMAND, "install"])
-    )
+    command = re.sub("^ensemble", shlex.join(COMMAND), message.rpartition(": ")[2])
     subprocess.run(command, shell=True, cwd=project.root, env=project.environ, check=True)

@@ -23,6 +23,14 @@ def test_init_install_and_doctor_name_the_fix_for_a_tracked_ledger(project):
     assert list_warnings(project) == {}
 
 
+def test_a_ledger_that_git_would_add_is_reported_and_install_hides_it(project):
+    project.commit_all()
+    (project.folder / ".gitignore").unlink()
+    assert "ensemble init" in list_warnings(project)["tracked"]
+    project.run("install", "pi")
+    assert project.git("status", "--porcelain") == ""
+
+
 def test_tracked_settings_alone_are_fine(project):
     project.commit_all()
     project.git("add", "-f", ".pi-ensemble/config.yaml")

@@ -129,8 +129,9 @@ def test_a_configured_hook_for_the_user_checks_every_project_once(recent):
 
 @pytest.mark.parametrize("hashing", ["sha1", "sha256"])
 def test_a_reftable_repositorys_branch_is_read(recent, hashing):
-    recent.git("init", "-q", "-b", "main", "--ref-format=reftable", f"--object-format={hashing}")
+    recent.environ |= {"GIT_DEFAULT_REF_FORMAT": "reftable", "GIT_DEFAULT_HASH": hashing}
     one, two = layouts.plain(recent)
+    assert ".invalid" in (one / ".git/HEAD").read_text()
     for step in (["branch", "Aside"], ["update-ref", "AUTO_MERGE", "HEAD"], ["pack-refs"]):
         recent.git(*step)
         assert [find_checkout(str(top)).read_branch() for top in (one, two)] == ["main", "two"]

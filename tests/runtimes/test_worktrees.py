@@ -57,7 +57,6 @@ def test_codex_is_guarded_by_the_approval_given_in_another_checkout(workspace, l
 def test_a_worktree_in_which_codex_wants_its_own_approval_is_reported(workspace):
     one, new = lay_out(workspace, layouts.bare_beside, "codex")
     shutil.rmtree(workspace.root / "two")
-    (workspace.root / "repo.git/worktrees/new/index").unlink()
     Codex(workspace, cwd=one).trust()
     codex, project = Codex(workspace, cwd=new), Ledger(new, environ=workspace.env).project
     assert {hook["trustStatus"] for hook in codex.hooks()} == {"untrusted"}
@@ -72,6 +71,5 @@ def test_a_worktree_that_claude_code_makes_is_guarded_and_raises_nothing(workspa
     claude.run(shell("echo mine > held.py"), args=["--worktree", "own"])
     own = one / ".claude/worktrees/own"
     assert claude.saw("claimed by peer") and not (own / "held.py").exists()
-    (one / ".git/worktrees/own/index").unlink()
     project = Ledger(one, environ=workspace.env).project
-    assert list_unguarded(project.workspace, workspace.env) == []
+    assert list_unguarded(project.workspace, workspace.env, with_newest=True) == []
