@@ -11,6 +11,7 @@ from ensemble.hooks.memo import MailMemo
 from ensemble.sessions.exchange import list_readers
 from ensemble.sessions.session import FAILED, IDLE, WORKING
 from ensemble.sessions.signals import CONTEXT, CONTINUE, WAKE
+from ensemble.work.news import confirm_news, tell_news
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,6 +31,27 @@ _REMINDERS_SHOWN_MAX = 5
 _HEADING_CHARS = 300
 
 
+def add_news(exchange: Exchange, *, only_losses: bool = False) -> None:
+    """Add to the remarks what has become of the agent's work, and of its name."""
+    if mark := tell_news(exchange, only_losses=only_losses):
+        exchange.on_said.append(lambda: confirm_news(exchange, mark))
+    if (lost := exchange.session.lost_name) and not (only_losses or exchange.is_member):
+        exchange.remarks.append(
+            f"ensemble: another session is now {lost}. You are {exchange.agent}."
+        )
+        exchange.on_said.append(lambda: exchange.update(lambda one: replace(one, lost_name="")))
+
+
+def invite_to_offers(project: Project, session: Session) -> None:
+    """Tell a session with nothing to do of the handoffs that are on offer to anyone."""
+    if session.is_headless or session.state != IDLE:
+        return
+    if project.store.read(lambda snapshot: snapshot.list_offers(1, new_to=session.agent)):
+        from ensemble.core.offers import invite
+
+        project.store.write(lambda draft: invite(draft, session.agent))
+
+
 def deliver_mail(exchange: Exchange) -> None:
     """Add unread mail to the running turn. With none, add nothing."""
     readers = list_readers(exchange.project, exchange.session)
@@ -38,15 +60,19 @@ def deliver_mail(exchange: Exchange) -> None:
 
 
 def hold_stop(exchange: Exchange) -> None:
-    """Keep the turn going for unread mail, and once for each handoff that lacks its result."""
+    """Keep the turn going for mail, for lost work, and once for each handoff with no result."""
     readers = list_readers(exchange.project, exchange.session)
     reminder = "" if exchange.has_members else _compose_reminder(exchange, readers)
     if reminder:
         exchange.remarks.append(reminder)
     project, session = exchange.project, exchange.session
+    # What cannot be marked as told would hold every stop.
+    if not exchange.is_unsaved:
+        add_news(exchange, only_losses=True)
+        invite_to_offers(project, session)
     if _list_unread(project, readers, 1) and wakes.may_wake(project, session, readers):
         _hand_over(exchange, readers, CONTINUE, lambda message: message["type"] != "ack")
-    if reminder and not exchange.is_answered:
+    if exchange.remarks and not exchange.is_answered:
         exchange.say(CONTINUE, "")
 
 
@@ -61,6 +87,7 @@ def find_waking_mail(project: Project, session: Session) -> Message | None:
     is_idle = session.state in (IDLE, FAILED) or (session.state == WORKING and is_quiet)
     if not (project.config.wake and is_idle) or session.is_headless or session.is_handing_over:
         return None
+    invite_to_offers(project, session)
     readers = list_readers(project, session)
     unread = _list_unread(project, readers, _UNREAD_CONSIDERED_MAX)
     mail = next(filter(should_wake, reversed(unread)), None)

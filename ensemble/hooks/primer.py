@@ -85,6 +85,7 @@ def compose_section() -> str:
 
 
 def deliver_brief(exchange: Exchange) -> None:
+    from ensemble.hooks.mail import add_news, invite_to_offers
     from ensemble.store.briefing import select_brief
     from ensemble.store.delivery import hand_over
 
@@ -96,6 +97,8 @@ def deliver_brief(exchange: Exchange) -> None:
         exchange.say(CONTEXT, f"{compose_primer()}\n\n{brief['content'].rstrip()}", watch)
 
     try:
+        add_news(exchange)
+        invite_to_offers(project, exchange.session)
         hand_over(
             project.store,
             readers,
@@ -103,7 +106,7 @@ def deliver_brief(exchange: Exchange) -> None:
             deliver,
             wait_seconds=_READER_WAIT_SECONDS,
         )
-    except EnsembleError:
+    except (OSError, EnsembleError):
         # A runtime takes the file to watch only now, so a slow ledger must not cost it that.
         if not exchange.is_answered:
             text = f"You are {exchange.agent}. Begin with: ensemble brief"

@@ -6,9 +6,9 @@ import os
 
 from ensemble.core.errors import EnsembleError
 from ensemble.core.frozen import replace
-from ensemble.core.jsontext import format_json, parse_json
+from ensemble.core.jsontext import format_json
 from ensemble.core.text import quote_word
-from ensemble.runtimes import tools, wire
+from ensemble.runtimes import codex_transcript, tools, wire
 from ensemble.runtimes.tools import HARMLESS, Tool
 from ensemble.runtimes.wire import read_text
 from ensemble.sessions import signals
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
     from ensemble.sessions.signals import Answer, HookEvent
 
 _QUEUE_SECONDS_MAX = 30
-_TAIL_BYTES = 64 * 1024
 _SANDBOX_TABLE = "sandbox_workspace_write"
 
 
@@ -41,25 +40,6 @@ def _queue_nudge(session: Session) -> None:
         )
 
 
-def _find_failure(session: Session) -> str:
-    """No hook runs after an API error, but the transcript's entry for the turn's end has it."""
-    try:
-        with open(session.transcript, "rb") as file:
-            file.seek(max(0, file.seek(0, os.SEEK_END) - _TAIL_BYTES))
-            lines = file.read().decode(errors="replace").split("\n")
-        marks = [one for one in lines if '"task_started"' in one or '"task_complete"' in one]
-        entry = parse_json(marks[-1])
-        is_ours = entry["timestamp"] >= session.since
-        message = read_text(entry["payload"].get("error"), "message") if is_ours else ""
-    except (OSError, ValueError, LookupError, TypeError, AttributeError):
-        return ""
-    try:
-        # It may be the body of the service's response.
-        return read_text(parse_json(message)["error"], "message") or message
-    except (ValueError, LookupError, TypeError):
-        return message
-
-
 TRAITS = Traits(
     "codex",
     "Codex",
@@ -71,7 +51,7 @@ TRAITS = Traits(
     # Codex cuts a hook's context at about 2,500 tokens.
     context_chars_max=6000,
     nudge=_queue_nudge,
-    find_failure=_find_failure,
+    find_failure=codex_transcript.find_failure,
     mirrored=True,
     guarantees=("skills", "spawn", "modelRouting", "permissions", "lifecycle"),
     # Codex 0.177's `fork_turns` is only `all` or `none`.
@@ -107,7 +87,7 @@ def read_event(payload: JsonObject, environ: Mapping[str, str]) -> HookEvent | N
     response = read_text(payload, "tool_response")
     # Only a patch's response gives its exit code. A shell's is the bare output.
     is_failed = event.tool_name == "apply_patch" and response.startswith("Exit code: ")
-    return replace(
+    event = replace(
         tools.read_call(event, _TOOLS),
         project_folder=wire.keep_folder(read_text(payload, "workspace_cwd")),
         from_person=not read_text(payload, "prompt").startswith(signals.NUDGE),
@@ -116,6 +96,11 @@ def read_event(payload: JsonObject, environ: Mapping[str, str]) -> HookEvent | N
         is_aborted=event.kind == signals.INTERRUPT,
         source=event.call_id or read_text(payload, "turn_id"),
     )
+    transcript = read_text(payload, "transcript_path")
+    if event.command and transcript:
+        folder = codex_transcript.find_workdir(transcript, event.call_id, event.command)
+        return tools.move_call(event, folder)
+    return event
 
 
 def find_origin(event: HookEvent, environ: Mapping[str, str]) -> Origin:

@@ -27,6 +27,10 @@ OFF_VARIABLE = "PI_ENSEMBLE_OFF"
 WAIT_SECONDS_MAX = 1.0
 RUN_SECONDS_MAX = 1.7
 PAYLOAD_BYTES_MAX = 64 * 1024 * 1024
+_UNRECORDED = (
+    "ensemble checked this call, but could not keep a copy of the files first, so what it "
+    "overwrites may not be undoable. `ensemble doctor` says why."
+)
 
 
 class _OutOfTime(BaseException):
@@ -74,6 +78,7 @@ class HookCall:
         self._event: HookEvent | None = None
         self._code = 0
         self._is_answered = False
+        self._is_checked = False
 
     def run(self) -> int:
         """Whatever goes wrong, the runtime goes on and `doctor` can tell why."""
@@ -102,10 +107,17 @@ class HookCall:
         self._write(out, err)
         self._code = code
 
+    def _note_checked(self) -> None:
+        self._is_checked = True
+
     def _own_up(self, root: str, error: BaseException) -> None:
         """A call that goes ahead unchecked must not pass for one that was allowed."""
         event = self._event
         if event is None or event.kind != BEFORE_TOOL or self._is_answered:
+            return
+        if self._is_checked:
+            if event.may_write:
+                self._emit(Answer(CONTEXT, _UNRECORDED))
             return
         from ensemble.guard.lapses import report_lapse
         from ensemble.sessions.files import find_session
@@ -154,6 +166,7 @@ class HookCall:
             environ=self._environ,
             find_origin=lambda: runtime.find_origin(event, self._environ),
             emit=self._emit,
+            on_checked=self._note_checked,
         )
         if session and event.kind in (START, PROMPT, STOP):
             is_watched = session.transcript or (event.kind == STOP and runtime.TRAITS.nudge)

@@ -45,7 +45,7 @@ def read_call(
         return replace(event, is_opaque=True)
     text = read_text(event.tool_input, tool.key)
     if tool.kind == SHELL:
-        return _read_command(replace(event, command=text), tool)
+        return move_call(replace(event, command=text), read_text(event.tool_input, tool.folder_key))
     if not (tool.kind and text):
         return event
     if tool.kind == PATCH:
@@ -70,10 +70,10 @@ def expand_home(path: str) -> str:
     return os.path.expanduser(path) if path.startswith("~/") else path
 
 
-def _read_command(event: HookEvent, tool: Tool) -> HookEvent:
-    if not tool.folder_key:
+def move_call(event: HookEvent, folder: str) -> HookEvent:
+    """Place a command in the folder that the model named for it, if it named one."""
+    if not keep_folder(folder):
         return event
-    folder = keep_folder(read_text(event.tool_input, tool.folder_key))
     cwd = os.path.normpath(os.path.join(event.cwd, folder))
     return replace(event, cwd=cwd, project_folder=event.project_folder or event.cwd)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ensemble.core.errors import EnsembleError
 from ensemble.core.frozen import replace
 from ensemble.core.times import format_time
-from ensemble.sessions import files, hook_log
+from ensemble.sessions import files, hook_log, processes, states
 from ensemble.sessions.signals import ASK, BEFORE_TOOL, CONTEXT, DENY, Answer
 
 TYPE_CHECKING = False
@@ -41,6 +41,10 @@ class Exchange:
         self.verdict = ""
         # Its record could not be written, so changes last only as long as this event.
         self.is_unsaved = False
+        # It is a relay's worker: guarded, but the relay does its mail and reports its end.
+        self.is_relayed = False
+        # What to do once the answer has been written out, if it is.
+        self.on_said: list[Callable[[], None]] = []
         self._emit = emit
 
     @property
@@ -69,6 +73,8 @@ class Exchange:
             text += " Only the user may decide that: ask them to run it in their own terminal."
         self.is_answered, self.verdict = True, kind
         self._emit(Answer(kind, "\n\n".join(filter(None, [*self.remarks, text])), watch))
+        for step in self.on_said:
+            step()
 
     def flush(self) -> None:
         if self.remarks and not self.is_answered:
@@ -103,6 +109,16 @@ class Exchange:
         if not is_fresh or place(self.session) != self.session:
             self.update(lambda session: replace(place(session), seen_at=now))
             self.project.mark_seen(self.agent)
+
+    def note_activity(self) -> None:
+        event, is_member = self.event, self.is_member
+        self.mark(lambda one, now: states.note_activity(one, event, now, is_member=is_member))
+
+    def note_question(self) -> None:
+        # With nobody to ask, the runtime refuses the call and goes on.
+        if not self.session.is_headless:
+            event, ticks, is_member = self.event, processes.read_ticks(), self.is_member
+            self.mark(lambda one, now: states.ask(one, event, now, ticks, is_member=is_member))
 
 
 def update_session(

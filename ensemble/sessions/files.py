@@ -48,6 +48,7 @@ _MEMORY_KEYS = {
     "has_helpers": "helpers",
     "turn_ended_at": "turnEndedAt",
     "folder": "folder",
+    "lost_name": "lostName",
     "transcript": "transcript",
     "is_displaced": "displaced",
     "wakes": "wakes",

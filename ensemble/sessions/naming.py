@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
     from ensemble.sessions.signals import HookEvent, Origin, Traits
     from ensemble.store.project import Project
+    from ensemble.store.snapshot import Snapshot
 
 # Ended sessions are remembered so that a resumed one gets its name back.
 ENDED_SESSIONS_MAX = 50
@@ -46,10 +47,12 @@ def list_taken(project: Project, others: Sequence[Session]) -> set[str]:
     """A session that cannot be seen may only be idle, so it keeps its name while it has claims."""
     unseen = {one.agent for one in others if one.is_unseen and not one.member}
     now = project.stamp_now()
-    holding = unseen and project.open_local_store().read(
-        lambda snapshot: {name.lower() for name in unseen if snapshot.list_claims(now, agent=name)}
-    )
-    return {*_RESERVED, *list_held_names(others), *holding}
+
+    def look(snapshot: Snapshot) -> list[str]:
+        holding = [name.lower() for name in unseen if snapshot.list_claims(now, agent=name)]
+        return [*snapshot.list_people(), *holding]
+
+    return {*_RESERVED, *list_held_names(others), *project.open_local_store().read(look)}
 
 
 def reserve_name(project: Project, name: str, others: Sequence[Session]) -> set[str]:
@@ -118,6 +121,8 @@ def _admit(
             others = [ended[0] if one is replaced else one for one in others]
         earlier = [one for one in (before, replaced) if one]
         session = _name(project, arrival, session, earlier, others, is_local=is_local)
+        if before and not session.member and before.agent.lower() in list_held_names(others):
+            session = replace(session, lost_name=before.agent)
         ended += [
             replace(one, is_displaced=True)
             for one in others
@@ -201,7 +206,7 @@ def _name(
     if given and not _is_inherited(arrival, check_name(given), others):
         first = choose(given)
         # Another machine's session may have it too, and a relay's worker acts for its owner.
-        is_free = given.lower() not in list_held_names(others) and given.lower() not in _RESERVED
+        is_free = given.lower() not in list_taken(project, others)
         is_relayed = arrival.environ.get(NO_MAIL_VARIABLE) == "1"
         name = given if (is_free or is_relayed) and first not in wanted else first
         stem, _, number = name.rpartition("-")

@@ -91,6 +91,8 @@ class Session(Frozen):
     folder: str = ""
     # It was taken for gone, and another session has its name. It gets a new one if it stirs.
     is_displaced: bool = False
+    # The name that it lost in that way, until it has been told.
+    lost_name: str = ""
     # Its process ended without a word.
     is_killed: bool = False
     # It counts as gone only for being quiet, as its process cannot be seen from here.
