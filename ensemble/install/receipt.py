@@ -18,7 +18,8 @@ RECEIPT_NAME = "installed.json"
 class Receipt:
     """It holds none of the user's settings, and follows a project that is moved.
 
-    memos: by file, whether it existed and which of our values the user already had.
+    memos: for each file that was written to and is still there.
+    written: those files, and those that are gone.
     folders: those that were made.
     moved_from: where the project was when it was last installed in, if that is elsewhere.
     """
@@ -31,6 +32,7 @@ class Receipt:
         self.memos: dict[str, FileMemo] = {}
         self.folders: list[str] = []
         self.moved_from = ""
+        self.written: list[str] = []
         if not os.path.exists(self.path):
             return
         try:
@@ -49,6 +51,7 @@ class Receipt:
                 "also takes out values that you had before `install`.",
                 value=self.path,
             ) from None
+        self.written = list(memos)
         # Worktrees come and go.
         self.memos = {path: memo for path, memo in memos.items() if os.path.lexists(path)}
         self.folders = list(filter(os.path.lexists, folders))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import shlex
+import sys
 from collections.abc import Iterator
 
 from ensemble.core.checks import make_check
@@ -16,7 +17,9 @@ from ensemble.install.receipt import Receipt
 from ensemble.install.site import Site
 from ensemble.runtimes import git
 from ensemble.runtimes.git_coverage import (
+    HOOK_FILES,
     NEW_WORKTREE,
+    has_hooks,
     list_project_only,
     list_unguarded,
 )
@@ -34,7 +37,7 @@ def check_repository(site: Site) -> Iterator[Check]:
         if workspace.home:
             yield from _check_ledgers(site, workspace.home)
             yield from _check_new_worktrees(site)
-            yield from _check_committed_paths(site)
+        yield from _check_written(site)
     except (EnsembleError, OSError) as error:
         yield make_check("repository", "warn", " ".join(str(error).split()))
 
@@ -77,14 +80,19 @@ def _check_new_worktrees(site: Site) -> Iterator[Check]:
     yield make_check("new-worktrees", "warn", f"a new worktree would get no hooks: {fix}")
 
 
-def _check_committed_paths(site: Site) -> Iterator[Check]:
-    """An entry can have been committed before it was excluded, or by force."""
+def _check_written(site: Site) -> Iterator[Check]:
+    """Git may have replaced an excluded file with a branch's, or have been made to track it."""
     try:
-        files = list(Receipt(site).memos)
+        files = Receipt(site).written
     except EnsembleError:
         return
-    paths = (site.program[0], format_json(site.program[0])[1:-1], format_json(site.ledger)[1:-1])
-    for file in sorted(list_tracked(files, site.environ)):
+    for name, hooks in HOOK_FILES.items():
+        file = os.path.realpath(os.path.join(site.root, hooks.in_project))
+        if file in files and not has_hooks(name, site.root):
+            message = f"{file} has lost the hooks that were installed: ensemble install {name}"
+            yield make_check("hooks-lost", "warn", message)
+    paths = [format_json(one)[1:-1] for one in (site.program[0], sys.executable, site.ledger)]
+    for file in sorted(list_tracked(filter(os.path.lexists, files), site.environ)):
         if any(path in read_settings(file) for path in paths):
             message = f"git tracks {file}, which holds a path of this machine: ensemble install"
             yield make_check("tracked-paths", "warn", message)

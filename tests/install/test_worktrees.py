@@ -141,3 +141,15 @@ def test_entries_that_were_committed_are_reported_and_lose_their_paths(project):
     project.git("add", "-A")
     texts = project.git("grep", "--cached", "-h", "")
     assert "hook pi" in texts and sys.executable not in texts and str(project.root) not in texts
+
+
+def test_hooks_that_a_checkout_replaced_are_reported(project):
+    project.commit_all()
+    project.git("switch", "-qc", "theirs")
+    project.write(".gemini/settings.json", "{}")
+    project.commit_all()
+    project.git("switch", "-q", "main")
+    project.run("install", "gemini")
+    project.git("switch", "-q", "theirs")
+    run_fix(project, list_warnings(project)["hooks-lost"])
+    assert list_warnings(project) == {}
