@@ -21,12 +21,15 @@ PANELS = {
     "Handoffs": {
         "note": "sending",
         "done": "sending",
+        "cancel": "steering",
+        "reassign": "steering",
         "wait": "waiting",
         "brief": "waiting",
         "resume": "resume",
         "notify": "notify",
         "mcp": "mcp",
     },
+    "Changed files": {"changes": "changes", "undo": "changes"},
     "Claims": {"check": "claims", "renew": "claims", "claims": "claims"},
     "Planning": {
         "runtimes": "planning",
@@ -65,6 +68,7 @@ PANELS = {
         "disconnect": "sharing",
         "stale": "upkeep",
         "retire": "upkeep",
+        "redact": "redact",
     },
 }
 # A command of two words belongs to the group that its first word names: group → its help.
