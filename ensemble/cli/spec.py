@@ -55,6 +55,7 @@ def actor(help: str, flags: str = "--agent --from") -> Parameter:
 
 
 ROOT = option("root", "--root", "DIR", "The project whose ledger to use.")
+SINCE = option("since", "--since", "WHEN", "Only since a duration ago (8h) or a date (2026-01-31).")
 JSON = flag("json", "--json", "Print JSON.")
 AGENT = actor("Who is acting.")
 # Agents name themselves on every command, and protocol v1 let them.

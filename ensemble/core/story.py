@@ -15,6 +15,17 @@ from ensemble.core.records import Message, NextStep, Story, StoryEntry
 _Told: TypeAlias = Message | NoteEvent | DoneEvent
 
 _RECENT_NOTES = 20
+_RESULT_KINDS = ("result", "finish", "commit", "push", "pull_request")
+
+
+def narrow_mail(messages: Iterable[Message], agent: str | None) -> list[Message]:
+    """Keep what was really sent and, with `agent`, only what that agent sent or got."""
+    return [
+        message
+        for message in messages
+        if message["from"]
+        and (agent is None or any(is_same_name(agent, message[end]) for end in ("from", "to")))
+    ]
 
 
 def tell_story(
@@ -30,12 +41,7 @@ def tell_story(
     `endings` are the `done` events. With `agent`, keep what that agent asked for or was asked,
     and what was recorded about that work.
     """
-    mail = [
-        message
-        for message in messages
-        if message["from"]
-        and (agent is None or any(is_same_name(agent, message[end]) for end in ("from", "to")))
-    ]
+    mail = narrow_mail(messages, agent)
     ids = {message["messageId"] for message in mail}
     waiting = [message for message in mail if message["status"] != "done"]
     workers = {str(one["to"]).lower() for one in waiting if one["type"] == "handoff"}
@@ -99,7 +105,7 @@ def _has_outcome(ending: DoneEvent) -> bool:
 def _is_mirrored_result(entry: _Told) -> bool:
     if not entry.get("mirrored"):
         return False
-    return entry.get("kind") in ("result", "finish") or (
+    return entry.get("kind") in _RESULT_KINDS or (
         entry.get("kind") == "fact" and bool(find_pointers(entry))
     )
 
@@ -155,6 +161,8 @@ def _report_next(
     agent, verb = worker, "answer"
     if worker.lower() in retired:
         agent, verb = str(message["from"]), f"reassign ({worker} is retired)"
+    elif message["status"] == "held":
+        verb = "wait for the work that comes before"
     elif message["status"] == "blocked":
         verb = f"continue, once {clearer or 'someone'} clears the blocker,"
     elif message["type"] == "handoff":

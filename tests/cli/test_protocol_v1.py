@@ -35,7 +35,9 @@ def test_the_start_up_ritual_runs_end_to_end(bare):
     lead = ("--from", "claude-lead")
     assert run("ack", message_id, *lead, "--body", "ok").stdout == f"acked {message_id}\n"
     assert run("claim", "src/module-a", *lead).stdout == "claimed src/module-a\n"
-    assert run("messages", "--open").stdout == f"{message_id} acked — pi → claude-lead [handoff]\n"
+    assert run("messages", "--open").stdout.startswith(
+        f"{message_id} acked — pi → claude-lead [handoff] | "
+    )
     assert run("note", "Started", "the", "review.", *lead).stdout == "noted\n"
     run("send", "pi", "Result: docs/review.md.", *lead, "--type", "result")
     assert run("release", "src/module-a", *lead).stdout == "released src/module-a\n"

@@ -5,11 +5,15 @@ from __future__ import annotations
 import time
 
 from ensemble.cli.call import Call
-from ensemble.cli.spec import ANY_AGENT, JSON, command, flag, option
+from ensemble.cli.spec import ANY_AGENT, JSON, SINCE, command, flag, option
 from ensemble.cli.values import parse_limit
+from ensemble.core.areas import Area
+from ensemble.core.events import is_about_claim, is_well_formed, summarise
 from ensemble.core.jsontext import format_json
+from ensemble.core.messages import describe_state
 from ensemble.core.records import Message, Overview, TimelineRow
-from ensemble.core.text import make_line
+from ensemble.core.text import make_line, shorten
+from ensemble.ledger.listings import list_events
 
 _LIMIT_HELP = "How many of the latest to list; 0 means all."
 _LIMIT = option("limit", "--limit", "N", _LIMIT_HELP, "50")
@@ -22,10 +26,12 @@ def overview_command(call: Call, limit: str) -> None:
     call.report(overview, map(make_line, _format_overview(overview)))
 
 
-@command(flag("only_open", "--open", "Only those that are not done."), _LIMIT, JSON, ANY_AGENT)
-def messages_command(call: Call, only_open: bool, limit: str) -> None:
-    """List messages with their state."""
-    messages = call.ledger.messages(parse_limit(limit), open=only_open)
+@command(
+    flag("only_open", "--open", "Only those that are not done."), SINCE, _LIMIT, JSON, ANY_AGENT
+)
+def messages_command(call: Call, only_open: bool, since: str | None, limit: str) -> None:
+    """List messages with their state and the start of their text."""
+    messages = call.ledger.messages(parse_limit(limit), open=only_open, since=since)
     if call.on_terminal:
         from ensemble.cli.terminal import print_messages
 
@@ -34,18 +40,24 @@ def messages_command(call: Call, only_open: bool, limit: str) -> None:
         call.report(messages, map(_format_message, messages))
 
 
-@command(JSON, ANY_AGENT)
-def board_command(call: Call) -> None:
+@command(SINCE, JSON, ANY_AGENT)
+def board_command(call: Call, since: str | None) -> None:
     """Print the blackboard."""
-    content = call.ledger.board()
+    content = call.ledger.board(since=since)
     call.report({"content": content}, [content.removesuffix("\n")])
 
 
-@command(_LIMIT, JSON, ANY_AGENT)
-def timeline_command(call: Call, limit: str) -> None:
+@command(
+    flag("routine", "--all", "Also list automatic leases and read receipts."),
+    SINCE,
+    _LIMIT,
+    JSON,
+    ANY_AGENT,
+)
+def timeline_command(call: Call, routine: bool, since: str | None, limit: str) -> None:
     """List events, one readable line each."""
-    rows = call.ledger.timeline(parse_limit(limit))
-    call.report(rows, map(_format_row, rows))
+    rows = list_events(call.project, parse_limit(limit), since, routine=routine or call.json)
+    call.report(rows, (_format_row(row, call.ledger.root) for row in rows))
 
 
 @command(_LIMIT, JSON, ANY_AGENT)
@@ -55,8 +67,13 @@ def audit_command(call: Call, limit: str) -> None:
     call.report(records, map(format_json, records))
 
 
-def _format_row(row: TimelineRow) -> str:
-    return make_line(f"{row['ts'] or '?'} {row['action'] or '?'} — {row['summary']}")
+def _format_row(row: TimelineRow, root: str) -> str:
+    record, summary = row["record"], row["summary"]
+    if is_well_formed(record) and is_about_claim(record):
+        area = record.get("area")
+        path = Area.from_json(area).label if area else record["path"].removeprefix(root + "/")
+        summary = summarise({**record, "path": path})
+    return make_line(f"{row['ts'] or '?'} {row['action'] or '?'} — {summary}")
 
 
 def _format_route(message: Message) -> str:
@@ -66,9 +83,10 @@ def _format_route(message: Message) -> str:
 def _format_message(message: Message) -> str:
     parent = f" reply-to {message['replyTo']}" if message["replyTo"] else ""
     ender = f" done by {message['doneBy']}" if message["doneBy"] else ""
-    failed = " (failed)" if message.get("failed") else ""
+    failed = f" ({describe_state(message)})" if message.get("failed") else ""
+    body = f" | {shorten(message['body'])}" if message["body"] else ""
     start = f"{message['messageId']} {message['status']}"
-    return f"{start} — {_format_route(message)}{parent}{ender}{failed}"
+    return make_line(f"{start} — {_format_route(message)}{parent}{ender}{failed}{body}")
 
 
 def _format_overview(overview: Overview) -> list[str]:
@@ -89,5 +107,5 @@ def _format_overview(overview: Overview) -> list[str]:
             for one in overview["openMessages"]
         ),
         "recent:",
-        *(f"  - {_format_row(row)}" for row in overview["recent"]),
+        *(f"  - {_format_row(row, overview['root'])}" for row in overview["recent"]),
     ]

@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ensemble.cli.call import Call, remark
-from ensemble.cli.spec import ANY_AGENT, JSON, argument, command, option, words
+from ensemble.cli.spec import ANY_AGENT, JSON, SINCE, argument, command, option, words
 from ensemble.cli.values import parse_limit
 from ensemble.core.claims import describe_terms
 from ensemble.core.event_types import Post
 from ensemble.core.frame import quote
 from ensemble.core.messages import describe_state
 from ensemble.core.records import Message, Thread
-from ensemble.core.text import make_line, shorten
+from ensemble.core.search_terms import make_search_excerpt
+from ensemble.core.text import make_line
 
 _EXCERPT_CHARS = 160
-_LEAD_IN_CHARS = 40
 
 
 @command(argument("message_id", "ID", "The message id, or a unique start of it."), JSON, ANY_AGENT)
@@ -26,34 +26,44 @@ def show_command(call: Call, message_id: str | None) -> None:
 
 
 @command(
-    words("text", "TEXT...", "Words that must all occur, as plain text."),
+    words("text", "TEXT...", "Words that must all occur. A quoted phrase must occur as it is."),
     option("agent", "--from --agent", "NAME", "Only from this sender."),
-    option("kind", "--type", "TYPE", "Only of this type."),
-    option("since", "--since", "WHEN", "Only since a duration ago (2h) or a date (2026-01-31)."),
+    option("kind", "--type", "TYPE", "Only of this type of mail, or done, or change."),
+    SINCE,
     option("limit", "--limit", "N", "How many of the latest to list; 0 means all.", "50"),
     JSON,
 )
 def search_command(
     call: Call, text: list[str], agent: str | None, kind: str | None, since: str | None, limit: str
 ) -> None:
-    """Search all mail and notes."""
-    wanted = " ".join(text)
-    found = call.ledger.search(
-        wanted, agent=agent, type=kind, since=since, limit=parse_limit(limit)
+    """Search mail, notes, acks, endings, ids and changed files. Whole words are listed first."""
+
+    def find(wanted: str) -> list[Post]:
+        return call.ledger.search(
+            wanted, agent=agent, type=kind, since=since, limit=parse_limit(limit)
+        )
+
+    # The shell has taken the quotes off a phrase, and left it as one argument.
+    loose = " ".join(text)
+    wanted = " ".join(
+        f'"{one}"' if len(one.split()) > 1 and '"' not in one else one for one in text
     )
-    call.report(found, (_format_hit(event, wanted.split()[0]) for event in found))
+    found = find(wanted)
+    if not found and wanted != loose and (found := find(wanted := loose)):
+        remark("Nothing has that exact phrase. These have all of its words.")
+    call.report(found, (_format_hit(event, wanted) for event in found))
     if not found:
         remark("Nothing found.")
 
 
-def _format_hit(event: Post, word: str) -> str:
-    route = f"{event['from']} → {event['to']}" if event["action"] == "send" else event["from"]
-    start = max(event["body"].lower().find(word.lower()) - _LEAD_IN_CHARS, 0)
-    excerpt = ("…" if start else "") + shorten(event["body"][start:], _EXCERPT_CHARS)
-    handle = (
-        f" {event['messageId']}" if event["action"] == "send" and event.get("messageId") else ""
+def _format_hit(event: Post, wanted: str) -> str:
+    route = f"{event['from']} → {to}" if (to := event.get("to")) else event["from"]
+    handle = event.get("messageId") or event.get("changeId")
+    excerpt = make_search_excerpt(
+        " ".join([event["body"], *(event.get("refs") or ())]), wanted, _EXCERPT_CHARS
     )
-    return make_line(f"{event['ts']}{handle} {route} [{event.get('type') or 'note'}] {excerpt}")
+    start = f"{event['ts']} {handle}" if handle else event["ts"]
+    return make_line(f"{start} {route} [{event.get('type') or event['action']}] {excerpt}")
 
 
 def _format_thread(thread: Thread) -> Iterator[str]:
