@@ -18,6 +18,8 @@ class CommandLine(Frozen):
     operands: tuple[str, ...]
     # The name in which it acts, if it says. None for a command that acts in nobody's name.
     actor: str | None
+    # Every flag that the command takes.
+    known_flags: frozenset[str]
 
 
 def read_command_line(tokens: Sequence[str]) -> CommandLine | None:
@@ -29,4 +31,10 @@ def read_command_line(tokens: Sequence[str]) -> CommandLine | None:
     pairs = [flag.partition("=")[::2] for flag in flags]
     naming = {flag for one in command.parameters if one.names_actor for flag in one.flags}
     named = next((value for flag, value in reversed(pairs) if flag in naming), "")
-    return CommandLine(name, frozenset(dict(pairs)), tuple(loose), named if naming else None)
+    return CommandLine(
+        name,
+        frozenset(dict(pairs)),
+        tuple(loose),
+        named if naming else None,
+        frozenset(command.by_flag),
+    )

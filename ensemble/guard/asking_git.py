@@ -27,8 +27,10 @@ def find_own_checkout(project: Project, folder: str) -> Checkout | None:
     return checkout if is_ours else None
 
 
-def read_status(top: str, folder: str, pathspecs: Iterable[str] = ()) -> dict[str, str]:
+def read_status(
+    top: str, folder: str, pathspecs: Iterable[str] = (), *, may_fail: bool = False
+) -> dict[str, str]:
     """Give each changed file's two letters of `git status`, by its absolute path."""
     words = ("status", "--porcelain", "-z", "--no-renames", "-uall", "--ignore-submodules=dirty")
-    entries = ask(folder, *words, "--", *pathspecs).split("\0")
+    entries = ask(folder, *words, "--", *pathspecs, may_fail=may_fail).split("\0")
     return {os.path.join(top, entry[3:]): entry[:2] for entry in entries if entry}

@@ -1,110 +1,199 @@
-"""Checking a tool call against the claims, before it runs."""
+"""Checking a tool call before it runs.
+
+Claims come first, and are read without a lock or a write, so that a denial holds on a ledger that
+nothing else can use. A step that fails is owned up to, and what the others found still stands.
+"""
 
 from __future__ import annotations
 
 import os
 
-from ensemble.core.frozen import replace
-from ensemble.core.limits import CONFLICTS_SHOWN_MAX, PATH_CHARS_MAX
-from ensemble.core.text import make_encodable, make_line, quote_word
-from ensemble.guard import leases
+from ensemble.core.errors import EnsembleError
+from ensemble.core.limits import CONFLICTS_SHOWN_MAX
+from ensemble.core.text import make_line, quote_word
+from ensemble.guard import lapses, leases
+from ensemble.guard.findings import COMMIT_ALL_VARIABLE, Findings
 from ensemble.guard.reach import list_targets
-from ensemble.guard.rivals import Inspection, advise, describe_rivals, inspect
-from ensemble.sessions.exchange import list_readers
+from ensemble.guard.rivals import advise, describe_rivals, inspect, resolve_targets
+from ensemble.sessions.hook_log import log_failure
 from ensemble.sessions.signals import ASK, DENY
 from ensemble.store.discovery import LEDGER_NAME
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
+    from collections.abc import Callable
 
     from ensemble.core.areas import Area
     from ensemble.core.draft import Draft
+    from ensemble.guard.shell import Effects
     from ensemble.sessions.exchange import Exchange
-    from ensemble.store.workspace import Workspace
 
 LEASES_PER_CALL_MAX = 200
 
 
 def guard_tool(exchange: Exchange) -> None:
     """Deny the call, put it to the user, or let it run with leases on the files it edits."""
-    event, effects = exchange.event, None
-    targets = [(os.path.join(event.cwd, path), False) for path in event.paths]
-    if event.command:
-        from ensemble.guard.shell import read_effects
-
-        effects = read_effects(event.command, event.cwd, os.environ.get("HOME"))
-        targets += list_targets(effects.writes)
-    areas = resolve_targets(exchange.project.workspace, targets)
-    kind, question = "", ""
-    is_delicate = any(area.tree or area.path.startswith(LEDGER_NAME) for area in areas)
-    if is_delicate or event.ledger_arguments or (effects and effects.invocations + effects.wipes):
-        from ensemble.guard.consent import review
-
-        kind, question = review(exchange, effects, areas)
-    objection = _check_edit(exchange, areas, may_lease=not kind) if areas else ""
-    if objection and exchange.project.config.guard != "warn":
-        exchange.say(DENY, objection)
-        return
-    if objection:
-        exchange.remarks.append(objection)
-    if kind in (ASK, DENY):
-        exchange.say(kind, question)
+    check = _CallCheck(exchange)
+    try:
+        check.run()
+    finally:
+        # When the hook's time runs out, what is known by then is still said.
+        check.answer()
+    if exchange.verdict == DENY:
+        exchange.project.store.refresh_replica()
 
 
-def resolve_targets(workspace: Workspace, targets: Iterable[tuple[str, bool]]) -> list[Area]:
-    """Turn absolute paths, each with whether all below it is meant, into distinct areas."""
-    areas: dict[str, Area] = {}
-    for path, is_tree in dict.fromkeys(targets):
-        # No file can have such a name, and it must not keep the other paths from being checked.
-        if "\0" not in path and len(path) <= PATH_CHARS_MAX and path != os.devnull:
-            area = workspace.resolve(make_encodable(path), here=True, one_file=True)
-            was_tree = area.key in areas and areas[area.key].tree
-            areas[area.key] = replace(area, tree=is_tree or was_tree)
-    return list(areas.values())
+class _CallCheck:
+    def __init__(self, exchange: Exchange) -> None:
+        self._exchange = exchange
+        self._project = exchange.project
+        self._mode = exchange.project.config.guard
+        self._findings = Findings()
+        self._names = [exchange.agent]
+        self._effects: Effects | None = None
+        self._areas: list[Area] = []
+        self._must_lease = False
+        self._has_looked = False
+        self._failures: dict[str, str] = {}
 
+    @property
+    def _is_denied(self) -> bool:
+        findings = self._findings
+        return bool(findings.refusals or (findings.objections and self._mode != "warn"))
 
-def _check_edit(exchange: Exchange, areas: Sequence[Area], *, may_lease: bool) -> str:
-    """Give the objection to an edit, if there is one. An edit that goes ahead gets its leases."""
-    project, names = exchange.project, list_readers(exchange.project, exchange.session)
-    mode = project.config.guard
+    def run(self) -> None:
+        steps = (self._read, self._review, self._check_claims, self._check_git, self._check_sight)
+        for step in steps:
+            if not self._is_denied:
+                self._try(lapses.CHECK, step)
+        if self._has_looked and not self._failures:
+            lapses.clear_lapse(self._project.folder, self._exchange.agent, lapses.CHECK)
+        if self._must_lease and not (self._is_denied or self._findings.reasons):
+            self._try(lapses.LEASE, self._lease)
 
-    def judge(draft: Draft) -> tuple[str, list[Area]]:
-        inspection = inspect(draft, names, areas)
-        objection = _object(draft, inspection, mode, exchange.is_member)
-        if (objection and mode != "warn") or not (may_lease and project.config.auto_claim):
+    def answer(self) -> None:
+        exchange, findings = self._exchange, self._findings
+        objections = "\n\n".join(findings.objections)
+        if findings.refusals:
+            exchange.say(DENY, findings.refusals[0])
+        elif self._is_denied:
+            exchange.say(DENY, f"ensemble stopped this, and nothing was changed:\n{objections}")
+        else:
+            exchange.remarks += [f"ensemble warns:\n{objections}"] if objections else []
+            exchange.remarks += [*dict.fromkeys(findings.remarks), *self._failures.values()]
+            if findings.reasons:
+                reasons = "; it ".join(dict.fromkeys(findings.reasons))
+                exchange.say(ASK, f"ensemble: this {reasons}.")
+
+    def _try(self, kind: str, step: Callable[[], None]) -> None:
+        try:
+            step()
+        except Exception as error:
+            exchange = self._exchange
+            log_failure(self._project.root, exchange.traits.name, error)
+            warning = lapses.note_lapse(self._project.folder, exchange.agent, kind, error)
+            self._failures.setdefault(kind, warning)
+
+    def _read(self) -> None:
+        event = self._exchange.event
+        targets = [(os.path.join(event.cwd, path), False) for path in event.paths]
+        if event.command:
+            from ensemble.guard.shell import read_effects
+
+            self._effects = read_effects(event.command, event.cwd, os.environ.get("HOME"))
+            targets += list_targets(self._effects.writes)
+        self._areas = resolve_targets(self._project.workspace, targets)
+        self._names = self._exchange.list_readers()
+
+    def _review(self) -> None:
+        is_delicate = any(area.tree or area.path.startswith(LEDGER_NAME) for area in self._areas)
+        has_runs = self._effects and self._effects.invocations
+        if is_delicate or has_runs or self._exchange.event.ledger_arguments:
+            from ensemble.guard.consent import review
+
+            review(self._exchange, self._names, self._effects, self._areas, self._findings)
+
+    def _check_claims(self) -> None:
+        if not self._areas:
+            return
+        (objection, files), ageing = self._project.store.preview_claims(
+            lambda draft: (self._judge(draft), leases.list_ageing(draft, self._names[0]))
+        )
+        self._has_looked = True
+        self._findings.objections += [objection] if objection else []
+        self._must_lease = bool(files or ageing) and self._project.config.auto_claim
+
+    def _check_git(self) -> None:
+        effects, event = self._effects, self._exchange.event
+        if effects is None:
+            return
+        home = self._project.workspace.home if any(one.tree for one in self._areas) else None
+        removes_tree = home and os.path.isdir(os.path.join(home.common, "worktrees"))
+        wipes = effects.wipes or effects.stashes or effects.removals or removes_tree
+        takes_all = f"{COMMIT_ALL_VARIABLE}=" in event.command
+        commits = takes_all or any(step.action == "commit" for step in effects.stagings)
+        if not (wipes or commits):
+            return
+        from ensemble.guard.committing import foresee_commits
+        from ensemble.guard.stakes import Stakes
+        from ensemble.guard.wiping import WipeCheck
+
+        stakes, findings = Stakes(self._project, self._names), self._findings
+        if wipes:
+            WipeCheck(self._exchange, stakes, findings).run(effects)
+        if commits and self._mode != "off":
+            foresee_commits(stakes, effects.stagings, event.cwd, findings, takes_all=takes_all)
+        stakes.raise_failure()
+        self._has_looked = True
+
+    def _check_sight(self) -> None:
+        effects, event = self._effects, self._exchange.event
+        if self._mode == "off" or not self._project.config.track:
+            return
+        paths = [os.path.join(event.cwd, path) for path in event.whole_paths]
+        if effects and (whole := effects.list_overwrites()):
+            read = {path for path, _ in list_targets(effects.reads)}
+            paths += [path for path, _ in list_targets(whole) if path not in read]
+        if paths := list(filter(os.path.isfile, paths)):
+            from ensemble.guard.overwriting import check_overwrites
+
+            check_overwrites(self._exchange, self._names, paths, self._findings)
+
+    def _lease(self) -> None:
+        store, agent = self._project.store, self._names[0]
+
+        def lease(draft: Draft) -> str:
+            objection, files = self._judge(draft)
+            leases.take_leases(draft, agent, files)
+            leases.renew_ageing(draft, agent)
+            return objection
+
+        if store.is_stale:
+            raise EnsembleError("unreachable", "The shared ledger cannot be reached.")
+        # Another agent may have been quicker since the first look.
+        objection = store.write(lease)
+        if objection and not self._findings.objections:
+            self._findings.objections.append(objection)
+        lapses.clear_lapse(self._project.folder, agent, lapses.LEASE)
+
+    def _judge(self, draft: Draft) -> tuple[str, list[Area]]:
+        """Give the objection to the edit, if there is one, and the files that it should lease."""
+        inspection, objection = inspect(draft, self._names, self._areas), ""
+        if inspection.rivals and self._mode != "off":
+            is_member = self._exchange.is_member
+            objection = (
+                f"{describe_rivals(draft, inspection.rivals)}\n"
+                "Work on other files meanwhile, and do not change these by other means.\n"
+                + ("Tell your lead." if is_member else advise(*inspection.rivals[0]))
+            )
+        elif inspection.unclaimed and self._mode == "strict":
+            shown = inspection.unclaimed[:CONFLICTS_SHOWN_MAX]
+            paths = " ".join(quote_word(draft.layout.locate(area)) for area in shown)
+            objection = make_line(
+                "Here a path must be claimed before it is edited (guard: strict). "
+                f"Run: ensemble claim {paths}"
+            )
+        if objection and self._mode != "warn":
             return objection, []
         files = [area for area in inspection.unclaimed if area.path and not area.tree]
         return objection, files[:LEASES_PER_CALL_MAX]
-
-    def lease(draft: Draft) -> str:
-        objection, files = judge(draft)
-        leases.take_leases(draft, names[0], files)
-        leases.renew_ageing(draft, names[0])
-        return objection
-
-    # The first look needs no lock, so a denial holds even while the ledger is stuck.
-    (objection, files), is_ageing = project.store.preview(
-        lambda draft: (judge(draft), bool(leases.list_ageing(draft, names[0])))
-    )
-    must_renew = is_ageing and not objection and project.config.auto_claim
-    must_write = (files or must_renew) and not project.store.is_stale
-    return project.store.write(lease) if must_write else objection
-
-
-def _object(draft: Draft, inspection: Inspection, mode: str, is_member: bool) -> str:
-    if inspection.rivals and mode != "off":
-        opening = "warns" if mode == "warn" else "stopped this, and nothing was changed"
-        advice = "Tell your lead." if is_member else advise(*inspection.rivals[0])
-        return (
-            f"ensemble {opening}:\n{describe_rivals(draft, inspection.rivals)}\n"
-            f"Work on other files meanwhile, and do not change these by other means.\n{advice}"
-        )
-    if inspection.unclaimed and mode == "strict":
-        shown = inspection.unclaimed[:CONFLICTS_SHOWN_MAX]
-        paths = " ".join(quote_word(draft.layout.locate(area)) for area in shown)
-        return make_line(
-            "ensemble stopped this: here a path must be claimed before it is edited "
-            f"(guard: strict). Run: ensemble claim {paths}"
-        )
-    return ""

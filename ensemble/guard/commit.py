@@ -5,56 +5,65 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Mapping
 
-from ensemble.core.draft import Draft
-from ensemble.guard.check import resolve_targets
-from ensemble.guard.rivals import advise, describe_rivals, inspect
+from ensemble.core.text import make_harmless
+from ensemble.guard.committing import UNKNOWN_MESSAGE, advise_commit, find_trespass
+from ensemble.guard.findings import COMMIT_ALL_VARIABLE
+from ensemble.guard.lapses import CHECK, note_lapse
+from ensemble.guard.stakes import Stakes
 from ensemble.sessions import hook_log
 from ensemble.sessions.exchange import list_readers
 from ensemble.sessions.hook_log import log_failure
-from ensemble.sessions.identity import find_own_session, identify_caller
+from ensemble.sessions.identity import Actor, find_own_session, identify_caller
+from ensemble.store.discovery import LEDGER_NAME
 from ensemble.store.git import find_checkout
 from ensemble.store.project import Project
 from ensemble.work.git import ask_git
 
 
 def check_commit(root: str, environ: Mapping[str, str], tell: Callable[[str], None]) -> int:
-    """Give git's exit code: 1 only for an agent's commit of what another agent holds."""
+    """Give git's exit code: 1 only for an agent's commit of another agent's files."""
+    actor = None
     try:
         project = Project(root, environ=environ)
         hook_log.mark_fired(project.folder, "git", "pre-commit", project.stamp_now())
         actor, mode = identify_caller(project), project.config.guard
-        held = "" if mode == "off" else _describe_held(project, actor.name)
+        is_waived = mode == "off" or environ.get(COMMIT_ALL_VARIABLE) == "1"
+        taken, advice = ("", "") if is_waived else _describe_taken(project, actor)
     except Exception as error:
         log_failure(root, "git", error)
+        if actor and not actor.is_person:
+            note_lapse(os.path.join(root, LEDGER_NAME), actor.name, CHECK, error)
         tell("ensemble could not check this commit against the claims. See: ensemble doctor")
         return 0
-    is_refused = bool(held) and not actor.is_person and mode != "warn"
+    is_refused = bool(taken) and not actor.is_person and mode != "warn"
     if is_refused:
-        tell(
-            f"ensemble refused this commit by {actor.name}:\n{held}\n"
-            "Or leave them out: git restore --staged PATH"
-        )
-    elif held:
-        tell(f"ensemble warns that this commit has paths that an agent holds:\n{held}")
+        tell(f"ensemble refused this commit by {actor.name}:\n{taken}\n{advice}")
+    elif taken:
+        tell(f"ensemble warns that this commit has paths that an agent holds:\n{taken}")
     return int(is_refused)
 
 
-def _describe_held(project: Project, agent: str) -> str:
-    top = ask_git(".", project.environ, "rev-parse", "--show-toplevel")
+def _describe_taken(project: Project, actor: Actor) -> tuple[str, str]:
+    """Say whose files the commit takes, and what to do instead."""
+    top = os.path.realpath(ask_git(".", project.environ, "rev-parse", "--show-toplevel"))
+    checkout = find_checkout(top)
+    if checkout is None:
+        return "", ""
     # Without rename detection, a move shows as both of its ends.
     listing = ("diff", "--cached", "--name-only", "--no-renames", "--no-relative", "-z")
-    staged = set(ask_git(top, project.environ, *listing).split("\0"))
-    checkout = find_checkout(top)
-    if checkout and os.path.exists(os.path.join(checkout.admin, "MERGE_HEAD")):
-        # What a merge takes over unchanged is not this agent's work.
-        staged &= set(ask_git(top, project.environ, *listing, "MERGE_HEAD").split("\0"))
-    paths = [(os.path.join(top, path), False) for path in sorted(staged) if path]
-    areas = resolve_targets(project.workspace, paths)
+    names = filter(None, ask_git(top, project.environ, *listing).split("\0"))
+    staged = {os.path.join(top, name): "M " for name in names}
     session = find_own_session(project.environ, project.folder)
-    names = list_readers(project, session) if session and session.agent == agent else [agent]
-
-    def describe(draft: Draft) -> str:
-        rivals = inspect(draft, names, areas).rivals
-        return f"{describe_rivals(draft, rivals)}\n{advise(*rivals[0])}" if rivals else ""
-
-    return project.store.preview(describe)
+    is_session = session and session.agent == actor.name
+    stakes = Stakes(
+        project, list_readers(project, session) if session and is_session else [actor.name]
+    )
+    # A person commits agents' work all day, and hears only of claims.
+    work = [] if actor.is_person else stakes.list_work(top)
+    trespass = find_trespass(stakes, checkout, list(staged), work)
+    if not trespass.paths:
+        stakes.raise_failure()
+    if not trespass.paths or actor.is_person:
+        return make_harmless(trespass.text), ""
+    cwd = os.path.normpath(os.path.join(top, project.environ.get("GIT_PREFIX", "")))
+    return trespass.text, advise_commit(stakes, checkout, cwd, staged, trespass, UNKNOWN_MESSAGE)

@@ -9,6 +9,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
+# Set for a `git commit`, it takes other agents' files too. That is put to the user.
+COMMIT_ALL_VARIABLE = "PI_ENSEMBLE_COMMIT_ALL"
+
 
 class Findings:
     """Each check adds to these, so that what one has found stands if a later one fails.

@@ -22,7 +22,7 @@ def note_call(exchange: Exchange) -> None:
         from ensemble.guard.shell import read_effects
 
         effects = read_effects(event.command, event.cwd, os.environ.get("HOME"))
-        written = [one for one in effects.writes if one.whole and not event.is_failed]
+        written = [] if event.is_failed else effects.list_overwrites()
         paths += [path for path, _ in list_targets(effects.reads + written)]
         if effects.stashes and exchange.session.recall(GuardMemo).is_stashing:
             from ensemble.guard.stashes import note_made

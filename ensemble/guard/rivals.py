@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
-from ensemble.core.areas import OUTSIDE
-from ensemble.core.text import make_line, quote_word
+import os
+
+from ensemble.core.areas import MAIN_CHECKOUT, OUTSIDE, Area, areas_clash
+from ensemble.core.frozen import replace
+from ensemble.core.limits import PATH_CHARS_MAX
+from ensemble.core.text import make_encodable, make_line, quote_word
 from ensemble.store.discovery import LEDGER_NAME
+from ensemble.store.journal import JOURNAL_NAME
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Iterable, Sequence
 
-    from ensemble.core.areas import Area
     from ensemble.core.claims import Claim
     from ensemble.core.draft import Draft
+    from ensemble.store.workspace import Workspace
 
+JOURNAL_PATH = f"{LEDGER_NAME}/{JOURNAL_NAME}"
 _UNCLAIMED_FOLDERS = (LEDGER_NAME, ".git")
 
 
@@ -23,7 +29,24 @@ class Inspection:
     def __init__(self) -> None:
         self.rivals: list[tuple[Claim, Area]] = []
         self.unclaimed: list[Area] = []
-        self.objection = ""
+
+
+def resolve_targets(workspace: Workspace, targets: Iterable[tuple[str, bool]]) -> list[Area]:
+    """Turn absolute paths, each with whether all below it is meant, into distinct areas."""
+    areas: dict[str, Area] = {}
+    for path, is_tree in dict.fromkeys(targets):
+        # No file can have such a name, and it must not keep the other paths from being checked.
+        if "\0" not in path and len(path) <= PATH_CHARS_MAX and path != os.devnull:
+            area = workspace.resolve(make_encodable(path), here=True, one_file=True)
+            was_tree = area.key in areas and areas[area.key].tree
+            areas[area.key] = replace(area, tree=is_tree or was_tree)
+    return list(areas.values())
+
+
+def touches(workspace: Workspace, areas: Sequence[Area], path: str) -> bool:
+    """Tell whether any of `areas` covers a file of the main checkout."""
+    file = Area(path, MAIN_CHECKOUT, literal=True)
+    return any(areas_clash(area, file, workspace) for area in areas)
 
 
 def inspect(draft: Draft, names: Sequence[str], areas: Sequence[Area]) -> Inspection:

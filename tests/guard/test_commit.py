@@ -1,5 +1,4 @@
 import subprocess
-import sys
 
 import pytest
 import yaml
@@ -57,48 +56,6 @@ def test_a_lenient_or_broken_config_lets_the_commit_through(project, config):
     configure(project, config)
     project.write("src/é b.py", "b\n")
     assert commit(project, AGENT).returncode == 0
-
-
-@pytest.mark.parametrize("folder", [".git/hooks", "my hooks"])
-@pytest.mark.parametrize(
-    "script",
-    [
-        '#!/usr/bin/env bash\necho "own $(basename "$0")" >&2; exit 1\n',
-        f"#!{sys.executable}\nraise SystemExit('own pre-commit')\n",
-    ],
-    ids=["shell", "python"],
-)
-def test_the_users_hook_still_runs_and_comes_back(project, folder, script):
-    project.git("config", "core.hooksPath", folder)
-    hook = project.write(f"{folder}/pre-commit", script)
-    hook.chmod(0o750)
-    project.run("install", "git")
-    project.run("install", "git")
-    done = commit(project, AGENT)
-    assert (done.returncode, done.stderr) == (1, "own pre-commit\n")
-    project.write("src/é b.py", "b\n")
-    assert "claimed by peer" in commit(project, AGENT).stderr
-    project.run("uninstall")
-    assert (hook.read_text(), hook.stat().st_mode & 0o777) == (script, 0o750)
-    assert not list(hook.parent.glob("*ensemble*"))
-
-
-def test_a_saved_hook_is_never_overwritten(project):
-    project.write(".git/hooks/pre-commit", "first")
-    project.run("install", "git")
-    project.write(".git/hooks/pre-commit", "second")
-    saved = project.root / ".git/hooks/pre-commit.before-ensemble"
-    assert str(saved) in project.run("install", "git", code=1).stderr
-    assert saved.read_text() == "first"
-
-
-def test_hooks_shared_by_all_projects_are_changed_only_with_user(project, tmp_path):
-    project.git("config", "--global", "core.hooksPath", tmp_path / "shared")
-    assert "--user" in project.run("install", "git", code=1).stderr
-    assert not (tmp_path / "shared").exists()
-    project.run("install", "git", "--user")
-    project.write("src/é b.py", "b\n")
-    assert commit(project, AGENT).returncode == 1
 
 
 def test_the_framework_hooks_entry_does_the_same_check(project):

@@ -70,6 +70,7 @@ def test_one_held_file_denies_a_whole_patch(sessions, ledger, last):
         "mv src old",
         "rm -rf src",
         "rm s*/*.py",
+        "for f in free.py src/a.py; do sed -i s/x/y/ $f; done",
         "rm " + "x" * 5000 + " src/a.py",
     ],
     ids=lambda command: command[:24],
@@ -114,6 +115,7 @@ def test_a_bad_setting_is_refused_by_line(project, line):
         "cd /tmp; ensemble --root . release --force src",
         "ensemble retire peer",
         "ensemble retire --stale 1",
+        "ensemble redact msg_1 'any words'",
         "ensemble send peer yes --from Human",
         "ensemble ack msg_1 --agent=human",
         "PI_ENSEMBLE_AGENT=human ensemble note yes",
@@ -140,6 +142,7 @@ def test_the_user_decides(sessions, claude, command):
         "ensemble claim -- --force",
         "ensemble claims --agent human",
         "ensemble retire claude-lead",
+        "ensemble redact msg_1",
         "ensemble retire peer --dry-run",
         "git restore free.py",
         "git restore --staged src/a.py",
@@ -254,3 +257,16 @@ def test_a_name_that_only_filters_is_no_impersonation(sessions, claude, line):
     assert sessions.start("claude").name == "claude-lead-2"
     assert claude.shell(f"ensemble {line}") == SILENCE
     assert claude.shell("ensemble note hi --from claude-lead-2").kind == "deny"
+
+
+def test_backticks_in_a_body_are_denied_with_the_safe_forms(claude):
+    heard = claude.shell('ensemble send pi "Never run `git reset --hard` here"')
+    assert heard.kind == "deny"
+    [_, quoted, _, *long_form, _] = heard.text.split("\n")
+    assert quoted.startswith("ensemble send pi '") and claude.shell(quoted) == SILENCE
+    assert claude.shell("\n".join(long_form).replace("...", "Don't run `x`")) == SILENCE
+
+
+@pytest.mark.parametrize("line", ["cancel msg_1", "reassign msg_1 pi", "redact msg_1"])
+def test_a_teammate_does_not_steer_or_redact(claude, line):
+    assert "tell your lead" in claude.shell(f"ensemble {line}", agent_id="acoder-1").text

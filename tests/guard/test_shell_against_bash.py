@@ -34,6 +34,10 @@ def bash(command, folder):
         "cat > note <<EOF\nrm a.txt\n$(rm b.txt)\nEOF\ncat <<'EOF'\n$(rm a.txt)\nEOF",
         "[[ b > a ]] && echo $((2 > 1)) '> no' > yes # > never",
         'f="x y"; touch $f "$f"; env -C d timeout 9 sh -c "touch \'$f\'"',
+        "for f in a.txt b.txt; do sed -i s/old/new/ $f; done",
+        'for f in *.txt; do echo new >> "$f"; done; touch after',
+        "for d in . d\ndo\n for n in 1 2; do while read x; do :; done; touch $d/$n; done\ndone",
+        'for f in "x y" {p,q}; do if true; then touch "$f"; fi; done > log',
         'echo "`touch one`" $(case x in x) touch two;; esac) > three',
     ],
 )

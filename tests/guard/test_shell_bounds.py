@@ -12,6 +12,7 @@ from ensemble.guard.shell.limits import NESTING_MAX, PATH_CHARS_MAX, VARIABLES_M
 
 SYNTAX = [*" \n\t;&|()<>{}[]\\'\"`$#~*=,-/.\0", "$(", "${", "<<", "<<-", "((", "[[ ", " ]]", "$'"]
 WORDS = """rm cp mv ln sed perl dd git cd pushd popd bash eval env uv run timeout python ensemble
+in do done commit add worktree pull
 export unset for case esac function checkout stash clean apply_patch cat -c -i -t -C -m -- a a= $a
 HOME of="""
 PIECES = st.sampled_from(SYNTAX) | st.sampled_from([f" {word} " for word in WORDS.split()])
@@ -60,11 +61,22 @@ def count_calls(command):
             "a=$a$a.;",
         ],
         *["bash <<E\n", "cat <<E\n$(", "x='eval $x;eval $x';eval $x;", "export a=1;ensemble;"],
+        *["for a in 1 2;do :;done;", "for a in 1 2;do "],
     ],
 )
 def test_work_grows_no_faster_than_the_text(piece):
     short, long = (count_calls("rm first;" + piece * count) for count in (500, 2000))
     assert long < 4.5 * short
+
+
+def test_nested_loops_do_not_multiply_the_work():
+    short, long = (
+        count_calls(
+            "rm first;" + "for a in 1 2 3 4 5 6 7 8;do " * depth + "rm $a;" + "done;" * depth
+        )
+        for depth in (6, 12)
+    )
+    assert long < 2 * short
 
 
 @pytest.mark.parametrize(("extra", "found"), [(0, 1), (1, 0)])

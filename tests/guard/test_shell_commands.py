@@ -109,6 +109,9 @@ def test_git_commands_that_wipe_work_are_found(arguments, pathspecs, marks):
         "clean -f --dry-run",
         "stash --help",
         "commit -m 'reset --hard'",
+        "rebase --continue",
+        "pull --no-autostash",
+        "-c merge.autoStash=false merge main",
     ],
 )
 def test_other_git_commands_wipe_nothing(arguments):
@@ -126,3 +129,39 @@ def test_other_git_commands_wipe_nothing(arguments):
 def test_a_wipe_names_its_folder(start, folder):
     (wipe,) = read_effects(f"{start} reset --hard", "/p", None).wipes
     assert wipe.folder == folder
+
+
+@pytest.mark.parametrize(
+    ("arguments", "command"),
+    [
+        ("pull -n --autostash", "pull --autostash"),
+        ("-c rebase.autoStash=true rebase main", "rebase --autostash"),
+        ("rebase --abort", "rebase --abort"),
+        ("read-tree -u --reset HEAD", "read-tree"),
+        ("checkout-index -af", "checkout-index"),
+    ],
+)
+def test_less_obvious_wipes_are_found(arguments, command):
+    (wipe,) = read_effects(f"git {arguments}", "/p", None).wipes
+    assert (wipe.command, wipe.pathspecs, wipe.settings) == (command, (), ())
+
+
+@pytest.mark.parametrize(
+    ("command", "backticked"),
+    [
+        ('ensemble send pi "Never run `git reset --hard` here"', True),
+        ("ensemble note 'Don't run `x` if it's late'", True),
+        ("ensemble note --file - <<EOF\nuse `x`\nEOF", True),
+        ('ensemble note "$(cat <<EOF\nuse `x`\nEOF\n)"', True),
+        ('text="use `x`"; ensemble done msg_1 --body "$text"', True),
+        ('echo "use `x`" | ensemble note --file -', True),
+        ("ensemble note 'use `x`'", False),
+        ('ensemble note "use \\`x\\` at $(date)"', False),
+        ("ensemble note --file - <<'EOF'\nuse `x`\nEOF", False),
+        ("ensemble note \"$(cat <<'EOF'\nuse `x`\nEOF\n)\"", False),
+        ("echo `date`; ensemble note hi", False),
+    ],
+)
+def test_backticks_that_would_run_are_found(command, backticked):
+    (found,) = read_effects(command, "/p", None).invocations
+    assert found.backticked == backticked

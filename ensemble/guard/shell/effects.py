@@ -193,3 +193,12 @@ class Effects(_Record):
         self.stashes: list[StashUse] = []
         self.removals: list[Removal] = []
         self.stagings: list[Staging] = []
+
+    def list_overwrites(self) -> list[Write]:
+        """List the whole writes. Moving a scratch file back over its source is an edit instead."""
+        made = {write.path for write in self.writes if write.whole and write.sources is None}
+        return [
+            write
+            for write in self.writes
+            if write.whole and made.isdisjoint(source.path for source in write.sources or ())
+        ]
