@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from ensemble.cli.lines import CommandLine, read_command_line
 from ensemble.core.errors import EnsembleError
 from ensemble.core.frozen import replace
@@ -56,9 +58,23 @@ def review(
     for call in calls:
         findings.reasons += _list_reasons(call, exchange.agent)
         findings.refusals += filter(None, [_find_refusal(exchange, call)])
-    for call in calls:
+    # These need more of the ledger than a denial may.
+    for call in [] if findings.refusals else calls:
+        if (
+            call.actor
+            and not is_same_name(call.actor, exchange.agent)
+            and _is_login(exchange, call.actor)
+        ):
+            findings.reasons.append(make_line(f"speaks as {call.actor}, which is the user's name"))
         if call.name == "undo" and call.operands:
             findings.reasons += _list_undo_reasons(exchange, names, call)
+
+
+def _is_login(exchange: Exchange, name: str) -> bool:
+    return not is_same_name(name, HUMAN) and (
+        is_same_name(name, os.environ.get("USER"))
+        or exchange.project.store.read(lambda state: state.is_person(name))
+    )
 
 
 def _spell_start(arguments: Sequence[str]) -> str:

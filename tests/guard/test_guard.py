@@ -118,6 +118,7 @@ def test_a_bad_setting_is_refused_by_line(project, line):
         "ensemble redact msg_1 'any words'",
         "ensemble send peer yes --from Human",
         "ensemble ack msg_1 --agent=human",
+        "ensemble done msg_1 approved --from dev",
         "PI_ENSEMBLE_AGENT=human ensemble note yes",
         "git reset --hard",
         "git restore src/a.py",
