@@ -86,6 +86,8 @@ def _find_fault(site: Site, name: str) -> str:
         ]
         for program in (one for at in installed for one in _list_programs(at, texts[at.file])):
             if not shutil.which(program, path=site.environ.get("PATH")):
+                if not os.path.isabs(program):
+                    return f"they run plain `{program}`, so put its folder on PATH"
                 return f"they run {program}, which is gone: {fix}"
         files = {entry.file for entry in installed}
         for entry in entries:

@@ -62,7 +62,7 @@ def plan_setup(site: Site, names: list[str], with_mcp: bool) -> Rollout:
     whole = _combine(site, plans)
     if not site.has_program("ensemble"):
         folder = os.path.dirname(site.program[0])
-        whole.steps.append(f"Put {folder} on PATH, for the models' shells.")
+        whole.steps.append(f"Put {folder} on PATH, for the models' shells and tracked hooks.")
     if not site.for_user and (advice := describe_tracked_ledger(site.root, site.environ)):
         whole.steps.append(advice)
     return Rollout(done, whole)

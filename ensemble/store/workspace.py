@@ -12,6 +12,10 @@ from ensemble.core.text import check_text, shorten
 from ensemble.store import git
 from ensemble.store.discovery import LEDGER_NAME
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
 # A worktree of a submodule holds one folder of the project. Its checkout is named by git's name
 # for it and that folder's parts, joined by a character that git keeps out of its names.
 _PART = ":"
@@ -26,6 +30,7 @@ class Workspace:
         self._cwd = cwd
         self._found_home: git.Checkout | None = None
         self._linked: dict[str, str] | None = None
+        self._met: dict[str, str] = {}
         self._ignores_case: bool | None = None
 
     @property
@@ -119,7 +124,7 @@ class Workspace:
     def _place(self, real: str, found: git.Checkout) -> tuple[str, str] | None:
         """Place a path that lies in another checkout than the root's, if that is the project's."""
         main = found.main_top if found.linked_name else None
-        if main and not git.read_checkout(main) and self._strip(self.root, main) is not None:
+        if main and self._strip(self.root, main) is not None and not git.read_checkout(main):
             # A main checkout with no `.git` is known only from its repository's side.
             self._found_home = git.Checkout(main, found.common, found.common)
         for home in self._list_homes():
@@ -131,7 +136,7 @@ class Workspace:
                 inner = self._strip(real, folder)
                 if inner is None:
                     return None
-                self._find_linked()[name] = folder
+                self._met[name] = folder
                 return name, inner
         # In a plain folder of clones and their worktrees, each of those is a folder like any other.
         is_listed = self.home is None and self._strip(real, self.root) is not None
@@ -143,13 +148,12 @@ class Workspace:
         name = _PART.join([found.linked_name or "", *part.split("/")])
         return name, part + real[len(found.top) :].replace(os.sep, "/")
 
-    def _list_homes(self) -> list[git.Checkout]:
+    def _list_homes(self) -> Iterator[git.Checkout]:
         """List the root's checkout, then its superprojects."""
-        homes, home = [], self.home
+        home = self.home
         while home:
-            homes.append(home)
+            yield home
             home = git.find_outer(home)
-        return homes
 
     def _is_sibling(self, found: git.Checkout, home: git.Checkout) -> bool:
         if os.path.isdir(found.common) and os.path.isdir(home.common):
@@ -180,6 +184,8 @@ class Workspace:
     def list_folders(self, checkout: str) -> list[str]:
         if checkout == MAIN_CHECKOUT:
             return [self.root]
+        if checkout in self._met and os.path.isdir(self._met[checkout]):
+            return [self._met[checkout]]
         name, *parts = checkout.split(_PART)
         if parts and (submodule := git.read_checkout(os.path.join(self.root, *parts))):
             return [git.list_linked_tops(submodule.common).get(name, submodule.top)]
@@ -187,7 +193,8 @@ class Workspace:
             return [self.root]
         if checkout not in (self._linked or ()):
             self._linked = None
-        linked = self._find_linked()
+        # Git's record of a worktree that was moved by hand is out of date.
+        linked = self._find_linked() | {k: v for k, v in self._met.items() if os.path.isdir(v)}
         if checkout == EVERY_CHECKOUT:
             return [self.root, *linked.values()]
         gone = os.path.join(self.home.common, "worktrees", checkout)

@@ -152,4 +152,9 @@ def test_hooks_that_a_checkout_replaced_are_reported(project):
     project.run("install", "gemini")
     project.git("switch", "-q", "theirs")
     run_fix(project, list_warnings(project)["hooks-lost"])
-    assert list_warnings(project) == {}
+    folder = project.write("../bin/keep").parent
+    (folder / "git").symlink_to(shutil.which("git"))
+    project.environ["PATH"] = str(folder)
+    assert list_warnings(project) == {
+        "hooks-gemini": "they run plain `ensemble`, so put its folder on PATH"
+    }
