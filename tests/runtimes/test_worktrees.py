@@ -1,15 +1,17 @@
 """After `git worktree add`, and no other step, the real runtimes are guarded there."""
 
+import json
 import shutil
 
 import pytest
+import tomlkit
 
 from ensemble import Ledger
 from ensemble.runtimes.git_coverage import list_unguarded
 from tests.repository import layouts
 from tests.support import Project
 
-from .harness import Claude, Codex, Pi, shell, write
+from .harness import Claude, Codex, Pi, shell, update_json, write
 from .harness.gemini import Gemini
 from .harness.opencode import OpenCode
 
@@ -51,7 +53,43 @@ def test_a_new_worktree_is_guarded(workspace, runtime, layout):
 def test_codex_is_guarded_by_the_approval_given_in_another_checkout(workspace, layout):
     one, new = lay_out(workspace, layout, "codex")
     Codex(workspace, cwd=one).trust()
-    assert_guarded(Codex(workspace, cwd=new), trust=False)
+    codex = Codex(workspace, cwd=new)
+    # The driver trusts its own folder, which a person would not have done for a new worktree.
+    settings = tomlkit.parse(codex.settings.read_text())
+    settings["projects"][str(one if layout is layouts.plain else one.parent)] = settings[
+        "projects"
+    ].pop(str(new))
+    codex.settings.write_text(tomlkit.dumps(settings))
+    assert_guarded(codex, trust=False)
+
+
+class UnapprovedPi(Pi):
+    def command(self, *args):
+        return [word for word in super().command(*args) if word != "--approve"]
+
+
+def test_pi_skips_its_hooks_exactly_where_that_is_reported(workspace):
+    one, new = lay_out(workspace, layouts.plain, "pi")
+    update_json(workspace.home / ".pi/agent/trust.json", {str(one): True})
+    project = Ledger(one, environ=workspace.env).project
+    gaps = list_unguarded(project.workspace, workspace.env, with_newest=True)
+    [gap] = [gap for gap in gaps if gap.folder == str(new)]
+    UnapprovedPi(workspace, cwd=new).run(write("held.py", "mine\n"))
+    (new / "held.py").unlink()
+    workspace.run(*gap.fix.split())
+    assert list_unguarded(project.workspace, workspace.env, with_newest=True) == []
+    assert_guarded(UnapprovedPi(workspace, cwd=new))
+
+
+def test_gemini_does_not_run_unguarded_in_a_worktree_that_it_does_not_trust(workspace):
+    one, new = lay_out(workspace, layouts.plain, "gemini")
+    gemini = Gemini(workspace, cwd=new)
+    (workspace.home / ".gemini/trustedFolders.json").write_text(
+        json.dumps({str(one): "TRUST_FOLDER"})
+    )
+    done = gemini.run(write("held.py", "mine\n"), check=False)
+    gemini.script.steps.clear()
+    assert done.returncode and "trust" in done.stderr and not (new / "held.py").exists()
 
 
 def test_a_worktree_in_which_codex_wants_its_own_approval_is_reported(workspace):
