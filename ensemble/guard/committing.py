@@ -20,6 +20,7 @@ UNKNOWN_MESSAGE = ("-m", "...")
 _WORDS_CHARS_MAX = 2500
 # While one of these exists, git refuses a commit of named files.
 _UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD")
+_ESCAPES = {"\n": "\\n", "\t": "\\t", "\\": "\\\\", "'": "\\'"}
 
 
 class Trespass(Frozen):
@@ -85,9 +86,9 @@ def advise_commit(
 ) -> str:
     """Give the commands to run in `cwd`. `taken` has each file's letters of `git status`."""
     is_inside = (cwd + os.sep).startswith(checkout.top + os.sep)
-    git, start = ("git", cwd) if is_inside else (f"git -C {quote_word(checkout.top)}", checkout.top)
+    git, start = ("git", cwd) if is_inside else (f"git -C {_quote(checkout.top)}", checkout.top)
     kept = options if sum(map(len, options)) <= _WORDS_CHARS_MAX else UNKNOWN_MESSAGE
-    commit = " ".join([f"{git} commit", *(_quote(word) for word in kept)])
+    commit = " ".join([f"{git} commit", *map(_quote, kept)])
     rest = [path for path in taken if path not in trespass.paths]
     own = _choose_own(stakes, checkout, rest, trespass)
     if any(os.path.exists(os.path.join(checkout.admin, name)) for name in _UNFINISHED):
@@ -122,13 +123,22 @@ def _choose_own(
 
 
 def _quote(word: str) -> str:
-    return "'...'" if word == "..." else quote_word(word)
+    """Keep a command on one line, whatever its message or a file's name holds."""
+    if word.isprintable():
+        return "'...'" if word == "..." else quote_word(word)
+    return "$'" + "".join(map(_escape, word)) + "'"
+
+
+def _escape(char: str) -> str:
+    if char in _ESCAPES:
+        return _ESCAPES[char]
+    return char if char.isprintable() else "".join(f"\\x{byte:02x}" for byte in os.fsencode(char))
 
 
 def _spell(paths: Sequence[str], start: str, magic: str = "") -> str:
     names = (os.path.relpath(path, start) for path in paths)
     return " ".join(
-        quote_word(f":({magic}literal){name}" if magic or {*name} & {*":*?[\\"} else name)
+        _quote(f":({magic}literal){name}" if magic or {*name} & {*":*?[\\"} else name)
         for name in names
     )
 

@@ -26,8 +26,8 @@ LAPSE_SECONDS = 3600
 _PREFIX = "lapse."
 _REASON_CHARS_MAX = 200
 _WARNINGS = {
-    CHECK: "ensemble could not check this call against other agents' claims and work ({}). "
-    "It was not stopped. Before you change more, run: ensemble check PATH",
+    CHECK: "ensemble could not check this call in full ({}), so it may hit another agent's files. "
+    "Before you change a path, run: ensemble check PATH",
     LEASE: "ensemble could not lease what you edit ({}), so it will not keep other agents off it.",
 }
 

@@ -100,6 +100,15 @@ def test_a_held_file_is_denied_to_an_old_session_and_a_new_one(project, sessions
             assert heard.kind == "deny" and "claimed by peer" in heard.text
 
 
+@pytest.mark.parametrize("fault", [read_only, lost_index])
+def test_a_commit_of_a_held_file_is_refused_by_both_checks(project, claude, fault):
+    project.write("a.py", "changed\n")
+    project.git("add", "a.py")
+    with fault(project):
+        assert claude.shell("git commit -m x").kind == "deny"
+        assert "claimed by peer" in claude.run("hook", "git", code=1).stderr
+
+
 @pytest.mark.parametrize("fault", [read_only, full_disk, stuck_lock])
 def test_a_lease_that_fails_is_told_and_a_need_until_one_succeeds(project, ledger, claude, fault):
     with fault(project):

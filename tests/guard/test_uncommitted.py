@@ -92,6 +92,17 @@ def test_a_commit_of_everything_is_refused_with_the_command_for_ones_own(project
     assert project.git("log", "-1", "--format=%s") == "It's mine\n"
 
 
+def test_the_command_for_ones_own_stays_one_short_line(project, author, other):
+    author.shell("touch $'two\\nlines\\x1b' ./-x")
+    author.end_turn()
+    other.shell("seq -f file-number-%g.py 300 | xargs touch")
+    heard = other.foresee("git add .; git commit -m $'Subject\\n\\nIt\\'s a body'")
+    assert len(heard.text) < 1000
+    assert other.shell(find_advice(heard.text, "Commit only your own:")).done.returncode == 0
+    assert len(list_committed(project)) == 300
+    assert project.git("log", "-1", "--format=%b").strip() == "It's a body"
+
+
 def test_a_commit_is_judged_by_what_it_takes(project, other):
     project.write("b.py", "two\n")
     for command in ("git commit -am x", "git add *.py; git commit", "git commit -n a.py"):
