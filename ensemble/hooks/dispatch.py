@@ -36,7 +36,7 @@ def respond(
     environ: Mapping[str, str],
     find_origin: Callable[[], Origin],
     emit: Callable[[Answer], None],
-    on_checked: Callable[[], None] = lambda: None,
+    on_checked: Callable[[Exchange], None] = lambda exchange: None,
 ) -> Session | None:
     """Act on `event`, call `emit` at most once, and give the session if it is known.
 
@@ -61,7 +61,7 @@ def respond(
             from ensemble.guard.check import guard_tool
 
             guard_tool(exchange)
-        on_checked()
+        on_checked(exchange)
     elif project.store.is_shared:
         from ensemble.sessions.sharing import prepare
 
@@ -107,7 +107,7 @@ def _prompt(exchange: Exchange) -> None:
 def _before_tool(exchange: Exchange) -> None:
     event = exchange.event
     exchange.note_activity()
-    if exchange.verdict == signals.ASK:
+    if exchange.verdict == signals.ASK or event.reason:
         exchange.note_question()
     if event.may_write and exchange.verdict != signals.DENY:
         from ensemble.guard.reach import read_reach

@@ -90,7 +90,12 @@ def find_waking_mail(project: Project, session: Session) -> Message | None:
     invite_to_offers(project, session)
     readers = list_readers(project, session)
     unread = _list_unread(project, readers, _UNREAD_CONSIDERED_MAX)
-    mail = next(filter(should_wake, reversed(unread)), None)
+    # Word that a request has ended is no news to one who has not yet heard of the request.
+    unheard = {one["messageId"] for one in unread if one["status"] == "done" and not one["ackedBy"]}
+    waking = (
+        one for one in reversed(unread) if should_wake(one) and one.get("about") not in unheard
+    )
+    mail = next(waking, None)
     return mail if mail and wakes.may_wake(project, session, readers) else None
 
 

@@ -24,8 +24,9 @@ _RITUAL = """\
 1. Ack a handoff that you accept: `ensemble ack ID`.
 2. Claim before editing: `ensemble claim PATH...`. If another agent holds a path, ask it or work \
 elsewhere. `ensemble status` shows who is doing what.
-3. Commit only your own files, by name: `git commit -m '...' -- PATH...`. Others' uncommitted \
-work may be here, so no `git add -A`, `git stash` or `git reset --hard`.
+3. Commit only your own files, by name: `git add PATH...; git commit -m '...' -- PATH...`. \
+Others' uncommitted work may be here, so no `git add -A`, `git stash` or \
+`git reset --hard`.
 4. Record only durable milestones (a decision, a fact, a blocker) with `ensemble note '...'`. No \
 narration, logs or team chatter.
 5. Finish with a short result that has exact paths: \

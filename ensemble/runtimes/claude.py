@@ -52,8 +52,6 @@ EVENTS = {
     "FileChanged": signals.JOURNAL_CHANGED,
     "SessionEnd": signals.END,
 }
-# Each of these is a question to the user, which gets its answer as part of the call's input.
-_QUESTIONS = {"AskUserQuestion": "a question in its chat", "ExitPlanMode": "approval of its plan"}
 _TOOLS = {
     "Edit": Tool(tools.EDIT, "file_path"),
     "MultiEdit": Tool(tools.EDIT, "file_path"),
@@ -62,8 +60,9 @@ _TOOLS = {
     "Read": Tool(tools.READ, "file_path"),
     "Bash": Tool(tools.SHELL, "command"),
     "Monitor": Tool(tools.SHELL, "command"),
+    **dict.fromkeys(("AskUserQuestion", "ExitPlanMode"), Tool(tools.QUESTION)),
     # A subagent's own calls reach the hooks one by one.
-    **dict.fromkeys(("Agent", "Task", "Workflow", "Skill", "SendMessage", *_QUESTIONS), HARMLESS),
+    **dict.fromkeys(("Agent", "Task", "Workflow", "Skill", "SendMessage"), HARMLESS),
     **dict.fromkeys(("Glob", "Grep", "LSP", "WebFetch", "WebSearch", "ToolSearch"), HARMLESS),
     **dict.fromkeys(("TaskCreate", "TaskUpdate", "TaskGet", "TaskList", "TodoWrite"), HARMLESS),
     **dict.fromkeys(("TaskOutput", "TaskStop", "EnterPlanMode", "ScheduleWakeup"), HARMLESS),
@@ -112,8 +111,6 @@ def read_event(payload: JsonObject, environ: Mapping[str, str]) -> HookEvent | N
         error = read_text(payload, "error").replace("_", " ")
         reason = ": ".join(filter(None, [error, event.closing_words]))
         return replace(event, reason=reason, closing_words="")
-    if event.tool_name in _QUESTIONS:
-        return replace(event, reason=_QUESTIONS[event.tool_name], tool_input=None)
     if event.tool_name in _TEAM_TOOLS:
         from ensemble.runtimes.claude_teams import is_sent_by_teammate, read_team_step
 

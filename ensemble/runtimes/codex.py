@@ -8,7 +8,7 @@ from ensemble.core.errors import EnsembleError
 from ensemble.core.frozen import replace
 from ensemble.core.jsontext import format_json
 from ensemble.core.text import quote_word
-from ensemble.runtimes import codex_transcript, tools, wire
+from ensemble.runtimes import tools, transcripts, wire
 from ensemble.runtimes.tools import HARMLESS, Tool
 from ensemble.runtimes.wire import read_text
 from ensemble.sessions import signals
@@ -51,7 +51,7 @@ TRAITS = Traits(
     # Codex cuts a hook's context at about 2,500 tokens.
     context_chars_max=6000,
     nudge=_queue_nudge,
-    find_failure=codex_transcript.find_failure,
+    find_failure=transcripts.find_codex_failure,
     mirrored=True,
     guarantees=("skills", "spawn", "modelRouting", "permissions", "lifecycle"),
     # Codex 0.177's `fork_turns` is only `all` or `none`.
@@ -73,7 +73,8 @@ EVENTS = {
 _TOOLS = {
     "apply_patch": Tool(tools.PATCH, "command"),
     "Bash": Tool(tools.SHELL, "command"),
-    **dict.fromkeys(("update_plan", "view_image", "request_user_input", "tool_search"), HARMLESS),
+    **dict.fromkeys(("update_plan", "view_image", "tool_search"), HARMLESS),
+    "request_user_input": Tool(tools.QUESTION),
     # A subagent's own calls reach the hooks one by one.
     **dict.fromkeys(("spawn_agent", "wait_agent", "close_agent", "list_agents"), HARMLESS),
     **dict.fromkeys(("send_input", "send_message", "followup_task", "resume_agent"), HARMLESS),
@@ -98,7 +99,7 @@ def read_event(payload: JsonObject, environ: Mapping[str, str]) -> HookEvent | N
     )
     transcript = read_text(payload, "transcript_path")
     if event.command and transcript:
-        folder = codex_transcript.find_workdir(transcript, event.call_id, event.command)
+        folder = transcripts.find_codex_workdir(transcript, event.call_id, event.command)
         return tools.move_call(event, folder)
     return event
 

@@ -6,7 +6,7 @@ import os
 
 from ensemble.core.frozen import replace
 from ensemble.core.jsontext import format_json
-from ensemble.runtimes import tools, wire
+from ensemble.runtimes import tools, transcripts, wire
 from ensemble.runtimes.tools import HARMLESS, Tool
 from ensemble.runtimes.wire import read_text
 from ensemble.sessions import signals
@@ -29,6 +29,7 @@ TRAITS = Traits(
     delivered=True,
     mirrored=True,
     verified=True,
+    find_failure=transcripts.find_gemini_failure,
     guarantees=("skills", "spawn", "modelRouting", "permissions"),
     lacks=("lifecycle",),
 )
@@ -47,11 +48,13 @@ _TOOLS = {
     "read_file": Tool(tools.READ, "file_path"),
     "run_shell_command": Tool(tools.SHELL, "command", "dir_path"),
     **dict.fromkeys(("glob", "grep_search", "list_directory", "read_many_files"), HARMLESS),
-    **dict.fromkeys(("web_fetch", "google_web_search", "write_todos", "ask_user"), HARMLESS),
+    **dict.fromkeys(("web_fetch", "google_web_search", "write_todos"), HARMLESS),
+    "ask_user": Tool(tools.QUESTION),
     **dict.fromkeys(("activate_skill", "enter_plan_mode", "update_topic"), HARMLESS),
 }
 # A shell's response ends with its exit code, if that is not 0.
 _TAIL_CHARS = 100
+_CANCELLED = "Command was cancelled by user"
 _NO_WORDS = "[no response text]"
 
 
@@ -76,6 +79,10 @@ def read_event(payload: JsonObject, environ: Mapping[str, str]) -> HookEvent | N
         is_failed=is_failed or "\nExit Code: " in read_text(response, "llmContent")[-_TAIL_CHARS:],
     )
     event = tools.read_call(event, _TOOLS)
+    # After Esc this is the turn's last event, and the model is not shown its answer.
+    output = read_text(response, "llmContent").removeprefix("<untrusted_context>\n")
+    if event.command and output.startswith(_CANCELLED):
+        return replace(event, kind=signals.INTERRUPT, is_aborted=True)
     # Its calls have no id, and it may correct an edit's text between the two events.
     return replace(event, call_id=event.fingerprint) if event.tool_name else event
 
@@ -90,7 +97,8 @@ def find_origin(event: HookEvent, environ: Mapping[str, str]) -> Origin:
     flags = {word.partition("=")[0] for word in arguments}
     # With piped input or output it runs one turn, unless an editor is driving it.
     is_piped = is_redirected(pid) and not {"--acp", "--experimental-acp"} & flags
-    return Origin(pid, is_headless=is_piped or bool({"-p", "--prompt"} & flags))
+    is_headless = is_piped or bool({"-p", "--prompt"} & flags)
+    return Origin(pid, is_headless, transcript=read_text(event.payload, "transcript_path"))
 
 
 def write_answer(event: HookEvent, answer: Answer) -> Reply:

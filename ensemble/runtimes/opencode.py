@@ -52,7 +52,8 @@ _TOOLS = {
     "read": Tool(tools.READ, "path"),
     "shell": Tool(tools.SHELL, "command", "workdir"),
     **dict.fromkeys(("glob", "grep", "webfetch", "websearch", "skill"), HARMLESS),
-    **dict.fromkeys(("question", "subagent", "todowrite"), HARMLESS),
+    "question": Tool(tools.QUESTION),
+    **dict.fromkeys(("subagent", "todowrite"), HARMLESS),
 }
 _PLUGIN_NAME = "ensemble-hooks.js"
 

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
 
     from ensemble.core.jsontext import JsonObject
+    from ensemble.sessions.exchange import Exchange
     from ensemble.sessions.signals import HookEvent
 
 OFF_VARIABLE = "PI_ENSEMBLE_OFF"
@@ -78,7 +79,7 @@ class HookCall:
         self._event: HookEvent | None = None
         self._code = 0
         self._is_answered = False
-        self._is_checked = False
+        self._checked: Exchange | None = None
 
     def run(self) -> int:
         """Whatever goes wrong, the runtime goes on and `doctor` can tell why."""
@@ -107,17 +108,17 @@ class HookCall:
         self._write(out, err)
         self._code = code
 
-    def _note_checked(self) -> None:
-        self._is_checked = True
+    def _note_checked(self, exchange: Exchange) -> None:
+        self._checked = exchange
 
     def _own_up(self, root: str, error: BaseException) -> None:
         """A call that goes ahead unchecked must not pass for one that was allowed."""
         event = self._event
         if event is None or event.kind != BEFORE_TOOL or self._is_answered:
             return
-        if self._is_checked:
-            if event.may_write:
-                self._emit(Answer(CONTEXT, _UNRECORDED))
+        if self._checked:
+            self._checked.remarks += [_UNRECORDED] if event.may_write else []
+            self._checked.flush()
             return
         from ensemble.guard.lapses import report_lapse
         from ensemble.sessions.files import find_session

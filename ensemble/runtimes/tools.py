@@ -18,6 +18,8 @@ WRITE = "write"  # replaces the whole file
 READ = "read"
 PATCH = "patch"  # in the syntax of Codex's `apply_patch`
 SHELL = "shell"
+QUESTION = "question"  # lasts until the user has answered
+QUESTION_REASON = "a question in its chat"
 _ADDED = "*** Add File:"
 _OWN_PREFIXES = ("mcp__ensemble__", "mcp_ensemble_")
 
@@ -43,6 +45,9 @@ def read_call(
     tool = tools.get(event.tool_name)
     if tool is None:
         return replace(event, is_opaque=True)
+    if tool.kind == QUESTION:
+        # The answer may be added to its input, which then would not tell the call.
+        return replace(event, reason=QUESTION_REASON, tool_input=None)
     text = read_text(event.tool_input, tool.key)
     if tool.kind == SHELL:
         return move_call(replace(event, command=text), read_text(event.tool_input, tool.folder_key))

@@ -138,7 +138,7 @@ class HookEvent(Frozen):
     has_jobs: bool = False
     # INTERRUPT: the person ended the turn.
     is_aborted: bool = False
-    # FAILURE: the error. ASKING: the question, where it is not about a tool call.
+    # FAILURE: the error. ASKING, BEFORE_TOOL: what the user is asked, if not whether to allow it.
     reason: str = ""
 
     @property

@@ -67,9 +67,9 @@ def test_an_unknown_runtime_is_no_veto(project, words):
 def test_a_stuck_lock_is_given_up_on_and_the_guard_still_holds(project, ledger, claude):
     ledger.claim("held.py", agent="peer")
     with ledger.project.store.lock():
-        assert claude.edit("free.py") == SILENCE
+        heard = claude.edit("free.py")
         assert claude.edit("held.py").kind == "deny"
-    assert "Another process has held" in read_failure(project)
+    assert heard.kind == "context" and "could not lease" in heard.text
 
 
 def test_a_start_that_cannot_read_mail_still_gives_the_primer(sessions, ledger):

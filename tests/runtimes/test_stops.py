@@ -92,8 +92,8 @@ def test_calls_are_told_alike_before_and_after(workspace, ledger, recorded, runt
     assert [one.closing_words.strip() for one in events if one.closing_words] == ["Which port?"]
 
 
-@pytest.mark.parametrize("runtime", [Claude, Codex, Pi, OpenCode])
-def test_an_api_error_ends_the_turn_and_mail_wakes_it(workspace, ledger, runtime):
+@pytest.mark.parametrize("runtime", [Claude, Codex, Pi, Gemini, OpenCode])
+def test_an_api_error_ends_the_turn_until_the_next(workspace, ledger, runtime):
     driver = runtime(workspace)
     session = driver.start()
     driver.script.add(write("b.py", "b\n"))
@@ -105,8 +105,10 @@ def test_an_api_error_ends_the_turn_and_mail_wakes_it(workspace, ledger, runtime
     driver.script.rule = None
     driver.script.add(say("Which port?"))
     ledger.send(failed.agent, "serve it", agent="peer")
+    if not load_runtime(runtime.program).TRAITS.woken:
+        session.type("Try again.")
     session.wait_saw("| serve it")
-    session.wait_for(lambda: find(workspace).last_words == "Which port?", "its last words")
+    session.wait_for(lambda: "Which port?" in find(workspace).last_words, "its last words")
     assert (find(workspace).state, find(workspace).reason) == ("idle", "")
 
 
@@ -194,3 +196,40 @@ def test_a_run_inside_a_named_session_leaves_its_mail_and_leases(workspace, ledg
     )
     assert inner.saw("You are pi-run-") and not inner.saw("| for the outer")
     assert outer.saw("| for the outer") and holders == ["planner"]
+
+
+@pytest.mark.parametrize("runtime", [Codex])
+@pytest.mark.parametrize("model_name", ["gpt-5.5", "gpt-6-sol"])
+def test_a_codex_command_is_guarded_in_its_own_folder(workspace, ledger, runtime, model_name):
+    (workspace.project / "src/held.py").write_text("old\n")
+    ledger.claim("src/held.py", agent="peer")
+
+    def run(**more):
+        args = {"cmd": 'echo "new" > held.py', **more}
+        if model_name == "gpt-5.5":
+            return tool("exec_command", args)
+        return tool("exec", f"text(await tools.exec_command({json.dumps(args)}));")
+
+    driver = runtime(workspace)
+    driver.run(run(workdir=str(workspace.project / "src")), run(), args=["-m", model_name])
+    assert driver.saw("claimed by peer")
+    assert (workspace.project / "src/held.py").read_text() == "old\n"
+    assert (workspace.project / "held.py").read_text() == "new\n"
+
+
+@pytest.mark.parametrize("runtime", [Codex, Pi, Gemini, OpenCode])
+def test_esc_ends_the_turn_and_its_leases(workspace, ledger, runtime):
+    session = runtime(workspace).start()
+    session.driver.script.add(write("b.py", "b\n"), shell(LONG_COMMAND))
+    session.type("Go on.")
+    session.wait_for((workspace.project / "started").exists, "the command to start", 40)
+    assert ledger.claims()
+    if runtime is Pi:
+        session.rpc.ask({"type": "abort"})
+    else:
+        # OpenCode takes the first for a slip.
+        for _ in range(2 if runtime is OpenCode else 1):
+            time.sleep(0.3)
+            session.press("Escape")
+    assert wait_state(session, "idle").is_interrupted
+    session.wait_for(lambda: not ledger.claims(), "the lease to end")

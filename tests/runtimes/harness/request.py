@@ -28,7 +28,13 @@ class Request:
     def tools(self) -> list[str]:
         """The names of the tools on offer."""
         names = []
-        for offer in self.body.get("tools") or []:
+        # A Codex model that calls its tools from scripts is offered them within its input.
+        items = [
+            one for one in self.body.get("input") or [] if one.get("type") == "additional_tools"
+        ]
+        spaces = [space for item in items for space in item["tools"]]
+        inner = [offer for space in spaces for offer in space.get("tools", [space])]
+        for offer in [*(self.body.get("tools") or []), *inner]:
             for declaration in offer.get("functionDeclarations") or [offer.get("function", offer)]:
                 names.append(declaration.get("name") or declaration.get("type"))
         return names

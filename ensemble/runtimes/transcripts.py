@@ -1,4 +1,4 @@
-"""What Codex 0.177.3 tells no hook, but writes into its transcript of the conversation."""
+"""What Codex 0.177.3 and Gemini CLI 0.72.0 tell no hook, but write into their transcripts."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ def _read(record: object, key: str) -> object:
     return record.get(key) if isinstance(record, dict) else None
 
 
-def find_failure(session: Session) -> str:
+def find_codex_failure(session: Session) -> str:
     """Give the API error that has ended the session's turn, if one has."""
     try:
         entry = _find_last(session.transcript, '"type":"task_started"', '"type":"task_complete"')
@@ -38,15 +38,31 @@ def find_failure(session: Session) -> str:
         return ""
     if read_text(entry, "timestamp") < session.since:
         return ""
-    message = read_text(_read(_read(entry, "payload"), "error"), "message")
+    return _unwrap(read_text(_read(_read(entry, "payload"), "error"), "message"))
+
+
+def find_gemini_failure(session: Session) -> str:
+    """Its turn ends as any other does, and the error is written down after that."""
     try:
-        # It may be the body of the service's response.
+        entry = _find_last(session.transcript, '"type":"error"', '"type":"user"')
+    except _UNREADABLE:
+        return ""
+    _, mark, message = read_text(entry, "content").partition("[API Error: ")
+    is_current = (
+        read_text(entry, "type") == "error" and read_text(entry, "timestamp") >= session.since
+    )
+    return _unwrap(message.strip().removesuffix("]")) if mark and is_current else ""
+
+
+def _unwrap(message: str) -> str:
+    """An error's text may be the whole body of the service's response."""
+    try:
         return read_text(_read(parse_json(message), "error"), "message") or message
     except ValueError:
         return message
 
 
-def find_workdir(path: str, call_id: str, command: str) -> str:
+def find_codex_workdir(path: str, call_id: str, command: str) -> str:
     """Give the folder in which the model asked for a command to run, or "" if that is not known."""
     try:
         # The entry of its output has the id too, but after other fields.
