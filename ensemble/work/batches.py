@@ -65,16 +65,14 @@ class Backlog:
             part = findings[start : start + FILES_PER_CHANGE_MAX]
             paths = {finding.path for finding in part}
             at = self._open(verdict, paths)
-            if not verdict.calls and not paths.isdisjoint(_list_paths(self.batches[at])):
-                # Each state that the person left a file in stays on record.
+            if not paths.isdisjoint(one.path for one in self.batches[at].findings):
+                # A state that a look has seen stays on record, though its call then needs a
+                # second change: it may have been the person's work, made while the call ran.
                 self.batches[at] = replace(self.batches[at], is_sealed=True)
                 at = self._open(verdict, paths)
-            joined = {finding.path: finding for finding in self.batches[at].findings}
-            for finding in part:
-                before = joined.get(finding.path, finding).before
-                joined[finding.path] = replace(finding, before=before)
-            net = [finding for finding in joined.values() if finding.before != finding.after]
-            self.batches[at] = replace(self.batches[at], findings=net)
+            self.batches[at] = replace(
+                self.batches[at], findings=[*self.batches[at].findings, *part]
+            )
 
     def add_journey(self, verdict: Verdict, journey: Journey, settled: Sequence[str]) -> None:
         at = self._open(verdict, settled)

@@ -7,7 +7,6 @@ import time
 
 from ensemble.core.errors import EnsembleError
 from ensemble.core.frozen import replace
-from ensemble.sessions.exchange import list_readers
 from ensemble.sessions.hook_log import log_failure
 from ensemble.sessions.session import Memo
 from ensemble.store import disk
@@ -40,16 +39,19 @@ class WorkMemo(Memo):
 
 def begin_call(exchange: Exchange, reach: Reach) -> None:
     """Keep what the call could destroy, and note that it is under way."""
+    if exchange.is_answered:
+        # `undo` goes by the record of a call that was put to the user.
+        reach = replace(reach, is_harmless=False)
     for tree, paths in _list_trees(exchange, reach).items():
         _visit(exchange, tree, paths, is_opening=True)
 
 
 def end_call(exchange: Exchange, reach: Reach) -> list[ChangeEvent]:
     """Record what the call changed, and give the events that were written."""
-    trees = _list_trees(exchange, reach)
-    if trees:
-        # A pattern may match other files now, and a folder may be gone.
-        trees = {**_list_open_trees(exchange, _name_call(exchange)), **trees}
+    if not exchange.project.config.track:
+        return []
+    # A pattern may match other files than it did before the call, and a folder may be gone.
+    trees = {**_list_open_trees(exchange, _name_call(exchange)), **_list_trees(exchange, reach)}
     events = [
         event
         for tree, paths in trees.items()
@@ -184,7 +186,7 @@ def _describe_call(exchange: Exchange, tree: Tree, paths: Sequence[str]) -> Tool
     return ToolCall(
         f"{_name_call(exchange)}.{tree.key}",
         exchange.event.session_id,
-        list_readers(exchange.project, exchange.session),
+        exchange.list_readers(),
         exchange.project.store.clock(),
         tree.start,
         paths,

@@ -11,8 +11,8 @@ from ensemble.work import contents
 from ensemble.work.contents import is_same_to_git, join_version, split_version
 from ensemble.work.moves import Journey, trace_journey
 from ensemble.work.picture import Finding, SeenFile
+from ensemble.work.rules.authors import is_within
 from ensemble.work.scan import Blob, read_blobs
-from ensemble.work.trees import is_within
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ class Comparison:
         until: float,
     ) -> None:
         self._tree, self._environ, self._kept = tree, environ, kept
-        self._old, self._scan, self._watched, self._until = picture, scan, watched, until
+        self._old, self._scan, self._watched, self._until = picture, scan, set(watched), until
         self._files = dict(picture.files)
         self._wanted: dict[str, str] = {}
         self._is_unignoring = False
@@ -99,6 +99,8 @@ class Comparison:
 
     def _compare(self, path: str, is_named: bool) -> None:
         scan, seen = self._scan, self._files.pop(path, None)
+        if seen and scan and scan.scope is not None and not is_within(path, scan.scope):
+            scan = None
         status = contents.stat_file(self._tree.locate(path))
         differing = self.journey.differing.get(path)
         blob = scan.listed.get(path) if scan else None
@@ -161,17 +163,18 @@ class Comparison:
         journey = self.journey
         made = journey.committed.get(path) or journey.differing.get(path)
         is_saved = bool(made and is_same_to_git(name_blob(made[1]), seen.version))
-        is_reset = bool(journey.move and journey.move["how"] == "reset")
         if seen.version == after:
             if is_clean and not is_same_to_git(seen.version, seen.base):
                 self.settled.append(path)
             return
-        if is_saved and not is_reset:
+        if is_saved and not journey.is_reset:
             self.settled.append(path)
             if is_clean and (journey.move or path not in journey.differing):
                 return
         self._kept.touch(seen.version)
-        is_committed = path in journey.committed and path in journey.differing
+        is_committed = (
+            path in journey.committed and path in journey.differing and not journey.is_reset
+        )
         self.findings.append(Finding(path, seen.version, after, is_clean, is_committed))
 
     def _compare_new(
@@ -194,7 +197,8 @@ class Comparison:
         if before != after:
             if before and not contents.is_unread(after) and not self._kept.touch(before):
                 self._wanted[path] = blob.id
-            self.findings.append(Finding(path, before, after, is_clean, bool(made), False))
+            was_known = is_within(path, self._watched)
+            self.findings.append(Finding(path, before, after, is_clean, bool(made), was_known))
 
     def _was_ignored(self, path: str, blob: Blob) -> bool:
         """Renaming a folder also brings old files to light, but it marks the folder as changed."""

@@ -16,9 +16,9 @@ from ensemble.store.snapshot import Snapshot
 from ensemble.work.archive import explain_absence, find_change_tree, read_versions
 from ensemble.work.contents import name_git_mode
 from ensemble.work.lookup import require_changes
+from ensemble.work.rules.authors import is_within
 from ensemble.work.rules.diffs import format_hunks
 from ensemble.work.rules.lines import is_binary
-from ensemble.work.trees import is_within
 
 _BARE_ID_CHARS_MIN = 4
 

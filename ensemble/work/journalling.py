@@ -45,7 +45,7 @@ def write_batches(
     def add(draft: StoreDraft) -> list[ChangeEvent]:
         for event in events:
             event["ts"] = draft.ts
-        return [draft.add(event) for event in events]  # type: ignore[type-var, unused-ignore]
+        return [draft.add(event) for event in events]
 
     # Contents are compared outside the ledger's lock. The tree's own keeps these files in order.
     events = project.store.read(compose)

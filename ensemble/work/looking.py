@@ -9,14 +9,22 @@ from ensemble.core.errors import EnsembleError
 from ensemble.core.frozen import replace
 from ensemble.core.limits import PATHS_PER_COMMAND_MAX
 from ensemble.sessions.files import find_session
+from ensemble.sessions.processes import is_running
 from ensemble.store import disk
 from ensemble.store.lock import Lock
 from ensemble.work import picture as pictures
 from ensemble.work.comparing import Comparison
 from ensemble.work.contents import Contents
-from ensemble.work.rules.authors import SAW_ALL, SAW_KNOWN, SAW_NOTHING, judge_file, judge_move
+from ensemble.work.rules.authors import (
+    SAW_ALL,
+    SAW_KNOWN,
+    SAW_NOTHING,
+    is_within,
+    judge_file,
+    judge_move,
+)
 from ensemble.work.scan import PATHS_NAMED_MAX, Scanning, stamp_repository
-from ensemble.work.trees import PRUNED_NAME, is_followed, is_within, locate_work
+from ensemble.work.trees import PRUNED_NAME, is_followed, locate_work
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,7 +34,7 @@ if TYPE_CHECKING:
     from ensemble.store.project import Project
     from ensemble.store.snapshot import Snapshot
     from ensemble.work.batches import Backlog
-    from ensemble.work.picture import Finding, Picture
+    from ensemble.work.picture import Batch, Finding, Picture
     from ensemble.work.rules.authors import ToolCall, Verdict
     from ensemble.work.scan import Scan
     from ensemble.work.trees import Tree
@@ -95,7 +103,8 @@ class Look:
         """Take in what has changed, then open or end calls. Give the events that were written.
 
         A hook may be killed between any two steps. So contents are kept before the picture names
-        them, and a change is in the picture before it is in the journal.
+        them, a change is in the picture before it is in the journal, and its call stays open until
+        then, so that the end of the turn finishes the job.
         """
         project = self._project
         disk.make_folder(os.path.dirname(self._location))
@@ -109,20 +118,26 @@ class Look:
             ready = backlog.seal_ready(calls.keys() - over) if backlog and over else []
             picture = replace(picture, batches=backlog.batches) if backlog else picture
             pictures.save_picture(self._location, picture)
-            for key in over:
-                pictures.forget_call(project, key)
             if opening:
                 sight = SAW_KNOWN if self.problem else SAW_ALL
                 pictures.save_call(project, replace(opening, sight=sight))
-            if not ready or project.store.is_stale:
-                return []
-            from ensemble.work.journalling import write_batches
-
-            events = write_batches(project, self._tree, picture.branch, ready)
-            written = {batch.change_id for batch in ready}
-            rest = [batch for batch in picture.batches if batch.change_id not in written]
-            pictures.save_picture(self._location, replace(picture, batches=rest))
+            events = self._journal(picture, ready) if ready else []
+            for key in over:
+                if not (opening and opening.key == key):
+                    pictures.forget_call(project, key)
             return events
+
+    def _journal(self, picture: Picture, ready: Sequence[Batch]) -> list[ChangeEvent]:
+        """Batches that cannot be written now stay in the picture, for the end of a later call."""
+        from ensemble.work.journalling import write_batches
+
+        if self._project.store.is_stale:
+            return []
+        events = write_batches(self._project, self._tree, picture.branch, ready)
+        written = {batch.change_id for batch in ready}
+        rest = [batch for batch in picture.batches if batch.change_id not in written]
+        pictures.save_picture(self._location, replace(picture, batches=rest))
+        return events
 
     def _is_over(self, call: ToolCall) -> bool:
         """Tell whether this look is the last that a call of a lost session needs."""
@@ -133,6 +148,8 @@ class Look:
         now = self._project.store.clock()
         if now - call.started > (CALL_SECONDS_MAX if call.session_id else _UNHURRIED_SECONDS):
             return True
+        if call.process:
+            return is_running(call.process) is False
         session = call.session_id and find_session(self._project.folder, call.session_id, now)
         return bool(session and not session.is_live)
 
@@ -145,10 +162,9 @@ class Look:
             scan = None
         if not self._tree.top:
             paths = self._list_below([*paths, *(self._list_claimed() if self._is_wide else ())])
-        if scan and scan.scope is not None:
-            known = [path for path in old.files if is_within(path, scan.scope)]
-        else:
-            known = list(old.files) if self._is_wide or scan else []
+        known = list(old.files) if self._is_wide or scan else []
+        if scan and scan.scope is not None and not self._is_wide:
+            known = [path for path in known if is_within(path, scan.scope)]
         kept = Contents(project)
         watched = [path for call in calls if call.sight != SAW_NOTHING for path in call.paths]
         if self.problem and any(call.sight == SAW_KNOWN and not call.is_edit for call in calls):

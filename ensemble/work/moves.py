@@ -48,6 +48,8 @@ class Journey(Frozen):
     move: BranchMove | None = None
     # The two commits could not be compared, so nothing is known of files that were clean.
     is_lost: bool = False
+    # A reset may have dropped the commits that were made.
+    is_reset: bool = False
 
 
 def _read_reflog(tree: Tree, offset: int | None, head: str) -> tuple[list[ReflogLine], int]:
@@ -123,4 +125,7 @@ def trace_journey(
     except EnsembleError:
         is_lost = True
     is_told = how and not tree.is_nested
-    return Journey(size, differing, committed, tuple(commits), move if is_told else None, is_lost)
+    is_reset = any(line.verb == "reset" for line in movers)
+    return Journey(
+        size, differing, committed, tuple(commits), move if is_told else None, is_lost, is_reset
+    )

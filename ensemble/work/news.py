@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import os
+
+from ensemble.core.times import format_time
 from ensemble.store import disk
 from ensemble.store.changes import find_undoing, list_news
 from ensemble.work.trees import find_tree, locate_work, name_replica
@@ -42,7 +45,8 @@ def tell_news(exchange: Exchange, *, only_losses: bool = False) -> str:
         return ""
     from ensemble.work.rules import wording
 
-    standing = [change for _, change, is_undone in news if not is_undone]
+    oldest = format_time(exchange.project.store.clock() - exchange.project.config.track_keep)
+    standing = [one for _, one, is_undone in news if not is_undone and one["ts"] > oldest]
     if only_losses and not any(wording.is_loss(change, exchange.agent) for change in standing):
         return ""
     # What it has lost is named first, and so is never what there is no room for.
@@ -82,11 +86,9 @@ def _is_moved_under(exchange: Exchange, change: ChangeEvent) -> bool:
         return False
     if [name.lower() for name in change["agents"]] == [exchange.agent.lower()]:
         return False
-    from os.path import realpath
-
     project, event = exchange.project, exchange.event
     folders = filter(None, (event.cwd, event.project_folder))
-    found = next(filter(None, (find_tree(project, realpath(one)) for one in folders)), None)
+    found = next(filter(None, (find_tree(project, os.path.realpath(one)) for one in folders)), None)
     here = (found[0].checkout, name_replica(project)) if found else None
     return here == (change["checkout"], change.get("replica"))
 

@@ -69,10 +69,6 @@ def is_followed(path: str) -> bool:
     return not (LEDGER_NAME in parts or ".git" in parts or parts[-1].startswith(SCRATCH_PREFIX))
 
 
-def is_within(path: str, places: Iterable[str]) -> bool:
-    return any(not one or path == one or path.startswith(one + "/") for one in places)
-
-
 def locate_work(project: Project, *parts: str) -> str:
     return os.path.join(project.folder, FOLDER_NAME, *parts)
 

@@ -1,5 +1,6 @@
 """Taking back a change, or all of a handoff's, and who may."""
 
+import os
 from collections.abc import Sequence
 
 from ensemble.core.areas import Area
@@ -11,6 +12,7 @@ from ensemble.core.frozen import replace
 from ensemble.core.names import HUMAN, is_same_name
 from ensemble.core.text import quote_word, shorten
 from ensemble.sessions.identity import identify_caller
+from ensemble.sessions.processes import stamp_process
 from ensemble.store.changes import find_undoing, list_losses
 from ensemble.store.project import Project
 from ensemble.store.snapshot import Snapshot, StoreDraft
@@ -130,8 +132,18 @@ def _carry_out(
 ) -> str | None:
     """Write the files between two looks, as an edit tool would, and give the new change's id."""
     token, now = project.store.make_token(), project.store.clock()
+    process = stamp_process(os.getpid())
     calls = {
-        tree: ToolCall(f"{token}.{tree.key}", "", [agent], now, tree.start, paths, is_edit=True)
+        tree: ToolCall(
+            f"{token}.{tree.key}",
+            "",
+            [agent],
+            now,
+            tree.start,
+            paths,
+            is_edit=True,
+            process=process,
+        )
         for tree, paths in group_paths(project, (one.location for one in rewrites)).items()
     }
 
@@ -168,7 +180,7 @@ def _add_dismissals(draft: StoreDraft, agent: str, change_ids: Sequence[str]) ->
             "changeId": change_id,
             "by": agent,
         }
-        draft.add(event)  # type: ignore[type-var, unused-ignore]
+        draft.add(event)
 
 
 def _dismiss(project: Project, typed: str, agent: str, dry_run: bool) -> UndoReport:

@@ -24,7 +24,7 @@ def changes_command(
     call: Call, target: str | None, agent: str | None, since: str | None, diff: bool
 ) -> None:
     """List what tool calls changed: for one handoff, in one file, or everywhere."""
-    changes = call.ledger.changes(target, agent=agent, since=since, diff=diff)  # type: ignore[attr-defined, unused-ignore]
+    changes = call.ledger.changes(target, agent=agent, since=since, diff=diff)
     call.report(changes, (line for change in changes for line in _format_change(change)))
     if not changes:
         remark("No such change is recorded.")
@@ -42,7 +42,7 @@ def undo_command(
 ) -> None:
     """Take back a change, or all of a handoff's, and keep what was done since."""
     typed = require(change_id, "The id of a change or a handoff", "ensemble undo ID")
-    report = call.ledger.undo(typed, agent=agent, dry_run=dry_run, dismiss=dismiss)  # type: ignore[attr-defined, unused-ignore]
+    report = call.ledger.undo(typed, agent=agent, dry_run=dry_run, dismiss=dismiss)
     call.confirm(report, _format_undo(report))
 
 

@@ -1,4 +1,4 @@
-"""`ensemble demo`: a handoff, played with the real commands in a temporary folder."""
+"""`ensemble demo`: a handoff and an undo, played with the real commands in a temporary folder."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from textwrap import indent
 
 import ensemble
 from ensemble.cli.call import Call
@@ -32,12 +33,13 @@ _TEAM_TALK = (
 
 @command()
 def demo_command(call: Call) -> None:
-    """Play a handoff from Pi to a Claude lead and back, in a temporary folder."""
+    """Play a handoff between Pi and a Claude lead, then an overwrite and its undo."""
     with TemporaryDirectory(prefix="ensemble-demo-") as folder:
-        stage = Stage(call, Path(folder))
+        stage = Stage(call, Path(folder, "handoff"))
         play_handoff(stage)
         play_lost_lead(stage)
-        stage.narrate("That folder is gone now. In your own project, start with: ensemble init")
+        play_overwrite(Stage(call, Path(folder, "overwrite")))
+        stage.narrate("Those folders are gone now. In your own project, start with: ensemble init")
 
 
 class Stage:
@@ -56,30 +58,50 @@ class Stage:
 
     def run(self, line: str, *, exit_code: int = 0, stdin: str = "") -> str:
         self._call.print_text(f"$ ensemble {line}\n")
+        result = self._start(line, stdin)
+        self._call.print_text(result.stdout)
+        if result.returncode != exit_code:
+            raise _explain_failure(
+                f"That command exited with {result.returncode}, not {exit_code}."
+            )
+        return result.stdout
+
+    def fire(self, agent: str, event: str, tool: str = "", **tool_input: str) -> str:
+        """Run the hook that an agent's runtime would, and give what the agent is told."""
+        payload = {"session_id": agent, "cwd": str(self.folder), "hook_event_name": event}
+        stdin = json.dumps({**payload, "tool_name": tool, "tool_input": tool_input})
+        answer = self._start("hook claude", stdin, PI_ENSEMBLE_AGENT=agent).stdout
+        fields = json.loads(answer or "{}").get("hookSpecificOutput", {})
+        return str(fields.get("additionalContext", ""))
+
+    def show(self, title: str, text: str) -> None:
+        self._call.print_text(f"{title}\n{indent(text.rstrip(), '  ')}\n")
+
+    def show_file(self, path: str) -> None:
+        self.show(f"{path}:", (self.folder / path).read_text(encoding="utf-8"))
+
+    def _start(self, line: str, stdin: str, **variables: str) -> subprocess.CompletedProcess[str]:
         # No variable of the caller's may point these commands at a real ledger or session.
         environ = {key: os.environ[key] for key in ("PATH", "SYSTEMROOT") if key in os.environ}
         environ["PYTHONPATH"] = str(Path(ensemble.__file__).parent.parent)
-        result = subprocess.run(
+        return subprocess.run(
             [sys.executable, "-m", "ensemble", *shlex.split(line)],
             cwd=self.folder,
-            env=environ,
+            env=environ | variables,
             input=stdin,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             encoding="utf-8",
         )
-        self._call.print_text(result.stdout)
-        if result.returncode != exit_code:
-            raise EnsembleError(
-                "demo_failed",
-                f"That command exited with {result.returncode}, not {exit_code}.",
-                hint="Check the installation with: ensemble --version",
-            )
-        return result.stdout
 
     def send(self, line: str) -> str:
         """Run a `send` and give the new message's id."""
         return self.run(f"send {line}").partition("sent to ")[2].split()[1]
+
+
+def _explain_failure(problem: str) -> EnsembleError:
+    hint = "Check the installation with: ensemble --version"
+    return EnsembleError("demo_failed", problem, hint=hint)
 
 
 def play_handoff(stage: Stage) -> None:
@@ -125,3 +147,34 @@ def play_lost_lead(stage: Stage) -> None:
     stage.run('retire claude-lead --by pi --reason "session lost"')
     stage.run(f"claim src/module-a --for {handoff} --agent pi")
     stage.run(f'done {handoff} --from pi --body "Both are fixed."')
+
+
+def play_overwrite(stage: Stage) -> None:
+    path, generated = "settings.py", "HOST = 'localhost'\nPORT = 8080\n"
+    stage.write(path, generated)
+    stage.narrate("In another project, the coder's edit tool adds a line, and its turn ends.")
+    stage.run("init --agent coder")
+    stage.fire("coder", "PreToolUse", "Edit", file_path=path)
+    stage.write(path, generated + "TIMEOUT = 30\n")
+    stage.fire("coder", "PostToolUse", "Edit", file_path=path)
+    stage.fire("coder", "Stop")
+    stage.show_file(path)
+    stage.narrate(
+        "The builder runs `make settings`. Nothing in that command says what it will overwrite."
+    )
+    stage.fire("builder", "PreToolUse", "Bash", command="make settings")
+    stage.write(path, generated)
+    stage.show_file(path)
+    stage.narrate("The hooks look at the files, so both agents hear of it.")
+    stage.show(
+        "The builder is told:",
+        stage.fire("builder", "PostToolUse", "Bash", command="make settings"),
+    )
+    notice = stage.fire("coder", "PostToolUse", "Read")
+    stage.show("The coder is told:", notice)
+    change = notice.partition("ensemble undo ")[2].strip()
+    if not change:
+        raise _explain_failure("The hooks did not report the overwrite.")
+    stage.run(f"changes {path}")
+    stage.run(f"undo {change} --agent coder")
+    stage.show_file(path)

@@ -6,12 +6,19 @@ from ensemble.core.frozen import Frozen
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+    from collections.abc import Callable, Collection, Sequence
 
 # How much was seen just before a call: every file, only those already known, or nothing.
 SAW_ALL, SAW_KNOWN, SAW_NOTHING = "all", "known", "nothing"
 # An edit takes a moment. One that has been open for longer was refused, or waits for the user.
 EDIT_SECONDS_MAX = 10
+
+
+def is_within(path: str, places: Collection[str]) -> bool:
+    """Tell whether a path, or a folder above it, is one of `places`. The root is empty."""
+    while places and path and path not in places:
+        path = path.rpartition("/")[0]
+    return path in places
 
 
 class ToolCall(Frozen):
@@ -31,10 +38,12 @@ class ToolCall(Frozen):
     about: str = ""
     # Its command, if the user was asked whether it may run.
     asked: str = ""
+    # For an undo, which has no session: its process, and the changes that it takes back.
+    process: str = ""
     undoes: Sequence[str] = ()
 
     def names_path(self, path: str) -> bool:
-        return any(not one or path == one or path.startswith(one + "/") for one in self.paths)
+        return is_within(path, self.paths)
 
 
 class Verdict(Frozen):

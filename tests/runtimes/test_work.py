@@ -1,0 +1,86 @@
+"""Recording, telling and undoing, in the real runtimes."""
+
+import re
+
+import pytest
+
+from ensemble import Ledger
+
+from .harness import Claude, Codex, Pi, call, edit, read, shell, tool, write
+from .harness.gemini import Gemini
+from .harness.opencode import OpenCode
+
+
+@pytest.fixture
+def project_name():
+    return "my project"
+
+
+@pytest.fixture
+def ledger(workspace):
+    (workspace.project / "app.py").write_text("one\ntwo\n")
+    (workspace.project / "generate.sh").write_text("echo generated > app.py\n")
+    workspace.ensemble("install", "claude", "pi", "codex", "gemini", "opencode")
+    workspace.run("git", "add", "--all")
+    workspace.run("git", "commit", "--quiet", "--message", "Add the app")
+    return Ledger(workspace.project, cwd=workspace.project, environ=workspace.env)
+
+
+def name(runtime, workspace, agent):
+    return runtime(workspace, env={"PI_ENSEMBLE_AGENT": agent})
+
+
+def list_changed(ledger):
+    return [
+        (*change["agents"], file["status"], file["path"])
+        for change in ledger.changes()
+        for file in change["files"]
+    ]
+
+
+@pytest.mark.parametrize("runtime", [Claude, Pi, Codex, Gemini, OpenCode])
+def test_edits_and_commands_are_recorded_and_an_agent_alone_hears_nothing(
+    workspace, ledger, runtime
+):
+    driver = name(runtime, workspace, "coder")
+    driver.run(
+        read("app.py"),
+        edit("app.py", "two", "deux"),
+        write("new.txt", "new\n"),
+        shell("sh generate.sh; exit 3"),
+    )
+    assert list_changed(ledger) == [
+        ("coder", "modified", "app.py"),
+        ("coder", "added", "new.txt"),
+        ("coder", "modified", "app.py"),
+    ]
+    assert not driver.saw("chg_")
+    ledger.undo(ledger.changes()[-1]["changeId"])
+    assert (workspace.project / "app.py").read_text() == "one\ndeux\n"
+
+
+@pytest.mark.parametrize(("author", "other"), [(Claude, Pi), (Pi, Codex), (Codex, Claude)])
+def test_finished_work_that_a_script_overwrites_is_told_and_restored(
+    workspace, ledger, author, other
+):
+    def undo_as_told(request):
+        [command] = set(re.findall(r"bob removed your .*?(ensemble undo chg_\w+)", request.text))
+        return shell(command)
+
+    name(author, workspace, "ada").run(read("app.py"), edit("app.py", "two", "deux"))
+    bob = name(other, workspace, "bob")
+    bob.run(shell("sh generate.sh"))
+    assert bob.saw("your call removed ada's uncommitted lines from app.py")
+    assert (workspace.project / "app.py").read_text() == "generated\n"
+    name(author, workspace, "ada").run(call(undo_as_told))
+    assert (workspace.project / "app.py").read_text() == "one\ndeux\n"
+    assert [agent for agent, *_ in list_changed(ledger)] == ["ada", "bob", "ada"]
+
+
+def test_codex_is_followed_into_its_workdir(workspace, ledger):
+    other = workspace.project / "side"
+    workspace.run("git", "worktree", "add", "--quiet", other)
+    codex = name(Codex, workspace, "coder")
+    codex.run(tool("exec_command", {"cmd": "sh generate.sh", "workdir": str(other)}))
+    [change] = ledger.changes()
+    assert (change["agents"], change["checkout"]) == (["coder"], "side")

@@ -1,0 +1,202 @@
+"""Who hears of a change, and what becomes a need."""
+
+import pytest
+
+from ensemble.work.owners import list_uncommitted
+from ensemble.work.rules.lines import list_written, removes_any
+
+from .support import Agent, find_last, list_lost, list_owned, run_shell
+
+
+@pytest.fixture
+def edited(ada):
+    """Ada has an uncommitted edit, and her turn is over."""
+    ada.edit("app.py", "line 3\n", "total = add(a, 'b')\n")
+    ada.stop()
+
+
+def test_an_agent_alone_hears_nothing(repo, ada):
+    heard = [ada.edit("app.py", "line 1\n", "one\n"), ada.script("git stash -q"), ada.stop()]
+    repo.write("app.py", "the person's\n")
+    heard += [ada.script("git commit -qam x; git switch -qc new; rm app.py"), ada.listen()]
+    assert not any(heard)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git stash -q",
+        "git reset -q --hard",
+        "rm app.py",
+        "echo generated > app.py",
+        "sed -i /total/d app.py",
+        "sed -i s/add/sub/ app.py",
+        "git commit -qam all; git reset -q --hard HEAD~",
+    ],
+)
+def test_removed_lines_are_told_to_both_and_are_a_need(edited, repo, ledger, ada, bob, command):
+    heard = bob.script(command)
+    undo = f"To take that back: ensemble undo {find_last(ledger)}"
+    assert heard == f"ensemble: your call removed ada's uncommitted lines from app.py. {undo}"
+    assert ada.listen() == f"ensemble: bob removed your uncommitted lines from app.py. {undo}"
+    assert (ada.listen(), bob.listen(), list_lost(ledger)) == ("", "", [("bob", "ada", "app.py")])
+    ledger.undo(find_last(ledger), agent="ada")
+    assert "total = add(a, 'b')" in (repo.root / "app.py").read_text()
+    assert list_lost(ledger) == []
+    assert ("app.py", "ada") in list_owned(ledger)
+    assert ("app.py", "bob") not in list_owned(ledger)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        """sed -i "s/add(a, 'b')/add(\\n    a,\\n    \\"b\\",\\n)/" app.py""",
+        "sed -i 's/$/\\r/' app.py",
+        "sed -i '/line 9/d' app.py",
+        "mv app.py main.py",
+        "chmod +x app.py",
+    ],
+)
+def test_a_change_that_keeps_the_lines_is_told_but_is_no_need(edited, ledger, ada, bob, command):
+    assert "changed app.py, where ada has uncommitted work" in bob.script(command)
+    assert "bob changed app.py, where you have uncommitted work" in ada.listen()
+    assert list_lost(ledger) == []
+    assert "ada" in dict(map(reversed, list_owned(ledger)))
+
+
+def test_a_targeted_edit_is_told_once_and_is_never_a_need(edited, ledger, ada, bob):
+    assert "where ada has uncommitted work" in bob.edit("app.py", "line 9\n", "nine\n")
+    assert bob.edit("app.py", "line 12\n", "twelve\n") == ""
+    assert "removed ada's" in bob.edit("app.py", "total", "sum")
+    assert len(ada.listen().splitlines()) == 2
+    assert (list_lost(ledger), list_owned(ledger)) == ([], [("app.py", "ada"), ("app.py", "bob")])
+
+
+def test_undoing_a_deletion_of_lines_is_a_loss_too(ledger, ada, bob):
+    ada.edit("app.py", "line 3\n", "")
+    bob.script("git checkout app.py")
+    assert list_lost(ledger) == [("bob", "ada", "app.py")]
+
+
+def test_a_need_ends_when_the_work_comes_back(edited, ledger, bob):
+    bob.script("git stash -q")
+    bob.script("git stash pop -q")
+    assert (list_lost(ledger), list_owned(ledger)) == ([], [("app.py", "ada")])
+
+
+def test_a_claimed_file_that_is_changed_by_any_means_is_told(ledger, ada, bob):
+    ledger.claim("lib", agent="ada")
+    assert "changed lib/new.py, which ada has claimed" in bob.script("touch lib/new.py")
+    assert "bob changed lib/new.py, which you have claimed" in ada.listen()
+
+
+@pytest.mark.parametrize("look_between", [True, False])
+@pytest.mark.parametrize("command", ["git commit -qam x", "git checkout app.py"])
+def test_work_that_is_committed_or_reverted_is_nobodys(
+    edited, ledger, ada, bob, command, look_between
+):
+    run_shell(ada.project, command)
+    assert list_owned(ledger) == []
+    heard = bob.script("true") if look_between else ""
+    heard += bob.edit("app.py", "line 9\n", "nine\n") + ada.listen()
+    assert (heard, list_owned(ledger)) == ("", [("app.py", "bob")])
+
+
+def test_work_that_was_committed_and_edited_by_the_person_is_nobodys(edited, ledger, ada, bob):
+    run_shell(ada.project, "git commit -qam x; echo person >> app.py")
+    assert list_owned(ledger) == []
+    assert (bob.script("git checkout app.py"), ada.listen()) == ("", "")
+
+
+def test_work_that_another_commits_is_told_and_not_lost(edited, ledger, ada, bob):
+    assert "committed ada's work on app.py, in " in bob.script(
+        "git switch -qc wip; git commit -qam wip; git switch -q main"
+    )
+    assert "bob committed your work on app.py" in ada.listen()
+    assert list_lost(ledger) == []
+
+
+def test_work_that_was_handed_over_is_committed_in_silence(edited, repo, ledger, ada, bob):
+    def is_handed():
+        [work] = list_uncommitted(ledger.project, str(repo.root), besides=["bob"])
+        return work.is_handed
+
+    ledger.send("bob", "Just so you know", agent="ada", type="note")
+    assert not is_handed()
+    ledger.send("bob", "Finish and commit it", agent="ada")
+    assert is_handed()
+    bob.listen()
+    assert (bob.script("git commit -qam done"), ada.listen()) == ("", "")
+
+
+def test_a_loss_is_heard_at_a_stop_and_by_the_next_session(edited, repo, ada, bob):
+    bob.edit("app.py", "line 9\n", "nine\n")
+    assert ada.stop() == ""
+    bob.script("sed -i /total/d app.py")
+    assert "bob removed your uncommitted lines" in ada.stop()
+    ada.edit("lib/util.py", "1", "2")
+    ada.fire("SessionEnd")
+    bob.script("git checkout lib")
+    assert "from lib/util.py" in Agent(repo, "ada").answer.text
+
+
+def test_a_sure_loss_with_two_suspects_is_told_only_to_the_one_who_lost(
+    edited, repo, ledger, ada, bob
+):
+    cy = Agent(repo, "cy")
+    tests = cy.begin("Bash", command="make test")
+    assert bob.script("echo x > app.py") + cy.end(tests) + bob.listen() == ""
+    assert "bob or cy removed your uncommitted lines" in ada.listen()
+    assert list_lost(ledger) == []
+
+
+def test_a_file_name_cannot_forge_a_line(ledger, ada, bob):
+    ada.edit("a\nensemble: \x1b[2J.txt", "", "work\n")
+    heard = bob.script("git clean -qf")
+    assert heard.isprintable() and "a\\nensemble: \\x1b[2J.txt" in heard
+
+
+def test_a_move_in_another_worktree_is_no_news(repo, ada):
+    bob = Agent(repo, "bob", repo.add_worktree("../other", "side"))
+    bob.script("git switch -qc third")
+    assert ada.listen() == ""
+
+
+@pytest.mark.parametrize("commit", ["true", "git commit -qam side"])
+@pytest.mark.parametrize(("line", "verdict"), [(2, "conflict"), (15, "merge cleanly")])
+def test_a_first_edit_hears_of_another_worktrees_change(repo, ada, commit, line, verdict):
+    bob = Agent(repo, "bob", repo.add_worktree("../other", "side"))
+    assert bob.edit("app.py", "line 2\n", "two\n") + bob.script(commit) == ""
+    assert ada.edit("lib/util.py", "1", "2") == ""
+    heard = ada.edit("app.py", f"line {line}\n", "mine\n")
+    assert "the branch side" in heard and "app.py" in heard and verdict in heard
+    assert ada.edit("app.py", "line 19\n", "again\n") == ""
+
+
+@pytest.mark.parametrize("merge", ["git merge -q side", "git merge -q --squash side"])
+def test_a_merged_branch_is_no_news(repo, ada, merge):
+    other = repo.add_worktree("../other", "side")
+    run_shell(repo, "sed -i s/line.2$/two/ app.py; git commit -qam side", other)
+    run_shell(repo, f"{merge}; echo more >> app.py; git commit -qam merged")
+    assert ada.edit("app.py", "line 15\n", "mine\n") == ""
+
+
+@pytest.mark.parametrize(
+    ("written", "after", "is_removed"),
+    [
+        ("from a import c, b\n", "from a import b, c\n", False),
+        ("x = {'a':1}\n", 'x = {"a": 1}\n', False),
+        ("if (a) b()\n", "if (a) {\n  b();\n}\n", False),
+        ("x = 0XFF\n", "x = 0xff\n", False),
+        ("\n}\n", "", False),
+        ("x = a + b\n", "x = a - b\n", True),
+        ("keep = 1\n", "", True),
+        ("größe = 1\n", "grüße = 1\n", True),
+        ("\0a", "\0b", True),
+    ],
+)
+def test_which_lines_count_as_removed(written, after, is_removed):
+    base = b"keep = 1\n"
+    before = base + written.encode()
+    lines = list_written([(base, before)])
+    assert removes_any(lines, before, base + after.encode()) == is_removed

@@ -1,0 +1,204 @@
+"""`undo` and `changes`."""
+
+import os
+import shutil
+
+import pytest
+
+from ensemble import EnsembleError
+from ensemble.work.contents import FILE_BYTES_MAX
+
+from .support import APP, Agent, find_last, list_lost, run_shell, summarise
+
+
+def read_tree(project):
+    """Give every file with its mode and its bytes."""
+    found = {}
+    for folder, inner, names in os.walk(project.root):
+        inner[:] = [name for name in inner if name not in (".git", ".pi-ensemble")]
+        for path in (os.path.join(folder, name) for name in (*names, *inner)):
+            if os.path.islink(path):
+                found[path] = os.readlink(path)
+            elif os.path.isfile(path):
+                with open(path, "rb") as file:
+                    found[path] = os.stat(path).st_mode, file.read()
+    return found
+
+
+def refuse(ledger, code, *words, **options):
+    with pytest.raises(EnsembleError) as caught:
+        ledger.undo(*words, **options)
+    assert caught.value.code == code
+    return str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("command", "files"),
+    [
+        ("mkdir -p a/b; echo x > a/b/c", ["A a/b/c"]),
+        ("rm -r lib", ["D lib/util.py"]),
+        ("git mv lib src", ["R src/util.py"]),
+        ("printf '\\0\\377' > app.py; printf '\\0\\1' >> data", ["M app.py", "M data"]),
+        ("chmod +x app.py; chmod 640 data", ["M app.py", "M data"]),
+        ("rm data; : > app.py", ["M app.py", "D data"]),
+        ("ln -sfn app.py link; ln -sf nowhere app.py", ["M app.py", "M link"]),
+        ("rm link; echo x > link", ["M link"]),
+        ("rm -r lib; echo x > lib", ["A lib", "D lib/util.py"]),
+        ("rm app.py; mkdir app.py; echo x > app.py/in", ["D app.py", "A app.py/in"]),
+        ("echo x > \"$(printf 'caf\\351 *\\\\')\"; echo y > ./-n", ["A -n", "A caf\udce9 *\\"]),
+    ],
+)
+def test_every_kind_of_change_is_undone_and_redone(repo, ledger, ada, command, files):
+    run_shell(repo, "printf '\\0' > data; chmod 600 data; ln -s lib link")
+    before = read_tree(repo)
+    ada.script(command)
+    after = read_tree(repo)
+    assert summarise(ledger) == [("ada", *files)]
+    undo = ledger.undo(find_last(ledger), agent="ada")
+    assert read_tree(repo) == before
+    ledger.undo(undo["changeId"], agent="ada")
+    assert read_tree(repo) == after
+
+
+def test_later_work_is_kept(repo, ledger, ada, bob):
+    ada.script("sed -i s/line.2$/two/ app.py; mv lib/util.py util.py")
+    change = find_last(ledger)
+    bob.script("sed -i s/line.15/fifteen/ app.py; chmod +x app.py; echo bob >> util.py")
+    ledger.undo(change, agent="ada")
+    assert (repo.root / "app.py").read_text() == APP.replace("line 15", "fifteen")
+    assert os.access(repo.root / "app.py", os.X_OK)
+    assert (repo.root / "lib/util.py").read_text().endswith("bob\n")
+
+
+@pytest.mark.parametrize("later", ["sed -i s/two/zwei/ app.py", "rm app.py", "echo x >> new.txt"])
+def test_one_conflict_leaves_every_file_as_it_is(repo, ledger, ada, bob, later):
+    ada.script("sed -i s/line.2$/two/ app.py; echo x >> lib/util.py; echo new > new.txt")
+    change = find_last(ledger)
+    bob.script(later)
+    before, events = read_tree(repo), repo.events()
+    assert f"ensemble changes {change} --diff" in refuse(ledger, "undo_conflict", change)
+    assert (read_tree(repo), repo.events()) == (before, events)
+
+
+def test_a_write_that_fails_puts_the_others_back(repo, ledger, ada):
+    ada.script("echo x >> app.py; echo new > new.txt; rm lib/util.py")
+    (repo.root / "lib/util.py").mkdir()
+    before = read_tree(repo)
+    refuse(ledger, "undo_failed", find_last(ledger))
+    assert (read_tree(repo), len(ledger.changes())) == (before, 1)
+
+
+def test_all_of_a_handoff_is_undone_as_one_change(repo, ledger, ada):
+    ada.edit("app.py", "line 20\n", "earlier\n")
+    before = read_tree(repo)
+    handoff = ledger.send("ada", "Fix it", agent="pi")["messageId"]
+    ledger.ack(handoff, agent="ada")
+    ada.edit("app.py", "line 2\n", "two\n")
+    ada.script("sed -i s/two/zwei/ app.py; echo x > new.txt")
+    ada.script("git add new.txt; git commit -qm 'Add it'")
+    ada.stop(), ada.stop()
+    result = ledger.send("pi", "Done", agent="ada", type="result", reply_to=handoff)["messageId"]
+    assert len(ledger.changes(result)) == 3
+    dry = ledger.undo(handoff, dry_run=True)
+    assert [file["path"] for file in dry["files"]] == ["app.py", "new.txt"]
+    assert read_tree(repo) != before
+    assert ledger.undo(handoff[4:12])["files"] == dry["files"]
+    assert read_tree(repo) == before
+    assert summarise(ledger)[-1] == ("human", "M app.py", "D new.txt")
+    refuse(ledger, "already_undone", handoff)
+
+
+def test_a_claim_is_respected_but_not_the_lease_that_came_with_the_change(repo, ledger, ada, bob):
+    ada.script("echo work >> app.py")
+    bob.shell("echo x > app.py")
+    ledger.claim("lib", agent="bob")
+    ledger.undo(find_last(ledger), agent="ada")
+    assert (repo.root / "app.py").read_text().endswith("work\n")
+    ada.script("echo x >> lib/util.py")
+    assert "already claimed by bob" in refuse(ledger, "claimed", find_last(ledger), agent="ada")
+    refuse(ledger, "claimed", find_last(ledger))
+
+
+def test_anything_else_is_the_users_to_undo(repo, ledger, ada, bob):
+    ada.script("echo work >> app.py")
+    change = find_last(ledger)
+    assert f"ensemble undo {change}" in refuse(ledger, "not_yours", change, agent="bob")
+    assert ledger.undo(change, agent="bob", dry_run=True)["files"]
+    (repo.folder / "config.yaml").write_text("")
+    call = bob.begin("Bash", command=f"ensemble undo {change}")
+    assert bob.answer.kind == "ask"
+    ledger.undo(change, agent="bob")
+    bob.end(call)
+    assert summarise(ledger)[1:] == [("bob", "M app.py")]
+    assert f"bob undid {change}" in ada.listen()
+
+
+def test_a_loss_is_dismissed_by_its_victim_or_the_user(repo, ledger, ada, bob):
+    ada.script("echo work >> app.py")
+    bob.script("git checkout app.py")
+    change = find_last(ledger)
+    refuse(ledger, "not_yours", change, agent="bob", dismiss=True)
+    assert repo.run("undo", change, "--dismiss").stdout == f"dismissed {change}\n"
+    assert (list_lost(ledger), (repo.root / "app.py").read_text()) == ([], APP)
+
+
+def test_what_was_not_kept_is_refused(repo, ledger, ada):
+    ada.script("echo one > notes.txt")
+    ada.script("echo two > notes.txt")
+    pruned = find_last(ledger)
+    ada.script("echo x > app.py")
+    shutil.rmtree(repo.folder / "work/contents")
+    ledger.undo(find_last(ledger))
+    assert (repo.root / "app.py").read_text() == APP
+    assert "no longer kept" in refuse(ledger, "not_kept", pruned)
+    ada.script(f"head -c {FILE_BYTES_MAX + 1} /dev/zero > big")
+    assert "over 5 MiB" in refuse(ledger, "not_kept", find_last(ledger))
+
+
+@pytest.mark.parametrize("path", ["../outside", "{home}/outside", ".git/config", "away/outside"])
+def test_a_path_in_the_journal_cannot_lead_out_of_the_project(repo, ledger, ada, path):
+    ada.script("echo x > new.txt")
+    version = repo.events()[-1]["files"][0]["after"]
+    (repo.root / "away").symlink_to(repo.root.parent)
+    file = {"path": path.format(home=repo.environ["HOME"]), "status": "deleted", "before": version}
+    change = {"changeId": "chg_forged", "agents": [], "checkout": ".", "files": [file]}
+    repo.append({"action": "change", **change})
+    refuse(ledger, "bad_path", "chg_forged")
+    assert not list(repo.root.parent.rglob("outside"))
+
+
+@pytest.mark.parametrize("damage", [{"files": 1}, {"agents": ["a b"]}, {"hits": [{}]}, {"move": 3}])
+def test_a_damaged_event_is_passed_over(repo, ledger, damage):
+    change = {"changeId": "chg_1", "agents": [], "checkout": ".", "files": []}
+    repo.append({"action": "change", **change, **damage})
+    assert ledger.changes() == []
+    assert ledger.timeline()
+
+
+def test_the_commands(repo, ledger, ada, bob):
+    ada.script("echo work >> app.py; printf 'no end' > lib/new.py; mv lib/util.py lib/u.py")
+    bob.script("echo x > b.txt")
+    first, second = repo.json("changes")
+    assert {"changeId", "ts", "agents", "about", "files"} <= first.keys()
+    assert first["files"][0] == {"path": "app.py", "status": "modified"}
+    assert ledger.changes("lib") == ledger.changes("lib/util.py") == [first]
+    assert repo.open(cwd=repo.root / "lib").changes("new.py") == [first]
+    assert ledger.changes(agent="BOB") == ledger.changes(since=second["ts"]) == [second]
+    assert ledger.changes("li") == []
+    printed = repo.run("changes", first["changeId"], "--diff").stdout
+    assert "  renamed  lib/util.py → lib/u.py\n" in printed
+    repo.write("../a.patch", printed)
+    repo.git("apply", "--reverse", "../a.patch")
+    assert repo.git("status", "--short") == "?? b.txt\n"
+    assert "already as they were" in repo.run("undo", first["changeId"]).stdout
+    assert "To bring it back: ensemble undo chg_" in repo.run("undo", second["changeId"]).stdout
+    for words in (["undo"], ["undo", "chg_zz"], ["changes", "/"], ["changes", "--since", "soon"]):
+        assert repo.run(*words, code=1).stderr
+
+
+def test_a_removed_worktrees_change_can_still_be_read(repo, ledger):
+    other = repo.add_worktree("../other", "side")
+    Agent(repo, "ada", other).edit("app.py", "line 2\n", "two\n")
+    repo.git("worktree", "remove", "--force", other)
+    refuse(ledger, "not_here", find_last(ledger))
+    assert "+two\n" in ledger.changes(diff=True)[0]["diff"]
