@@ -9,20 +9,23 @@ from rich.text import Text
 from ensemble.core.limits import COUNT_MAX
 from ensemble.core.text import make_line, shorten
 from ensemble.core.times import format_duration, parse_time
-from ensemble.dashboard.rules.needs import format_count, format_status_line
+from ensemble.dashboard.rules.needs import format_count, format_status_line, phrase_remedy
 from ensemble.dashboard.rules.records import AgentCard, ClaimRow, FeedEntry, Glance, Need, Outline
+from ensemble.dashboard.survey import KINDS
 
 _NAME_CELLS_MAX = 18
 _TEXT_CHARS_MAX = 300
 _STYLES = {
-    **dict.fromkeys(("blocker", "blocked", "failed", "gone", "stuck"), "red"),
-    **dict.fromkeys(("question", "handoff", "overdue", "absent", "unread"), "yellow"),
-    **dict.fromkeys(("working", "acked"), "green"),
+    **dict.fromkeys(KINDS, "yellow"),
+    **dict.fromkeys(("unread", "offered", "waiting"), "yellow"),
+    **dict.fromkeys(("blocker", "blocked", "failed", "gone", "stuck", "error"), "red"),
+    **dict.fromkeys(("overwritten", "clash", "unchecked"), "red"),
+    **dict.fromkeys(("working", "acked", "result"), "green"),
 }
-_MARKS = {"working": "●", "idle": "○", "gone": "✕", "absent": "?"}
+_MARKS = {"working": "●", "idle": "○", "waiting": "!", "failed": "!", "gone": "✕", "absent": "?"}
 _BEGINNING = [
     "Nothing has happened here yet. To begin:",
-    '  ensemble send claude "Review src/" --from human',
+    "  ensemble send claude 'Review src/' --from human",
     "  ensemble demo",
 ]
 
@@ -122,12 +125,27 @@ def _draw_id(item: Need | Outline) -> tuple[str, str]:
 
 
 def _draw_need(need: Need, now: float) -> Text:
+    detail = _clean(need.get("reason") or need["text"])
+    sentence = _clean(" ".join(filter(None, (need["agent"], need["says"]))))
+    sentence += ": " if detail else ""
     return Text.assemble(
         _draw_age(need["ts"], now),
         _draw_id(need),
-        (f"{need['agent']} {need['says']}: ", _STYLES[need["kind"]]),
-        _clean(need.get("reason") or need["text"]),
+        (sentence, _STYLES[need["kind"]]),
+        detail,
     )
+
+
+def draw_needs(glance: Glance) -> list[Text]:
+    """Give the needs with their remedies, for a terminal that scrolls."""
+    needs, total = glance["needs"], glance["counts"]["needs"]
+    lines = [Text(format_status_line(glance["counts"]), "bold yellow" if total else "green")]
+    for need in needs:
+        remedy = make_line(phrase_remedy(need))
+        lines += [_draw_need(need, glance["now"]), Text(f"{'':12}{remedy}", "dim")]
+    if total > len(needs):
+        lines.append(Text("The rest follow as you clear these.", "dim"))
+    return lines
 
 
 def _draw_agent(agent: AgentCard, name_cells: int) -> Text:

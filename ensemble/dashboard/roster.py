@@ -1,11 +1,10 @@
-"""Which agents there are, and whether each is working, idle, gone or has never come."""
+"""Which agents there are, and the state of each."""
 
 from __future__ import annotations
 
-from ensemble.core.names import HUMAN
 from ensemble.core.times import format_time, parse_time
 from ensemble.sessions.files import SILENCE_SECONDS_MAX, list_sessions
-from ensemble.sessions.session import GONE, IDLE, WORKING, Session
+from ensemble.sessions.session import FAILED, GONE, IDLE, WAITING, WORKING, Session
 from ensemble.store.snapshot import Snapshot
 
 TYPE_CHECKING = False
@@ -17,44 +16,87 @@ ABSENT = "absent"
 WORKING_SECONDS = 5 * 60
 IDLE_SECONDS = 12 * 3600
 
-_RANKS = {WORKING: 0, IDLE: 1, GONE: 2, ABSENT: 3}
+# Of an agent's sessions, the first in this order speaks for it.
+_RANKS = {WAITING: 0, FAILED: 1, WORKING: 2, IDLE: 3, GONE: 4, ABSENT: 5}
 
 
-def list_roster(snapshot: Snapshot, now: float) -> list[RosterEntry]:
+class Company:
+    """Who is around. `elsewhere` names the live sessions of other machines, in lower case."""
+
+    def __init__(
+        self, snapshot: Snapshot, now: float, login: str, elsewhere: set[str] | None
+    ) -> None:
+        self.sessions = list_sessions(snapshot.workspace.ledger, now)
+        self.is_shared = elsewhere is not None
+        self.elsewhere = elsewhere or set()
+        self._by_name: dict[str, list[Session]] = {}
+        for session in self.sessions:
+            self._by_name.setdefault(session.agent.lower(), []).append(session)
+        # An older version left no mark on what the person sent, but their login still says it.
+        names = dict.fromkeys(filter(None, (*snapshot.list_people(), login.lower())))
+        self.people = [name for name in names if name not in (*self._by_name, *self.elsewhere)]
+
+    def list_live(self, name: str) -> list[Session]:
+        """List a lead's session and those of its teammates."""
+        return [one for one in self._by_name.get(name.lower(), ()) if one.is_live]
+
+    def find_live(self, name: str) -> Session | None:
+        live = self.list_live(name)[::-1]
+        return min(live, key=lambda one: one.member, default=None)
+
+    def find_ended(self, name: str) -> Session | None:
+        named = reversed(self._by_name.get(name.lower(), ()))
+        return next((one for one in named if not (one.is_live or one.member)), None)
+
+    def is_present(self, name: str) -> bool:
+        return bool(self.list_live(name)) or name.lower() in self.elsewhere
+
+    def find_stand_in(self, name: str) -> Session | None:
+        """Find the session that takes the mail of `name`, while no session has that name."""
+        if self.is_present(name):
+            return None
+        able = [
+            one
+            for one in self.sessions
+            if one.covers and one.is_live and name.lower() in map(str.lower, one.covers)
+        ]
+        return min(able, key=lambda one: one.started_at, default=None)
+
+
+def list_roster(snapshot: Snapshot, company: Company, now: float) -> list[RosterEntry]:
     """List the agents, those that are around first. The person and the retired are left out."""
-    sessions: dict[str, Session] = {}
-    # Of an agent's sessions, the liveliest speaks for it, and among equals the latest.
-    for one in sorted(list_sessions(snapshot.workspace.ledger, now), key=_rank, reverse=True):
-        sessions[one.agent.lower()] = one
+    ranked = sorted(company.sessions, key=lambda one: _RANKS[one.state], reverse=True)
+    sessions = {one.agent.lower(): one for one in ranked}
     known = {agent.name.lower(): agent for agent in snapshot.list_agents()}
     roster: list[RosterEntry] = []
-    for key in {*known, *sessions} - {HUMAN}:
+    for key in {*known, *sessions} - {*company.people}:
         agent, session = known.get(key), sessions.get(key)
         if (agent is None or agent.retired) and not (session and session.is_live):
             continue
         name = agent.name if agent else sessions[key].agent
         seen_at = max(snapshot.find_last_seen(name) or "", session.seen_at if session else "")
+        is_elsewhere = key in company.elsewhere and not (session and session.is_live)
         roster.append(
             {
                 "name": name,
-                "runtime": session.runtime if session else None,
-                "state": _judge(session, seen_at, now),
+                "runtime": session.runtime if session and not is_elsewhere else None,
+                "state": _judge(session, seen_at, now, is_elsewhere),
                 "lastSeenAt": seen_at or None,
                 "unread": agent.unread if agent else 0,
                 "firstSeq": agent.first_seq if agent else 0,
             }
         )
-    # Working and idle sort alike, so that an agent keeps its place from turn to turn.
-    return sorted(roster, key=lambda one: (max(_RANKS[one["state"]], 1), one["name"].lower()))
+    # The live states sort alike, so that an agent keeps its place from turn to turn.
+    return sorted(
+        roster, key=lambda one: (max(_RANKS[one["state"]], _RANKS[IDLE]), one["name"].lower())
+    )
 
 
-def _rank(session: Session) -> int:
-    return _RANKS.get(session.state, _RANKS[IDLE])
-
-
-def _judge(session: Session | None, seen_at: str, now: float) -> str:
+def _judge(session: Session | None, seen_at: str, now: float, is_elsewhere: bool) -> str:
     if session and session.is_live:
-        return WORKING if session.state == WORKING else IDLE
+        return session.state
+    if is_elsewhere:
+        return WORKING if seen_at > format_time(now - WORKING_SECONDS) else IDLE
     if session and not _has_outlived(session, seen_at):
         return GONE
     if not seen_at:

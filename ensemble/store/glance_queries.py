@@ -4,20 +4,37 @@ from __future__ import annotations
 
 from ensemble.core.areas import Area
 from ensemble.core.claims import Claim
-from ensemble.core.events import RECEIPTS, is_routine
+from ensemble.core.events import RECEIPTS, is_relay_step, is_routine
 from ensemble.core.limits import COUNT_MAX
+from ensemble.core.messages import GONE_KIND, MOVED_KIND
 from ensemble.store.index import load_json
+from ensemble.store.schema import NOBODY
 from ensemble.store.snapshot import Snapshot
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ensemble.core.event_types import JournalRecord
+    from collections.abc import Sequence
+
+    from ensemble.core.event_types import JournalRecord, RelayEvent
     from ensemble.core.records import Message
+
+    # The fields of `dashboard.rules.stalls.OpenRequest`.
+    OpenRow = tuple[int, str, str, str, str, str, str, str, str, tuple[str, ...], bool]
 
 RECENT_EVENTS_MAX = 5000
 
-_RECENT = f"seq > (SELECT max(seq) FROM events) - {RECENT_EVENTS_MAX}"
-_OPEN_TO = "messages INDEXED BY open_to WHERE status != 'done' AND recipient = ?"
+_PRESSING_MAX = 20
+
+_RECENT_START = f"(SELECT max(seq) FROM events) - {RECENT_EVENTS_MAX}"
+_RECENT = f"seq > {_RECENT_START}"
+_IS_REQUEST = "type IN ('handoff', 'question', 'blocker')"
+_IS_NOTICE = "(SELECT json_extract(line, '$.notice') IS 1 FROM events WHERE seq = messages.seq)"
+# The last ack since the request reached its recipient. A worker's goes before the asker's.
+_ACKS = (
+    "SELECT json_extract(line, '$.ts'), lower(json_extract(line, '$.from')) AS name "
+    "FROM mentions CROSS JOIN events USING (seq) WHERE id = ? AND is_step = 1 AND seq > ? "
+    "AND action = 'ack' ORDER BY name IN (?, 'human'), seq DESC LIMIT 1"
+)
 _LIVE_CLAIMS = "(expires_at IS NULL OR +expires_at > ?)"
 
 
@@ -26,64 +43,110 @@ def _count(snapshot: Snapshot, source: str, *values: object) -> int:
     return int(snapshot.connection.execute(sql, values).fetchone()[0])
 
 
-def _select_last(
-    snapshot: Snapshot, source: str, limit: int, *values: object
-) -> tuple[list[tuple[int, str]], int]:
-    """Give the position and id of the last messages in `source`, and how many it has."""
-    sql = f"SELECT seq, id FROM {source} ORDER BY seq DESC LIMIT {limit}"
-    rows = snapshot.connection.execute(sql, values).fetchall()
-    return rows, len(rows) if len(rows) < limit else _count(snapshot, source, *values)
+def _find_kind(table: str) -> str:
+    return f"(SELECT json_extract(line, '$.kind') FROM events WHERE seq = {table}.seq)"
 
 
-def _load_last(snapshot: Snapshot, rows: list[tuple[int, str]], limit: int) -> list[Message]:
-    found = (snapshot.find_message(handle) for _, handle in sorted(rows, reverse=True)[:limit])
-    return [message for message in found if message]
+# The blocker that tells a requester of a gone worker only repeats its handoff's own need.
+_IS_NO_ECHO = f"(type != 'blocker' OR {_find_kind('messages')} IS NOT '{GONE_KIND}')"
 
 
 def count_handoffs(snapshot: Snapshot) -> int:
     return _count(snapshot, "messages INDEXED BY open WHERE status != 'done' AND type = 'handoff'")
 
 
-def list_requests(
-    snapshot: Snapshot, recipient: str, kind: str, limit: int
-) -> tuple[list[Message], int]:
-    """List the open messages of one type for an agent, newest first, and count them all."""
-    rows, count = _select_last(snapshot, f"{_OPEN_TO} AND type = ?", limit, recipient, kind)
-    return _load_last(snapshot, rows, limit), count
+def _select_for_each(
+    snapshot: Snapshot, sql: str, names: Sequence[str], limit: int
+) -> list[tuple[str, str]]:
+    """Run a query for each name, and give the last rows of all without their leading `seq`."""
+    run, sql = snapshot.connection.execute, f"{sql} ORDER BY seq DESC LIMIT {limit}"
+    rows = sorted((row for name in names for row in run(sql, (name,))), reverse=True)
+    return [row[1:] for row in rows[:limit]]
 
 
-def list_unacked(
-    snapshot: Snapshot, recipients: list[str], before: str, limit: int
-) -> tuple[list[Message], int]:
-    """List these agents' handoffs that were sent before a time and are not acked."""
-    source = f"{_OPEN_TO} AND status = 'open' AND type = 'handoff' AND ts <= ?"
-    rows, total = [], 0
-    for name in recipients:
-        own, count = _select_last(snapshot, source, limit, name.lower(), before)
-        rows += own
-        total += count
-    return _load_last(snapshot, rows, limit), total
+def list_requests(snapshot: Snapshot, names: Sequence[str], limit: int) -> list[tuple[str, str]]:
+    """Give the id and type of the requests that these names have to answer, newest first."""
+    sql = (
+        "SELECT seq, id, type FROM messages INDEXED BY open_to WHERE status != 'done' "
+        f"AND recipient = ? AND status IN ('open', 'acked') AND {_IS_REQUEST} AND {_IS_NO_ECHO}"
+    )
+    return _select_for_each(snapshot, sql, names, limit)
 
 
-def find_waiting_mail(snapshot: Snapshot, recipient: str) -> tuple[list[Message], int]:
-    """Give the last unread message, and the count, without requests that were since closed."""
+def list_answers(snapshot: Snapshot, names: Sequence[str], limit: int) -> list[tuple[str, str]]:
+    """Give the id and parent of unread results, and of notes that ended a request, newest first."""
+    sql = (
+        "SELECT seq, id, reply_to FROM messages m INDEXED BY unread WHERE unread "
+        "AND recipient = ?1 AND (type = 'result' OR (type = 'note' AND m.sender != ?1 AND EXISTS ("
+        "SELECT 1 FROM messages p WHERE p.id = m.reply_to AND p.sender = ?1 AND +p.status = 'done' "
+        f"AND {_find_kind('m')} IS NOT '{MOVED_KIND}')))"
+    )
+    return _select_for_each(snapshot, sql, names, limit)
+
+
+def list_open_rows(snapshot: Snapshot, limit: int) -> list[OpenRow]:
+    """List the last open requests, newest first, without reading their bodies."""
+    run = snapshot.connection.execute
+    found = run(
+        "SELECT seq, id, type, sender, recipient, ts, coalesce(read_at, ''), status FROM messages "
+        f"INDEXED BY open WHERE status != 'done' AND {_IS_REQUEST} AND {_IS_NO_ECHO} "
+        "ORDER BY seq DESC LIMIT ?",
+        (limit,),
+    ).fetchall()
+    rows: list[OpenRow] = []
+    for seq, message_id, kind, sender, recipient, ts, read_at, status in found:
+        acked_at = acked_by = ""
+        if status == "acked":
+            acks = run(_ACKS, (message_id, seq, sender)).fetchone()
+            acked_at, acked_by = acks or ("", "")
+        sql = "SELECT dependency FROM dependencies WHERE id = ?"
+        after = tuple(one for (one,) in run(sql, (message_id,))) if status == "held" else ()
+        head = seq, message_id, kind, sender, recipient, ts
+        rows.append((*head, read_at, acked_at, acked_by, after, recipient == NOBODY))
+    return rows
+
+
+def list_pressing_mail(snapshot: Snapshot, recipient: str, only_replies: bool) -> list[Message]:
+    """List an agent's oldest unread mail, without what surely asks nothing of it."""
+    others = "" if only_replies else f"OR status != 'done' OR type = 'result' OR {_IS_NOTICE}"
+    rows = snapshot.connection.execute(
+        "SELECT id FROM messages INDEXED BY unread WHERE unread AND recipient = ? "
+        f"AND type != 'ack' AND (reply_to IS NOT NULL {others}) ORDER BY seq LIMIT ?",
+        (recipient.lower(), _PRESSING_MAX),
+    ).fetchall()
+    return [message for (handle,) in rows if (message := snapshot.find_message(handle))]
+
+
+def find_waiting_mail(snapshot: Snapshot, recipient: str) -> tuple[Message | None, int]:
+    """Give the last unread message, and the count, without notices and closed requests."""
     source = (
         "messages INDEXED BY unread WHERE unread AND recipient = ? "
-        "AND (status != 'done' OR type NOT IN ('handoff', 'question', 'blocker'))"
+        f"AND (status != 'done' OR NOT ({_IS_REQUEST} OR {_IS_NOTICE}))"
     )
-    rows, count = _select_last(snapshot, source, 1, recipient.lower())
-    return _load_last(snapshot, rows, 1), count
+    sql, key = f"SELECT id FROM {source} ORDER BY seq DESC LIMIT 1", recipient.lower()
+    row = snapshot.connection.execute(sql, (key,)).fetchone()
+    return (snapshot.find_message(row[0]), _count(snapshot, source, key)) if row else (None, 0)
 
 
 def list_failures(snapshot: Snapshot) -> list[Message]:
-    """List the messages that were ended as failed, newest first."""
+    """List the messages that stand as failed, newest first. A cancelled one has not failed."""
     rows = snapshot.connection.execute(
-        "SELECT line FROM events INDEXED BY failures WHERE action = 'done' "
-        "AND instr(line, '\"failed\"') ORDER BY seq DESC LIMIT ?",
+        "SELECT json_extract(line, '$.messageId') FROM events INDEXED BY failures "
+        "WHERE action = 'done' AND instr(line, '\"failed\"') "
+        "AND NOT instr(line, '\"cancelled\":true') ORDER BY seq DESC LIMIT ?",
         (COUNT_MAX + 1,),
     )
-    ids = dict.fromkeys(load_json(line)["messageId"] for (line,) in rows)
-    return [message for message in map(snapshot.find_message, ids) if message]
+    found = map(snapshot.find_message, dict.fromkeys(one for (one,) in rows))
+    return [one for one in found if one and one.get("failed") and not one.get("cancelled")]
+
+
+def list_relay_steps(snapshot: Snapshot, after_seq: int) -> list[RelayEvent]:
+    """List the relays' steps among the recent events after a position, oldest first."""
+    rows = snapshot.connection.execute(
+        f"SELECT line FROM events WHERE seq > max(?, {_RECENT_START}) AND action = '' ORDER BY seq",
+        (after_seq,),
+    )
+    return [*filter(is_relay_step, (load_json(line) for (line,) in rows))]
 
 
 def count_claims(snapshot: Snapshot, now: str) -> int:

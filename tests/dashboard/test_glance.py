@@ -2,8 +2,9 @@ import time
 
 import pytest
 
-from ensemble.dashboard.glance import HANDOFFS_MAX, NEEDS_PER_KIND_MAX, take_glance
+from ensemble.dashboard.glance import HANDOFFS_MAX, take_glance
 from ensemble.dashboard.rules.claim_tree import grow_tree
+from ensemble.dashboard.survey import NEEDS_PER_KIND_MAX
 from tests.dashboard.support import run_session
 from tests.support import Clock
 
@@ -47,11 +48,12 @@ def test_needs_come_in_order_of_urgency(project, ledger, clock):
         ("blocker", "codex"),
         ("question", "pi"),
         ("overdue", "codex"),
+        ("overdue", "codex"),
         ("failed", "codex"),
         ("absent", "ghost"),
         ("stuck", "lost"),
     ]
-    assert take_glance(ledger.project)["counts"]["needs"] == 6
+    assert take_glance(ledger.project)["counts"]["needs"] == 7
 
 
 @pytest.mark.parametrize(("config", "seconds"), [("", 600), ("ack_within: 90s", 90)])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ensemble.core.areas import Area
+from ensemble.core.changes import find_author, is_change_record, summarise_change
 from ensemble.core.events import (
     describe_relay_step,
     find_former_holder,
@@ -15,7 +16,16 @@ from ensemble.core.names import is_same_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ensemble.core.event_types import ClaimEvent, Event, JournalRecord, Mention, ReleaseEvent
+    from ensemble.core.change_types import ChangeEvent, DismissEvent
+    from ensemble.core.event_types import (
+        ClaimEvent,
+        Event,
+        HoldEvent,
+        JournalRecord,
+        Mention,
+        ReleaseEvent,
+        SendEvent,
+    )
     from ensemble.dashboard.rules.records import FeedEntry, FeedSentence
 
 EXCERPT_CHARS_MAX = 600
@@ -50,6 +60,8 @@ def describe_event(seq: int, event: JournalRecord, root: str) -> FeedEntry:
             "messageId": event["about"],
         }
         return {"seq": seq, "ts": event["ts"], **step, "text": make_excerpt(detail)}
+    if is_change_record(event):
+        return {"seq": seq, "ts": event["ts"], **_describe_change(event)}
     if not is_well_formed(event):
         return {"seq": seq, "ts": None, "kind": "other", "actor": None, "verb": summarise(event)}
     return {"seq": seq, "ts": event["ts"], **_make_sentence(event, root)}
@@ -72,6 +84,8 @@ def _make_sentence(event: Event, root: str) -> FeedSentence:
                 "to": event["agent"],
                 "text": text,
             }
+        case "send" | "hold" if event.get("formerly") or event["action"] == "hold":
+            return _describe_steering(event)
         case "send" | "note" | "ack" | "done":
             return _describe_mail(event)
     return {"kind": "other", "actor": None, "verb": summarise(event)}
@@ -89,14 +103,42 @@ def _describe_mail(event: Mention) -> FeedSentence:
     }
     if event["action"] == "send":
         kind = "notice" if event.get("notice") else event["type"]
-        return {**entry, "kind": kind, "verb": _SEND_VERBS.get(kind, "told"), "to": event["to"]}
+        verb = "reported late to" if event.get("late") else _SEND_VERBS.get(kind, "told")
+        if event.get("offered"):
+            return {**entry, "kind": kind, "verb": "offered a handoff to anyone"}
+        return {**entry, "kind": kind, "verb": verb, "to": event["to"]}
     if event["action"] == "note":
         return entry
     if event["action"] == "ack":
         return {**entry, "verb": "acked"}
+    if event.get("cancelled"):
+        return {**entry, "kind": "cancelled", "verb": "cancelled", "text": text.partition(": ")[2]}
     if event.get("failed"):
         return {**entry, "kind": "failed", "verb": "gave up on"}
     return {**entry, "verb": "closed", "text": "" if text.startswith("auto-closed by ") else text}
+
+
+def _describe_steering(event: SendEvent | HoldEvent) -> FeedSentence:
+    former = event.get("formerly")
+    entry: FeedSentence = {
+        "kind": "reassign" if former else "hold",
+        "actor": (event.get("by") if former else None) or event["from"],
+        "verb": f"reassigned a handoff from {former} to" if former else "queued a handoff for",
+        "messageId": event.get("messageId"),
+        "text": make_excerpt(find_subject(event)),
+    }
+    if event.get("offered"):
+        return {**entry, "verb": f"{entry['verb']} anyone"}
+    return {**entry, "to": event["to"]}
+
+
+def _describe_change(event: ChangeEvent | DismissEvent) -> FeedSentence:
+    actor = event["by"] if event["action"] == "change_dismiss" else find_author(event)
+    verb = summarise_change(event).removeprefix(f"{actor} " if actor else "")
+    entry: FeedSentence = {"kind": "change", "actor": actor, "verb": verb}
+    if event["action"] == "change" and (commits := event.get("commits")):
+        entry["text"] = make_excerpt("; ".join(commit["subject"] for commit in commits))
+    return entry
 
 
 def _describe_claim(event: ClaimEvent | ReleaseEvent, root: str) -> FeedSentence:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from ensemble.dashboard.rules.records import Bar, FeedEntry, Lane, Lanes, ListedClaim
 
 BAR_ROWS_MAX = 3
-_UNDRAWN = ("notice", "other")
+_UNDRAWN = ("notice", "other", "change", "hold")
 
 
 def lay_out_lanes(feed: Sequence[FeedEntry], claims: Sequence[ListedClaim]) -> Lanes:

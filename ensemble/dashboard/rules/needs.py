@@ -1,20 +1,17 @@
-"""What needs the person, and how it is put to them."""
+"""What all needs share: their counts, and how one reads."""
 
 from __future__ import annotations
 
 from ensemble.core.limits import COUNT_MAX
 from ensemble.core.messages import describe_state
-from ensemble.core.names import HUMAN, is_same_name
 from ensemble.dashboard.rules.feed import make_excerpt
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Collection
 
     from ensemble.core.records import Message
-    from ensemble.dashboard.rules.records import Counts, ListedClaim, Need, Outline, RosterEntry
-
-_REQUEST_VERBS = {"blocker": "is blocked", "question": "asks"}
+    from ensemble.dashboard.rules.records import Counts, Need, Outline
 
 
 def format_count(count: int) -> str:
@@ -37,64 +34,27 @@ def outline_message(message: Message) -> Outline:
     }
 
 
-def is_unseen_failure(message: Message) -> bool:
+def is_unseen_failure(message: Message, people: Collection[str]) -> bool:
     """A failed handoff needs the person until they respond, or it is handed off again."""
     if not message.get("failed") or message["type"] != "handoff":
         return False
     for step in reversed(message["events"]):
+        is_theirs = step["from"].lower() in people
         if step["action"] == "done":
-            return not is_same_name(step["from"], HUMAN)
-        is_follow_up = step["action"] == "reply" and step["type"] == "handoff"
-        if is_follow_up or is_same_name(step["from"], HUMAN):
+            return not is_theirs
+        if is_theirs or (step["action"] == "reply" and step["type"] == "handoff"):
             return False
     return False
 
 
-def _make_need(message: Message, kind: str, agent: str | None, says: str) -> Need:
-    outline = outline_message(message)
-    return {
-        "messageId": outline["messageId"],
-        "ts": outline["ts"],
-        "from": outline["from"],
-        "to": outline["to"],
-        "state": outline["state"],
-        "text": outline["text"],
-        "kind": kind,
-        "agent": agent,
-        "says": says,
-    }
+def phrase_need(need: Need) -> str:
+    """Give a need as one sentence. It holds other people's text."""
+    detail = need.get("reason") or need["text"]
+    return " ".join(filter(None, (need["agent"], need["says"]))) + (f": {detail}" if detail else "")
 
 
-def describe_request(message: Message) -> Need:
-    kind = message["type"] or "handoff"
-    return _make_need(message, kind, message["from"], _REQUEST_VERBS.get(kind, "handed you work"))
-
-
-def describe_overdue(message: Message) -> Need:
-    says = f"has not acked a handoff from {message['from']}"
-    return _make_need(message, "overdue", message["to"], says)
-
-
-def describe_failure(message: Message) -> Need:
-    says = f"failed a handoff from {message['from']}"
-    need = _make_need(message, "failed", message["doneBy"], says)
-    return {**need, "ts": message["doneAt"], "reason": make_excerpt(message.get("doneBody"))}
-
-
-def describe_absence(latest: Message, count: int) -> Need:
-    says = f"never showed up for {count_things(count, 'message')}"
-    return _make_need(latest, "absent", latest["to"], says)
-
-
-def describe_stuck(agent: RosterEntry, claims: Sequence[ListedClaim], count: int) -> Need:
-    return {
-        "kind": "stuck",
-        "agent": agent["name"],
-        "says": f"is gone and holds {count_things(count, 'claim')}",
-        "ts": agent["lastSeenAt"],
-        "text": make_excerpt(", ".join(claim["label"] for claim in claims)),
-        "claims": list(claims),
-    }
+def phrase_remedy(need: Need) -> str:
+    return f"{need['advice']}: {need['command']}" if need["command"] else f"{need['advice']}."
 
 
 def format_status_line(counts: Counts) -> str:

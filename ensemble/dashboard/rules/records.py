@@ -27,11 +27,26 @@ class _NeedDetails(_MaybeRoute, total=False):
     state: str
     reason: str
     claims: list[ListedClaim]
+    # The message's own type, where the need is about one.
+    type: str | None
+    # Why a request is `stalled`: `gone`, `stopped`, `silent` or `circle`. Why one is `held`:
+    # its dependency has `failed` or was `cancelled`.
+    cause: str
+    # The failed or cancelled handoff for which a `held` one waits.
+    dependency: str
+    changeId: str
 
 
 class Need(_NeedDetails):
-    """It reads as a sentence: `agent`, `says`, then the `reason` or else the `text`."""
+    """It reads as a sentence: `agent`, `says`, then the `reason` or else the `text`.
 
+    `id` stays the same while the need lasts. `advice` says what to do, and `command` does it, where
+    a command can. A word in capitals, or `'...'`, is for the person to fill in.
+    """
+
+    id: str
+    advice: str
+    command: str | None
     kind: str
     agent: str | None
     says: str
@@ -115,6 +130,8 @@ class Glance(TypedDict):
     project: str
     now: float
     counts: Counts
+    # The names of the person, in lower case.
+    people: list[str]
     needs: list[Need]
     agents: list[AgentCard]
     handoffs: list[Outline]

@@ -1,4 +1,4 @@
-// Everything the person can do: answer, hand off, close and release.
+// Everything the person can do: answer, hand off, close, cancel, reassign and release.
 
 import { get, post } from "./api.js";
 import { find, make } from "./dom.js";
@@ -70,6 +70,10 @@ export const doneButton = (messageId) =>
 
 export const dismissButton = (messageId) => actionButton("Dismiss", () => post("ack", { messageId }));
 
+export const seenButton = (messageId) => actionButton("Mark seen", () => post("seen", { messageId }));
+
+export const acceptButton = (changeId) => actionButton("Dismiss", () => post("dismiss", { changeId }));
+
 export const retryButton = (messageId) =>
   actionButton("Hand off again", async () => {
     const { messages } = await get("thread", { id: messageId });
@@ -122,4 +126,40 @@ onSubmit(find("form", release), async () => {
   await post("release", releasing);
   release.close();
   toast("Released.");
+});
+
+/** Make a button that opens a dialog about one message. */
+function dialogButton(label, dialog, messageId) {
+  const click = () => {
+    dialog.dataset.messageId = messageId;
+    find("form", dialog).reset();
+    find(".error", dialog).textContent = "";
+    dialog.showModal();
+  };
+  return make("button", { click }, label);
+}
+
+const cancel = find("#cancel");
+export const cancelButton = (messageId) => dialogButton("Cancel…", cancel, messageId);
+
+onSubmit(find("form", cancel), async () => {
+  await post("cancel", { messageId: cancel.dataset.messageId });
+  cancel.close();
+  toast("Cancelled.");
+});
+
+const reassign = find("#reassign");
+export const reassignButton = (messageId, label = "Reassign…") => dialogButton(label, reassign, messageId);
+
+onSubmit(find("form", reassign), async () => {
+  const { to, isNew } = find("form", reassign).elements;
+  try {
+    await post("reassign", { messageId: reassign.dataset.messageId, to: to.value.trim(), new: isNew.checked });
+  } catch (error) {
+    if (error.code === "likely_typo") find(".toggle", reassign).hidden = false;
+    throw error;
+  }
+  find(".toggle", reassign).hidden = true;
+  reassign.close();
+  toast(`Reassigned to ${to.value.trim()}.`);
 });

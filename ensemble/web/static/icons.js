@@ -10,6 +10,18 @@ const OUTLINES = {
   failed: "M4 4l8 8M12 4l-8 8",
   absent: "M2 3.5h12v9H2zM2 4.5L8 9l6-4.5",
   stuck: "M3.5 7.5h9v6h-9zM5.5 7.5V5a2.5 2.5 0 0 1 5 0v2.5",
+  permission: "M6 4v8M10 4v8",
+  error: "M8 2.5l6 11H2zM8 7v2.5M8 11.5h0",
+  stalled: "M4 2.5h8M4 13.5h8M5 2.5V5l6 6v2.5M11 2.5V5l-6 6v2.5",
+  capped: "M13 8a5 5 0 1 1-1.5-3.5M12 2v3H9",
+  untaken: "M2.5 9.5h3l1 2h3l1-2h3v4h-11zM8 2.5V8M6 6l2 2 2-2",
+  held: "M2 8h6M5.5 5.5L8 8l-2.5 2.5M12 3v10",
+  result: "M3 8.5l3.5 3.5L13 4.5",
+  overwritten: "M5.5 3.5l-3 3 3 3M2.5 6.5H10a3.2 3.2 0 0 1 0 6.4H7",
+  clash: "M2.5 2.5h7v7h-7zM6.5 6.5h7v7h-7z",
+  unchecked: "M8 2l5 2v4c0 3-2 5-5 6-3-1-5-3-5-6V4zM8 5.5v3M8 10.7h0",
+  unguarded: "M8 2l5 2v4c0 3-2 5-5 6-3-1-5-3-5-6V4zM2 2l12 12",
+  backlog: "M3 4h10M3 8h10M3 12h10",
 };
 
 export const icon = (kind) =>

@@ -5,7 +5,7 @@ import { find } from "./dom.js";
 import { showFeed } from "./feed.js";
 import { openCompose } from "./forms.js";
 import { showPanels } from "./panels.js";
-import { formatCount, hueOf, refreshAges, setClock } from "./parts.js";
+import { formatCount, hueOf, refreshAges, setClock, setPeople } from "./parts.js";
 import { openSearch } from "./search.js";
 import { refreshThread } from "./thread.js";
 import { showTimeline } from "./timeline.js";
@@ -24,6 +24,7 @@ function showLink(state, problem = "") {
 function showGlance(glance) {
   const { project, counts, feed, agents } = glance;
   setClock(glance.now);
+  setPeople(glance.people);
   // In order of arrival, so that an agent has the same colour after a reload.
   for (const agent of agents.toSorted((a, b) => a.firstSeq - b.firstSeq)) hueOf(agent.name);
   showLink("Live");

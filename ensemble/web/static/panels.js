@@ -1,7 +1,17 @@
 // The four lists of the board: needs, agents, handoffs and claims.
 
 import { find, make, sync } from "./dom.js";
-import { confirmRelease, dismissButton, doneButton, openCompose, replyForm, retryButton } from "./forms.js";
+import {
+  acceptButton,
+  cancelButton,
+  confirmRelease,
+  dismissButton,
+  openCompose,
+  reassignButton,
+  replyForm,
+  retryButton,
+  seenButton,
+} from "./forms.js";
 import { icon } from "./icons.js";
 import { age, agentName, formatCount, hueOf, pill, route } from "./parts.js";
 import { threadButton } from "./thread.js";
@@ -14,24 +24,43 @@ const FULL_LISTS = {
   claims: "For all, run ensemble claims.",
 };
 
+const STATE_WORDS = { absent: "never seen", waiting: "waiting for you" };
+const REQUESTS = ["blocker", "question", "handoff"];
+const STALLS = ["stalled", "overdue", "untaken"];
+
 const unfolded = new Set();
 
+// Work that has not moved is never offered "Mark done": that would start what waits for it.
 function listActions(need) {
   const { kind, agent, messageId } = need;
-  if (kind === "failed") return [retryButton(messageId), dismissButton(messageId)];
-  if (kind === "overdue") return [doneButton(messageId)];
-  if (kind === "stuck") {
+  if (kind === "failed") return [reassignButton(messageId), retryButton(messageId), dismissButton(messageId)];
+  if (STALLS.includes(kind)) return [need.type === "handoff" && reassignButton(messageId), cancelButton(messageId)];
+  if (kind === "held") {
+    const retry = need.cause === "failed" && reassignButton(need.dependency, "Reassign that one…");
+    return [retry, cancelButton(messageId)];
+  }
+  if (kind === "result") return [seenButton(messageId)];
+  if (kind === "overwritten") return [acceptButton(need.changeId)];
+  if (need.claims) {
     const click = () => confirmRelease(agent, need.claims);
     return [make("button", { click, "data-stop": true }, "Release…")];
   }
   return [];
 }
 
+function renderReply({ kind, type, cause, agent, from, messageId: replyTo }) {
+  if (REQUESTS.includes(kind) || (STALLS.includes(kind) && type !== "handoff")) {
+    return replyForm({ to: from, replyTo, type: "result", label: "Answer" });
+  }
+  return cause === "stopped" && replyForm({ to: agent, replyTo, type: "note", label: "Write to" });
+}
+
 function renderNeed(need) {
-  const { kind, agent, messageId } = need;
-  const isRequest = ["blocker", "question", "handoff"].includes(kind);
+  const { kind, agent, messageId, advice, command } = need;
   const text = make("span.text", {}, need.text);
-  const retire = make("code", {}, `ensemble retire ${agent}`);
+  const [reply, actions] = [renderReply(need), listActions(need)];
+  const isByCommand = kind === "overwritten" || !(reply || actions.length);
+  const says = need.says.replace(/from human$/i, "from you");
   return make(
     "li.need",
     { "data-kind": kind },
@@ -39,13 +68,13 @@ function renderNeed(need) {
     make(
       "div.what",
       {},
-      make("p.says", {}, agentName(agent), ` ${need.says.replace(/from human$/i, "from you")} `, age(need.ts)),
+      make("p.says", {}, agent && agentName(agent), ` ${says} `, age(need.ts)),
       messageId ? threadButton(messageId, text) : text,
       need.reason && make("p.aside.text", {}, need.reason),
-      kind === "absent" && make("p.aside", {}, "Start it, or if the name is wrong: ", retire),
-      isRequest && replyForm({ to: agent, replyTo: messageId, type: "result", label: "Answer" }),
+      isByCommand && make("p.aside", {}, advice, command ? [": ", make("code", {}, command)] : "."),
+      reply,
     ),
-    make("div.actions", {}, listActions(need)),
+    make("div.actions", {}, actions),
   );
 }
 
@@ -59,7 +88,7 @@ function renderAgent({ name, runtime, state, unread, handoff, lastSeenAt }) {
     make(
       "p.facts",
       {},
-      make("span.state", {}, state === "absent" ? "never seen" : state),
+      make("span.state", {}, STATE_WORDS[state] ?? state),
       state !== "working" && age(lastSeenAt),
       runtime && make("span.runtime", {}, runtime),
     ),
@@ -129,7 +158,7 @@ function showPanel(id, items, { total, listed = items.length, keyOf, render }) {
 export function showPanels({ needs, agents, handoffs, claims, counts }) {
   showPanel("needs", needs, {
     total: counts.needs,
-    keyOf: (need) => `${need.kind} ${need.messageId ?? need.agent}`,
+    keyOf: (need) => need.id,
     render: renderNeed,
   });
   showPanel("agents", agents, { total: counts.agents, keyOf: (agent) => agent.name, render: renderAgent });

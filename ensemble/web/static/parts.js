@@ -9,11 +9,13 @@ const UNITS = [["d", 86400], ["h", 3600], ["m", 60]];
 const FULL_TIME = new Intl.DateTimeFormat([], { dateStyle: "medium", timeStyle: "medium" });
 
 const hues = new Map();
+let people = ["human"];
 let skewMs = 0;
 let toastTimer;
 
 export const formatCount = (count) => (count > COUNT_MAX ? `${COUNT_MAX}+` : String(count));
-export const isHuman = (name) => name?.toLowerCase() === "human";
+export const setPeople = (names) => (people = names);
+export const isHuman = (name) => people.includes(name?.toLowerCase());
 export const spell = (name) => (isHuman(name) ? "you" : (name ?? "?"));
 
 /** Give the class that colours an agent. Colours are dealt in turn, so few agents never share. */

@@ -2,8 +2,10 @@
 
 import { get } from "./api.js";
 import { find, make, sync } from "./dom.js";
-import { doneButton, replyForm } from "./forms.js";
+import { cancelButton, doneButton, replyForm } from "./forms.js";
 import { age, agentName, hueOf, isHuman, pill, pointer, route } from "./parts.js";
+
+const STEP_VERBS = { ack: "acked", cancel: "cancelled it", reassign: "reassigned it" };
 
 const drawer = find("#thread");
 let shownId;
@@ -30,21 +32,24 @@ export async function refreshThread() {
   }
 }
 
-function renderStep({ action, from, ts, body }, failed) {
-  const verb = action === "ack" ? "acked" : failed ? "marked it failed" : "closed it";
-  const remark = body && !body.startsWith("auto-closed by ") ? `: ${body}` : "";
+function renderStep({ action, from, ts, body }, isFailure) {
+  const verb = STEP_VERBS[action] ?? (isFailure ? "marked it failed" : "closed it");
+  const words = action === "cancel" ? body?.replace(/^cancelled(: )?/, "") : body;
+  const remark = words && !words.startsWith("auto-closed by ") ? `: ${words}` : "";
   return make("li", {}, agentName(from), ` ${verb}${remark} `, age(ts));
 }
 
-function renderPost({ from, to, type, state, ts, body, pointers, events = [], failed }) {
-  const steps = events.filter(({ action }) => action === "ack" || action === "done");
+function renderPost({ from, to, type, state, ts, body, pointers, events = [], failed, late }) {
+  const steps = events.filter(({ action }) => action in STEP_VERBS || action === "done");
+  // An ending that a reassignment follows was a failure, or there would have been nothing to move.
+  const lastMove = steps.findLastIndex(({ action }) => action === "reassign");
   return make(
     `li.post.${hueOf(from)}`,
     {},
-    make("p.head", {}, to ? route(from, to) : agentName(from), make("span.aside", {}, type), state && pill(state), age(ts)),
+    make("p.head", {}, to ? route(from, to) : agentName(from), make("span.aside", {}, late ? `late ${type}` : type), state && pill(state), age(ts)),
     make("p.body", {}, body ?? "This message is not in the journal."),
     pointers.length > 0 && make("p.pointers", {}, pointers.map(pointer)),
-    steps.length > 0 && make("ul.steps", {}, steps.map((step) => renderStep(step, failed))),
+    steps.length > 0 && make("ul.steps", {}, steps.map((step, at) => renderStep(step, failed || at < lastMove))),
   );
 }
 
@@ -52,6 +57,8 @@ function renderPost({ from, to, type, state, ts, body, pointers, events = [], fa
 function planReply(message) {
   const { messageId: replyTo, from, to, type, status } = message;
   const isOpen = status !== "done";
+  // Nobody has it yet, so there is nobody to write to and nothing that could be done.
+  if (["held", "offered"].includes(message.state)) return { replyTo, isOpen };
   if (isOpen && !isHuman(from) && (isHuman(to) || type !== "handoff")) {
     return { to: from, replyTo, type: "result", label: "Answer", isOpen };
   }
@@ -79,7 +86,7 @@ function showThread({ messageId, messages, notes, claims, pointers }) {
   );
   const message = messages.find((one) => one.messageId === messageId && one.from);
   sync(find("footer", drawer), message ? [planReply(message)] : [], (plan) => plan.replyTo, (plan) =>
-    make("div.respond", {}, replyForm(plan), plan.isOpen && doneButton(messageId)),
+    make("div.respond", {}, plan.to && replyForm(plan), plan.isOpen && [plan.to && doneButton(messageId), cancelButton(messageId)]),
   );
   if (isFirstLook && message) list.children[posts.indexOf(message)].scrollIntoView({ block: "nearest" });
 }
