@@ -1,1 +1,1 @@
-"""Waking an agent that has no hooks, through a tmux pane or the user's own command."""
+"""Telling the person what needs them, and waking an agent that has no hooks."""

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from tempfile import TemporaryFile
 
 from ensemble.core.jsontext import format_json
-from ensemble.core.records import Message
+from ensemble.notify.alerts import Alert
 
 
 class ShellCommand:
@@ -19,7 +19,7 @@ class ShellCommand:
         self.key = f"run {command}"
         self._command = command
 
-    def nudge(self, mail: Sequence[Message]) -> str | None:
+    def nudge(self, mail: Sequence[Alert]) -> str | None:
         try:
             # A pipe would block on a long body if a background child held it without reading.
             with TemporaryFile() as stdin:

@@ -8,11 +8,12 @@ import time
 from collections.abc import Sequence
 
 from ensemble.core.errors import EnsembleError
-from ensemble.core.records import Message
 from ensemble.core.text import make_line
+from ensemble.notify.alerts import Alert
 
 # A shell that is left in the pane finds no command called `ensemble:`, and runs nothing.
 NUDGE = "ensemble: mail needs your answer. Read it with: ensemble brief --agent {agent}"
+PERSON_NUDGE = "ensemble: something needs you. See it with: ensemble status"
 TMUX_SECONDS_MAX = 10.0
 ECHO_SECONDS_MAX = 5.0
 # Terminal interfaces take an Enter that comes with the text for part of the paste.
@@ -31,24 +32,25 @@ class Pane:
         self._server = server
         self.key = f"tmux {server} {self._id}"
 
-    def nudge(self, mail: Sequence[Message]) -> str | None:
+    def nudge(self, mail: Sequence[Alert]) -> str | None:
         self._require_alive()
+        line = PERSON_NUDGE if any("need" in one for one in mail) else self._line
         buffer = f"ensemble-{os.getpid()}"
         # Copy mode would swallow the keys.
         self._use("copy-mode", "-q")
         before = self._read_screen()
-        _run_tmux("set-buffer", "-b", buffer, self._line)
+        _run_tmux("set-buffer", "-b", buffer, line)
         # Pasted, since a dialog would take typed letters for its shortcuts.
         self._use("paste-buffer", "-d", "-p", "-b", buffer)
-        if not self._await_echo(before):
+        if not self._await_echo(_squeeze(line), before):
             self._require_alive()
             return f"The nudge did not show in {self.label}, so Enter was not pressed."
         self._use("send-keys", "Enter")
         return None
 
-    def _await_echo(self, before: str) -> bool:
+    def _await_echo(self, line: str, before: str) -> bool:
         """Tell whether the line reached a prompt. In a dialog, Enter would approve something."""
-        line, deadline = _squeeze(self._line), time.monotonic() + ECHO_SECONDS_MAX
+        deadline = time.monotonic() + ECHO_SECONDS_MAX
         while time.monotonic() < deadline:
             time.sleep(_SETTLE_SECONDS)
             screen = self._read_screen()

@@ -1,4 +1,4 @@
-"""Waiting for mail that needs an answer, and nudging once for each burst of it."""
+"""Waiting for something to nudge about, and nudging once for each burst of it."""
 
 from __future__ import annotations
 
@@ -7,11 +7,10 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from hashlib import sha256
-from typing import NoReturn, Protocol
+from typing import NoReturn, Protocol, TypeVar
 
 from ensemble.core.errors import EnsembleError
-from ensemble.core.messages import NEEDS_ANSWER
-from ensemble.core.records import Message
+from ensemble.notify.alerts import AgentMail, Alert, AlertSource, open_source
 from ensemble.store import disk
 from ensemble.store.presence import PRESENCE_NAME
 from ensemble.store.project import Project
@@ -20,6 +19,10 @@ from ensemble.store.watcher import Watcher
 
 QUIET_SECONDS = 1.0
 BURST_SECONDS_MAX = 10.0
+# Nobody else will tell the person, so a nudge that failed is tried again after each of these.
+RETRY_SECONDS = (10.0, 60.0, 300.0)
+
+_T = TypeVar("_T")
 
 
 class Alerter(Protocol):
@@ -28,7 +31,7 @@ class Alerter(Protocol):
     key: str
     label: str
 
-    def nudge(self, mail: Sequence[Message]) -> str | None:
+    def nudge(self, mail: Sequence[Alert]) -> str | None:
         """Give the reason if it failed this time. Raise if it can never work again."""
 
 
@@ -40,28 +43,87 @@ def watch_mail(
     digest = sha256(os.fsencode(target.key)).hexdigest()[:16]
     name = os.path.join(PRESENCE_NAME, f"{agent.lower()}.{digest}")
     record = os.path.join(store.folder, f"{name}.nudged")
+    source = open_source(project, agent)
     with ExitStack() as stack:
         _take_post(stack, store, f"{name}.notifier", f"{agent} through {target.label}")
         watcher = stack.enter_context(store.watch())
-        nudged = set(disk.read_view(record).split())
-        tried = set(nudged)
-        if not store.read(lambda snapshot: snapshot.find_agent(agent)):
+        is_agent = isinstance(source, AgentMail)
+        if is_agent and not store.read(lambda snapshot: snapshot.find_agent(agent)):
             report(f"No agent is called {agent} yet. See the names with: ensemble status")
-        report(f"Watching the mail of {agent}, to nudge {target.label}.")
+        vigil = _Vigil(source, watcher, record, report)
+        report(f"Watching {source.subject}, to nudge {target.label}.")
+        failures = 0
         while True:
-            waiting = _await_burst(store, watcher, agent, tried)
-            mail = [message for message in waiting if message["messageId"] not in nudged]
-            tried = _collect_ids(waiting)
-            failure = target.nudge(mail)
-            if failure:
-                report(f"{failure} The mail stays unread, and joins the next nudge.")
+            delays = () if is_agent or not failures else RETRY_SECONDS[failures - 1 :]
+            waiting = vigil.await_burst(delays[0] if delays else None)
+            mail = [alert for alert in waiting.values() if alert]
+            if mail and (failure := target.nudge(mail)):
+                failures += 1
+                report(f"{failure} What it was to say joins the next nudge.")
                 continue
-            nudged = tried
+            failures = 0
+            vigil.remember(set(waiting))
+            if mail:
+                report(f"Nudged {agent} about {len(mail)} {source.noun}(s).")
+
+
+class _Vigil:
+    """Knows what was nudged about. What has cleared is forgotten, so its return is news."""
+
+    def __init__(
+        self, source: AlertSource, watcher: Watcher, record: str, report: Callable[[str], None]
+    ) -> None:
+        self._source = source
+        self._watcher = watcher
+        self._record = record
+        self._report = report
+        self._nudged = set(disk.read_view(record).split())
+        self._tried = set(self._nudged)
+
+    def remember(self, ids: set[str]) -> None:
+        if ids == self._nudged:
+            return
+        self._nudged = ids
+        try:
+            disk.replace_file(self._record, "".join(f"{one}\n" for one in sorted(ids)).encode())
+        except OSError as error:
+            self._report(
+                f"Cannot write {self._record}: {error.strerror}. A restart will nudge again."
+            )
+
+    def await_burst(self, retry_seconds: float | None) -> dict[str, Alert | None]:
+        """Give all that is waiting, once some of it is new and no more has come for a moment."""
+        seen: set[str] = set()
+        first = last = started = time.monotonic()
+        while True:
+            ids, now = self._look(self._source.list_ids), time.monotonic()
+            self.remember(self._nudged & ids)
+            is_retry = retry_seconds is not None and now >= started + retry_seconds
+            self._tried &= self._nudged if is_retry else ids
+            fresh = ids - self._tried
+            if fresh - seen:
+                first, last = (first if seen else now), now
+            seen = fresh
+            left = min(last + QUIET_SECONDS, first + BURST_SECONDS_MAX) - now
+            if fresh and left <= 0:
+                waiting = self._look(lambda: self._source.collect(self._nudged))
+                self._tried = set(waiting)
+                return waiting
+            self._watcher.sleep(left if fresh else self._source.poll_seconds)
+
+    def _look(self, read: Callable[[], _T]) -> _T:
+        """Outlast a ledger that cannot be read for a while: nobody is there to start us again."""
+        said = ""
+        while True:
             try:
-                disk.replace_file(record, "".join(f"{one}\n" for one in sorted(nudged)).encode())
-            except OSError as error:
-                report(f"Cannot write {record}: {error.strerror}. A restart will nudge again.")
-            report(f"Nudged {agent} about {len(mail)} message(s).")
+                return read()
+            except EnsembleError as error:
+                if error.code == "no_ledger":
+                    raise
+                if error.code != said:
+                    self._report(f"{error.message} Still watching.")
+                said = error.code
+                time.sleep(QUIET_SECONDS)
 
 
 def _take_post(stack: ExitStack, store: Store, lock_name: str, what: str) -> None:
@@ -76,28 +138,3 @@ def _take_post(stack: ExitStack, store: Store, lock_name: str, what: str) -> Non
             f"Another ensemble notify already nudges {what}.",
             hint=f"Leave it running, or find it with: fuser {error.value}",
         ) from None
-
-
-def _await_burst(store: Store, watcher: Watcher, agent: str, tried: set[str]) -> list[Message]:
-    """Give all the waiting mail, once some of it is new and no more has come for a moment."""
-    seen: set[str] = set()
-    first = last = 0.0
-    while True:
-        waiting, now = _list_waiting(store, agent), time.monotonic()
-        fresh = _collect_ids(waiting) - tried
-        if fresh - seen:
-            first, last = (first if seen else now), now
-        seen = fresh
-        left = min(last + QUIET_SECONDS, first + BURST_SECONDS_MAX) - now
-        if fresh and left <= 0:
-            return waiting
-        watcher.sleep(left if fresh else None)
-
-
-def _list_waiting(store: Store, agent: str) -> list[Message]:
-    unread = store.read(lambda snapshot: snapshot.list_mail(agent, only_unread=True))
-    return [one for one in unread if one["type"] in NEEDS_ANSWER and one["status"] == "open"]
-
-
-def _collect_ids(mail: Sequence[Message]) -> set[str]:
-    return {message["messageId"] for message in mail}
