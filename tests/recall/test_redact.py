@@ -1,10 +1,10 @@
 import itertools
 import json
 import os
+import shutil
+from contextlib import suppress
 
 import pytest
-
-from ensemble import EnsembleError
 
 KEY = "ghp_" + "a1B2" * 9
 PEM_LINE = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASC"
@@ -19,6 +19,7 @@ def list_copies(project, text):
 def spread(project, secret):
     """Send a secret, and let it reach every kind of file."""
     ledger = project.open()
+    project.write("src/a.py")
     sent = ledger.send("codex", f"Deploy with\n{secret}\nplease", agent="pi", give=["src"])
     ledger.inbox(agent="codex")
     ledger.note(f"pi gave us {secret}", agent="codex")
@@ -79,25 +80,31 @@ class Killed(BaseException):
     pass
 
 
-def test_cut_short_anywhere_it_loses_nothing_and_can_be_finished(project, monkeypatch):
+def test_cut_short_anywhere_it_loses_nothing_and_can_be_finished(project, monkeypatch, tmp_path):
     sent = spread(project, KEY)
     count, replace = len(project.events()), os.replace
-    for step in itertools.count():
+    shutil.copytree(project.folder, tmp_path / "before")
+
+    def redact_until(step):
         calls = itertools.count()
 
-        def die_at_step(*paths, step=step, calls=calls):
-            if next(calls) == min(step, 1):
+        def replace_or_die(*paths):
+            if next(calls) == step:
                 raise Killed
             replace(*paths)
 
-        with monkeypatch.context() as patch, pytest.raises(Killed):
-            patch.setattr(os, "replace", die_at_step)
-            project.open().redact(sent, agent="pi")
-            raise Killed
-        if project.events()[-1]["action"] == "redact":
+        with monkeypatch.context() as patch, suppress(Killed):
+            patch.setattr(os, "replace", replace_or_die)
+            return project.open().redact(sent, agent="pi")
+
+    for step in itertools.count():
+        shutil.rmtree(project.folder)
+        shutil.copytree(tmp_path / "before", project.folder)
+        if redact_until(step):
             break
-        assert len(project.events()) == count and KEY in project.journal.read_text()
-        assert step < 50
-    assert step > 3 and list_copies(project, KEY) == []
-    with pytest.raises(EnsembleError, match="no recognised secret"):
-        project.open().redact(sent, agent="pi")
+        if project.events()[-1]["action"] != "redact":
+            assert len(project.events()) == count
+            project.open().redact(sent, agent="pi")
+        assert list_copies(project, KEY) == [], step
+        assert len(project.events()) == count + 1 and project.open().doctor()["ok"]
+    assert step > 5

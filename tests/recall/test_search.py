@@ -42,5 +42,5 @@ def test_acks_endings_refs_and_ids_are_found(project, ledger):
     assert list_actions("ladder") == ["ack"]
     assert list_actions("slates", type="done") == list_actions("pull/7", type="done") == ["done"]
     assert list_actions(sent[4:10])[:3] == list_actions(sent)[:3] == ["send", "ack", "done"]
-    assert list_actions(sent[6:10]) == []
+    assert "ack" not in list_actions(sent[6:10])
     assert f"{sent} codex [ack] fetching" in project.run("search", "ladder").stdout

@@ -57,7 +57,7 @@ def board_command(call: Call, since: str | None) -> None:
 def timeline_command(call: Call, routine: bool, since: str | None, limit: str) -> None:
     """List events, one readable line each."""
     rows = list_events(call.project, parse_limit(limit), since, routine=routine or call.json)
-    call.report(rows, (_format_row(row, call.ledger.root) for row in rows))
+    call.report(rows, (_format_row(_shorten_path(row, call.ledger.root)) for row in rows))
 
 
 @command(_LIMIT, JSON, ANY_AGENT)
@@ -67,13 +67,17 @@ def audit_command(call: Call, limit: str) -> None:
     call.report(records, map(format_json, records))
 
 
-def _format_row(row: TimelineRow, root: str) -> str:
-    record, summary = row["record"], row["summary"]
-    if is_well_formed(record) and is_about_claim(record):
-        area = record.get("area")
-        path = Area.from_json(area).label if area else record["path"].removeprefix(root + "/")
-        summary = summarise({**record, "path": path})
-    return make_line(f"{row['ts'] or '?'} {row['action'] or '?'} — {summary}")
+def _shorten_path(row: TimelineRow, root: str) -> TimelineRow:
+    record = row["record"]
+    if not (is_well_formed(record) and is_about_claim(record)):
+        return row
+    area = record.get("area")
+    path = Area.from_json(area).label if area else record["path"].removeprefix(root + "/")
+    return {**row, "summary": summarise({**record, "path": path})}
+
+
+def _format_row(row: TimelineRow) -> str:
+    return make_line(f"{row['ts'] or '?'} {row['action'] or '?'} — {row['summary']}")
 
 
 def _format_route(message: Message) -> str:
@@ -107,5 +111,5 @@ def _format_overview(overview: Overview) -> list[str]:
             for one in overview["openMessages"]
         ),
         "recent:",
-        *(f"  - {_format_row(row, overview['root'])}" for row in overview["recent"]),
+        *(f"  - {_format_row(row)}" for row in overview["recent"]),
     ]
