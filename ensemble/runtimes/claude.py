@@ -78,7 +78,7 @@ _AUTOMATIC_PROMPTS = ("<task-notification>", "<teammate-message", signals.NUDGE)
 _EVERYDAY_COMMANDS = (
     *("status", "inbox", "brief", "send", "ack", "done", "note", "wait", "whoami"),
     *("claim", "release", "renew", "check", "claims"),
-    *("show", "search", "messages", "board", "overview", "resume"),
+    *("show", "search", "messages", "board", "overview", "resume", "changes"),
 )
 
 

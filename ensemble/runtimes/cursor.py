@@ -69,12 +69,11 @@ def read_event(payload: JsonObject, environ: Mapping[str, str]) -> HookEvent | N
 
 
 def find_origin(event: HookEvent, environ: Mapping[str, str]) -> Origin:
-    from ensemble.sessions.processes import find_caller, read_arguments
+    from ensemble.sessions.processes import find_caller, is_program, read_arguments
 
     pid = find_caller()
     arguments = read_arguments(pid) if pid else []
-    is_cursor = any("cursor" in word.lower() for word in arguments)
-    is_headless = is_cursor and bool({"-p", "--print"} & {*arguments})
+    is_headless = is_program(arguments, "cursor") and bool({"-p", "--print"} & {*arguments})
     return Origin(pid, is_headless=is_headless, is_shared=True, is_endless=True)
 
 

@@ -29,7 +29,6 @@ TRAITS = Traits(
     delivered=True,
     mirrored=True,
     verified=True,
-    find_failure=transcripts.find_gemini_failure,
     guarantees=("skills", "spawn", "modelRouting", "permissions"),
     lacks=("lifecycle",),
 )
@@ -78,6 +77,9 @@ def read_event(payload: JsonObject, environ: Mapping[str, str]) -> HookEvent | N
         closing_words=read_text(payload, "prompt_response").replace(_NO_WORDS, ""),
         is_failed=is_failed or "\nExit Code: " in read_text(response, "llmContent")[-_TAIL_CHARS:],
     )
+    transcript = read_text(payload, "transcript_path")
+    if event.kind == signals.STOP and (error := transcripts.find_gemini_failure(transcript)):
+        return replace(event, kind=signals.FAILURE, reason=error)
     event = tools.read_call(event, _TOOLS)
     # After Esc this is the turn's last event, and the model is not shown its answer.
     output = read_text(response, "llmContent").removeprefix("<untrusted_context>\n")
@@ -88,17 +90,17 @@ def read_event(payload: JsonObject, environ: Mapping[str, str]) -> HookEvent | N
 
 
 def find_origin(event: HookEvent, environ: Mapping[str, str]) -> Origin:
-    from ensemble.sessions.processes import find_caller, is_redirected, read_arguments
+    from ensemble.sessions.processes import find_caller, is_program, is_redirected, read_arguments
 
     pid = find_caller()
     arguments = read_arguments(pid) if pid else []
-    if pid is None or not any("gemini" in word.lower() for word in arguments):
+    if pid is None or not is_program(arguments, "gemini"):
         return Origin(pid)
     flags = {word.partition("=")[0] for word in arguments}
     # With piped input or output it runs one turn, unless an editor is driving it.
     is_piped = is_redirected(pid) and not {"--acp", "--experimental-acp"} & flags
     is_headless = is_piped or bool({"-p", "--prompt"} & flags)
-    return Origin(pid, is_headless, transcript=read_text(event.payload, "transcript_path"))
+    return Origin(pid, is_headless)
 
 
 def write_answer(event: HookEvent, answer: Answer) -> Reply:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from ensemble.core.frozen import Frozen, replace
+from ensemble.core.text import make_encodable
 from ensemble.runtimes.wire import keep_folder, read_text
 
 TYPE_CHECKING = False
@@ -48,7 +49,7 @@ def read_call(
     if tool.kind == QUESTION:
         # The answer may be added to its input, which then would not tell the call.
         return replace(event, reason=QUESTION_REASON, tool_input=None)
-    text = read_text(event.tool_input, tool.key)
+    text = make_encodable(read_text(event.tool_input, tool.key))
     if tool.kind == SHELL:
         return move_call(replace(event, command=text), read_text(event.tool_input, tool.folder_key))
     if not (tool.kind and text):

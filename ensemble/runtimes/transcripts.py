@@ -17,6 +17,8 @@ _UNREADABLE = (OSError, ValueError, LookupError, TypeError, AttributeError)
 
 def _find_last(path: str, *marks: str) -> object:
     """Give the last entry that holds one of `marks`. Inside a text, their quotes are escaped."""
+    if not os.path.isfile(path):
+        return None
     with open(path, "rb") as file:
         file.seek(max(0, file.seek(0, os.SEEK_END) - _TAIL_BYTES))
         tail = file.read()
@@ -41,17 +43,15 @@ def find_codex_failure(session: Session) -> str:
     return _unwrap(read_text(_read(_read(entry, "payload"), "error"), "message"))
 
 
-def find_gemini_failure(session: Session) -> str:
-    """Its turn ends as any other does, and the error is written down after that."""
+def find_gemini_failure(path: str) -> str:
+    """Give the API error that has just ended a turn, whose last event looks like any other."""
     try:
-        entry = _find_last(session.transcript, '"type":"error"', '"type":"user"')
+        entry = _find_last(path, '"type":"error"', '"type":"user"', '"type":"gemini"')
     except _UNREADABLE:
         return ""
     _, mark, message = read_text(entry, "content").partition("[API Error: ")
-    is_current = (
-        read_text(entry, "type") == "error" and read_text(entry, "timestamp") >= session.since
-    )
-    return _unwrap(message.strip().removesuffix("]")) if mark and is_current else ""
+    is_error = mark and read_text(entry, "type") == "error"
+    return _unwrap(message.strip().removesuffix("]")) if is_error else ""
 
 
 def _unwrap(message: str) -> str:

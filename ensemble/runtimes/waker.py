@@ -16,7 +16,7 @@ from ensemble.hooks.wakes import count_wake
 from ensemble.sessions import files
 from ensemble.sessions.exchange import update_session
 from ensemble.sessions.hook_log import log_failure
-from ensemble.sessions.session import FAILED
+from ensemble.sessions.session import WAITING, WORKING
 from ensemble.sessions.signals import FAILURE, HookEvent, Origin
 from ensemble.sessions.stand_ins import share_live_names
 from ensemble.store.lock import Lock
@@ -95,7 +95,9 @@ def _count_nudge(project: Project, session: Session) -> Session:
 
 
 def _note_failure(project: Project, session: Session, traits: Traits) -> Session:
-    reason = session.state != FAILED and traits.find_failure and traits.find_failure(session)
+    reason = (
+        session.state in (WORKING, WAITING) and traits.find_failure and traits.find_failure(session)
+    )
     if not reason:
         return session
     event = HookEvent(FAILURE, "", session.session_id, session.folder, {}, reason=reason)

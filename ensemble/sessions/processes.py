@@ -103,6 +103,11 @@ def read_arguments(pid: int) -> list[str]:
         return []
 
 
+def is_program(arguments: list[str], name: str) -> bool:
+    """Tell whether a command line runs `name`, by itself or through an interpreter."""
+    return any(name in word for word in [one for one in arguments if one[:1] != "-"][:2])
+
+
 def is_redirected(pid: int) -> bool:
     """Tell whether a process's input or output is known to be no terminal."""
     try:
