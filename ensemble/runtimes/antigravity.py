@@ -7,7 +7,7 @@ import os
 from ensemble.core.frozen import replace
 from ensemble.core.jsontext import format_json
 from ensemble.runtimes import tools, wire
-from ensemble.runtimes.tools import Tool
+from ensemble.runtimes.tools import ToolUse
 from ensemble.runtimes.wire import read_text
 from ensemble.sessions import signals
 from ensemble.sessions.signals import Origin, Traits
@@ -38,8 +38,8 @@ EVENTS = {
 }
 _EDITORS = ("write_to_file", "replace_file_content", "multi_replace_file_content")
 _TOOLS = {
-    **dict.fromkeys(_EDITORS, Tool(tools.EDIT, "TargetFile")),
-    "run_command": Tool(tools.SHELL, "CommandLine", "Cwd"),
+    **dict.fromkeys(_EDITORS, ToolUse(tools.EDIT, "TargetFile")),
+    "run_command": ToolUse(tools.SHELL, "CommandLine", "Cwd"),
 }
 # After any other reason, such as a cancel or an error, the turn may not go on.
 _OWN_STOPS = ("", "model_stop", "no_tool_call")

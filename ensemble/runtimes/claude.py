@@ -7,7 +7,7 @@ import os
 from ensemble.core.frozen import replace
 from ensemble.core.jsontext import format_json, parse_json
 from ensemble.runtimes import tools, wire
-from ensemble.runtimes.tools import HARMLESS, Tool
+from ensemble.runtimes.tools import HARMLESS, ToolUse
 from ensemble.runtimes.wire import read_text
 from ensemble.sessions import signals
 from ensemble.sessions.signals import Origin, Traits
@@ -53,14 +53,14 @@ EVENTS = {
     "SessionEnd": signals.END,
 }
 _TOOLS = {
-    "Edit": Tool(tools.EDIT, "file_path"),
-    "MultiEdit": Tool(tools.EDIT, "file_path"),
-    "NotebookEdit": Tool(tools.EDIT, "notebook_path"),
-    "Write": Tool(tools.WRITE, "file_path"),
-    "Read": Tool(tools.READ, "file_path"),
-    "Bash": Tool(tools.SHELL, "command"),
-    "Monitor": Tool(tools.SHELL, "command"),
-    **dict.fromkeys(("AskUserQuestion", "ExitPlanMode"), Tool(tools.QUESTION)),
+    "Edit": ToolUse(tools.EDIT, "file_path"),
+    "MultiEdit": ToolUse(tools.EDIT, "file_path"),
+    "NotebookEdit": ToolUse(tools.EDIT, "notebook_path"),
+    "Write": ToolUse(tools.WRITE, "file_path"),
+    "Read": ToolUse(tools.READ, "file_path"),
+    "Bash": ToolUse(tools.SHELL, "command"),
+    "Monitor": ToolUse(tools.SHELL, "command"),
+    **dict.fromkeys(("AskUserQuestion", "ExitPlanMode"), ToolUse(tools.QUESTION)),
     # A subagent's own calls reach the hooks one by one.
     **dict.fromkeys(("Agent", "Task", "Workflow", "Skill", "SendMessage"), HARMLESS),
     **dict.fromkeys(("Glob", "Grep", "LSP", "WebFetch", "WebSearch", "ToolSearch"), HARMLESS),

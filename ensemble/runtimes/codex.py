@@ -9,7 +9,7 @@ from ensemble.core.frozen import replace
 from ensemble.core.jsontext import format_json
 from ensemble.core.text import quote_word
 from ensemble.runtimes import tools, transcripts, wire
-from ensemble.runtimes.tools import HARMLESS, Tool
+from ensemble.runtimes.tools import HARMLESS, ToolUse
 from ensemble.runtimes.wire import read_text
 from ensemble.sessions import signals
 from ensemble.sessions.signals import Origin, Traits
@@ -71,10 +71,10 @@ EVENTS = {
     "SessionEnd": signals.END,
 }
 _TOOLS = {
-    "apply_patch": Tool(tools.PATCH, "command"),
-    "Bash": Tool(tools.SHELL, "command"),
+    "apply_patch": ToolUse(tools.PATCH, "command"),
+    "Bash": ToolUse(tools.SHELL, "command"),
     **dict.fromkeys(("update_plan", "view_image", "tool_search"), HARMLESS),
-    "request_user_input": Tool(tools.QUESTION),
+    "request_user_input": ToolUse(tools.QUESTION),
     # A subagent's own calls reach the hooks one by one.
     **dict.fromkeys(("spawn_agent", "wait_agent", "close_agent", "list_agents"), HARMLESS),
     **dict.fromkeys(("send_input", "send_message", "followup_task", "resume_agent"), HARMLESS),

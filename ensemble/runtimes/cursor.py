@@ -7,7 +7,7 @@ import os
 from ensemble.core.frozen import replace
 from ensemble.core.jsontext import format_json
 from ensemble.runtimes import tools, wire
-from ensemble.runtimes.tools import HARMLESS, Tool
+from ensemble.runtimes.tools import HARMLESS, ToolUse
 from ensemble.runtimes.wire import read_text
 from ensemble.sessions import signals
 from ensemble.sessions.signals import Origin, Traits
@@ -39,10 +39,10 @@ EVENTS = {
     "sessionEnd": signals.END,
 }
 _TOOLS = {
-    "Write": Tool(tools.EDIT, "file_path"),
-    "Delete": Tool(tools.EDIT, "file_path"),
-    "Read": Tool(tools.READ, "file_path"),
-    "Shell": Tool(tools.SHELL, "command", "working_directory"),
+    "Write": ToolUse(tools.EDIT, "file_path"),
+    "Delete": ToolUse(tools.EDIT, "file_path"),
+    "Read": ToolUse(tools.READ, "file_path"),
+    "Shell": ToolUse(tools.SHELL, "command", "working_directory"),
     **dict.fromkeys(("Grep", "Task"), HARMLESS),
 }
 _TURN_ENDS = {"aborted": signals.INTERRUPT, "error": signals.FAILURE}

@@ -7,7 +7,7 @@ import os
 from ensemble.core.frozen import replace
 from ensemble.core.jsontext import format_json
 from ensemble.runtimes import tools, transcripts, wire
-from ensemble.runtimes.tools import HARMLESS, Tool
+from ensemble.runtimes.tools import HARMLESS, ToolUse
 from ensemble.runtimes.wire import read_text
 from ensemble.sessions import signals
 from ensemble.sessions.signals import Origin, Traits
@@ -42,13 +42,13 @@ EVENTS = {
     "SessionEnd": signals.END,
 }
 _TOOLS = {
-    "write_file": Tool(tools.WRITE, "file_path"),
-    "replace": Tool(tools.EDIT, "file_path"),
-    "read_file": Tool(tools.READ, "file_path"),
-    "run_shell_command": Tool(tools.SHELL, "command", "dir_path"),
+    "write_file": ToolUse(tools.WRITE, "file_path"),
+    "replace": ToolUse(tools.EDIT, "file_path"),
+    "read_file": ToolUse(tools.READ, "file_path"),
+    "run_shell_command": ToolUse(tools.SHELL, "command", "dir_path"),
     **dict.fromkeys(("glob", "grep_search", "list_directory", "read_many_files"), HARMLESS),
     **dict.fromkeys(("web_fetch", "google_web_search", "write_todos"), HARMLESS),
-    "ask_user": Tool(tools.QUESTION),
+    "ask_user": ToolUse(tools.QUESTION),
     **dict.fromkeys(("activate_skill", "enter_plan_mode", "update_topic"), HARMLESS),
 }
 # A shell's response ends with its exit code, if that is not 0.

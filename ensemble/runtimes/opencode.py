@@ -6,7 +6,7 @@ import os
 
 from ensemble.core.frozen import replace
 from ensemble.runtimes import tools, wire
-from ensemble.runtimes.tools import HARMLESS, Tool
+from ensemble.runtimes.tools import HARMLESS, ToolUse
 from ensemble.runtimes.wire import read_text
 from ensemble.sessions import signals
 from ensemble.sessions.signals import Origin, Traits
@@ -46,13 +46,13 @@ EVENTS = {
     "end": signals.END,
 }
 _TOOLS = {
-    "write": Tool(tools.WRITE, "path"),
-    "edit": Tool(tools.EDIT, "path"),
-    "patch": Tool(tools.PATCH, "patchText"),
-    "read": Tool(tools.READ, "path"),
-    "shell": Tool(tools.SHELL, "command", "workdir"),
+    "write": ToolUse(tools.WRITE, "path"),
+    "edit": ToolUse(tools.EDIT, "path"),
+    "patch": ToolUse(tools.PATCH, "patchText"),
+    "read": ToolUse(tools.READ, "path"),
+    "shell": ToolUse(tools.SHELL, "command", "workdir"),
     **dict.fromkeys(("glob", "grep", "webfetch", "websearch", "skill"), HARMLESS),
-    "question": Tool(tools.QUESTION),
+    "question": ToolUse(tools.QUESTION),
     **dict.fromkeys(("subagent", "todowrite"), HARMLESS),
 }
 _PLUGIN_NAME = "ensemble-hooks.js"

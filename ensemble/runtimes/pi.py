@@ -6,7 +6,7 @@ import os
 
 from ensemble.core.frozen import replace
 from ensemble.runtimes import tools, wire
-from ensemble.runtimes.tools import HARMLESS, Tool
+from ensemble.runtimes.tools import HARMLESS, ToolUse
 from ensemble.runtimes.wire import read_text
 from ensemble.sessions import signals
 from ensemble.sessions.signals import Origin, Traits
@@ -47,10 +47,10 @@ EVENTS = {
     "session_shutdown": signals.END,
 }
 _TOOLS = {
-    "write": Tool(tools.WRITE, "path"),
-    "edit": Tool(tools.EDIT, "path"),
-    "read": Tool(tools.READ, "path"),
-    "bash": Tool(tools.SHELL, "command"),
+    "write": ToolUse(tools.WRITE, "path"),
+    "edit": ToolUse(tools.EDIT, "path"),
+    "read": ToolUse(tools.READ, "path"),
+    "bash": ToolUse(tools.SHELL, "command"),
     **dict.fromkeys(("grep", "find", "ls", "ensemble"), HARMLESS),
 }
 _EXTENSION_NAME = "ensemble-hooks.js"

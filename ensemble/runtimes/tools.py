@@ -25,7 +25,7 @@ _ADDED = "*** Add File:"
 _OWN_PREFIXES = ("mcp__ensemble__", "mcp_ensemble_")
 
 
-class Tool(Frozen):
+class ToolUse(Frozen):
     # One of the kinds above, or empty for a tool that changes no file.
     kind: str = ""
     # The field of its input that holds the path, the patch or the command.
@@ -34,11 +34,11 @@ class Tool(Frozen):
     folder_key: str = ""
 
 
-HARMLESS = Tool()
+HARMLESS = ToolUse()
 
 
 def read_call(
-    event: HookEvent, tools: Mapping[str, Tool], spell: Callable[[str], str] = str
+    event: HookEvent, tools: Mapping[str, ToolUse], spell: Callable[[str], str] = str
 ) -> HookEvent:
     """Add what the call touches. `spell` turns a path as the model gave it into a plain one."""
     if not event.tool_name or event.tool_name.startswith(_OWN_PREFIXES):
@@ -62,7 +62,7 @@ def read_call(
     return replace(event, paths=paths, whole_paths=paths if tool.kind == WRITE else ())
 
 
-def list_unguarded(tools: Mapping[str, Tool]) -> list[str]:
+def list_unguarded(tools: Mapping[str, ToolUse]) -> list[str]:
     """Name the tools that need no hook before they run."""
     return [name for name, tool in tools.items() if tool.kind in ("", READ)]
 
