@@ -29,8 +29,8 @@ def count_work(run, budget=float("inf")):
             raise Runaway(f"{frame.f_code.co_filename}:{frame.f_lineno}")
         return trace
 
-    def connect_counting(path):
-        connection = connect(path)
+    def connect_counting(*arguments):
+        connection = connect(*arguments)
         connection.set_progress_handler(tick, _STEPS_PER_TICK)
         return connection
 
