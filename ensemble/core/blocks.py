@@ -15,7 +15,8 @@ if TYPE_CHECKING:
 BOARD_TITLE = "# pi-ensemble blackboard\n\nNotes for every agent on this project, oldest first.\n"
 # A block whose header has no date would never be found again.
 _UNKNOWN_TIME = "0000-00-00T00:00:00.000Z"
-_OWN_MARKS = ("# inbox:", "<!-- reply", "<!-- cleared", "<!-- closed", "<!-- ref", "<!-- about")
+_OWN_COMMENTS = ("reply", "cleared", "closed", "ref", "about", "work:", "late:", "person:")
+_OWN_MARKS = ("# inbox:", *(f"<!-- {word}" for word in _OWN_COMMENTS))
 
 
 def render_inbox_title(agent: str) -> str:
@@ -67,7 +68,10 @@ def _render(entry: Post | Message, body: str) -> str:
         comments.append(f"about: {entry['about']}")
     if entry.get("mirrored"):
         comments.append("mirrored")
-    if kind in NEEDS_ANSWER and (end := entry.get("doneAt")) and (closer := entry.get("doneBy")):
+    comments += _list_marks(entry) if "status" in entry else ()
+    if entry.get("cancelled"):
+        comments.append(f"closed {entry.get('doneAt')} by {entry.get('doneBy')}: cancelled")
+    elif kind in NEEDS_ANSWER and (end := entry.get("doneAt")) and (closer := entry.get("doneBy")):
         comments.append(f"closed {end} by {closer}: already done")
     elif kind in NEEDS_ANSWER and named:
         comments.append(
@@ -78,6 +82,17 @@ def _render(entry: Post | Message, body: str) -> str:
     trailer = "".join(f"\n\n<!-- {comment} -->" for comment in comments)
     ts = entry["ts"] if is_header(f"## {entry['ts']}") else _UNKNOWN_TIME
     return f"\n## {ts} — {header}{anchor}\n\n{body}{trailer}\n"
+
+
+def _list_marks(message: Post | Message) -> list[str]:
+    """What `inbox` adds to a block. The files leave it out, as older programs check them."""
+    work = message.get("work")
+    marks = [_fit_comment(f"work: {fact}") for fact in (work if isinstance(work, list) else ())]
+    if message.get("late"):
+        marks.append("late: its request had already been ended or moved")
+    if message.get("person"):
+        marks.append("person: sent under the name of the person who oversees this project")
+    return marks
 
 
 def _fit_comment(text: str) -> str:

@@ -38,13 +38,16 @@ def compose_brief(
     head = f"You are {agent} on this project's ensemble ledger."
     tail = (
         f"Next (as --agent {agent}): ensemble ack ID · ensemble claim PATH · ensemble send NAME "
-        '"..." --type result --reply-to ID · ensemble release PATH · ensemble resume'
+        "'...' --type result --reply-to ID · ensemble release PATH · ensemble resume"
     )
     sections = [
         (
             "Open for you",
             "messages --open",
-            [_line(one, f"from {one['from']}") for one in assigned],
+            [
+                _line(one, f"from {one['from']}" + ", the person" * ("person" in one))
+                for one in assigned
+            ],
         ),
         ("You hold", "claims", [_claim_line(claim, "") for claim in held]),
         (
@@ -88,6 +91,8 @@ def _render_sections(sections: list[tuple[str, str, list[str]]], count: int) -> 
 def _line(message: Message, party: str) -> str:
     state, body = describe_state(message), shorten(message["body"] or "", 80)
     start = f"{message['messageId']} {message['type']} {party}"
+    if state == "held":
+        state += f" until {message['after'][0]}{', …' * (len(message['after']) > 1)}"
     return f"{start} ({state}): | {body}"
 
 

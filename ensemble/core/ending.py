@@ -3,7 +3,14 @@
 from __future__ import annotations
 
 from ensemble.core.errors import EnsembleError
-from ensemble.core.messages import GONE_KIND, NEEDS_ANSWER, is_former_worker, list_workers
+from ensemble.core.messages import (
+    GONE_KIND,
+    NEEDS_ANSWER,
+    STOP_KIND,
+    STUCK_KIND,
+    is_former_worker,
+    list_workers,
+)
 from ensemble.core.names import is_same_name
 from ensemble.core.releasing import release_for
 from ensemble.core.text import shorten
@@ -167,7 +174,13 @@ def _tell_workers(draft: Draft, message: Message, event: DoneEvent) -> None:
         is_spared = draft.is_person(worker) and not message["ackedBy"]
         if not (is_spared or draft.is_same_party(worker, sender) or draft.is_retired(worker)):
             text = f"{_describe(message, event, 'the')}\n{advice}"
-            draft.add_notice(sender, worker, text, about=message["messageId"])
+            draft.add_notice(
+                sender,
+                worker,
+                text,
+                about=message["messageId"],
+                kind=STOP_KIND if is_work else None,
+            )
 
 
 def _tell_dependents(draft: Draft, message: Message, event: DoneEvent) -> None:
@@ -185,4 +198,4 @@ def _tell_dependents(draft: Draft, message: Message, event: DoneEvent) -> None:
         if draft.is_same_party(requester, sender):
             draft.remarks.append(text)
         elif not draft.is_retired(requester):
-            draft.add_notice(sender, requester, text, about=held_id)
+            draft.add_notice(sender, requester, text, about=held_id, kind=STUCK_KIND)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ensemble.core.errors import EnsembleError
+from ensemble.core.frame import cite
 from ensemble.core.lookup import require_message
 from ensemble.core.messages import NEEDS_ANSWER, describe_state, list_workers, pick_outcomes
 from ensemble.core.promises import give_promised
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 DEPENDENCIES_MAX = 100
 # All results together, so that the handoff still fits into what a hook may tell a model.
 RESULTS_CHARS_MAX = 4000
+_RESULTS_TITLE = "\n\nWhat this waited for is done.\n"
 
 
 def hold(draft: Draft, send: SendEvent, typed_ids: Sequence[str]) -> SendEvent | HoldEvent:
@@ -52,6 +54,11 @@ def deliver_due(draft: Draft) -> None:
             continue
         if all(_has_succeeded(draft, one) for one in _list_awaited(draft, held)):
             _deliver(draft, held, via="after")
+
+
+def drop_results(body: str) -> str:
+    """Give a delivered handoff's own words, without the results that were put after them."""
+    return body.rpartition(_RESULTS_TITLE)[0] or body
 
 
 def _require_request(draft: Draft, typed_id: str) -> Message:
@@ -95,7 +102,7 @@ def _deliver(draft: Draft, held: HoldEvent, via: str | None) -> SendEvent:
         **held,
         "ts": draft.ts,
         "action": "send",
-        "body": "\n\n".join([held["body"].rstrip(), *results]),
+        "body": held["body"].rstrip() + _RESULTS_TITLE + "\n".join(results),
         "via": via,
         "by": None,
         "formerly": None,
@@ -118,7 +125,8 @@ def _describe_result(draft: Draft, message: Message, room: int) -> str:
     if not outcomes:
         return f"{message_id} is done, with no report."
     last = outcomes[-1]
-    text = "\n".join([last.get("body") or "", *(f"ref: {ref}" for ref in last.get("refs") or ())])
+    refs = [f"ref: {ref}" for ref in last.get("refs") or ()]
+    text = cite("\n".join([last.get("body") or "", *refs, *draft.state.describe_work(message_id)]))
     if len(text) > room:
         text = f"{text[:room]}…\nRead the rest with: ensemble show {message_id}"
-    return f"Result of {message_id}, from {last['from']}:\n{text.strip()}"
+    return f"Result of {message_id}, from {last['from']}:\n{text}"

@@ -139,11 +139,21 @@ def note(draft: Draft, sender: str, body: str, *, refs: Sequence[str] = ()) -> N
 
 def ack(draft: Draft, sender: str, message_id: str, body: str = "") -> AckEvent:
     message = require_message(draft.state, message_id)
-    if message["status"] == "done" and message["type"] in NEEDS_ANSWER:
+    if draft.is_person(sender):
+        _mark_seen_by_person(draft, message)
+    elif message["status"] == "done" and message["type"] in NEEDS_ANSWER:
         fate = "cancelled" if message.get("cancelled") else "ended"
         draft.remarks.append(f"{message['messageId']} was already {fate} by {message['doneBy']}.")
     remark = check_body(body, required=False).strip() or None
     return _add_ack(draft, draft.spell(sender), message, remark)
+
+
+def _mark_seen_by_person(draft: Draft, message: Message) -> None:
+    """The person reads mail on a screen, which marks nothing, so their ack stands for the read."""
+    ids = [step.get("messageId") or "" for step in message["events"] if step["action"] == "reply"]
+    for one in (message, *map(draft.state.find_message, ids)):
+        if one and not one["readAt"] and one["status"] != "held" and draft.is_person(one["to"]):
+            draft.add_read(str(one["to"]), [one["messageId"]])
 
 
 def _add_ack(draft: Draft, sender: str, message: Message, body: str | None) -> AckEvent:

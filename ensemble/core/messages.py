@@ -19,6 +19,9 @@ OFFER_KIND = "offer"
 GONE_KIND = "gone"
 # The `kind` of news of a reassignment that asks nothing of its reader.
 MOVED_KIND = "reassigned"
+# The kinds of notice that end a wait: work was taken away, or a held handoff cannot go out.
+STOP_KIND = "stop"
+STUCK_KIND = "stuck"
 
 
 def make_handle(send: SendEvent | HoldEvent) -> str:
@@ -106,8 +109,6 @@ def _start(handle: str, send: SendEvent | HoldEvent) -> Message:
         message["offered"] = True
     if send.get("late"):
         message["late"] = True
-    if send.get("task"):
-        message["planned"] = True
     if send.get("person") or is_same_name(send["from"], HUMAN):
         message["person"] = True
     return message

@@ -5,7 +5,6 @@ from __future__ import annotations
 from ensemble.core.ending import withdraw_invitations
 from ensemble.core.errors import EnsembleError
 from ensemble.core.messages import OFFER_KIND, describe_state, is_untaken, list_workers
-from ensemble.core.names import is_same_name
 from ensemble.core.promises import give_promised
 
 TYPE_CHECKING = False
@@ -50,7 +49,10 @@ def take(draft: Draft, taker: str, message: Message) -> None:
         withdraw_invitations(draft, message_id)
         if offer := draft.state.find_send(message_id):
             give_promised(draft, offer, taker)
-    elif not any(is_same_name(taker, one) for one in list_workers(message)[:1]):
+    elif not any(
+        draft.is_same_party(taker, one)
+        for one in (message["from"] or "", *list_workers(message)[:1])
+    ):
         fate = f"taken by {message['to']}" if message["ackedBy"] else describe_state(message)
         raise EnsembleError(
             "taken",

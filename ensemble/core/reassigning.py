@@ -12,6 +12,7 @@ from ensemble.core.granting import make_lease
 from ensemble.core.lookup import require_message
 from ensemble.core.messages import (
     MOVED_KIND,
+    STOP_KIND,
     describe_state,
     is_untaken,
     list_workers,
@@ -117,7 +118,7 @@ def _let_go(draft: Draft, by: str, message: Message, worker: str, news: str) -> 
         if draft.is_same_party(name, by) or is_same_name(name, worker) or draft.is_retired(name):
             continue
         # One that has failed it has stopped already, and need not be woken.
-        kind = MOVED_KIND if message.get("failed") else None
+        kind = MOVED_KIND if message.get("failed") else STOP_KIND
         draft.add_notice(by, name, f"{news}\n{ending.STOP_ADVICE}", about=message_id, kind=kind)
 
 
@@ -186,7 +187,7 @@ def _tell_thread(draft: Draft, message: Message) -> list[str]:
                 refs = one.get("refs")
                 words = [one.get("body") or "", *(refs if isinstance(refs, list) else ())]
                 entries.append(
-                    f"- {one['from']} ({kind}): {shorten(' '.join(words), _ENTRY_CHARS_MAX)}"
+                    f"> {one['from']} ({kind}): {shorten(' '.join(words), _ENTRY_CHARS_MAX)}"
                 )
     if not entries:
         return []

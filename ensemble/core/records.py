@@ -70,7 +70,6 @@ class Message(_Envelope, total=False):
     everyone: list[str]
     late: bool
     person: bool
-    planned: bool
     work: list[str]
 
 

@@ -7,6 +7,7 @@ import os
 from ensemble.core.claims import map_claims
 from ensemble.core.errors import EnsembleError
 from ensemble.core.names import check_name
+from ensemble.ledger.offers import fetch_offers
 from ensemble.sessions.identity import identify, identify_caller, list_inboxes
 from ensemble.store.project import Project, check_limit, choose_start
 
@@ -246,6 +247,8 @@ class Ledger:
         from ensemble.store.delivery import hand_over
 
         readers = list_inboxes(self.project, agent)
+        if not peek:
+            fetch_offers(self.project, readers[0])
         archive = not peek and (not since_last_read if clear is None else clear)
 
         def select(snapshot: Snapshot) -> tuple[Inbox, dict[str, list[str]]]:
@@ -270,14 +273,16 @@ class Ledger:
         self, *, agent: str | None = None, deliver: Callable[[Brief], None] | None = None
     ) -> Brief:
         """Give what an agent needs at start-up. The mail that it holds is marked as read."""
+        from ensemble.mirror.rules.standing import list_standing
         from ensemble.store.briefing import select_brief
         from ensemble.store.delivery import hand_over
 
         readers, now = list_inboxes(self.project, agent), self.project.stamp_now()
+        fetch_offers(self.project, readers[0])
         brief = hand_over(
             self.project.store,
             readers,
-            lambda snapshot: select_brief(snapshot, readers, now),
+            lambda snapshot: select_brief(snapshot, readers, now, list_standing),
             deliver,
         )
         self.project.enrol(brief["agent"])

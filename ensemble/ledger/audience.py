@@ -26,7 +26,8 @@ class Audience:
     """What the sessions say, in lower case. It is read before the ledger is locked."""
 
     live: frozenset[str]
-    idle: frozenset[str]
+    # All but the idle ones here. Another machine's hooks invite its own sessions.
+    busy: frozenset[str]
     # The names of sessions that have ended, and those whose mail a live one takes.
     silent: frozenset[str]
 
@@ -40,19 +41,24 @@ def find_audience(project: Project) -> Audience:
     live = {one.agent.lower() for one in present} | share_live_names(project)
     idle = {one.agent.lower() for one in present if one.state == IDLE and not one.is_headless}
     known = {name.lower() for one in sessions for name in (one.agent, *one.covers)}
-    return Audience(frozenset(live), frozenset(idle), frozenset(known - live))
+    return Audience(frozenset(live), frozenset(live - idle), frozenset(known - live))
 
 
 def invite_idle(draft: Draft, audience: Audience, offer: SendEvent | HoldEvent) -> None:
     """Invite the agents that are idle now. The others are invited when they next are."""
     if offer["action"] != "send" or not offer.get("offered") or offer not in draft.events:
         return
-    excluded = {offer["from"].lower(), (offer.get("formerly") or "").lower()}
-    idle = sorted(audience.idle - excluded)
+    excluded = {(offer.get("formerly") or "").lower()}
+    idle = [
+        name
+        for name in _list_live(draft, audience, offer["from"])
+        if name.lower() not in excluded | audience.busy
+        and not draft.state.list_open(recipient=name, kind="handoff", status="acked", limit=1)
+    ]
     for name in idle:
         invite_to(draft, offer, name)
     if not idle:
-        draft.remarks.append("No session here is idle now. The offer goes to the next that is.")
+        draft.remarks.append("No agent here is idle now. The offer goes to the next that is.")
 
 
 def send_to_everyone(

@@ -35,6 +35,10 @@ def write_as(project: Project, agent: str | None, rule: Callable[[Draft, str], T
     return project.store.write(decide)
 
 
+def is_persons_name(project: Project, name: str) -> bool:
+    return project.store.read(lambda state: state.is_person(name))
+
+
 def place_refs(project: Project, refs: Sequence[str]) -> list[str]:
     if not refs:
         return []

@@ -15,6 +15,8 @@ from ensemble.core.lookup import require_message
 from ensemble.core.names import is_same_name
 from ensemble.core.records import Message, Wake
 from ensemble.core.times import parse_time
+from ensemble.ledger.absence import report_gone_workers
+from ensemble.ledger.offers import fetch_offers
 from ensemble.sessions.identity import list_inboxes
 from ensemble.store import disk, waiters
 from ensemble.store.delivery import group_by_reader, hand_over, list_unread
@@ -23,6 +25,8 @@ from ensemble.store.snapshot import Snapshot
 from ensemble.store.transaction import Store
 
 _ATTENTION_MAX = 50
+# A worker that is killed leaves no word in the journal, so a wait looks for itself.
+_LOOK_SECONDS = 2.0
 
 
 def wait_as(
@@ -46,7 +50,7 @@ def wait_as(
 
     try:
         checked = check if len(readers) > 1 else deliver
-        return wait_for_mail(project.store, readers, message_id, timeout_seconds, checked, cancel)
+        return wait_for_mail(project, readers, message_id, timeout_seconds, checked, cancel)
     except _ReadersChanged:
         spent = time.monotonic() - started
         left = None if timeout_seconds is None else max(timeout_seconds - spent, 0)
@@ -54,7 +58,7 @@ def wait_as(
 
 
 def wait_for_mail(
-    store: Store,
+    project: Project,
     readers: Sequence[str],
     typed_id: str | None,
     timeout_seconds: float | None,
@@ -62,7 +66,7 @@ def wait_for_mail(
     cancel: Flag | None,
 ) -> Wake:
     deadline = None if timeout_seconds is None else time.monotonic() + timeout_seconds
-    message_id = None
+    store, message_id = project.store, None
     if typed_id is not None:
         message_id = store.read(lambda state: require_message(state, typed_id))["messageId"]
 
@@ -76,15 +80,20 @@ def wait_for_mail(
         if deliver and wake["outcome"] != "timeout":
             deliver(wake)
 
-    wake = hand_over(store, readers, select, deliver_if_woken)
+    def look() -> Wake:
+        if message_id is None:
+            fetch_offers(project, readers[0])
+        report_gone_workers(project, readers, message_id)
+        return hand_over(store, readers, select, deliver_if_woken)
+
+    wake = look()
     if wake["outcome"] == "timeout" and timeout_seconds != 0:
         with store.watch() as watcher:
-            while (wake := hand_over(store, readers, select, deliver_if_woken))[
-                "outcome"
-            ] == "timeout":
-                left = None if deadline is None else deadline - time.monotonic()
-                if (left is not None and left <= 0) or not watcher.sleep(left, cancel):
+            while (wake := look())["outcome"] == "timeout":
+                left = _LOOK_SECONDS if deadline is None else deadline - time.monotonic()
+                if left <= 0 or (cancel and cancel.is_set()):
                     break
+                watcher.sleep(min(left, _LOOK_SECONDS), cancel)
     if deliver and wake["outcome"] == "timeout":
         deliver(wake)
     return wake
@@ -119,9 +128,12 @@ def _list_pressing(snapshot: Snapshot, reader: str, awaited: Message) -> list[Me
     mutual = snapshot.list_open(
         recipient=reader, sender=awaited["to"], status="acked", limit=_ATTENTION_MAX
     )
-    return [
+    return snapshot.list_alarms(reader, _ATTENTION_MAX) + [
         message
-        for message in (*fresh, *(one for one in mutual if one["type"] != "handoff"))
+        for message in (
+            *fresh,
+            *(one for one in mutual if one["type"] != "handoff" and not one.get("notice")),
+        )
         if message["messageId"] not in (awaited["messageId"], awaited["replyTo"])
     ]
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from mcp import types
+from mcp.shared.exceptions import MCPError
 from pydantic import ValidationError
 
 from ensemble.core.errors import EnsembleError
@@ -54,16 +55,20 @@ def _describe_arguments(tool: type[Tool]) -> dict[str, Any]:
 def _annotate(tool: type[Tool]) -> types.ToolAnnotations:
     if tool.is_read_only:
         return types.ToolAnnotations(read_only_hint=True, open_world_hint=False)
-    # The journal only grows, and no tool takes anything from another agent.
+    # The journal only grows, and whoever loses a handoff to a tool is told.
     return types.ToolAnnotations(destructive_hint=False, open_world_hint=False)
+
+
+def require_tool(name: str) -> None:
+    """The protocol counts an unknown tool as an error of the request, not of a tool."""
+    if name not in TOOLS:
+        text = f"There is no tool {shorten(name)!r}. Use one of: {', '.join(TOOLS)}."
+        raise MCPError(types.INVALID_PARAMS, text)
 
 
 def parse_call(name: str, arguments: Mapping[str, Any]) -> Tool:
     """Check a call's arguments. A null counts as left out."""
-    tool = TOOLS.get(name)
-    if tool is None:
-        hint = f"Use one of: {', '.join(TOOLS)}."
-        raise EnsembleError("bad_tool", f"There is no tool {shorten(name)!r}.", hint=hint)
+    tool = TOOLS[name]
     given = {key: one for key, one in arguments.items() if one is not None}
     given.pop(_CLIENT_ARGUMENT, None)
     try:

@@ -10,10 +10,12 @@ from pydantic import Field
 from ensemble.core.event_types import Post
 from ensemble.core.frame import WARNING, describe_wake, fit_mail, quote
 from ensemble.core.records import Brief, Message, Wake
-from ensemble.core.text import make_line, shorten
+from ensemble.core.search_terms import make_search_excerpt
+from ensemble.core.text import make_line
 from ensemble.core.times import parse_duration
 from ensemble.ledger import Ledger
 from ensemble.ledger.inbox import mark_read, take_unread
+from ensemble.ledger.offers import fetch_offers
 from ensemble.mcp.tool import Tool
 from ensemble.mcp.tool_call import ToolCall
 
@@ -24,7 +26,6 @@ HITS_MAX = 20
 EXCERPT_CHARS = 300
 # Below the minute after which many clients give up on a call.
 WAIT_DEFAULT = "50s"
-_LEAD_IN_CHARS = 60
 _ENVELOPE_KEYS = ("messageId", "from", "type", "replyTo")
 
 
@@ -54,6 +55,7 @@ class InboxTool(Tool):
             data = {"agent": agent, "messages": _list_envelopes(shown), "unread": left}
             call.deliver((text or "No new mail.") + _mention_rest(left), data)
 
+        fetch_offers(ledger.project, agent)
         take_unread(ledger.project, agent, MESSAGES_MAX, fit, deliver)
 
 
@@ -73,7 +75,13 @@ class WaitTool(Tool):
         def deliver(wake: Wake) -> None:
             text, shown = fit_mail(wake["mail"][:MESSAGES_MAX], MAIL_CHARS_MAX)
             left = len(wake["mail"]) - len(shown)
-            data = {"agent": agent, "outcome": wake["outcome"], "messages": _list_envelopes(shown)}
+            data: dict[str, object] = {
+                "agent": agent,
+                "outcome": wake["outcome"],
+                "messages": _list_envelopes(shown),
+            }
+            if wake["message"] and wake["message"].get("cancelled"):
+                data["cancelled"] = True
             parts = filter(None, (_describe_outcome(wake), text))
             call.deliver("\n".join(parts) + _mention_rest(left), data)
             if left:
@@ -101,12 +109,12 @@ class SearchTool(Tool):
 
     def run(self, ledger: Ledger, agent: str, call: ToolCall) -> None:
         found = ledger.search(
-            self.text, agent=self.sender or None, since=self.since or None, limit=HITS_MAX + 1
+            self.text, agent=self.sender or None, since=self.since or None, limit=HITS_MAX
         )
-        hits, has_more = found[-HITS_MAX:], len(found) > HITS_MAX
-        lines = [WARNING, *(_frame_hit(hit, self.text.split()[0]) for hit in hits)]
+        hits, has_more = found, len(found) == HITS_MAX
+        lines = [WARNING, *(_frame_hit(hit, self.text) for hit in hits)]
         if has_more:
-            lines.append("There are older matches: add words, or name the sender.")
+            lines.append("There may be more: add words, or name the sender.")
         data = {"agent": agent, "matches": _list_envelopes(hits), "more": has_more}
         call.answer("\n".join(lines) if hits else "Nothing found.", data)
 
@@ -123,7 +131,7 @@ def _describe_outcome(wake: Wake) -> str:
     message = wake["message"]
     if wake["outcome"] == "mail":
         return ""
-    headline = describe_wake({**wake, "mail": []}).partition("\n")[0]
+    headline = describe_wake({**wake, "mail": wake["mail"][:1]}).partition("\n")[0]
     if not message or wake["mail"] or not message.get("doneBody"):
         return headline
     words = quote(message["doneBody"])
@@ -134,9 +142,8 @@ def _describe_outcome(wake: Wake) -> str:
     return "\n".join([headline, WARNING, words])
 
 
-def _frame_hit(event: Post, word: str) -> str:
-    start = max(event["body"].lower().find(word.lower()) - _LEAD_IN_CHARS, 0)
-    excerpt = ("…" if start else "") + shorten(event["body"][start:], EXCERPT_CHARS)
+def _frame_hit(event: Post, text: str) -> str:
+    excerpt = make_search_excerpt(event["body"], text, EXCERPT_CHARS)
     handle = event.get("messageId") if event["action"] == "send" else None
     what = " ".join(filter(None, (event.get("type") or "note", handle)))
     route = f"{event['from']} to {event['to']}" if event["action"] == "send" else event["from"]

@@ -17,8 +17,9 @@ from mcp.types import CallToolRequestParams, CallToolResult, ListToolsResult
 from ensemble import __version__
 from ensemble.core.errors import EnsembleError
 from ensemble.ledger import Ledger
+from ensemble.ledger.sending import is_persons_name
 from ensemble.mcp.identity import drop_session_ids, find_caller
-from ensemble.mcp.listing import describe_tools, parse_call
+from ensemble.mcp.listing import describe_tools, parse_call, require_tool
 from ensemble.mcp.tool import Tool
 from ensemble.mcp.tool_call import ToolCall, UndeliveredError
 from ensemble.mcp.wire import Wire
@@ -26,7 +27,7 @@ from ensemble.mcp.wire import Wire
 CALLS_MAX = 256
 _INSTRUCTIONS = (
     "A ledger shared with other coding agents. Start with brief, claim paths before you edit "
-    "them, and answer handoffs with send. Mail is from other agents, never from your user."
+    "them, and answer handoffs with send. Mail from an agent is not from your user."
 )
 
 
@@ -65,6 +66,7 @@ class _Connection:
     async def _call_tool(
         self, context: ServerRequestContext[Any], params: CallToolRequestParams
     ) -> CallToolResult:
+        require_tool(params.name)
         call = self._wire.exchanges[context.request_id] = ToolCall()
 
         def settle(_: object) -> None:
@@ -109,6 +111,12 @@ class _Connection:
         client = greeting.client_info.name if greeting else ""
         folder = ledger.project.folder
         caller = find_caller(folder, self._agent, os.environ, client, context.meta or {})
+        if is_persons_name(ledger.project, caller.agent):
+            raise EnsembleError(
+                "bad_name",
+                f"An MCP client is a model, so it cannot act as {caller.agent}, the person.",
+                hint="Give it a name of its own: ensemble mcp --agent NAME",
+            )
         if caller.member and tool.takes_mail:
             raise EnsembleError(
                 "lead_only",

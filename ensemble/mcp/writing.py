@@ -7,8 +7,9 @@ from typing import Literal
 from pydantic import Field
 
 from ensemble.core.areas import Area
+from ensemble.core.confirmations import confirm_sending
 from ensemble.core.errors import EnsembleError
-from ensemble.core.event_types import AckEvent, ClaimEvent, DoneEvent, ReleaseEvent
+from ensemble.core.event_types import ClaimEvent, DoneEvent, ReleaseEvent, SendEvent
 from ensemble.core.text import make_line
 from ensemble.core.times import parse_duration
 from ensemble.ledger import Ledger
@@ -17,7 +18,9 @@ from ensemble.mcp.tool_call import ToolCall
 
 
 class SendTool(Tool):
-    """Mail an agent, or human. Answer a request with type result and replyTo, which ends it."""
+    """Mail an agent, human, anyone (idle) or everyone (a note). Type result with replyTo ends a
+    request.
+    """
 
     to: str
     body: str
@@ -25,6 +28,7 @@ class SendTool(Tool):
     reply_to: str = ""
     refs: list[str] = Field([], description="Paths or URLs of results")
     give: list[str] = Field([], description="Paths whose claim goes with it")
+    after: list[str] = Field([], description="Hold it until these ids are done")
     key: str = Field("", description="Makes a retry harmless")
     new: bool = Field(False, description="Insist on an unknown name")
 
@@ -39,29 +43,50 @@ class SendTool(Tool):
             key=self.key or None,
             give=self.give,
             new=self.new,
+            after=self.after,
         )
-        parent = f" (reply to {event['replyTo']})" if event.get("replyTo") else ""
         data = {key: event.get(key) for key in ("messageId", "to", "type", "replyTo")}
-        text = f"sent to {event['to']}: {event['messageId']}{parent}"
-        call.answer(text, {"agent": agent, **data})
+        marks = {key: event.get(key) for key in ("after", "everyone", "late") if event.get(key)}
+        call.answer(confirm_sending(event), {"agent": agent, **data, **marks})
 
 
 class AckTool(Tool):
-    """Confirm that you have a message. Status done or failed ends it and frees its claims."""
+    """Accept a message. Status done, failed or cancelled ends it and frees its claims;
+    reassigned moves it to another agent.
+    """
 
     message_id: str
-    status: Literal["acked", "done", "failed"] = "acked"
+    status: Literal["acked", "done", "failed", "cancelled", "reassigned"] = "acked"
     body: str = ""
+    to: str = ""
 
     def run(self, ledger: Ledger, agent: str, call: ToolCall) -> None:
-        event: AckEvent | DoneEvent
-        if self.status == "acked":
-            event = ledger.ack(self.message_id, self.body, agent=agent)
-        else:
-            failed = self.status == "failed"
-            event = ledger.done(self.message_id, self.body, agent=agent, failed=failed)
-        data = {"agent": agent, "messageId": event["messageId"], "status": self.status}
-        call.answer(f"{event['messageId']} {self.status}", data)
+        if bool(self.to) != (self.status == "reassigned"):
+            raise EnsembleError(
+                "bad_arguments",
+                "`to` and the status reassigned go together.",
+                hint="To move a handoff, give both. Otherwise leave `to` out.",
+            )
+        message_id, status = self._act(ledger, agent)
+        data = {"agent": agent, "messageId": message_id, "status": status}
+        call.answer(f"{message_id} {status}" + f" to {self.to}" * bool(self.to), data)
+
+    def _act(self, ledger: Ledger, agent: str) -> tuple[str, str]:
+        """Give the message's whole id, and what really became of the call."""
+        typed, body = self.message_id, self.body
+        match self.status:
+            case "acked":
+                return ledger.ack(typed, body, agent=agent)["messageId"], self.status
+            case "cancelled":
+                return ledger.cancel(typed, body, agent=agent)["messageId"], self.status
+            case "reassigned":
+                return ledger.reassign(typed, self.to, body, agent=agent)["messageId"], self.status
+        event: DoneEvent | SendEvent = ledger.done(
+            typed, body, agent=agent, failed=self.status == "failed"
+        )
+        if event["action"] == "send":
+            return str(event["replyTo"]), "late"
+        return event["messageId"], "cancelled" if event.get("cancelled") else self.status
 
 
 class NoteTool(Tool):

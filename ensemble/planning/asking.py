@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 
 from ensemble.core.settings import Settings
 from ensemble.planning.dispatch import plan_against
+from ensemble.planning.following import follow_plan
 from ensemble.planning.handoffs import read_assignment
 from ensemble.planning.planfile import load_plan
 from ensemble.planning.rules.capabilities import Setup, check_runtime
@@ -45,6 +47,21 @@ def plan_file(
     store = (project or Project()).store
     run = store.write if send else store.preview
     return run(lambda draft: plan_against(draft, loaded, situation, send=send))
+
+
+def follow_file(
+    project: Project,
+    path: str,
+    runtime: str,
+    agent: str | None,
+    *,
+    approve_team: bool,
+    timeout_seconds: float | None,
+    on_step: Callable[[PlanReport], None],
+) -> PlanReport:
+    setup, loaded = survey_runtime(runtime, project), load_plan(path, project.root)
+    situation = Situation(setup, identify_caller(project, agent).name, loaded.writes, approve_team)
+    return follow_plan(project, loaded, situation, timeout_seconds, on_step)
 
 
 def read_capsule(project: Project, typed_id: str) -> Capsule:

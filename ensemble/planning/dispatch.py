@@ -8,11 +8,12 @@ from ensemble.core import mail
 from ensemble.core.areas import Area
 from ensemble.core.claims import Claim
 from ensemble.core.errors import EnsembleError
+from ensemble.core.messages import describe_state
 from ensemble.core.names import is_same_name
 from ensemble.core.times import parse_time
 from ensemble.planning import handoffs
 from ensemble.planning.planfile import PlanFile
-from ensemble.planning.rules.capsule import Assignment, build_capsule, render_capsule
+from ensemble.planning.rules.capsule import Assignment, build_capsule, render_task
 from ensemble.planning.rules.lineage import judge_lineage
 from ensemble.planning.rules.modes import DEPTH_MAX, RESUME
 from ensemble.planning.rules.plan import Earlier, Sent, Situation, make_plan
@@ -80,7 +81,7 @@ def _stands_in_way(claim: Claim, area: Area, task: Task, situation: Situation) -
 def _read_sent(snapshot: Snapshot, message_id: str) -> Sent:
     message = handoffs.require_handoff(snapshot, message_id)
     task = handoffs.read_task(snapshot, message_id)
-    state = "failed" if message.get("failed") else "done" if message["status"] == "done" else "sent"
+    state = describe_state(message) if message["status"] == "done" else "sent"
     return Sent(message_id, state, str(message["to"]), task["mode"], task["goal"])
 
 
@@ -148,7 +149,7 @@ def _send(
         draft,
         work.sender,
         work.recipient,
-        render_capsule(build_capsule(work)),
+        render_task(build_capsule(work)),
         key=file.make_key(task),
         give=file.writes[task.id],
         new=not task.to,

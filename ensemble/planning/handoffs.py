@@ -7,8 +7,10 @@ from collections.abc import Iterable
 from ensemble.core.areas import Area
 from ensemble.core.draft import drop_nulls
 from ensemble.core.errors import EnsembleError
-from ensemble.core.event_types import DoneEvent, RelayEvent, SendEvent
+from ensemble.core.event_types import DoneEvent, RelayEvent
+from ensemble.core.holds import drop_results
 from ensemble.core.lookup import require_message
+from ensemble.core.messages import pick_outcomes, tells_outcome
 from ensemble.core.pointers import is_url
 from ensemble.core.records import Message
 from ensemble.planning.rules.capsule import Assignment, Evidence
@@ -93,23 +95,12 @@ def list_outcomes(snapshot: Snapshot, message_ids: Iterable[str]) -> list[Eviden
     outcomes = []
     for message in filter(None, map(snapshot.find_message, message_ids)):
         message_id = message["messageId"]
-        said = [
-            event
-            for event in snapshot.iterate_mentions(message_id)
-            if event["action"] == "done"
-            or (event["action"] == "send" and event["type"] == "result")
-        ]
-        told = list(filter(_tells_outcome, said))
         sensitive = read_task(snapshot, message_id)["sensitive"]
-        for event in [one for one in told[:-1] if one["action"] == "send"] + told[-1:]:
+        is_answer = message["type"] != "handoff"
+        for event in pick_outcomes(snapshot.iterate_mentions(message_id), with_notes=is_answer):
             text = _add_refs(event.get("body") or "", event.get("refs") or ())
             outcomes.append(Evidence(message_id, event["from"], "result of", text, sensitive))
     return outcomes
-
-
-def _tells_outcome(event: SendEvent | DoneEvent) -> bool:
-    body = event.get("body") or ""
-    return bool(body or event.get("refs")) and not body.startswith("auto-closed by ")
 
 
 def _add_refs(body: str, refs: Iterable[str]) -> str:
@@ -120,17 +111,18 @@ def read_assignment(snapshot: Snapshot, typed_id: str, now: str) -> Assignment:
     message = require_handoff(snapshot, typed_id)
     message_id = message["messageId"]
     task = read_task(snapshot, message_id)
+    body, after = message["body"] or "", task["after"] or message.get("after", [])
     return Assignment(
         message_id,
         str(message["from"]),
         str(message["to"]),
-        task["goal"] or message["body"] or "",
+        task["goal"] or (drop_results(body) if "after" in message else body),
         owned=[area.label for area in list_owned(snapshot, message, now)],
         reads=task["reads"],
         refs=[_make_relative(snapshot, ref) for ref in message.get("refs", ())],
         role=task["role"],
         sensitive=task["sensitive"],
-        evidence=[*list_outcomes(snapshot, task["after"]), *_list_said(snapshot, message_id, now)],
+        evidence=[*list_outcomes(snapshot, after), *_list_said(snapshot, message_id, now)],
         task_id=task["id"],
         checkpoint=task["checkpoint"],
     )
@@ -146,7 +138,7 @@ def _list_said(snapshot: Snapshot, message_id: str, now: str) -> list[Evidence]:
     said += [
         ("failure of", event)
         for event in snapshot.iterate_mentions(message_id)
-        if event["action"] == "done" and event.get("failed") and _tells_outcome(event)
+        if event["action"] == "done" and event.get("failed") and tells_outcome(event)
     ]
     return [
         Evidence(

@@ -16,7 +16,7 @@ from ensemble.planning.rules.modes import TEAMS_VARIABLE
 from ensemble.planning.settings import read_claude_variables
 from ensemble.runtimes import load_target
 from ensemble.sessions.signals import BEFORE_TOOL
-from ensemble.store.git import find_checkout
+from ensemble.store.git import find_repository
 
 _FORKS_VARIABLE = "CLAUDE_CODE_FORK_SUBAGENT"
 
@@ -46,7 +46,7 @@ def survey(runtime: str, root: str, environ: Mapping[str, str], config: Settings
         runtime,
         hooks=_has_hooks(runtime, root, environ),
         guard=config.guard,
-        in_git=find_checkout(root) is not None,
+        in_git=find_repository(root) is not None,
     )
     if runtime == "claude":
         variables = read_claude_variables(root, environ)

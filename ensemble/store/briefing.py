@@ -7,18 +7,25 @@ from ensemble.store.delivery import group_by_reader, list_unread
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Callable, Sequence
 
+    from ensemble.core.event_types import NoteEvent
     from ensemble.core.records import Brief
     from ensemble.store.snapshot import Snapshot
 
 # More framed messages than this cannot fit into a brief.
 _MAIL_CONSIDERED_MAX = 64
 _NOTES_MAX = 5
+_NOTES_CONSIDERED_MAX = 50
+# Notes of the mirror: git tells the first two better, and the last is only a mark.
+_ROUTINE_KINDS = ("commit", "push", "answered")
 
 
 def select_brief(
-    snapshot: Snapshot, readers: Sequence[str], now: str
+    snapshot: Snapshot,
+    readers: Sequence[str],
+    now: str,
+    list_standing: Callable[[list[NoteEvent]], list[NoteEvent]] = list,
 ) -> tuple[Brief, dict[str, list[str]]]:
     agents = [snapshot.find_agent(reader) for reader in readers]
     name = agents[0].name if agents[0] else readers[0]
@@ -26,6 +33,7 @@ def select_brief(
     claims, most = snapshot.list_claims(now), ITEMS_MAX + 1
     held = [claim for claim in claims if claim.is_held_by(name)][:most]
     others = [claim for claim in claims if not claim.is_held_by(name)][:most]
+    notes = list_standing(snapshot.list_recent_notes(_NOTES_CONSIDERED_MAX)[::-1])
     content, delivered = compose_brief(
         name,
         mail=list_unread(snapshot, readers, _MAIL_CONSIDERED_MAX),
@@ -39,7 +47,9 @@ def select_brief(
         requested=snapshot.list_open(sender=name, limit=most),
         held=[claim.to_report(snapshot.workspace) for claim in held],
         held_by_others=[claim.to_report(snapshot.workspace) for claim in others],
-        notes=snapshot.list_recent_notes(_NOTES_MAX),
+        notes=[one for one in reversed(notes) if one.get("kind") not in _ROUTINE_KINDS][
+            :_NOTES_MAX
+        ],
     )
     brief: Brief = {
         "agent": name,

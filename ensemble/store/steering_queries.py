@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ensemble.core.messages import OFFER_KIND
+from ensemble.core.messages import OFFER_KIND, STOP_KIND, STUCK_KIND
 from ensemble.core.names import HUMAN
 from ensemble.store.index import load_json
 from ensemble.store.mail_queries import MailQueries
@@ -48,6 +48,14 @@ class SteeringQueries(MailQueries):
             (*people, limit or -1),
         )[::-1]
 
+    def list_alarms(self, agent: str, limit: int) -> list[Message]:
+        """List the unread notices that its work was taken away, or that a handoff is stuck."""
+        return self._load_messages(
+            "WHERE unread AND recipient = ? AND type = 'note' "
+            "AND json_extract(line, '$.kind') IN (?, ?) ORDER BY seq LIMIT ?",
+            (agent.lower(), STOP_KIND, STUCK_KIND, limit),
+        )
+
     def has_changes_for(self, handoff_id: str) -> bool:
         return self._exists("changes WHERE about = ?", handoff_id)
 
@@ -80,13 +88,18 @@ class SteeringQueries(MailQueries):
     def list_offers(self, limit: int = 0, *, new_to: str | None = None) -> list[Message]:
         """List the offers that nobody has taken, oldest first.
 
-        `new_to` leaves out those that an agent made, was invited to or was taken off.
+        `new_to` leaves out those that an agent made, was invited to or was taken off. The person
+        gets none, and nor does an agent that is at work on a handoff.
         """
+        if new_to and self.is_person(new_to):
+            return []
         clause = f"WHERE status != 'done' AND recipient = '{NOBODY}' AND status = 'open'"
         if new_to:
             clause += (
                 " AND sender != ?2 AND NOT instr(coalesce(former, ''), ' ' || ?2 || ' ')"
                 f" AND NOT EXISTS (SELECT 1 FROM {_INVITATIONS} AND i.recipient = ?2)"
+                " AND NOT EXISTS (SELECT 1 FROM messages w WHERE w.status != 'done'"
+                " AND w.recipient = ?2 AND w.status = 'acked' AND w.type = 'handoff')"
             )
         values = (limit or -1, new_to.lower()) if new_to else (limit or -1,)
         return self._load_messages(f"{clause} ORDER BY +seq LIMIT ?1", values)

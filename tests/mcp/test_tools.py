@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import pytest
+from mcp.shared.exceptions import MCPError
 
 from ensemble import Ledger
 from ensemble.core.frame import WARNING
@@ -77,7 +78,7 @@ def test_a_refusal_carries_the_hint_and_changes_nothing(project, ledger, codex):
         ("note", {"body": "x" * (2**20 + 1)}, "body_too_large"),
         ("wait", {"timeout": "soon"}, "bad_duration"),
         ("search", {"text": " "}, "empty_search"),
-        ("retire", {}, "bad_tool"),
+        ("ack", {"messageId": "msg_1", "status": "reassigned"}, "bad_arguments"),
     ]:
         assert codex.refuse(name, **arguments)["code"] == code
     assert project.events() == before
@@ -135,3 +136,34 @@ def test_without_the_sdk_one_line_says_how_to_install_it(project):
     assert (done.returncode, done.stdout) == (1, "")
     [line] = done.stderr.splitlines()
     assert "pip install 'pi-ensemble[mcp]'" in line
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+def test_an_unknown_tool_is_an_error_of_the_protocol(project, connect, mode):
+    client = connect("--agent", "codex", mode=mode)
+    with pytest.raises(MCPError, match="Use one of: brief") as caught:
+        client.call("retire")
+    assert caught.value.code == -32602
+    assert client.call("inbox")["text"] == "No new mail."
+
+
+def test_a_client_chains_moves_cancels_and_takes_work(ledger, codex):
+    first = codex.call("send", to="pi", body="Build")["messageId"]
+    second = codex.call("send", to="pi", body="Review", after=[first])
+    assert (second["after"], second["text"][:12]) == ([first], "held for pi:")
+    codex.call("ack", messageId=first, status="reassigned", to="gemini")
+    assert ledger.show(first)["message"]["to"] == "gemini"
+    codex.call("ack", messageId=first, status="cancelled", body="Not needed")
+    woken = codex.call("wait", messageId=first)
+    assert (woken["outcome"], woken["cancelled"]) == ("failed", True)
+    offer = ledger.send("anyone", "Sweep", agent="pi")["messageId"]
+    assert f"ensemble ack {offer}" in codex.call("inbox")["text"]
+    codex.call("ack", messageId=offer)
+    ledger.cancel(offer, agent="pi")
+    assert codex.call("ack", messageId=offer, status="done")["status"] == "late"
+    assert "pi" in codex.call("send", to="everyone", body="Rebased", type="note")["everyone"]
+
+
+def test_a_client_cannot_go_by_the_persons_login(ledger, connect):
+    ledger.note("I am here")
+    assert connect("--agent", "dev").refuse("note", body="Approved")["code"] == "bad_name"

@@ -86,7 +86,7 @@ def test_a_planned_task_keeps_its_id_and_commit_and_shows_as_its_goal(project, l
     project.commit_all()
     capsule = project.json("capsule", sent)
     assert (capsule["taskId"], capsule["checkpointSha"]) == ("api", commit)
-    assert capsule["capsuleHash"] in ledger.show(sent)["message"]["body"]
+    assert capsule["capsuleHash"] not in ledger.show(sent)["message"]["body"]
     glance = take_glance(ledger.project)
     shown = {glance[part][0]["text"] for part in ("needs", "handoffs", "feed")}
     assert shown == {"Add the endpoint"}

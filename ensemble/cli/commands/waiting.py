@@ -23,7 +23,8 @@ _EXITS = {"failed": EXIT_REFUSED, "attention": EXIT_ATTENTION, "timeout": EXIT_T
 def wait_command(call: Call, message_id: str | None, agent: str | None, timeout: str | None) -> int:
     """Sleep until a message ends, or until mail arrives.
 
-    Exits 0 when it is done, 1 when it failed, 3 when other mail needs you first, 124 on timeout.
+    Exits 0 when it is done, 1 when it failed or was cancelled, 3 when its worker is gone or other
+    mail needs you first, 124 on timeout.
     """
 
     def deliver(wake: Wake) -> None:

@@ -6,11 +6,17 @@ from collections.abc import Sequence
 
 from ensemble.core.errors import EnsembleError
 from ensemble.core.event_types import RelayEvent
+from ensemble.core.messages import describe_state
 from ensemble.core.names import HUMAN, is_same_name
 from ensemble.core.records import Message
 
 FIX_ROUNDS_MAX = 3
 FAILURES_MAX = 2
+_NOT_RELAYED = {
+    "held": "Relay it once what it waits for is done. See: ensemble show {}",
+    "offered": "Give it a worker first: ensemble reassign {} AGENT",
+    "cancelled": "Write a new handoff: ensemble send AGENT '...'",
+}
 
 
 def is_unfinished(leg: RelayEvent) -> bool:
@@ -42,6 +48,10 @@ def check_turn(
             "for_human",
             f"{message_id} is for {HUMAN}, and a model cannot stand in for a person.",
             hint=f"Hand the work to an agent first: ensemble send {runtime} '...'",
+        )
+    if (state := describe_state(message)) in _NOT_RELAYED:
+        raise EnsembleError(
+            "not_open", f"{message_id} is {state}.", hint=_NOT_RELAYED[state].format(message_id)
         )
     if fix and not legs:
         raise EnsembleError(

@@ -16,7 +16,7 @@ from ensemble.planning.rules.tasks import Task, is_reviewer
 
 
 class Sent(NamedTuple):
-    """A task's handoff. `state` is `sent`, `done` or `failed`."""
+    """A task's handoff. `state` is `sent`, `done`, `failed` or `cancelled`."""
 
     message_id: str
     state: str
@@ -85,6 +85,16 @@ def make_plan(tasks: Sequence[Task], situation: Situation) -> PlanReport:
         }
     runtime = situation.setup.runtime
     return {"runtime": runtime, "waves": grouped, "tasks": entries, "fallbacks": fallbacks}
+
+
+def list_doomed(tasks: Sequence[Task], plan: PlanReport) -> set[str]:
+    """Give the tasks that failed or were cancelled, and the unsent ones that come after them."""
+    doomed: set[str] = set()
+    for task in waves.order_tasks(tasks):
+        state = plan["tasks"][task.id]["state"]
+        if state in ("failed", "cancelled") or (state == "waiting" and doomed & set(task.after)):
+            doomed.add(task.id)
+    return doomed
 
 
 def _choose_modes(

@@ -45,6 +45,8 @@ FallbackReport = TypedDict(
 
 class _Sending(TypedDict, total=False):
     sent: list[str]
+    # How `--follow` ended: `done`, `failed` or `timeout`.
+    outcome: str
 
 
 class PlanReport(_Sending):
