@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ensemble.core.names import HUMAN, is_same_name
+from ensemble.core.names import ANYONE, HUMAN, is_same_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -192,7 +192,7 @@ def is_former_worker(message: Message, name: str) -> bool:
 
 def list_workers(message: Message) -> list[str]:
     """Name who has the request: its recipient, and whoever else but its sender has acked it."""
-    is_nobodys = "offered" in message and not message["ackedBy"]
+    is_nobodys = "offered" in message and message["to"] == ANYONE
     if message["status"] == "held" or is_nobodys or not message["to"]:
         return []
     names = {message["to"].lower(): message["to"]}

@@ -53,7 +53,7 @@ def take(draft: Draft, taker: str, message: Message) -> None:
         draft.is_same_party(taker, one)
         for one in (message["from"] or "", *list_workers(message)[:1])
     ):
-        fate = f"taken by {message['to']}" if message["ackedBy"] else describe_state(message)
+        fate = f"taken by {message['to']}" if list_workers(message) else describe_state(message)
         raise EnsembleError(
             "taken",
             f"{message_id} is already {fate}.",

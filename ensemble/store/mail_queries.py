@@ -201,6 +201,15 @@ class MailQueries:
         sql = "SELECT id FROM messages WHERE retained AND recipient = ? ORDER BY seq"
         return [handle for (handle,) in self.connection.execute(sql, (agent.lower(),))]
 
+    def list_superseded(self, agent: str) -> list[tuple[str, str]]:
+        """Give the id and time of each copy of a handoff that has since been sent afresh."""
+        return self.connection.execute(
+            "SELECT new.id, old.ts FROM messages old INDEXED BY by_id CROSS JOIN messages new "
+            "ON new.id = substr(old.id, 2) WHERE old.id > '@msg_' AND old.id < '@msg`' "
+            "AND old.recipient = ? AND old.ts != new.ts",
+            (agent.lower(),),
+        ).fetchall()
+
     def iterate_sends(
         self, agent: str, *, retained: bool, from_seq: int = 0
     ) -> Iterator[SendEvent]:

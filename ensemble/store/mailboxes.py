@@ -60,12 +60,15 @@ class Mailbox:
     def sweep(self, snapshot: Snapshot, ts: str) -> None:
         """Move everything but the mail that is still retained to the archive."""
         retained = set(snapshot.list_retained_handles(self.name))
+        superseded = set(snapshot.list_superseded(self.name))
         kept: list[str] = []
         moved: list[str] = []
         for piece in split_blocks(disk.read_view(self.inbox)):
             header = piece[1:].partition("\n")[0]
-            handle = find_header_id(header) or "@" + header[3:].partition(" ")[0]
-            (kept if handle in retained else moved).append(piece)
+            sent_at = header[3:].partition(" ")[0]
+            handle = find_header_id(header) or f"@{sent_at}"
+            is_kept = handle in retained and (handle, sent_at) not in superseded
+            (kept if is_kept else moved).append(piece)
         content = "".join(moved)
         if content.strip() not in ("", self.title.strip()):
             self._archive_once(disk.encode_view(content + "\n"), ts)

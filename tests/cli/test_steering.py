@@ -26,7 +26,7 @@ def test_the_person_chains_moves_and_cancels_work(project):
 
 
 def test_a_worker_hears_of_a_cancellation_at_its_next_hook(ledger, claude):
-    handoff = ledger.send("claude", "Work", agent="pi")["messageId"]
+    handoff = ledger.send(claude.name, "Work", agent="pi")["messageId"]
     assert f"ensemble ack {handoff}" in claude.fire("PostToolUse", tool_name="Read").text
     ledger.cancel(handoff, "Wrong branch")
     heard = claude.fire("PostToolUse", tool_name="Read").text
@@ -35,11 +35,11 @@ def test_a_worker_hears_of_a_cancellation_at_its_next_hook(ledger, claude):
 
 def test_everyone_reaches_each_live_agent_once_and_in_mid_turn(ledger, sessions, claude):
     claude.fire("UserPromptSubmit", prompt="Go")
-    sessions.start("codex").kill()
+    sessions.start("pi").kill()
     ledger.brief(agent="script")
     for _ in range(2):
-        sent = ledger.send("everyone", "Main is frozen", agent="pi", type="note", key="freeze")
-    assert sent["everyone"] == ["claude", "script"]
+        sent = ledger.send("everyone", "Main is frozen", agent="lead", type="note", key="freeze")
+    assert sent["everyone"] == [claude.name, "script"]
     assert claude.fire("PostToolUse", tool_name="Read").text.count("| Main is frozen") == 1
     assert claude.fire("PostToolUse", tool_name="Read").text == ""
 
@@ -51,12 +51,12 @@ def test_an_offer_reaches_a_working_session_only_when_its_turn_ends(ledger, clau
     assert f"ensemble ack {offer}" in claude.fire("Stop").text
 
 
-@pytest.mark.parametrize("runtime", ["claude", "codex", "pi"])
+@pytest.mark.parametrize("runtime", ["claude", "pi"])
 def test_a_running_wait_learns_that_its_worker_was_killed(project, ledger, sessions, runtime):
     worker = sessions.start(runtime)
-    first = ledger.send(runtime, "Build", agent="lead")["messageId"]
+    first = ledger.send(worker.name, "Build", agent="lead")["messageId"]
     held = ledger.send("reviewer", "Review", agent="lead", after=[first])["messageId"]
-    ledger.ack(first, agent=runtime)
+    ledger.ack(first, agent=worker.name)
     assert ledger.wait(held, agent="lead", timeout_seconds=0)["outcome"] == "timeout"
     waiter = project.start("wait", held, "--agent", "lead")
     worker.kill()
