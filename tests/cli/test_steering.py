@@ -5,6 +5,7 @@ import json
 import pytest
 
 from ensemble.ledger.absence import GRACE_SECONDS
+from tests.hooks.support import configure
 from tests.support import Clock
 
 
@@ -68,6 +69,8 @@ def test_a_running_wait_learns_that_its_worker_was_killed(project, ledger, sessi
 
 
 def test_a_clean_exit_is_reported_once_and_later_work_is_not(project, ledger, sessions):
+    # The mirror would report this end itself.
+    configure(project, "mirror: off")
     worker = sessions.start("pi")
     taken = ledger.send("pi", "Build", agent="lead")["messageId"]
     ledger.ack(taken, agent="pi")

@@ -190,7 +190,7 @@ def test_sending_goes_on_as_tasks_end(project, ledger):
     ]
     first = plan(project, tasks, "--send")["tasks"]["a"]["messageId"]
     assert ledger.inbox(agent="claude-a")["messages"][0]["body"] == (
-        project.run("capsule", first).stdout.rstrip()
+        "Do a\n\nOwned files:\n- src\nConstraints:\n- Change only the owned files."
     )
     assert plan(project, tasks, "--send", "--agent", "someone")["sent"] == []
     ledger.send("dev", "Wrote src/x.py", agent="claude-a", type="result", reply_to=first)
