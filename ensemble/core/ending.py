@@ -6,6 +6,7 @@ from ensemble.core.errors import EnsembleError
 from ensemble.core.messages import (
     GONE_KIND,
     NEEDS_ANSWER,
+    NEWS_KIND,
     STOP_KIND,
     STUCK_KIND,
     is_former_worker,
@@ -100,6 +101,13 @@ def was_ended_for(sender: str, message: Message) -> bool:
     )
 
 
+def choose_urgency(message: Message) -> str:
+    """Give the `kind` of a notice to stop. Only a worker who may be at it is worth waking."""
+    is_begun = message["readAt"] or message["ackedBy"]
+    is_at_work = message["type"] == "handoff" and is_begun and message["status"] != "done"
+    return STOP_KIND if is_at_work else NEWS_KIND
+
+
 def withdraw_invitations(draft: Draft, message_id: str) -> None:
     """Nobody is to be woken for an offer that is gone."""
     for invitation in draft.state.list_invitations(message_id):
@@ -179,7 +187,7 @@ def _tell_workers(draft: Draft, message: Message, event: DoneEvent) -> None:
                 worker,
                 text,
                 about=message["messageId"],
-                kind=STOP_KIND if is_work else None,
+                kind=choose_urgency(message),
             )
 
 

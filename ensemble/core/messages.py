@@ -17,8 +17,8 @@ TERMINAL = ("note", "result", "ack")
 # The `kind` of an invitation to take an offer, and of the blocker that says a worker is gone.
 OFFER_KIND = "offer"
 GONE_KIND = "gone"
-# The `kind` of news of a reassignment that asks nothing of its reader.
-MOVED_KIND = "reassigned"
+# The `kind` of a notice that asks nothing of its reader, and so wakes nobody.
+NEWS_KIND = "news"
 # The kinds of notice that end a wait: work was taken away, or a held handoff cannot go out.
 STOP_KIND = "stop"
 STUCK_KIND = "stuck"
@@ -239,4 +239,4 @@ def should_wake(message: Message) -> bool:
     # The person's note is often the very answer that the agent stopped for.
     if message["type"] == "result" or (message.get("person") and message["replyTo"]):
         return message["type"] != "ack"
-    return bool(message.get("notice")) and message.get("kind") != MOVED_KIND
+    return bool(message.get("notice")) and message.get("kind") != NEWS_KIND

@@ -11,8 +11,7 @@ from ensemble.core.event_types import ClaimTerms, HoldEvent, SendEvent
 from ensemble.core.granting import make_lease
 from ensemble.core.lookup import require_message
 from ensemble.core.messages import (
-    MOVED_KIND,
-    STOP_KIND,
+    NEWS_KIND,
     describe_state,
     is_untaken,
     list_workers,
@@ -69,7 +68,7 @@ def reassign(
     if not (
         any(draft.is_same_party(requester, x) for x in involved) or draft.is_retired(requester)
     ):
-        draft.add_notice(by, requester, news, about=message_id, kind=MOVED_KIND)
+        draft.add_notice(by, requester, news, about=message_id, kind=NEWS_KIND)
     return event
 
 
@@ -117,8 +116,7 @@ def _let_go(draft: Draft, by: str, message: Message, worker: str, news: str) -> 
     for name in list_workers(message):
         if draft.is_same_party(name, by) or is_same_name(name, worker) or draft.is_retired(name):
             continue
-        # One that has failed it has stopped already, and need not be woken.
-        kind = MOVED_KIND if message.get("failed") else STOP_KIND
+        kind = ending.choose_urgency(message)
         draft.add_notice(by, name, f"{news}\n{ending.STOP_ADVICE}", about=message_id, kind=kind)
 
 

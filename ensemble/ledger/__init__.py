@@ -140,7 +140,7 @@ class Ledger:
         give: Sequence[str] = (),
         new: bool = False,
         after: Sequence[str] = (),
-    ) -> SendEvent:
+    ) -> SendEvent | HoldEvent:
         """Send a message and return its event; the id is under `messageId`.
 
         A repeat with the same `key` returns the first event. `give` moves claims to the
@@ -149,7 +149,7 @@ class Ledger:
         """
         from ensemble.ledger.sending import send
 
-        return send(  # type: ignore[return-value]
+        return send(
             self.project,
             agent,
             to,
@@ -190,7 +190,7 @@ class Ledger:
         agent: str | None = None,
         failed: bool = False,
         refs: Sequence[str] = (),
-    ) -> DoneEvent:
+    ) -> DoneEvent | SendEvent:
         """End a message, and release the claims given or taken for it.
 
         After a cancellation or a reassignment, this sends and returns a result marked `late`.
@@ -202,7 +202,7 @@ class Ledger:
         return write_as(
             self.project,
             agent,
-            lambda draft, name: mail.done(  # type: ignore[return-value]
+            lambda draft, name: mail.done(
                 draft, name, message_id, body, failed=failed, refs=placed
             ),
         )

@@ -9,7 +9,7 @@ from pydantic import Field
 from ensemble.core.areas import Area
 from ensemble.core.confirmations import confirm_sending
 from ensemble.core.errors import EnsembleError
-from ensemble.core.event_types import ClaimEvent, DoneEvent, ReleaseEvent, SendEvent
+from ensemble.core.event_types import ClaimEvent, ReleaseEvent
 from ensemble.core.text import make_line
 from ensemble.core.times import parse_duration
 from ensemble.ledger import Ledger
@@ -81,9 +81,7 @@ class AckTool(Tool):
                 return ledger.cancel(typed, body, agent=agent)["messageId"], self.status
             case "reassigned":
                 return ledger.reassign(typed, self.to, body, agent=agent)["messageId"], self.status
-        event: DoneEvent | SendEvent = ledger.done(
-            typed, body, agent=agent, failed=self.status == "failed"
-        )
+        event = ledger.done(typed, body, agent=agent, failed=self.status == "failed")
         if event["action"] == "send":
             return str(event["replyTo"]), "late"
         return event["messageId"], "cancelled" if event.get("cancelled") else self.status
