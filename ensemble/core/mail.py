@@ -275,7 +275,7 @@ def _send_late(draft: Draft, sender: str, message: Message, fields: Outcome) -> 
     message_id = message["messageId"]
     for event in draft.events:
         if event["action"] == "send" and event.get("late") and event.get("replyTo") == message_id:
-            return event
+            return event  # type: ignore[no-any-return]
     words = ["Failed." if fields.get("failed") else "Done.", fields.get("body")]
     event = send(
         draft,

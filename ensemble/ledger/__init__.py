@@ -42,12 +42,11 @@ if TYPE_CHECKING:
         Overview,
         StaleAgent,
         Status,
-        Story,
-        Thread,
         TimelineRow,
         Wake,
     )
     from ensemble.core.redaction import RedactEvent
+    from ensemble.ledger.recap import Recap, ShownThread
     from ensemble.store.snapshot import Snapshot
 
 __all__ = ["Ledger", "Project"]
@@ -463,13 +462,12 @@ class Ledger:
 
         return read_board(self.project, since)
 
-    def show(self, message_id: str) -> Thread:
-        """Give a message with its whole thread, its claims and its pointers."""
-        from ensemble.store.threads import read_thread
+    def show(self, message_id: str) -> ShownThread:
+        """Give a message with its whole thread, its claims, its pointers and its changes."""
+        from ensemble.ledger.recap import show_thread
 
-        return self.project.store.read(
-            lambda state: read_thread(state, message_id, self.project.stamp_now())
-        )
+        now = self.project.stamp_now()
+        return self.project.store.read(lambda state: show_thread(state, message_id, now))
 
     def search(
         self,
@@ -498,13 +496,11 @@ class Ledger:
 
         return redact(self.project, identify_caller(self.project, agent).name, message_id, text)
 
-    def resume(self, *, agent: str | None = None) -> Story:
+    def resume(self, *, agent: str | None = None, since: str | None = None) -> Recap:
         """Tell what was asked, owned, found and left open, and who goes on. `agent` narrows it."""
-        from ensemble.ledger.recall import read_story
+        from ensemble.ledger.recap import read_recap
 
-        return self.project.store.read(
-            lambda snapshot: read_story(snapshot, agent, self.project.stamp_now())
-        )
+        return read_recap(self.project, agent, since)
 
     def changes(
         self,
