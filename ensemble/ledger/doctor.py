@@ -6,30 +6,38 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ensemble.core.areas import RESOURCE
+from ensemble.core.areas import EVERY_CHECKOUT, RESOURCE, Area
 from ensemble.core.checks import make_check
 from ensemble.core.errors import EnsembleError
 from ensemble.core.names import HUMAN
 from ensemble.core.patterns import has_wildcard
 from ensemble.core.records import Check, Diagnosis
 from ensemble.core.settings import PROTOCOL_VERSION, Settings
+from ensemble.core.text import make_line, quote_word
 from ensemble.core.times import format_time
+from ensemble.ledger.doctor_storage import (
+    check_file_system,
+    check_history,
+    check_lock,
+    check_owners,
+    check_sharing,
+)
 from ensemble.mirror.rules import parse_rules
 from ensemble.relay.turns import check_relays
 from ensemble.runtimes.checks import check_hooks
-from ensemble.store import disk, verify
+from ensemble.store import disk, git, verify
 from ensemble.store.config import CONFIG_NAME
 from ensemble.store.discovery import LEDGER_NAME
 from ensemble.store.journal import JOURNAL_NAME
-from ensemble.store.mounts import find_network_type, read_mounts
-from ensemble.store.postgres.replica import Replica
-from ensemble.store.postgres.store import SharedStore
+from ensemble.store.lost_events import rescue_lost
+from ensemble.store.mounts import read_mounts
 from ensemble.store.project import Project
 from ensemble.store.rescue import RESCUED_NAME
 from ensemble.store.scaffold import lay_out
 from ensemble.store.snapshot import Snapshot
 from ensemble.store.transaction import Store
 from ensemble.store.views import BOARD_NAME, CLAIMS_NAME
+from ensemble.store.workspace import Workspace
 
 _FIX = "run `ensemble doctor --fix`"
 _NESTED_DEPTH_MAX = 4
@@ -44,12 +52,16 @@ def _count(name: str, status: str, found: Sequence[Any], problem: str, fine: str
 
 def repair(store: Store, agent: str) -> None:
     """Rebuild everything that is derived from the journal. The journal is never edited."""
+    if store.find_stopped_holder():
+        # Nothing can be written, and `diagnose` names the process.
+        return
     lay_out(store.workspace.root, agent)
     try:
         with store.lock():
             store.use_index(
                 lambda index: verify.restore_blocks(Snapshot(index, store.workspace)), rebuild=True
             )
+            rescue_lost(store.folder)
     except OSError as error:
         raise disk.explain_failure(error, store.folder) from error
 
@@ -60,33 +72,20 @@ def diagnose(project: Project) -> Diagnosis:
         config: Settings | EnsembleError = project.config
     except EnsembleError as error:
         config = error
-    now = format_time(store.clock())
-    faults = list(verify.list_journal_faults(store))
+    stuck = check_lock(store)
     checks = [
         make_check("root", "pass", f"{LEDGER_NAME} found at {store.folder}"),
         *_check_files(store.folder),
         _check_version(config),
-        _count(
-            "audit-jsonl", "warn", faults, "malformed audit line(s)", "audit log parses cleanly"
-        ),
-        *store.read(lambda snapshot: [*_check_mail(snapshot), _check_claims(snapshot, now)]),
-        _count(
-            "nested-ledgers",
-            "warn",
-            list(_find_nested(store.workspace.root, store.folder, 0)),
-            f"nested {LEDGER_NAME} folder(s) found",
-            f"no nested {LEDGER_NAME} folders found",
-        ),
-        *_check_config(config),
-        store.read(_check_undelivered),
-        _check_index(store),
-        _check_views(store),
-        *_check_rescued(store.folder),
-        *_check_sharing(store),
-        *check_file_system(store.folder, read_mounts()),
-        *check_hooks(project.root, project.environ),
-        *check_relays(project),
+        *check_owners(store.folder),
     ]
+    try:
+        # Behind a stuck lock each check of the history might have to rebuild it for itself.
+        for check in [stuck] if stuck else _check_contents(project, config):
+            checks.append(check)
+    except (OSError, EnsembleError) as error:
+        reason = disk.explain_failure(error, store.folder) if isinstance(error, OSError) else error
+        checks.append(make_check("readable", "fail", f"the checks stopped here: {reason.message}"))
     statuses = [check["status"] for check in checks]
     return {
         "root": store.workspace.root,
@@ -94,6 +93,43 @@ def diagnose(project: Project) -> Diagnosis:
         "summary": {one: statuses.count(one) for one in ("pass", "info", "warn", "fail")},
         "checks": checks,
     }
+
+
+def _check_contents(project: Project, config: Settings | EnsembleError) -> Iterator[Check]:
+    store = project.unchecked_store
+    now = format_time(store.clock())
+    yield from _check_journal(store)
+    yield from store.read(lambda snapshot: [*_check_mail(snapshot), *_check_claims(snapshot, now)])
+    yield _count(
+        "nested-ledgers",
+        "warn",
+        list(_find_nested(store.workspace.root, store.folder, 0)),
+        f"nested {LEDGER_NAME} folder(s) found",
+        f"no nested {LEDGER_NAME} folders found",
+    )
+    yield from _check_config(config)
+    yield store.read(_check_undelivered)
+    yield _check_index(store)
+    yield _check_views(store)
+    yield from check_history(store.folder)
+    yield from _check_rescued(store.folder)
+    yield from check_sharing(store)
+    yield from check_file_system(store.folder, read_mounts())
+    yield from check_hooks(project.root, project.environ)
+    yield from check_relays(project)
+
+
+def _check_journal(store: Store) -> Iterator[Check]:
+    faults = list(verify.list_journal_faults(store))
+    yield _count(
+        "audit-jsonl", "warn", faults, "malformed audit line(s)", "audit log parses cleanly"
+    )
+    if lines := [one["line"] for one in faults if one["error"] == verify.CONFLICT_MARKER]:
+        message = (
+            f"{JOURNAL_NAME} has conflict markers from a merge. Delete those {len(lines)} line(s), "
+            f"keep both sides, and stop tracking the ledger: git rm -r --cached {LEDGER_NAME}"
+        )
+        yield make_check("conflict-markers", "warn", message, lines)
 
 
 def _check_files(folder: str) -> Iterator[Check]:
@@ -154,16 +190,31 @@ def _check_undelivered(snapshot: Snapshot) -> Check:
     )
 
 
-def _check_claims(snapshot: Snapshot, now: str) -> Check:
-    claims = snapshot.list_claims(now)
-    reports = [
-        claim.to_report(snapshot.workspace)
-        for claim in claims
-        if claim.area.checkout != RESOURCE and not has_wildcard(claim.area.path)
-    ]
-    missing = [report for report in reports if not os.path.exists(report["path"])]
+def _check_claims(snapshot: Snapshot, now: str) -> Iterator[Check]:
+    workspace, claims = snapshot.workspace, snapshot.list_claims(now)
+    missing = [one.to_report(workspace) for one in claims if _is_missing(one.area, workspace)]
     fine = f"{len(claims)} active claim(s) look valid"
-    return _count("claims", "warn", missing, "claim(s) need attention", fine)
+    yield _count("claims", "warn", missing, "claim(s) need attention", fine)
+    if pairs := snapshot.list_double_claims(now):
+        first, second = pairs[0]
+        typed = second.area.path if second.area.checkout == RESOURCE else second.area.label
+        message = make_line(
+            f"{len(pairs)} pair(s) of agents hold the same thing, such as {first.agent} "
+            f"({first.area.label}) and {second.agent} ({second.area.label}); end one of each: "
+            f"ensemble release {'--resource ' * (second.area.checkout == RESOURCE)}"
+            f"{quote_word(typed)} --agent {second.agent}"
+        )
+        details = [[one.to_report(workspace) for one in pair] for pair in pairs]
+        yield make_check("two-holders", "fail", message, details)
+
+
+def _is_missing(area: Area, workspace: Workspace) -> bool:
+    """A file may exist in one worktree alone."""
+    if area.checkout == RESOURCE or has_wildcard(area.path):
+        return False
+    folders = workspace.list_folders(area.checkout) if area.checkout == EVERY_CHECKOUT else []
+    paths = [workspace.locate(area), *(os.path.join(folder, area.path) for folder in folders)]
+    return not any(map(os.path.exists, paths))
 
 
 def _check_index(store: Store) -> Check:
@@ -191,33 +242,8 @@ def _check_rescued(folder: str) -> Iterator[Check]:
     rescued = os.path.join(folder, RESCUED_NAME)
     names = sorted(os.listdir(rescued)) if os.path.isdir(rescued) else []
     if names:
-        message = f"{len(names)} hand-edited file(s) were kept in {rescued}"
+        message = f"{len(names)} file(s) with text that the journal lacks were kept in {rescued}"
         yield make_check("rescued", "info", message, names)
-
-
-def _check_sharing(store: Store) -> Iterator[Check]:
-    if isinstance(store, SharedStore):
-        try:
-            link = store.verify()
-            yield make_check("shared", "pass", f"in step with project {link.name} at {link.url}")
-        except EnsembleError as error:
-            yield make_check("shared", "fail", f"{error.message} {error.hint}")
-    strays = Replica(store.folder).list_strays()
-    if strays:
-        message = "lines written here never reached the shared ledger; redo them, then delete these"
-        yield make_check("unshared", "warn", message, strays)
-
-
-def check_file_system(folder: str, mounts: str) -> Iterator[Check]:
-    kind = find_network_type(os.path.realpath(folder), mounts)
-    if kind:
-        yield make_check(
-            "file-system",
-            "warn",
-            f"the ledger is on a network file system ({kind}), where locks may not reach other "
-            "machines; give each its own checkout and share through PostgreSQL: "
-            "ensemble connect --help",
-        )
 
 
 def _find_nested(folder: str, own: str, depth: int) -> Iterator[str]:
@@ -227,6 +253,8 @@ def _find_nested(folder: str, own: str, depth: int) -> Iterator[str]:
     except OSError:
         return
     for child in children:
+        if (checkout := git.read_checkout(child.path)) and checkout.linked_name:
+            continue
         if child.name == LEDGER_NAME and child.path != own:
             yield child.path
         elif child.path != own and child.name not in _SKIPPED_FOLDERS and depth < _NESTED_DEPTH_MAX:

@@ -36,9 +36,14 @@ def hand_over(
 
     The ids are marked as read once `deliver` has returned. All this happens under a lock for
     those readers alone: writers are not held up, and nothing is delivered twice.
+
+    A hook that cannot journal its ids leaves them in a note, which keeps `list_unread` from
+    giving that mail on every later call. The next hand-over journals them.
     """
 
-    def record(draft: Draft, shown: Mapping[str, list[str]]) -> None:
+    def record(draft: Draft) -> None:
+        for name, ids in owed.items():
+            draft.add_read(name, ids)
         for name, ids in shown.items():
             draft.add_read(name, ids, clear=clear, since_last_read=since_last_read)
 
@@ -60,15 +65,49 @@ def hand_over(
             result, shown = store.read(select)
         if deliver:
             deliver(result)
+        names = {name.lower() for name in (*readers, *shown)}
+        owed = {name: ids for name in sorted(names) if (ids := _recall_shown(store.folder, name))}
         try:
-            if shown:
-                store.write(lambda draft: record(draft, shown))
+            if store.deadline is not None:
+                _note_shown(store.folder, shown)
+            if shown or owed:
+                store.write(record)
+                _forget_shown(store.folder, names)
         except EnsembleError as error:
             store.remark(f"This mail could not be marked as read, so it will show again. {error}")
         return result
     finally:
         for release in reversed(releases):
             release()
+
+
+def _locate_note(folder: str, reader: str) -> str:
+    return os.path.join(folder, PRESENCE_NAME, f"{reader.lower()}.shown")
+
+
+def _recall_shown(folder: str, reader: str) -> list[str]:
+    try:
+        return disk.read_bytes(_locate_note(folder, reader)).decode("ascii", "ignore").split()
+    except OSError:
+        return []
+
+
+def _note_shown(folder: str, shown: Mapping[str, list[str]]) -> None:
+    try:
+        for name, ids in shown.items():
+            disk.append_file(
+                _locate_note(folder, name), "".join(f"\n{one}" for one in ids).encode()
+            )
+    except OSError:
+        pass
+
+
+def _forget_shown(folder: str, readers: Iterable[str]) -> None:
+    try:
+        for name in readers:
+            disk.remove_file(_locate_note(folder, name))
+    except OSError:
+        pass
 
 
 def group_by_reader(messages: Iterable[Message]) -> dict[str, list[str]]:
@@ -81,8 +120,10 @@ def group_by_reader(messages: Iterable[Message]) -> dict[str, list[str]]:
 
 
 def list_unread(snapshot: Snapshot, readers: Sequence[str], limit: int = 0) -> list[Message]:
-    return [
-        message
-        for reader in readers
-        for message in snapshot.list_mail(reader, only_unread=True, limit=limit)
-    ]
+    """List the mail that is still to be shown: at most `limit` messages for each reader."""
+    unread: list[Message] = []
+    for reader in readers:
+        shown = set(_recall_shown(snapshot.workspace.ledger, reader))
+        mail = snapshot.list_mail(reader, only_unread=True, limit=limit and limit + len(shown))
+        unread += [one for one in mail if one["messageId"] not in shown][: limit or None]
+    return unread

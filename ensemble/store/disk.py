@@ -9,6 +9,10 @@ from ensemble.core.encoding import decode_text, detect_encoding
 from ensemble.core.errors import EnsembleError
 from ensemble.core.text import quote_word
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
 FILE_MODE = 0o600
 FOLDER_MODE = 0o700
 BINARY = getattr(os, "O_BINARY", 0)
@@ -23,10 +27,11 @@ def make_folder(path: str) -> None:
         os.makedirs(path, FOLDER_MODE, exist_ok=True)
 
 
-def write_all(descriptor: int, data: bytes) -> None:
-    view = memoryview(data)
-    while view:
-        view = view[os.write(descriptor, view) :]
+def write_all(descriptor: int, data: bytes | Iterable[bytes]) -> None:
+    for chunk in (data,) if isinstance(data, bytes) else data:
+        view = memoryview(chunk)
+        while view:
+            view = view[os.write(descriptor, view) :]
 
 
 def read_bytes(path: str, size: int = -1) -> bytes:
@@ -57,13 +62,14 @@ def convert_to_utf8(path: str) -> None:
         replace_file(path, encode_view(read_view(path)))
 
 
-def append_file(path: str, data: bytes, *, title: bytes = b"") -> None:
+def append_file(path: str, data: bytes | Iterable[bytes], *, title: bytes = b"") -> None:
     """Append all of `data` or none, after `title` if the file is empty."""
     descriptor = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT | BINARY, FILE_MODE)
     try:
         size = os.fstat(descriptor).st_size
         try:
-            write_all(descriptor, data if size else title + data)
+            write_all(descriptor, b"" if size else title)
+            write_all(descriptor, data)
         except OSError:
             os.ftruncate(descriptor, size)
             raise
@@ -71,7 +77,7 @@ def append_file(path: str, data: bytes, *, title: bytes = b"") -> None:
         os.close(descriptor)
 
 
-def replace_file(path: str, data: bytes, *, durable: bool = False) -> None:
+def replace_file(path: str, data: bytes | Iterable[bytes], *, durable: bool = False) -> None:
     """Swap in new content, so that a reader sees the old file or the new one."""
     scratch = f"{path}.{os.urandom(4).hex()}.tmp"
     descriptor = os.open(scratch, os.O_WRONLY | os.O_CREAT | os.O_EXCL | BINARY, FILE_MODE)

@@ -218,6 +218,12 @@ class Store:
     def _create_index(self) -> Index:
         from ensemble.store.checkpoint import drop_foreign_checkpoint
 
+        # A replica's history is the database's, and what it sheds is kept in `unshared/`.
+        is_local = not os.path.exists(os.path.join(self.folder, LINK_NAME))
+        if is_local and os.path.isfile(os.path.join(self.folder, INDEX_NAME)):
+            from ensemble.store.lost_events import set_index_aside
+
+            set_index_aside(self.folder)
         drop_foreign_checkpoint(self.folder)
         return Index.create(self.folder)
 

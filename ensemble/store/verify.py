@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from itertools import zip_longest
-from sqlite3 import DatabaseError
 
-from ensemble.core.blocks import BOARD_TITLE, render_view_block, subtract_blocks
+from ensemble.core.blocks import BOARD_TITLE, render_view_block
 from ensemble.core.event_types import Post
 from ensemble.core.events import is_known_action, is_well_formed
 from ensemble.core.limits import JOURNAL_LINE_BYTES_MAX
-from ensemble.store import block_files, disk
+from ensemble.store import block_files
 from ensemble.store.agent_state import read_state
+from ensemble.store.block_pieces import sift_view
 from ensemble.store.fold import Fold
-from ensemble.store.index import Index
+from ensemble.store.index import Index, may_be_damage
 from ensemble.store.journal import CUT_SHORT, Position, measure_stamp, split_line
 from ensemble.store.mailboxes import Mailbox
 from ensemble.store.snapshot import Snapshot
@@ -22,13 +23,9 @@ from ensemble.store.transaction import Store
 from ensemble.store.views import Views
 
 # A v1 claim's area is worked out from the disk when it is folded, so areas are not compared.
-_COMPARED = (
-    "SELECT * FROM events ORDER BY seq",
-    "SELECT * FROM messages ORDER BY seq",
-    "SELECT * FROM mentions ORDER BY id, is_step, seq",
-    "SELECT * FROM agents ORDER BY key",
-    "SELECT seq, holder, path, expires_at, handoff FROM claims ORDER BY seq",
-)
+_COMPARED_COLUMNS = {"claims": "seq, holder, path, expires_at, handoff"}
+_CONFLICT_MARKS = ("<<<<<<<", "|||||||", "=======", ">>>>>>>")
+CONFLICT_MARKER = "a conflict marker of git"
 
 
 def list_journal_faults(store: Store) -> Iterator[dict[str, int | str]]:
@@ -38,7 +35,8 @@ def list_journal_faults(store: Store) -> Iterator[dict[str, int | str]]:
     for entries in store.journal.scan(position, end):
         for line, event in entries:
             if event is None:
-                suspects[hash(line)] = "not a JSON object"
+                is_marker = line.startswith(_CONFLICT_MARKS)
+                suspects[hash(line)] = CONFLICT_MARKER if is_marker else "not a JSON object"
             elif event is CUT_SHORT:
                 suspects[hash(line)] = "part of a command that was cut short"
             elif is_known_action(event) and not is_well_formed(event):
@@ -60,7 +58,9 @@ def is_index_true(store: Store) -> bool | None:
     try:
         with Index.open(store.folder) as shared:
             copy = shared.copy_to_scratch()
-    except DatabaseError:
+    except Exception as error:
+        if not may_be_damage(error):
+            raise
         return None
     with copy, Index.create_scratch() as fresh:
         fold = Fold(fresh.connection, store.workspace)
@@ -73,29 +73,41 @@ def is_index_true(store: Store) -> bool | None:
                 return False
             return all(
                 one == other
-                for sql in _COMPARED
+                for sql in _list_comparisons(fresh)
                 for one, other in zip_longest(
                     copy.connection.execute(sql), fresh.connection.execute(sql)
                 )
             )
-        except DatabaseError:
+        except Exception as error:
+            if not may_be_damage(error):
+                raise
             return False
+
+
+def _list_comparisons(index: Index) -> list[str]:
+    """A table is read in the order of its key."""
+    names = index.connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
+    return [
+        f"SELECT {_COMPARED_COLUMNS.get(name, '*')} FROM {name} NOT INDEXED"
+        for (name,) in names
+        if name != "progress"
+    ]
 
 
 def _iterate_block_views(snapshot: Snapshot) -> Iterator[tuple[str, str, list[Post]]]:
     """Give each Markdown view's path and title, and the events whose blocks it lacks."""
 
-    def find_missing(path: str, events: Iterator[Post]) -> list[Post]:
-        return sorted(subtract_blocks(disk.read_view(path), events)[1], key=lambda one: one["ts"])
+    def find_missing(path: str, list_events: Callable[[], Iterator[Post]]) -> list[Post]:
+        return sorted(sift_view(path, list_events)[1], key=lambda one: one["ts"])
 
     board = Views(snapshot).board
-    yield board, BOARD_TITLE, find_missing(board, snapshot.iterate_notes())
+    yield board, BOARD_TITLE, find_missing(board, snapshot.iterate_notes)
     for agent in snapshot.list_journalled_agents():
         if agent.listed:
             box = Mailbox(snapshot.workspace.ledger, agent.name)
             for path, title, retained in ((box.inbox, box.title, True), (box.archive, "", False)):
-                sends = snapshot.iterate_sends(
-                    box.name, retained=retained, from_seq=agent.first_seq
+                sends = partial(
+                    snapshot.iterate_sends, box.name, retained=retained, from_seq=agent.first_seq
                 )
                 yield path, title, find_missing(path, sends)
 
@@ -125,5 +137,5 @@ def _list_owners(claims: Mapping[str, Mapping[str, object]]) -> dict[str, str]:
 def restore_blocks(snapshot: Snapshot) -> None:
     """Append the true block wherever one was edited or removed. The edited text stays."""
     for path, title, missing in _iterate_block_views(snapshot):
-        if missing:
-            block_files.append_text(path, title, "".join(map(render_view_block, missing)))
+        for event in missing:
+            block_files.append_text(path, title, render_view_block(event))

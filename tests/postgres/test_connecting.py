@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from ensemble.ledger.doctor import check_file_system
+from ensemble.ledger.doctor_storage import check_file_system
 from ensemble.store.postgres.database import SCHEMA
 from tests.mirror.support import is_stored
 from tests.support import REPOSITORY

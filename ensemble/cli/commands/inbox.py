@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ensemble.cli.call import Call
 from ensemble.cli.spec import AGENT, JSON, command, flag
+from ensemble.ledger.inbox import Mailbag, open_inbox
 
 
 @command(
@@ -18,10 +19,12 @@ def inbox_command(
     call: Call, agent: str | None, since_last_read: bool, clear: bool, no_clear: bool, peek: bool
 ) -> None:
     """Print your mail and move it to inbox.read.md."""
-    call.ledger.inbox(
-        agent=agent,
-        since_last_read=since_last_read,
-        clear=clear or not (since_last_read or no_clear),
-        peek=peek,
-        deliver=call.print_json if call.json else lambda inbox: call.print_text(inbox["content"]),
+
+    def deliver(bag: Mailbag) -> None:
+        for text in bag.iterate_json() if call.json else bag.iterate_text():
+            call.print_text(text)
+
+    archive = clear or not (since_last_read or no_clear)
+    open_inbox(
+        call.project, agent, deliver, since_last_read=since_last_read, clear=archive, peek=peek
     )

@@ -170,6 +170,9 @@ class Remote:
         rows = self._run(_NAMES, replica=replica, names=names, seconds=limits.NAME_SECONDS)
         return [name for (name,) in rows]
 
+    def find_backend(self) -> int:
+        return int(self._run("SELECT pg_backend_pid()")[0][0])
+
     def listen(self) -> None:
         self._run(f"LISTEN {self._channel}")
 
@@ -210,6 +213,13 @@ class Database:
                 self._idle.append(remote.session)
             else:
                 remote.session.close()
+
+    def is_pooled_by_transaction(self) -> bool:
+        """Such a pooler moves a session between server processes, or lends one to two sessions."""
+        with suppress(EnsembleError), self.borrow() as one, self.borrow() as other:
+            first, second = ({remote.find_backend() for _ in range(3)} for remote in (one, other))
+            return len(first) > 1 or len(second) > 1 or first == second
+        return False
 
     def _reuse(self) -> Remote | None:
         with suppress(IndexError):
