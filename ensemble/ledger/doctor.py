@@ -22,7 +22,7 @@ from ensemble.ledger.doctor_storage import (
     check_owners,
     check_sharing,
 )
-from ensemble.mirror.rules import parse_rules
+from ensemble.mirror.rules.user_rules import parse_rules
 from ensemble.relay.turns import check_relays
 from ensemble.runtimes.checks import check_hooks
 from ensemble.store import disk, git, verify

@@ -42,7 +42,7 @@ class ShelfMark(Frozen):
     views: tuple[ViewMark, ...]
 
 
-class Checkpoint(Frozen):
+class StoreCheckpoint(Frozen):
     """`claims` are events that grant the live claims afresh, `roots` those of `init` events."""
 
     position: Position
@@ -51,7 +51,7 @@ class Checkpoint(Frozen):
     shelves: dict[str, ShelfMark]
 
 
-def load_checkpoint(folder: str) -> Checkpoint:
+def load_checkpoint(folder: str) -> StoreCheckpoint:
     """One that is missing, damaged or of another journal gives way to the journal's start."""
     try:
         head, _, body = disk.read_bytes(os.path.join(folder, CHECKPOINT_NAME)).partition(b"\n")
@@ -66,10 +66,10 @@ def load_checkpoint(folder: str) -> Checkpoint:
                     key: ShelfMark(seq, pending, oldest, tuple(ViewMark(*view) for view in views))
                     for key, (seq, pending, oldest, views) in shelves.items()
                 }
-                return Checkpoint(position, roots, claims, marks)
+                return StoreCheckpoint(position, roots, claims, marks)
     except OSError:
         pass
-    return Checkpoint(Position(), [], [], {})
+    return StoreCheckpoint(Position(), [], [], {})
 
 
 def save_checkpoint(folder: str, index: Index, shelves: dict[str, ShelfMark]) -> None:

@@ -16,7 +16,7 @@ from ensemble.core.events import CLAIM_ACTIONS, is_well_formed
 from ensemble.core.jsontext import format_json
 from ensemble.core.limits import JOURNAL_LINE_BYTES_MAX
 from ensemble.store import journal
-from ensemble.store.checkpoint import Checkpoint, load_checkpoint
+from ensemble.store.checkpoint import StoreCheckpoint, load_checkpoint
 from ensemble.store.fold import Fold
 from ensemble.store.index import Index
 from ensemble.store.workspace import Workspace
@@ -68,7 +68,7 @@ def _name_slot(event: JournalRecord) -> str:
     return str(path or "").replace("\\", "/").rstrip("/").rpartition("/")[2].casefold()
 
 
-def _drop_idle_releases(found: list[Found], checkpoint: Checkpoint) -> list[Found]:
+def _drop_idle_releases(found: list[Found], checkpoint: StoreCheckpoint) -> list[Found]:
     grants = [*checkpoint.claims, *(one[2] for one in found if one[2]["action"] != "release")]
     slots = {_name_slot(event) for event in grants}
     slots |= {_name_slot({"path": event.get("path")}) for event in grants}

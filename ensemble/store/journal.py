@@ -17,7 +17,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
     from typing import BinaryIO, TypeAlias
 
-    from ensemble.core.event_types import Event, JournalRecord, RelayEvent
+    from ensemble.core.draft import Drafted
+    from ensemble.core.event_types import JournalRecord
 
     Entry: TypeAlias = tuple[str, JournalRecord | None]
 
@@ -49,7 +50,7 @@ class Position:
         self.edge = (self.edge + data[-_EDGE_BYTES:])[-_EDGE_BYTES:]
 
 
-def format_transaction(events: Sequence[Event | RelayEvent], token: str) -> list[str]:
+def format_transaction(events: Sequence[Drafted], token: str) -> list[str]:
     """Give the lines of one command, marking them as a group if there are several."""
     if len(events) > 1:
         for number, event in enumerate(events, 1):

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Sequence
     from typing import TypeVar
 
-    from ensemble.core.event_types import Event, RelayEvent
+    from ensemble.core.draft import Drafted
     from ensemble.store.fold import Changes
     from ensemble.store.lock_holder import LockHolder
     from ensemble.store.watcher import Watcher
@@ -79,7 +79,29 @@ class Store:
 
     def read(self, query: Callable[[Snapshot], T]) -> T:
         """Answer from the index. The lock is taken only if the index is behind the journal."""
-        return self._read_index(lambda index: query(Snapshot(index, self.workspace)))
+
+        def work(index: Index) -> tuple[T, bool]:
+            snapshot = Snapshot(index, self.workspace)
+            return query(snapshot), snapshot.has_due_holds()
+
+        answer, has_due_holds = self._read_latest(work)
+        return self._read_latest(work)[0] if has_due_holds and self._deliver_due() else answer
+
+    def _deliver_due(self) -> bool:
+        """An older program ends a handoff without delivering those that were held for it."""
+        if self.is_stale:
+            return False
+        try:
+            # A read does not queue for this: whoever holds the lock may be delivering them.
+            with self.lock(0):
+                pass
+            self.write(lambda _: None)
+        except (OSError, EnsembleError):
+            return False
+        return True
+
+    def _read_latest(self, work: Callable[[Index], T]) -> T:
+        return self._read_index(work)
 
     def _read_index(self, work: Callable[[Index], T]) -> T:
         try:
@@ -190,7 +212,12 @@ class Store:
             from ensemble.core.releasing import record_lapses
 
             record_lapses(draft)
-        return decide(draft), draft
+        result = decide(draft)
+        if draft.state.has_due_holds():
+            from ensemble.core.holds import deliver_due
+
+            deliver_due(draft)
+        return result, draft
 
     def format_draft(self, draft: StoreDraft) -> list[str]:
         return format_transaction(draft.events, self.make_token()[-8:])
@@ -227,7 +254,7 @@ class Store:
         drop_foreign_checkpoint(self.folder)
         return Index.create(self.folder)
 
-    def absorb(self, index: Index, appended: Sequence[Event | RelayEvent]) -> None:
+    def absorb(self, index: Index, appended: Sequence[Drafted]) -> None:
         """Update index and views after an append of ours. What fails, the next command repairs."""
         try:
             changes = self._fold(index, self.journal.stamp(), None)
@@ -296,7 +323,7 @@ class Store:
         return changes
 
     def _update_views(
-        self, index: Index, changes: Changes, appended: Sequence[Event | RelayEvent] | None
+        self, index: Index, changes: Changes, appended: Sequence[Drafted] | None
     ) -> None:
         from ensemble.store.views import Views
 

@@ -48,10 +48,11 @@ def check_project(name: str) -> str:
 
 def suggest_project(root: str) -> str:
     """Name the project after its repository, so that clones in any folder agree."""
-    checkout = git.find_checkout(root)
+    checkout = git.find_repository(root)
     if checkout is None:
         return os.path.basename(root)
     origin = _ORIGIN.search(disk.read_view(os.path.join(checkout.common, "config")))
-    source = origin[1].strip().strip('"').partition("?")[0] if origin else checkout.top
+    folder = checkout.top if checkout.is_work_tree else checkout.common
+    source = origin[1].strip().strip('"').partition("?")[0] if origin else folder
     source = source.rstrip("/\\.").removesuffix(".git").rstrip("/\\")
     return re.split(r"[/\\:@]", source)[-1] + root[len(checkout.top) :].replace(os.sep, "/")

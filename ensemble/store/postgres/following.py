@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from ensemble.core.changes import is_change_record
 from ensemble.core.errors import EnsembleError
 from ensemble.core.events import is_relay_step, is_well_formed
 from ensemble.store import disk
@@ -14,7 +15,7 @@ from ensemble.store.transaction import LINK_NAME
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ensemble.core.event_types import Event, RelayEvent
+    from ensemble.core.draft import Drafted
     from ensemble.store.index import Index
     from ensemble.store.postgres.database import Remote
     from ensemble.store.transaction import Store
@@ -73,10 +74,14 @@ class Follower:
                 self._store.absorb(index, _list_sound_events(data))
 
 
-def _list_sound_events(data: bytes) -> list[Event | RelayEvent]:
+def _list_sound_events(data: bytes) -> list[Drafted]:
     """List what the views can be extended with. If any is left out, they are repaired instead."""
     events = (event for line in data.split(b"\n") for _, event in split_line(line))
-    return [event for event in events if event and (is_well_formed(event) or is_relay_step(event))]
+    return [
+        event
+        for event in events
+        if event and (is_well_formed(event) or is_relay_step(event) or is_change_record(event))
+    ]
 
 
 def fold_unwritten(store: Store, index: Index, tail: Tail) -> None:

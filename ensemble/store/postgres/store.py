@@ -14,7 +14,6 @@ from ensemble.store.postgres.following import Follower, fold_unwritten
 from ensemble.store.postgres.link import OUTAGES, Link
 from ensemble.store.postgres.replica import Tail
 from ensemble.store.presence import PRESENCE_NAME
-from ensemble.store.snapshot import Snapshot
 from ensemble.store.transaction import LOCK_NAME, Store
 
 TYPE_CHECKING = False
@@ -53,16 +52,16 @@ class SharedStore(Store):
     def is_stale(self) -> bool:
         return self.channel.contact.outage is not None
 
-    def read(self, query: Callable[[Snapshot], T]) -> T:
+    def _read_latest(self, work: Callable[[Index], T]) -> T:
         """Pull, then answer. With the database out of reach, answer from the replica and say so."""
         unwritten = self._refresh()
         try:
-            return self._query(unwritten, lambda index: query(Snapshot(index, self.workspace)))
+            return self._query(unwritten, work)
         except EnsembleError as error:
             if error.code != "busy" or not unwritten:
                 raise
             self._say_stale(error)
-        return super().read(query)
+        return self._read_index(work)
 
     def write(self, decide: Callable[[StoreDraft], T]) -> T:
         if not self.follower.is_linked():
@@ -196,7 +195,7 @@ class SharedStore(Store):
         if not self.channel.is_fresh(_RECENT_SECONDS):
             # A long pull or a rebuild of the index must not happen under everyone's lock.
             self.pull(remote)
-            super().read(lambda _: None)
+            self._read_index(lambda _: None)
         unwritten = self.pull(remote, lock=True)
         result, draft = self._query(unwritten, lambda index: self.run_rule(index, decide))
         if not draft.events:
