@@ -116,9 +116,10 @@ def test_a_lease_that_fails_is_told_and_a_need_until_one_succeeds(project, ledge
         assert claude.shell("cat a.py") == SILENCE
     assert heard.kind == "context" and "could not lease" in heard.text
     assert list_steps(project) == [("claude-lead", "lease")]
-    assert "lease" in project.run("status", code=None).stdout
+    assert "all clear" not in project.run("status", "--line", code=None).stdout
     assert claude.edit("free.py") == SILENCE
     assert list_holders(ledger)["free.py"] == "claude-lead" and list_steps(project) == []
+    assert "all clear" in project.run("status", "--line").stdout
 
 
 def test_claims_that_cannot_be_read_are_told_and_a_need_for_a_while(project, claude):
