@@ -15,7 +15,6 @@ from ensemble.core.checks import make_check
 from ensemble.core.errors import EnsembleError
 from ensemble.core.records import Check
 from ensemble.core.times import DAY_SECONDS, format_age, format_time
-from ensemble.hooks.memo import WAKES_MAX, has_wakes_left
 from ensemble.install.files import read_settings
 from ensemble.install.installer import list_installed
 from ensemble.install.json_entries import JsonItem
@@ -29,6 +28,7 @@ from ensemble.runtimes.git_coverage import COMMIT
 from ensemble.runtimes.servers import MISSING_SDK, has_sdk, list_programs, plan_server
 from ensemble.sessions import hook_log
 from ensemble.sessions.files import list_sessions
+from ensemble.sessions.session import WAKES_MAX
 
 _PLUGIN_PROGRAM = re.compile(r'^const PROGRAM = \[("(?:[^"\\]|\\.)*").*$', re.MULTILINE)
 _SCRIPT_PROGRAM = re.compile(
@@ -59,7 +59,7 @@ def check_hooks(root: str, environ: Mapping[str, str]) -> Iterator[Check]:
             message = f"last failed {format_age(ts, now)}: {problem}"
             yield make_check(f"hooks-{name}-failure", status, message)
     for session in list_sessions(site.ledger):
-        if session.is_live and not has_wakes_left(session):
+        if session.is_live and session.is_capped:
             message = f"{session.agent} was woken {WAKES_MAX} times in a row; it waits for a prompt"
             yield make_check("wakes", "warn", message)
 
