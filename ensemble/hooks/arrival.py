@@ -21,35 +21,36 @@ if TYPE_CHECKING:
 def admit_session(
     project: Project, arrival: Arrival, emit: Callable[[Answer], None]
 ) -> Session | None:
-    """Record a session, unless its call is denied first: a denial waits for no database."""
-    if arrival.event.kind != BEFORE_TOOL:
-        return bind_session(project, arrival)
-    if project.store.is_shared and _guard_unbound(project, arrival, emit, DENY):
+    """Record a session, unless its call is denied first: that waits for no lock or database."""
+    answer = _guard_unbound(project, arrival, emit) if arrival.event.kind == BEFORE_TOOL else None
+    if answer and answer.kind == DENY:
         return None
     try:
         return bind_session(project, arrival)
     except (OSError, EnsembleError):
-        _guard_unbound(project, arrival, emit, DENY, ASK)
+        if answer and answer.kind == ASK:
+            emit(answer)
         raise
 
 
 def _guard_unbound(
-    project: Project, arrival: Arrival, emit: Callable[[Answer], None], *kinds: str
-) -> bool:
-    """Guard a call under the name that its session is likely to get. Only `kinds` are said."""
+    project: Project, arrival: Arrival, emit: Callable[[Answer], None]
+) -> Answer | None:
+    """Guard a call under the name that its session is likely to get. Only a denial is said."""
     from ensemble.guard.check import guard_tool
 
-    exchange = Exchange(
-        project,
-        arrival.traits,
-        arrival.event,
-        guess_session(project, arrival),
-        lambda answer: emit(answer) if answer.kind in kinds else None,
-    )
+    answers: list[Answer] = []
+
+    def take(answer: Answer) -> None:
+        answers.append(answer)
+        if answer.kind == DENY:
+            emit(answer)
+
+    session, settings = guess_session(project, arrival), project.config
+    exchange = Exchange(project, arrival.traits, arrival.event, session, take)
     exchange.is_unsaved = True
-    settings = project.config
     # Nothing is leased to a name that may not become its own.
     project.assume_settings(replace(settings, auto_claim=False))
     guard_tool(exchange)
     project.assume_settings(settings)
-    return exchange.verdict in kinds
+    return next(iter(answers), None)

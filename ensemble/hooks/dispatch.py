@@ -128,7 +128,8 @@ def _after_tool(exchange: Exchange) -> None:
         from ensemble.guard.noting import note_call
 
         note_call(exchange)
-    if "pull_request" in event.tool_name or any(one in event.command for one in _PUBLISHERS):
+    is_telling = event.tool_name == "AskUserQuestion" or "pull_request" in event.tool_name
+    if is_telling or any(one in event.command for one in _PUBLISHERS):
         _mirror(exchange)
     _deliver(exchange)
 

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from ensemble.sessions.session import WAKES_MAX as WAKES_MAX
-from ensemble.sessions.session import Memo, Session
+from ensemble.sessions.session import Memo
 
 
 class MailMemo(Memo):
@@ -11,7 +10,3 @@ class MailMemo(Memo):
     briefed: bool = False
     # The handoffs for which it has been asked for a result.
     reminded: tuple[str, ...] = ()
-
-
-def has_wakes_left(session: Session) -> bool:
-    return not session.is_capped

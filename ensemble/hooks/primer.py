@@ -87,6 +87,7 @@ def compose_section() -> str:
 
 def deliver_brief(exchange: Exchange) -> None:
     from ensemble.hooks.mail import add_news, invite_to_offers
+    from ensemble.mirror.rules.standing import list_standing
     from ensemble.store.briefing import select_brief
     from ensemble.store.delivery import hand_over
 
@@ -103,7 +104,7 @@ def deliver_brief(exchange: Exchange) -> None:
         hand_over(
             project.store,
             readers,
-            lambda snapshot: select_brief(snapshot, readers, now),
+            lambda snapshot: select_brief(snapshot, readers, now, list_standing),
             deliver,
             wait_seconds=_READER_WAIT_SECONDS,
         )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ensemble.core.errors import EnsembleError
 from ensemble.core.frozen import Frozen, replace
 from ensemble.core.names import HUMAN, check_name, is_same_name
 from ensemble.sessions import files
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
 
     from ensemble.sessions.signals import HookEvent, Origin, Traits
     from ensemble.store.project import Project
-    from ensemble.store.snapshot import Snapshot
 
 # Ended sessions are remembered so that a resumed one gets its name back.
 ENDED_SESSIONS_MAX = 50
@@ -27,13 +27,18 @@ _RESERVED = (HUMAN, "anyone", "everyone")
 
 
 def choose_name(
-    project: Project, wanted: Sequence[str], others: Sequence[Session], *, is_local: bool = False
+    project: Project,
+    wanted: Sequence[str],
+    others: Sequence[Session],
+    *,
+    people: Sequence[str] = (),
+    is_local: bool = False,
 ) -> str:
     """Give the first of `wanted` that is free, or else the last one with a number after it.
 
     Every name that a session is not simply given is chosen here, under the sessions' lock.
     """
-    taken = list_taken(project, others)
+    taken = {*list_taken(project, others), *people}
     while True:
         numbered = (f"{wanted[-1]}-{number}" for number in range(2, len(taken) + 3))
         name = next(name for name in (*wanted, *numbered) if name.lower() not in taken)
@@ -46,13 +51,20 @@ def choose_name(
 def list_taken(project: Project, others: Sequence[Session]) -> set[str]:
     """A session that cannot be seen may only be idle, so it keeps its name while it has claims."""
     unseen = {one.agent for one in others if one.is_unseen and not one.member}
-    now = project.stamp_now()
+    holding = unseen and project.store.preview_claims(
+        lambda draft: {
+            one.lower() for one in unseen if draft.state.list_claims(draft.ts, agent=one)
+        }
+    )
+    return {*_RESERVED, *list_held_names(others), *holding}
 
-    def look(snapshot: Snapshot) -> list[str]:
-        holding = [name.lower() for name in unseen if snapshot.list_claims(now, agent=name)]
-        return [*snapshot.list_people(), *holding]
 
-    return {*_RESERVED, *list_held_names(others), *project.open_local_store().read(look)}
+def list_people(project: Project) -> Sequence[str]:
+    """Give the person's names, if the ledger can tell in time: a session must still start."""
+    try:
+        return project.open_local_store().read(lambda snapshot: snapshot.list_people())
+    except EnsembleError:
+        return ()
 
 
 def reserve_name(project: Project, name: str, others: Sequence[Session]) -> set[str]:
@@ -67,11 +79,13 @@ class Arrival(Frozen):
     event: HookEvent
     origin: Origin
     environ: Mapping[str, str]
+    # The person's names, which it must leave alone.
+    people: Sequence[str] = ()
 
 
 def bind_session(project: Project, arrival: Arrival) -> Session:
     """Give a session its name, and record it."""
-    folder = project.folder
+    folder, arrival = project.folder, replace(arrival, people=list_people(project))
     with files.lock_sessions(folder, SESSIONS_WAIT_SECONDS):
         everyone = files.list_sessions(folder)
         session, ended = _admit(project, arrival, everyone, is_local=False)
@@ -201,12 +215,14 @@ def _name(
     wanted = [one.agent for one in kept]
 
     def choose(last: str) -> str:
-        return choose_name(project, [*wanted, last], others, is_local=is_local)
+        return choose_name(
+            project, [*wanted, last], others, people=arrival.people, is_local=is_local
+        )
 
     if given and not _is_inherited(arrival, check_name(given), others):
         first = choose(given)
         # Another machine's session may have it too, and a relay's worker acts for its owner.
-        is_free = given.lower() not in list_taken(project, others)
+        is_free = given.lower() not in (*list_taken(project, others), *arrival.people)
         is_relayed = arrival.environ.get(NO_MAIL_VARIABLE) == "1"
         name = given if (is_free or is_relayed) and first not in wanted else first
         stem, _, number = name.rpartition("-")

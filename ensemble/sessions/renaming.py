@@ -11,7 +11,7 @@ from ensemble.core.releasing import end_claim
 from ensemble.sessions import files
 from ensemble.sessions.exchange import SESSIONS_WAIT_SECONDS
 from ensemble.sessions.identity import AGENT_VARIABLE, find_own_session
-from ensemble.sessions.naming import list_taken, reserve_name
+from ensemble.sessions.naming import list_people, list_taken, reserve_name
 from ensemble.sessions.session import Session
 from ensemble.store import disk
 from ensemble.store.project import Project
@@ -38,11 +38,12 @@ def _rename(project: Project, session: Session, name: str) -> Session:
     folder, former = project.folder, session.agent
     if is_same_name(check_name(name), former):
         return session
+    is_persons = name.lower() in (HUMAN, *list_people(project))
     with files.lock_sessions(folder, SESSIONS_WAIT_SECONDS):
         everyone = files.list_sessions(folder)
-        is_taken = name.lower() in list_taken(project, everyone)
+        is_taken = is_persons or name.lower() in list_taken(project, everyone)
         if is_taken or name.lower() in reserve_name(project, name, everyone):
-            owner = "the person's name" if name.lower() == HUMAN else "another live session"
+            owner = "the person's name" if is_persons else "another live session"
             owner = "a word of `send`" if name.lower() in ("anyone", "everyone") else owner
             raise EnsembleError(
                 "name_taken",

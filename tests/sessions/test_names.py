@@ -101,3 +101,9 @@ def test_a_session_of_the_released_version_goes_on(project, sessions, ledger):
     assert "to its former name" in heard and "Claim before editing" not in heard
     shutil.rmtree(project.folder / "presence")
     assert session.name == "scout"
+
+
+def test_no_session_gets_the_name_under_which_the_person_has_acted(project, sessions, claude):
+    project.run("note", "mine")
+    assert sessions.start("pi", env={"PI_ENSEMBLE_AGENT": "dev"}).name == "dev-2"
+    assert "the person's name" in claude.run("name", "dev", code=1).stderr
