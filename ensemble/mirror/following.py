@@ -5,36 +5,102 @@ from __future__ import annotations
 from ensemble.core.errors import EnsembleError
 from ensemble.core.frozen import replace
 from ensemble.core.names import is_same_name
-from ensemble.mirror.handoffs import list_handoffs
-from ensemble.mirror.memo import TeamMemo
+from ensemble.mirror.lapsing import lapse_questions
+from ensemble.mirror.leads import TeamMemo, TurnMemo, is_taken, list_handoffs, list_in_hand
 from ensemble.sessions import hook_log, signals
 from ensemble.sessions.exchange import list_readers, update_session
 from ensemble.sessions.files import list_sessions
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Sequence
 
+    from ensemble.core.change_types import ChangeEvent
     from ensemble.core.records import Message
     from ensemble.sessions.exchange import Exchange
     from ensemble.sessions.session import Session
-    from ensemble.store.snapshot import Snapshot
 
 TEAMMATES_MAX = 200
 MARKED_TASKS_MAX = 100
-SUBJECT_CHARS_MAX = 300
+_PUBLISHING_WORDS = ("push", "pr create", "pr new", "mr create", "mr new")
 
 
-def follow(exchange: Exchange) -> None:
-    """Mirror what the event holds. If that is refused, mail and the guard still go on."""
+def follow(exchange: Exchange, changes: Sequence[ChangeEvent] = ()) -> None:
+    """Mirror what the event holds. If that is refused, mail and the guard still go on.
+
+    `changes` are those that were recorded for the tool call that has just ended.
+    """
     event = exchange.event
+    kind = event.team_step.kind if event.team_step else event.kind
     try:
-        step = _STEPS.get(event.team_step.kind if event.team_step else event.kind)
-        if step and exchange.project.config.mirror:
-            step(exchange)
+        if not exchange.project.config.mirror:
+            return
+        if kind in _STEPS:
+            _STEPS[kind](exchange)
+        elif kind == signals.AFTER_TOOL:
+            _follow_call(exchange, changes)
     except EnsembleError as error:
         project, problem = exchange.project, " ".join(str(error).split())
         hook_log.mark_failed(project.folder, exchange.traits.name, project.stamp_now(), problem)
+
+
+def may_keep_words(exchange: Exchange) -> bool:
+    """Tell whether the closing words could be a last word, for whoever else would store them."""
+    config = exchange.project.config
+    if not config.mirror or exchange.event.has_teammates:
+        return False
+    if not config.mirror_rules:
+        return True
+    from ensemble.mirror.milestones import passes_rules
+
+    return passes_rules(exchange)
+
+
+def _start(exchange: Exchange) -> None:
+    _inherit_team(exchange)
+    # A compaction starts the session again in the middle of a turn.
+    if not exchange.session.recall(TurnMemo).turn_seq:
+        _begin_turn(exchange)
+
+
+def _prompt(exchange: Exchange) -> None:
+    if exchange.event.from_person:
+        _hear_person(exchange)
+    _begin_turn(exchange)
+
+
+def _hear_person(exchange: Exchange) -> None:
+    if not exchange.is_member:
+        lapse_questions(exchange)
+
+
+def _begin_turn(exchange: Exchange) -> None:
+    if not exchange.is_member:
+        seq = exchange.project.store.read(lambda snapshot: snapshot.find_last_seq())
+        exchange.revise(TurnMemo, lambda memo: replace(memo, turn_seq=seq))
+
+
+def _list_in_hand(exchange: Exchange, lead: Session) -> list[Message]:
+    names, turn = list_readers(exchange.project, lead), lead.recall(TurnMemo)
+    return exchange.project.store.read(lambda state: list_in_hand(state, names, turn.turn_seq))
+
+
+def _follow_call(exchange: Exchange, changes: Sequence[ChangeEvent]) -> None:
+    event = exchange.event
+    if event.tool_name == "AskUserQuestion" and not event.is_failed:
+        _hear_person(exchange)
+    if not (
+        any(change.get("commits") for change in changes)
+        or any(word in event.command for word in _PUBLISHING_WORDS)
+        or event.tool_name.endswith("create_pull_request")
+    ):
+        return
+    lead = _find_lead(exchange)
+    in_hand = _list_in_hand(exchange, lead)
+    if in_hand or lead.recall(TeamMemo).run:
+        from ensemble.mirror.milestones import record_deeds
+
+        record_deeds(exchange, changes, in_hand)
 
 
 def _inherit_team(exchange: Exchange) -> None:
@@ -49,6 +115,7 @@ def _inherit_team(exchange: Exchange) -> None:
     ]
     if earlier:
         exchange.revise(TeamMemo, lambda _: earlier[-1].recall(TeamMemo))
+        exchange.revise(TurnMemo, lambda _: earlier[-1].recall(TurnMemo))
 
 
 def _find_lead(exchange: Exchange) -> Session:
@@ -87,13 +154,13 @@ def _mark_task(exchange: Exchange) -> None:
     assert step is not None
     is_known = step.name in lead.recall(TeamMemo).tasks
     if not exchange.is_member and (step.is_marked or is_known):
-        from ensemble.mirror.rules import prepare
+        from ensemble.mirror.milestones import prepare_subject
 
         def change(memo: TeamMemo) -> TeamMemo:
             tasks = dict(memo.tasks)
             earlier = tasks.pop(step.name, "")
             if step.is_marked is not False:
-                tasks[step.name] = prepare(step.text)[:SUBJECT_CHARS_MAX] or earlier
+                tasks[step.name] = prepare_subject(step.text) or earlier
             return replace(memo, tasks=dict(list(tasks.items())[-MARKED_TASKS_MAX:]))
 
         exchange.revise(TeamMemo, change)
@@ -118,20 +185,24 @@ def _close_turn(exchange: Exchange) -> None:
     runs_team = event.has_teammates or bool(exchange.session.recall(TeamMemo).run)
     if not event.has_teammates:
         exchange.revise(TeamMemo, lambda memo: replace(memo, run=""))
-    if not event.closing_words:
-        return
-    readers = list_readers(exchange.project, exchange.session)
+    if event.closing_words.strip():
+        in_hand = _list_in_hand(exchange, exchange.session)
+        if not (in_hand or runs_team) and _is_offered(exchange):
+            from ensemble.mirror.milestones import record_acceptance
 
-    def look(snapshot: Snapshot) -> tuple[bool, bool]:
-        handoffs = list_handoffs(snapshot, readers)
-        is_held = any(_is_taken(snapshot, one, exchange.agent) for one in handoffs)
-        return is_held, any(one["readAt"] for one in handoffs)
+            record_acceptance(exchange)
+            in_hand = _list_in_hand(exchange, exchange.session)
+        if in_hand or runs_team:
+            from ensemble.mirror.milestones import record_closing_words
 
-    holds, is_offered = (True, True) if runs_team else exchange.project.store.read(look)
-    if holds or is_offered:
-        from ensemble.mirror.milestones import record_closing_words
+            record_closing_words(exchange, in_hand)
+    _begin_turn(exchange)
 
-        record_closing_words(exchange, only_kind=None if holds else "accept")
+
+def _is_offered(exchange: Exchange) -> bool:
+    names = list_readers(exchange.project, exchange.session)
+    handoffs = exchange.project.store.read(lambda snapshot: list_handoffs(snapshot, names))
+    return any(one["readAt"] for one in handoffs)
 
 
 def _end_session(exchange: Exchange) -> None:
@@ -143,8 +214,9 @@ def _end_session(exchange: Exchange) -> None:
         lambda snapshot: [
             one
             for one in list_handoffs(snapshot, readers)
-            if not any(is_same_name(one["from"], name) for name in readers)
-            and (is_same_name(one["to"], own.agent) or _is_taken(snapshot, one, own.agent))
+            if one["status"] != "blocked"
+            and not any(is_same_name(one["from"], name) for name in readers)
+            and (is_same_name(one["to"], own.agent) or is_taken(snapshot, one, own.agent))
         ]
     )
     if handoffs and not any(
@@ -157,17 +229,9 @@ def _end_session(exchange: Exchange) -> None:
         record_ending(exchange, handoffs)
 
 
-def _is_taken(snapshot: Snapshot, handoff: Message, agent: str) -> bool:
-    """The lead has acked it, said that it takes it, or started a team on it."""
-    return any(
-        is_same_name(event["from"], agent)
-        and (event["action"] == "ack" or event.get("kind") in ("accept", "run"))
-        for event in snapshot.iterate_mentions(handoff["messageId"])
-    )
-
-
 _STEPS: dict[str, Callable[[Exchange], None]] = {
-    signals.START: _inherit_team,
+    signals.START: _start,
+    signals.PROMPT: _prompt,
     signals.STOP: _close_turn,
     signals.END: _end_session,
     signals.TEAMMATE_SPAWNED: _spawn,

@@ -2,26 +2,28 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from ensemble.core.errors import EnsembleError
-from ensemble.mirror.memo import TeamMemo
-from ensemble.mirror.recording import REPEAT_RULE, Mirror, count_decisions
-from ensemble.mirror.rules import DROP, Decision, split_paragraphs
-from ensemble.mirror.rules.entries import Milestone
-from ensemble.mirror.rules.team import DEFAULT_LEAD
-from ensemble.sessions.exchange import list_readers
+from ensemble.core.frozen import replace
+from ensemble.mirror.counts import count_decisions
+from ensemble.mirror.deeds import list_deeds
+from ensemble.mirror.leads import LOOKBACK_EVENTS_MAX, TeamMemo, TurnMemo
+from ensemble.mirror.recording import REPEAT_RULE, Mirror
+from ensemble.mirror.rules.closing import judge_acceptance, judge_closing
+from ensemble.mirror.rules.entries import Milestone, prepare
+from ensemble.mirror.rules.kinds import ASKING_KINDS, LAST_WORD
+from ensemble.mirror.rules.team import DEFAULT_LEAD, FROM_TEAMMATE, TO_TEAMMATE, Team
+from ensemble.sessions.exchange import Exchange, list_readers
 from ensemble.sessions.signals import DENY
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-
+    from ensemble.core.change_types import ChangeEvent
+    from ensemble.core.event_types import Post
     from ensemble.core.records import Message
-    from ensemble.mirror.rules.team import Team
-    from ensemble.sessions.exchange import Exchange
 
-# A hook's time must not grow with the journal.
-LOOKBACK_EVENTS_MAX = 2000
-PARAGRAPHS_MAX = 200
+SUBJECT_CHARS_MAX = 300
 _BLOCKERS_MAX = 1000
 
 
@@ -45,11 +47,49 @@ def record_task(exchange: Exchange, subject: str) -> None:
     mirror.record([team.judge_event("event:marked-task", entry)])
 
 
-def record_closing_words(exchange: Exchange, only_kind: str | None) -> None:
+def prepare_subject(subject: str) -> str:
+    return prepare(subject)[:SUBJECT_CHARS_MAX]
+
+
+def record_acceptance(exchange: Exchange) -> None:
     mirror, team = _open(exchange)
-    paragraphs = split_paragraphs(exchange.event.closing_words)[-PARAGRAPHS_MAX:]
-    judged = [team.judge(team.lead, None, text, exchange.event.source) for text in paragraphs]
-    mirror.record([pair for pair in judged if only_kind in (None, pair[0].kind)])
+    mirror.record(judge_acceptance(team, exchange.event.closing_words, exchange.event.source))
+
+
+def record_closing_words(exchange: Exchange, in_hand: Sequence[Message]) -> None:
+    mirror, team = _open(exchange)
+    event = exchange.event
+    named = [one for one in in_hand if one["messageId"] in event.closing_words]
+    about = (named or in_hand)[-1]["messageId"] if in_hand else None
+    judged = judge_closing(
+        team, event.closing_words, event.source, about, is_last=not event.has_teammates
+    )
+    _notice_asking(exchange, [written for _, written in mirror.record(judged)])
+
+
+def passes_rules(exchange: Exchange) -> bool:
+    try:
+        _, team = _open(exchange)
+    except EnsembleError:
+        return False
+    judged = judge_closing(team, exchange.event.closing_words, "", None, is_last=True)
+    return any(entry and entry.kind == LAST_WORD for _, entry in judged)
+
+
+def record_deeds(
+    exchange: Exchange, changes: Sequence[ChangeEvent], in_hand: Sequence[Message]
+) -> None:
+    deeds = list(list_deeds(exchange, changes, in_hand[-1]["messageId"] if in_hand else None))
+    if deeds:
+        mirror, team = _open(exchange)
+        mirror.record(
+            [team.judge_event(f"event:{one.kind.replace('_', '-')}", one) for one in deeds]
+        )
+
+
+def _notice_asking(exchange: Exchange, events: Sequence[Post | None]) -> None:
+    if any(event and event.get("kind") in ASKING_KINDS for event in events):
+        exchange.revise(TurnMemo, lambda memo: replace(memo, has_asked=True))
 
 
 def record_ending(exchange: Exchange, handoffs: Sequence[Message]) -> None:
@@ -83,7 +123,7 @@ def pass_message(exchange: Exchange) -> None:
     step = exchange.event.team_step
     assert step is not None
     if exchange.is_member:
-        count_decisions(exchange.project, [Decision(DROP, "teammate", "structure:from-teammate")])
+        count_decisions(exchange.project.folder, [FROM_TEAMMATE])
         return
     try:
         mirror, team = _open(exchange)
@@ -92,17 +132,18 @@ def pass_message(exchange: Exchange) -> None:
         raise
     outsider = team.find_outsider(step.name)
     if outsider is None:
-        count_decisions(exchange.project, [Decision(DROP, "teammate", "structure:to-teammate")])
+        count_decisions(exchange.project.folder, [TO_TEAMMATE])
         return
     judged = team.judge(team.lead, outsider, step.text, exchange.event.source)
     [(decision, event)] = mirror.record([judged])
-    always = f'`ensemble send` always delivers: ensemble send {outsider} "..." --type note'
+    _notice_asking(exchange, [event])
+    always = f"`ensemble send` always delivers: ensemble send {outsider} '...' --type note"
     if event and event["action"] == "send":
         outcome = f"delivered to its inbox as {event['messageId']}. Do not send it again."
         if event.get("about"):
             outcome += (
                 f" Handoff {event['about']} stays open until you run: "
-                f'ensemble send NAME "..." --type result --reply-to {event["about"]}'
+                f"ensemble send NAME '...' --type result --reply-to {event['about']}"
             )
     elif decision.rule == REPEAT_RULE:
         outcome = f"not sent again, as it has had this already. {always}"

@@ -3,42 +3,27 @@
 from __future__ import annotations
 
 import os
-from typing import TypedDict
+from collections.abc import Iterable, Sequence
 
 from ensemble.core.errors import EnsembleError
 from ensemble.core.times import format_time
-from ensemble.mirror import counts
-from ensemble.mirror.handoffs import list_handoffs
-from ensemble.mirror.rules import DROP, MIRROR, Decision, parse_rules
+from ensemble.mirror.counts import count_decisions
+from ensemble.mirror.leads import list_handoffs
 from ensemble.mirror.rules.entries import Milestone, add_entry, choose_handoff
 from ensemble.mirror.rules.history import RESTATED_SECONDS_MAX, History, fingerprint
-from ensemble.mirror.rules.team import Team
+from ensemble.mirror.rules.kinds import LAST_WORD
+from ensemble.mirror.rules.team import DROP, Decision, Judged, Team
+from ensemble.mirror.rules.user_rules import Rule, parse_rules
+from ensemble.mirror.weights import load_model
 from ensemble.store.config import CONFIG_NAME
-from ensemble.store.snapshot import Snapshot
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
-
     from ensemble.core.event_types import Post
-    from ensemble.mirror.rules import Rule
     from ensemble.store.project import Project
-    from ensemble.store.snapshot import StoreDraft
+    from ensemble.store.snapshot import Snapshot, StoreDraft
 
 REPEAT_RULE = "repeat:already-recorded"
-
-
-class RuleCount(TypedDict):
-    decision: str
-    kind: str
-    rule: str
-    count: int
-
-
-class Totals(TypedDict):
-    mirrored: int
-    dropped: int
-    counts: list[RuleCount]
 
 
 def load_rules(project: Project) -> tuple[Rule, ...]:
@@ -50,20 +35,6 @@ def load_rules(project: Project) -> tuple[Rule, ...]:
             raise
         message = f"{os.path.join(project.folder, CONFIG_NAME)}: {error.message}"
         raise EnsembleError(error.code, message, hint=error.hint, value=error.value) from None
-
-
-def report_counts(project: Project) -> Totals:
-    """Give the totals, and a row for each decision, kind and rule, the commonest first."""
-    found = counts.read_counts(project.folder)
-    rows = sorted(found.items(), key=lambda row: (-row[1], row[0]))
-    return {
-        "mirrored": sum(count for key, count in rows if key[0] == MIRROR),
-        "dropped": sum(count for key, count in rows if key[0] == DROP),
-        "counts": [
-            {"decision": decision, "kind": kind, "rule": rule, "count": count}
-            for (decision, kind, rule), count in rows
-        ],
-    }
 
 
 class Mirror:
@@ -88,13 +59,12 @@ class Mirror:
         return [one.name for one in agents if not one.retired]
 
     def make_team(self, lead: str, teammates: Iterable[str] = ()) -> Team:
-        team = Team(lead, load_rules(self._project), [*self._names, *teammates])
+        rules = load_rules(self._project)
+        team = Team(lead, load_model, rules, teammates=teammates, own_names=self._names)
         team.admit_outsiders(self.list_agents())
         return team
 
-    def record(
-        self, judged: Sequence[tuple[Decision, Milestone | None]]
-    ) -> list[tuple[Decision, Post | None]]:
+    def record(self, judged: Sequence[Judged]) -> list[tuple[Decision, Post | None]]:
         """Write the entries in one transaction. One that is a repeat comes back as dropped."""
         entries = [entry for _, entry in judged if entry]
         if entries and not self._generation:
@@ -111,7 +81,7 @@ class Mirror:
             outcomes.append(
                 (Decision(DROP, decision.kind, REPEAT_RULE) if is_repeat else decision, event)
             )
-        count_decisions(self._project, [decision for decision, _ in outcomes])
+        count_decisions(self._project.folder, [decision for decision, _ in outcomes])
         return outcomes
 
     def _catch_up(self, snapshot: Snapshot) -> None:
@@ -135,13 +105,14 @@ class Mirror:
         in_draft: set[tuple[str, int]] = set()
         events: list[Post | None] = []
         for entry in entries:
-            handoff = choose_handoff(handoffs, entry)
+            named = [one for one in handoffs if entry.about in (None, one["messageId"])]
+            handoff = choose_handoff(named, entry)
             about = entry.about or (handoff["messageId"] if handoff else "")
             start, mark = starts.get(about, 0), fingerprint(entry.text)
             recipient = (entry.recipient or "").lower()
             if (
-                (recipient, mark) in in_draft
-                or self._history.holds(entry, mark, start)
+                ((recipient, mark) in in_draft and entry.kind != LAST_WORD)
+                or self._history.holds(entry, mark, about, start)
                 or self._history.covers(entry, handoff, start, recent)
             ):
                 events.append(None)
@@ -149,12 +120,3 @@ class Mirror:
                 in_draft.update([("", mark), (recipient, mark)])
                 events.append(add_entry(draft, sender, entry, about or None))
         return events
-
-
-def count_decisions(project: Project, decisions: Sequence[Decision]) -> None:
-    """Counts are disposable, so failing to keep them fails nothing."""
-    try:
-        if decisions:
-            counts.add_counts(project.folder, decisions)
-    except (OSError, EnsembleError):
-        pass

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from ensemble.mirror.message_lines import LINE_CHARS_MAX
-from ensemble.mirror.rules import MIRRORED_CHARS_MAX
+from ensemble.mirror.rules.entries import MIRRORED_CHARS_MAX
 from ensemble.mirror.rules.team import RUNTIME_NAMES
 from ensemble.runtimes import RUNTIMES
 from tests.hooks.support import configure

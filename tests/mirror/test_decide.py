@@ -1,12 +1,12 @@
-import subprocess
-import sys
-from pathlib import Path
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ensemble.mirror.rules import MILESTONE_KINDS, NOISE_KINDS, decide, parse_rules
+from ensemble.mirror.rules.kinds import MILESTONE_KINDS, NOISE_KINDS
+from ensemble.mirror.rules.team import Team
+from ensemble.mirror.rules.user_rules import parse_rules
+from ensemble.mirror.weights import load_model
+from tests.mirror.support import GUESS, SPEND, decide
 
 RESULT = "Result: the export fix is merged and all 88 tests pass. The report is in out/export.md."
 KEEP_ALL = parse_rules([{"action": "keep", "pattern": "*"}])
@@ -116,13 +116,51 @@ def test_nothing_from_or_to_a_teammate_is_ever_mirrored(sender, recipient, text)
 
 
 def test_the_weights_load_only_when_there_is_text_to_judge():
-    program = (
-        "import sys; from ensemble.mirror.rules import decide\n"
-        "for sender in 'tester', 'team-lead':\n"
-        "    decide(sender, None, 'Done.'); print('ensemble.mirror.rules.weights' in sys.modules)"
-    )
-    # Without site-packages, so that this also shows the standard library to be enough.
-    output = subprocess.check_output(
-        [sys.executable, "-S", "-c", program], cwd=Path(__file__).parents[2], text=True
-    )
-    assert output.split() == ["False", "True"]
+    loads = []
+    team = Team("team-lead", lambda: loads.append(1) or load_model())
+    team.decide("tester", None, "Done.")
+    assert not loads
+    team.decide("team-lead", None, "Done.")
+    assert loads
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "**Changed**\n- `src/sort.py`: escaped the column name\n- Added two tests",
+        "| File | Change |\n|---|---|\n| `src/sort.py` | Escaped the column name |",
+        "https://git.example.com/team/shop/pull/12",
+        "プルリクエストを作成しました: https://git.example.com/team/shop/-/merge_requests/12",
+    ],
+)
+def test_markdown_reports_and_pull_requests_are_results(text):
+    assert say(text)[:2] == ("mirror", "result")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "## Files changed",
+        "---",
+        "**Plan**\n1. Add an index\n2. Rewrite the query\n3. Update the tests",
+        "sort-dev is working through the review comments. Waiting for it to finish.",
+    ],
+)
+def test_headings_plans_and_progress_are_noise(text):
+    assert say(text).decision == "drop"
+
+
+def test_a_teammates_name_tells_progress_from_a_result():
+    text = "kestrel finished its part and importer is on the next one."
+    named = decide("team-lead", None, text, teammates=["Kestrel", "importer"])
+    assert named == say("teammate finished its part and teammate is on the next one.")
+    assert named[:2] == ("drop", "teammate")
+
+
+def test_a_message_keeps_its_milestones_with_their_lists_and_mail_stays_whole():
+    report = "The export is fixed. Here is what changed:\n\n- Escaped the column\n- Added a test"
+    text = f"{GUESS}\n\n{report}\n\n---\n\n{SPEND}"
+    team = Team("team-lead", load_model)
+    assert team.decide("team-lead", None, text)[1] == report
+    decision, kept = team.decide("team-lead", "pi", text)
+    assert (decision.decision, kept) == ("mirror", text)

@@ -1,6 +1,7 @@
 """The mirror behind Claude Code's hooks, each event a real `ensemble hook` process."""
 
 import json
+import re
 import uuid
 
 import pytest
@@ -8,36 +9,20 @@ import pytest
 from tests.hooks.support import SILENCE, configure
 from tests.mirror.support import (
     ACCEPT,
+    CODER,
     FACT,
     GUESS,
     QUESTION,
     RESULT,
     SPEND,
+    TEAM,
     is_stored,
     list_mirrored,
+    spawn,
+    stop,
+    tell,
+    use,
 )
-
-CODER = {"agent_id": "acoder-0123456789abcdef", "agent_type": "coder"}
-TEAM = [{"type": "teammate", "status": "running"}]
-
-
-def use(session, event, name, given, response=None, **fields):
-    fields = {"tool_use_id": uuid.uuid4().hex, **fields}
-    return session.fire(event, tool_name=name, tool_input=given, tool_response=response, **fields)
-
-
-def spawn(lead, name, status="teammate_spawned", **fields):
-    given = {"name": name, "prompt": "Do your part."}
-    return use(lead, "PostToolUse", "Agent", given, {"status": status, "name": name}, **fields)
-
-
-def tell(session, to, message, **fields):
-    return use(session, "PreToolUse", "SendMessage", {"to": to, "message": message}, **fields)
-
-
-def stop(session, *paragraphs, tasks=(), **fields):
-    words = "\n\n".join(paragraphs)
-    return session.fire("Stop", last_assistant_message=words, background_tasks=tasks, **fields)
 
 
 def create_task(session, number, subject, metadata=None, **fields):
@@ -57,19 +42,6 @@ def clear(lead):
     lead.fire("SessionStart", source="clear")
 
 
-@pytest.fixture
-def offered(ledger, claude):
-    message_id = ledger.send("claude-lead", "Review the query builder", agent="pi")["messageId"]
-    claude.run("inbox")
-    return message_id
-
-
-@pytest.fixture
-def handoff(claude, offered):
-    claude.run("ack", offered)
-    return offered
-
-
 def test_each_run_gives_one_note_with_no_roster(project, claude, handoff):
     spawn(claude, "helper", "async_launched")
     assert list_mirrored(project, "kind") == []
@@ -78,10 +50,10 @@ def test_each_run_gives_one_note_with_no_roster(project, claude, handoff):
     spawn(claude, "writer")
     assert list_mirrored(project, "kind", "about") == [("run", handoff)]
     assert "coder" not in project.journal.read_text()
-    stop(claude, "Waiting for the teammates.")
+    stop(claude)
     spawn(claude, "coder", tool_use_id="first")
     assert list_mirrored(project, "kind") == ["run"]
-    stop(claude, "Waiting for the teammates.")
+    stop(claude)
     spawn(claude, "tester")
     assert list_mirrored(project, "kind") == ["run", "run"]
 
@@ -120,12 +92,15 @@ def test_talk_within_the_team_is_left_alone_and_counted(project, claude, handoff
     assert project.json("mirror", "--stats")["dropped"] == 6
 
 
-def test_closing_words_are_judged_paragraph_by_paragraph(project, ledger, claude, handoff):
+def test_while_the_team_runs_a_message_leaves_its_milestones(project, ledger, claude, handoff):
     for _ in range(2):
-        stop(claude, GUESS, FACT, SPEND, RESULT, prompt_id="turn")
-    assert list_mirrored(project, "body", "about") == [(FACT, handoff), (RESULT, handoff)]
+        stop(claude, GUESS, FACT, SPEND, RESULT, QUESTION, tasks=TEAM, prompt_id="turn")
+    assert list_mirrored(project, "body", "about") == [
+        (f"{FACT}\n\n{RESULT}", handoff),
+        (QUESTION, handoff),
+    ]
     assert [one["status"] for one in ledger.messages(open=True)] == ["acked"]
-    assert not is_stored(project.folder, "cache is to blame")
+    assert not is_stored(project.folder, "400k")
 
 
 def test_other_conversation_is_never_recorded(project, claude):
@@ -135,14 +110,18 @@ def test_other_conversation_is_never_recorded(project, claude):
     spawn(claude, "coder")
     stop(claude, RESULT)
     stop(claude, FACT)
-    assert list_mirrored(project, "kind") == ["run", "result"]
+    assert list_mirrored(project, "kind") == ["run", "last_word"]
 
 
 def test_a_handoff_is_held_only_once_the_lead_takes_it(project, ledger, claude, offered):
     stop(claude, FACT)
     stop(claude, ACCEPT)
     stop(claude, RESULT)
-    assert list_mirrored(project, "body", "about") == [(ACCEPT, offered), (RESULT, offered)]
+    assert list_mirrored(project, "kind", "body", "about") == [
+        ("accept", ACCEPT, offered),
+        ("last_word", ACCEPT, offered),
+        ("last_word", RESULT, offered),
+    ]
     assert [one["status"] for one in ledger.messages(open=True)] == ["open"]
 
 
@@ -214,7 +193,7 @@ def test_a_teammate_is_turned_back_from_commands_and_tools(project, claude, name
     assert claude.shell(f"ensemble {name} x") == use(claude, "PreToolUse", tool, {}) == SILENCE
     project.run("install", "claude")
     settings = json.loads((project.root / ".claude/settings.local.json").read_text())
-    assert tool in settings["hooks"]["PreToolUse"][0]["matcher"].split("|")
+    assert re.search(settings["hooks"]["PreToolUse"][0]["matcher"], tool)
 
 
 def test_a_teammate_may_read_and_claim(claude):
@@ -249,13 +228,6 @@ def test_a_bad_rule_holds_up_no_mail(project, ledger, claude, handoff):
     assert list_mirrored(project, "body") == []
 
 
-def test_other_runtimes_are_not_mirrored(project, ledger, sessions):
-    codex = sessions.start("codex")
-    codex.run("ack", ledger.send("codex", "Review", agent="pi")["messageId"])
-    stop(codex, FACT)
-    assert list_mirrored(project, "body") == []
-
-
 @pytest.mark.parametrize(
     ("event", "fields", "is_loaded"),
     [
@@ -269,5 +241,5 @@ def test_the_filter_loads_only_with_text_to_judge(project, claude, event, fields
     payload = {"session_id": claude.id, "cwd": str(project.root), "hook_event_name": event}
     env = {"PYTHONPROFILEIMPORTTIME": "1"}
     imports = project.run("hook", "claude", stdin=json.dumps(payload | fields), env=env).stderr
-    assert ("ensemble.mirror.rules" in imports) == is_loaded
+    assert ("ensemble.mirror.weights" in imports) == is_loaded
     assert ("ensemble.mirror.following" in imports) == (event == "Stop")

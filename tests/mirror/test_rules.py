@@ -7,9 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ensemble.core.errors import EnsembleError
-from ensemble.mirror.rules import MILESTONE_KINDS, decide, parse_rules
+from ensemble.mirror.rules.kinds import MILESTONE_KINDS
 from ensemble.mirror.rules.patterns import PATTERN_CHARS_MAX, parse_pattern
-from ensemble.mirror.rules.user_rules import RULES_MAX
+from ensemble.mirror.rules.user_rules import RULES_MAX, parse_rules
+from tests.mirror.support import decide
 
 RESULT = "The export fix is merged and all 88 tests pass. The report is in out/export.md."
 SPEND = "We've spent 400k tokens so far, about $5."

@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ensemble.mirror.rules import MIRRORED_CHARS_MAX, prepare, split_paragraphs
+from ensemble.mirror.rules.document import split_paragraphs, split_sections
+from ensemble.mirror.rules.entries import MIRRORED_CHARS_MAX, prepare
 
 
 @pytest.mark.parametrize(
@@ -29,6 +30,21 @@ def test_splitting_loses_only_white_space(text):
     paragraphs = split_paragraphs(text)
     assert "".join("".join(paragraphs).split()) == "".join(text.split())
     assert all(paragraph.strip() for paragraph in paragraphs)
+
+
+@pytest.mark.parametrize(
+    "sections",
+    [
+        ["One.", "Two."],
+        ["What changed:\n\n- a\n- b", "After."],
+        ["Done.\n\n| a |\n|---|", "## Next\n\n### Soon\n\nProse.", "More prose."],
+        ["**Files**\n\n1. a\n\n   more on a\n\n2. b", "**All fixed.**", "After."],
+        ["Run it:\n\n```\nmake\n\nmake test\n```", "変更点：\n\n二つ"],
+    ],
+)
+@pytest.mark.parametrize("gap", ["\n\n", "\n\n---\n\n"])
+def test_a_list_or_table_belongs_to_its_heading_or_lead_in(sections, gap):
+    assert split_sections(gap.join(sections)) == sections
 
 
 def test_text_is_cut_only_past_the_limit_and_says_so():

@@ -12,11 +12,11 @@ from ensemble.core.errors import EnsembleError
 from ensemble.core.jsontext import format_json
 from ensemble.core.names import check_name
 from ensemble.core.text import make_line, shorten
+from ensemble.mirror.counts import Totals, report_counts
 from ensemble.mirror.message_lines import parse_message, read_batches
-from ensemble.mirror.recording import Mirror, Totals, report_counts
-from ensemble.mirror.rules import DROP, MIRROR, Decision
-from ensemble.mirror.rules.entries import Milestone
-from ensemble.mirror.rules.team import DEFAULT_LEAD, Team
+from ensemble.mirror.recording import Mirror
+from ensemble.mirror.rules.team import DEFAULT_LEAD, DROP, MIRROR, Decision, Judged, Team
+from ensemble.mirror.weights import load_model
 from ensemble.runtimes.claude import TRAITS
 from ensemble.sessions.identity import identify_caller
 
@@ -49,7 +49,7 @@ def mirror_command(
     if [file is not None, stdin, stats].count(True) != 1:
         raise EnsembleError("bad_source", "Give one of a file, --stdin and --stats.", hint=_USAGE)
     if stats:
-        report = report_counts(call.project)
+        report = report_counts(call.project.folder)
         call.report(report, _format_counts(report))
         return 0
     if not lead.strip():
@@ -80,7 +80,7 @@ class _Stream:
     def __init__(self, call: Call, mirror: Mirror | None, lead: str, dry_run: bool) -> None:
         self._call = call
         self._mirror = mirror
-        self._team = mirror.make_team(lead) if mirror else Team(lead)
+        self._team = mirror.make_team(lead) if mirror else Team(lead, load_model)
         self._dry_run = dry_run
         self._number = 0
         self._totals: Counter[Decision] = Counter()
@@ -90,7 +90,7 @@ class _Stream:
         """Judge a batch, commit it as one transaction, and only then report it."""
         if self._mirror and self._number:
             self._team.admit_outsiders(self._mirror.list_agents())
-        judged: list[tuple[Decision, Milestone | None]] = []
+        judged: list[Judged] = []
         texts: list[tuple[int, str]] = []
         for line in lines:
             self._number += 1
@@ -122,10 +122,10 @@ class _Stream:
             remark(f"{bad} bad line(s). Correct them and run it again: nothing is recorded twice.")
         return EXIT_REFUSED if bad else 0
 
-    def _judge(self, sender: str, to: str | None, text: str) -> tuple[Decision, Milestone | None]:
+    def _judge(self, sender: str, to: str | None, text: str) -> Judged:
         self._team.notice_sender(sender)
         if self._dry_run:
-            return self._team.decide(sender, to, text), None
+            return self._team.decide(sender, to, text)[0], None
         return self._team.judge(sender, to, text, f"line:{self._number}")
 
     def _format_json(self, decision: Decision) -> str:

@@ -1,37 +1,42 @@
-"""Judge the lead's own words with the shipped weights."""
+"""Judge one section of a lead's words: by its shape where that is enough, else by the weights."""
 
 from __future__ import annotations
 
-from collections import namedtuple
+import re
+from collections.abc import Set
 
-from ensemble.mirror.rules import weights
-from ensemble.mirror.rules.features import extract_features, split_words
+from ensemble.core.frozen import Frozen
+from ensemble.mirror.rules.document import is_title, strip_code
+from ensemble.mirror.rules.features import PULL_REQUEST_URL, extract_features, split_words
 from ensemble.mirror.rules.language import is_english
 from ensemble.mirror.rules.model import Model
-from ensemble.mirror.rules.text import MIRRORED_CHARS_MAX, is_code_block
 
-_MODEL = Model(weights.PACKED)
+READ_CHARS_MAX = 4000
+_OUTCOME = re.compile(r"(?i)\b(?:complete|done|finished|merged|shipped|pushed|passed)\b")
 
 
-class Reading(namedtuple("Reading", "kind milestone_kind rule")):
-    """`milestone_kind` is the best guess should a user's rule keep what reads as noise."""
-
-    __slots__ = ()
+class Reading(Frozen):
     kind: str
+    # The best guess, should a user's rule keep what reads as noise.
     milestone_kind: str
     rule: str
 
 
-def classify(text: str, *, addressed: bool) -> Reading:
-    """Read as much of `text` as could be mirrored. Noise is the answer when unsure."""
-    text = text[:MIRRORED_CHARS_MAX]
-    if is_code_block(text):
+def classify(model: Model, text: str, *, addressed: bool, teammates: Set[str]) -> Reading:
+    """Noise is the answer when unsure. `teammates` are in lower case."""
+    prose = strip_code(text[:READ_CHARS_MAX])
+    if not prose:
         return Reading("scrollback", "result", "classifier:code-block")
-    words = split_words(text)
-    odds, milestone, noise = _MODEL.score(extract_features(text, words, addressed=addressed))
-    if not is_english(words, _MODEL.vocabulary):
+    words = split_words(prose, teammates)
+    odds, milestone, noise = model.score(extract_features(prose, words, addressed=addressed))
+    is_read = is_english(words, model.vocabulary)
+    if not (is_read and odds >= model.threshold) and PULL_REQUEST_URL.search(prose):
+        return Reading("result", "result", "classifier:pull-request")
+    if not is_read:
         kind = noise if noise == "scrollback" else "narration"
         return Reading(kind, "fact", "unsure:not-english")
-    if odds >= weights.THRESHOLD:
-        return Reading(milestone, milestone, "classifier:milestone")
-    return Reading(noise, milestone, "unsure:low-score" if odds > 0 else "classifier:noise")
+    if odds < model.threshold:
+        return Reading(noise, milestone, "unsure:low-score" if odds > 0 else "classifier:noise")
+    if is_title(prose) and not _OUTCOME.search(prose):
+        return Reading("narration", milestone, "classifier:heading")
+    return Reading(milestone, milestone, "classifier:milestone")

@@ -6,7 +6,7 @@ _WORDS_BY_CUE = {
         possibility potentially tentative tentatively somehow somewhere something""",
     "GUESS": """guess guessing hunch suspect suspects suspicion suspicious theory theories
         hypothesis speculating speculation speculative wonder wondering bet gut feeling feels
-        smells hints suggests think thinks believe idea impression unverified unconfirmed
+        smells hints suggests think thinks believe impression unverified unconfirmed
         untested unproven unsure candidate assume assuming imagine intuition inkling""",
     "PROOF": """confirmed verified reproduced reproduces reproducible measured proven proved
         bisected traced established validated ruled turns root cause""",
@@ -15,7 +15,8 @@ _WORDS_BY_CUE = {
         exactly ignores twice""",
     "NOT": "not no nothing none nobody without neither nor",
     "TEAM": """teammate teammates reviewer reviewers researcher tester implementer subagent
-        subagents helper helpers member members roster crew everyone architect investigator""",
+        subagents helper helpers member members roster crew everyone architect investigator agent
+        agents team worker workers driver""",
     "RELAY": """told asked asking pinged nudged reminded relayed relaying forwarded forwarding
         assigned reassigned assigning reported says said replied idle messaged briefed""",
     "LAYOUT": """spawn spawned spawning respawned spun pane panes tmux iterm iterm2 in-process
@@ -46,6 +47,25 @@ _WORDS_BY_CUE = {
         control delivered concluded""",
     "SHIPPED": """merged pushed landed committed shipped published deployed fixed saved written
         wrote uploaded passes pass passing green ready""",
+    "CHANGED": """added removed updated created changed renamed moved replaced deleted implemented
+        modified refactored extracted rewrote rewritten switched converted bumped reverted resolved
+        addressed rebased migrated built made installed configured enabled disabled generated
+        corrected cleaned dropped simplified documented wired applied restored introduced improved
+        expanded reduced increased adjusted consolidated eliminated integrated upgraded opened
+        posted filed tagged amended squashed replaces adds removes""",
+    "CHANGE": """add remove update create rename move replace delete implement modify refactor
+        extract rewrite switch convert make use install configure enable generate keep write wire
+        apply introduce improve consider put define""",
+    "PROPOSE": """option options approach approaches alternative alternatively recommend recommended
+        recommendation suggest suggested suggestion propose proposed proposal plan idea ideas
+        optional ideal ideally example""",
+    "WAIT": """waiting awaiting standing pending remaining outstanding working progress monitor
+        monitoring""",
+    "VOTE": """approved approves approving approvals consent consented consents feedback reviews
+        responded responses weighed verdicts signed""",
+    "FAULT": """bug bugs broken missing wrong stale fails failing crash crashes mismatch incorrect
+        leak leaks regression problem issue issues critical flaky""",
+    "CHECKS": "tests test lint typecheck ci build checks suite passed clean succeeds successfully",
     "ARTIFACT": "pr branch commit report write-up writeup patch summary results notes",
     "DECIDED": "decided decision settled agreed chose chosen final",
     "LOOK": """look looking read reading check checking see skim skimming grep grepping inspect
@@ -57,7 +77,7 @@ _WORDS_BY_CUE = {
     "ME": "i me my myself",
     "WE": "we us our",
     "YOU": "you your please",
-    "THEY": "they them their both each two three four",
+    "THEY": "he she him his her they them their both each two three four",
     "WH": "which what who whether should shall",
     "WOULD": "would 'd if",
     "BE": "is are was were 's 're",

@@ -2,20 +2,32 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from ensemble.core.names import is_same_name
+from ensemble.core.secrets import redact
 from ensemble.core.text import make_encodable
-from ensemble.mirror.rules.text import prepare
+from ensemble.mirror.rules.kinds import LAST_WORD
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-
     from ensemble.core.draft import Draft
     from ensemble.core.event_types import NoteEvent, Post, PostMarks, SendEvent, SendMarks
     from ensemble.core.records import Message
 
+MIRRORED_CHARS_MAX = 4000
+LAST_WORD_CHARS_MAX = 100_000
+CUT_MARK = " … [cut]"
+
 # These reach an inbox as mail that wakes its reader. Any other kind is a note.
 _MAIL_TYPES = {"question": "question", "blocker": "blocker", "result": "result", "finish": "result"}
+
+
+def prepare(text: str, chars_max: int = MIRRORED_CHARS_MAX) -> str:
+    """Make text fit to be written: secrets redacted, and at most `chars_max` characters."""
+    # Cutting first could leave half a key, which no pattern would recognise.
+    text = redact(text).strip()
+    return text if len(text) <= chars_max else text[: chars_max - len(CUT_MARK)] + CUT_MARK
 
 
 class Milestone:
@@ -26,7 +38,7 @@ class Milestone:
     is_worded: the words are the lead's. Fixed words may recur, and are told apart by `source`.
     """
 
-    __slots__ = ("about", "is_worded", "kind", "recipient", "source", "text")
+    __slots__ = ("about", "is_worded", "kind", "recipient", "refs", "source", "text")
 
     def __init__(
         self,
@@ -36,11 +48,14 @@ class Milestone:
         source: str,
         *,
         about: str | None = None,
+        refs: Sequence[str] = (),
         is_worded: bool = True,
     ) -> None:
         self.kind = kind
         self.recipient = recipient
-        self.text = prepare(make_encodable(text))
+        chars_max = LAST_WORD_CHARS_MAX if kind == LAST_WORD else MIRRORED_CHARS_MAX
+        self.text = prepare(make_encodable(text), chars_max)
+        self.refs = refs
         self.source = source
         self.about = about
         self.is_worded = is_worded
@@ -64,6 +79,8 @@ def add_entry(draft: Draft, sender: str, entry: Milestone, about: str | None) ->
         "about": about,
         "source": entry.source or None,
     }
+    if entry.refs:
+        marks["refs"] = list(entry.refs)
     if not entry.recipient:
         shared: PostMarks = marks
         note: NoteEvent = {

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from ensemble.core.names import HUMAN
 from ensemble.core.pointers import find_pointers, find_text_pointers
-from ensemble.mirror.rules.text import split_paragraphs
+from ensemble.mirror.rules.document import split_paragraphs
+from ensemble.mirror.rules.kinds import ANSWERED, ASKING_KINDS, DEED_KINDS, LAST_WORD
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -56,6 +58,8 @@ class History:
         self._sources: set[tuple[str, int]] = set()
         self._own: list[_OwnEntry] = []
         self._claimed: dict[str, int] = {}
+        self._last_words: dict[str, int] = {}
+        self._asked: set[tuple[str, int]] = set()
 
     def learn(self, seq: int, event: Deed) -> None:
         match event["action"]:
@@ -68,20 +72,31 @@ class History:
         body = event.get("body")
         if not body or event.get("notice"):
             return
-        marks = [fingerprint(body)]
-        if event.get("mirrored"):
+        marks, kind = [fingerprint(body)], event.get("kind")
+        if kind == ANSWERED:
+            # What has lapsed may be asked again.
+            for key in self._asked:
+                self._said.pop(key, None)
+            self._asked.clear()
+        elif kind == LAST_WORD:
+            self._last_words[str(event.get("about") or "")] = marks[0]
+        elif event.get("mirrored"):
             self._sources.add((str(event.get("source")), marks[0]))
+            if kind in ASKING_KINDS and _name_recipient(event) in ("", HUMAN):
+                self._asked.update([("", marks[0]), (HUMAN, marks[0])])
         else:
             marks += map(fingerprint, split_paragraphs(body))
             self._own = [*self._own[1 - OWN_ENTRIES_MAX :], _OwnEntry(seq, event)]
         for mark in marks:
             self._said["", mark] = self._said[_name_recipient(event), mark] = seq
 
-    def holds(self, entry: Milestone, mark: int, since_seq: int) -> bool:
+    def holds(self, entry: Milestone, mark: int, about: str, since_seq: int) -> bool:
         """Tell whether `entry` is a replay, or was said in the same words after `since_seq`.
 
         Mail counts as said only if that same recipient got it.
         """
+        if entry.kind == LAST_WORD:
+            return self._last_words.get(about) == mark
         if (entry.source, mark) in self._sources:
             return True
         recipient = (entry.recipient or "").lower()
@@ -91,7 +106,7 @@ class History:
         self, entry: Milestone, handoff: Message | None, since_seq: int, since_ts: str
     ) -> bool:
         """Tell whether `entry` restates what the lead did with a command of its own."""
-        if not entry.is_worded:
+        if not entry.is_worded or entry.kind in DEED_KINDS:
             return False
         if not entry.recipient and self._restates_deed(entry, handoff, since_seq):
             return True
@@ -103,7 +118,7 @@ class History:
         if any(words <= one.words and not (one.words - words) & _NEGATIONS for one in own):
             return True
         results = [one for one in own if one.is_result and one.event["ts"] > since_ts]
-        if handoff or not results or entry.kind not in ("result", "finish"):
+        if handoff or not results or entry.kind not in ("result", "finish", LAST_WORD):
             return False
         pointers = set(find_text_pointers(entry.text))
         return bool(pointers) and any(pointers <= set(find_pointers(one.event)) for one in results)

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Container
+from collections.abc import Container
 
 FOREIGN_LETTER_SHARE_MAX = 0.3
 KNOWN_WORD_SHARE_MIN = 0.4
@@ -36,5 +34,6 @@ def is_english(words: list[str], vocabulary: Container[str]) -> bool:
     english = len(_ENGLISH.intersection(plain))
     if len(_FOREIGN.intersection(plain)) > english:
         return False
+    # One frequent English word halves the doubt, and two end it.
     known = sum(map(vocabulary.__contains__, plain))
-    return english > 1 or known >= KNOWN_WORD_SHARE_MIN * len(plain)
+    return known >= KNOWN_WORD_SHARE_MIN * len(plain) * (1 - english / 2)

@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 from binascii import a2b_base64
+from collections.abc import Iterable
 from math import exp, log, sqrt
 from sys import byteorder
 
 from ensemble.mirror.rules.kinds import KINDS, MILESTONE_KINDS
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
 
 COLUMNS = len(KINDS)
 ZERO_BYTE = 128
@@ -31,13 +28,13 @@ def damp(feature_count: int) -> float:
 class Model:
     """Unpacks three sections, parted by blank lines.
 
-    They hold each column's step and then each column's bias, the feature names, and in base64 a
+    They hold the threshold with each column's step and bias, the feature names, and in base64 a
     row of one byte a column for each feature. Rows stay bytes until used, to load quickly.
     """
 
     def __init__(self, packed: str) -> None:
         numbers, names, rows = packed.split("\n\n")
-        values = [float(number) for number in numbers.split()]
+        self.threshold, *values = [float(number) for number in numbers.split()]
         self._steps, self._biases = values[:COLUMNS], values[COLUMNS:]
         self._table = a2b_base64(rows)
         self.vocabulary = dict(zip(names.split(), range(len(self._table) // COLUMNS), strict=True))

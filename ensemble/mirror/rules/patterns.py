@@ -6,7 +6,9 @@ patterns match in one pass over the text for each alternative.
 
 from __future__ import annotations
 
-from collections import namedtuple
+import re
+
+from ensemble.core.frozen import Frozen
 
 PATTERN_CHARS_MAX = 200
 
@@ -14,10 +16,9 @@ PATTERN_CHARS_MAX = 200
 _REGEX_SYNTAX = r"\.[*+?]|\(\?|[)\]][+?]|\)\*|\([^)]*\|.*\)|\[\^|\[\w-\w|\{\d+,?\d*\}|\w\?(?=[\w|])"
 
 
-class Phrase(namedtuple("Phrase", "pieces")):
+class Phrase(Frozen):
     """Literal pieces with a wildcard between each two. It must cover the whole text."""
 
-    __slots__ = ()
     pieces: tuple[str, ...]
 
     def matches(self, folded: str) -> bool:
@@ -38,8 +39,6 @@ class Phrase(namedtuple("Phrase", "pieces")):
 
 def parse_pattern(pattern: str) -> tuple[Phrase, ...]:
     """Return the alternatives of `pattern`, or raise ValueError with the reason."""
-    import re
-
     if len(pattern) > PATTERN_CHARS_MAX:
         raise ValueError(f"is longer than {PATTERN_CHARS_MAX} characters")
     symbols = re.findall(r"(?s)\\?.", pattern)

@@ -2,32 +2,39 @@
 
 from __future__ import annotations
 
+from ensemble.mirror.rules.kinds import (
+    ANSWERED,
+    ASKING_KINDS,
+    COMMIT,
+    LAST_WORD,
+    PULL_REQUEST,
+    PUSH,
+)
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
     from ensemble.core.event_types import NoteEvent
 
-LAST_WORD = "last_word"
-COMMIT = "commit"
-PUSH = "push"
-PULL_REQUEST = "pull_request"
-ANSWERED = "answered"
-ASKING_KINDS = ("question", "blocker")
+__all__ = ["ANSWERED", "COMMIT", "LAST_WORD", "PULL_REQUEST", "PUSH", "list_standing"]
 
 
 def list_standing(notes: Iterable[NoteEvent]) -> list[NoteEvent]:
     """Leave out what was replaced and what has lapsed. `notes` are in journal order.
 
     A lead's last word on a handoff replaces the one before, and so does its push. Its questions
-    and blockers lapse with the next `answered` note, which is itself left out.
+    and blockers lapse with the next `answered` note, which is itself left out. A last word that is
+    nothing but a question or an acceptance gives way to the note of that kind.
     """
     answered: set[str] = set()
     replaced: set[tuple[str | None, str, str | None]] = set()
-    standing = []
+    standing: list[NoteEvent] = []
     for note in reversed(list(notes)):
         kind, lead = note.get("kind") if note.get("mirrored") else None, note["from"].lower()
         subject = (kind, lead, note.get("about"))
+        if kind in (*ASKING_KINDS, "accept") and standing and _repeats(standing[-1], note):
+            standing.pop()
         if kind == ANSWERED:
             answered.add(lead)
         elif subject not in replaced and not (kind in ASKING_KINDS and lead in answered):
@@ -35,3 +42,8 @@ def list_standing(notes: Iterable[NoteEvent]) -> list[NoteEvent]:
         if kind in (LAST_WORD, PUSH):
             replaced.add(subject)
     return standing[::-1]
+
+
+def _repeats(later: NoteEvent, earlier: NoteEvent) -> bool:
+    is_same = (later["from"], later["body"]) == (earlier["from"], earlier["body"])
+    return is_same and later.get("kind") == LAST_WORD

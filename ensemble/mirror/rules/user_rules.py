@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections import namedtuple
+from collections.abc import Iterable
 
 from ensemble.core.errors import EnsembleError
-from ensemble.mirror.rules.kinds import KINDS
+from ensemble.core.frozen import Frozen
+from ensemble.mirror.rules.kinds import DEED_KINDS, KINDS, LAST_WORD
 from ensemble.mirror.rules.patterns import Phrase, parse_pattern
 
 RULES_MAX = 100
 
+_KINDS = (*KINDS, LAST_WORD, *DEED_KINDS)
 _KEYS = ("name", "action", "sender", "kind", "pattern")
 _HINT = (
     "Edit mirror_rules in config.yaml. It is a list of rules such as "
@@ -17,15 +19,27 @@ _HINT = (
 )
 
 
-class Rule(namedtuple("Rule", "name keep senders kinds phrases")):
+class Rule(Frozen):
     """Applies when each of its conditions holds. An empty condition always holds."""
 
-    __slots__ = ()
     name: str
     keep: bool
     senders: tuple[str, ...]
     kinds: tuple[str, ...]
     phrases: tuple[Phrase, ...]
+
+
+def find_rule(rules: Iterable[Rule], sender: str, kind: str, *texts: str) -> Rule | None:
+    """Find the first rule that matches. Its pattern may match any one of `texts`."""
+    sender, folded = sender.strip().casefold(), [text.casefold() for text in texts]
+    for rule in rules:
+        if (
+            (not rule.senders or sender in rule.senders)
+            and (not rule.kinds or kind in rule.kinds)
+            and (not rule.phrases or any(any(map(one.matches, folded)) for one in rule.phrases))
+        ):
+            return rule
+    return None
 
 
 def parse_rules(value: object) -> tuple[Rule, ...]:
@@ -89,8 +103,8 @@ def _read_rule(name: str, fields: dict[str, object]) -> Rule:
     senders = tuple(text.strip().casefold() for text in _read_texts(fields, "sender"))
     kinds = tuple(text.strip().casefold() for text in _read_texts(fields, "kind"))
     for kind in kinds:
-        if kind not in KINDS:
-            raise ValueError(f"the kind {kind!r} is not one of {', '.join(KINDS)}")
+        if kind not in _KINDS:
+            raise ValueError(f"the kind {kind!r} is not one of {', '.join(_KINDS)}")
     phrases: list[Phrase] = []
     for pattern in _read_texts(fields, "pattern"):
         try:
