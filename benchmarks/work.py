@@ -57,7 +57,11 @@ def _change(project: Path, number: int) -> None:
 
 
 def measure_calls(bench: Bench, project: Path, size: int) -> Iterator[Result]:
-    """Time both hooks of a call with `track` on and off, and a `git status` between the two."""
+    """Time both hooks of a call with `track` on and off, beside a `git status`.
+
+    A call that changes a file is allowed one durable write as well. That is taken to cost what a
+    `claim` does more than a `check`.
+    """
     config = project / ".pi-ensemble" / "config.yaml"
 
     def fire(name: str, tool: str, tool_input: dict[str, str]) -> float:
@@ -67,6 +71,8 @@ def measure_calls(bench: Bench, project: Path, size: int) -> Iterator[Result]:
 
     def play(track: str, number: int, tool: str, command: str, writes: bool) -> float:
         config.write_text(f"track: {track}\n")
+        # The first command after a change of the settings pays for parsing them.
+        bench.run(project, [bench.ensemble, "claims"])
         path = name_file(2 * number + (track == "on"))
         tool_input = {"command": command} if command else {"file_path": str(project / path)}
         original = (project / path).read_text()
@@ -79,6 +85,13 @@ def measure_calls(bench: Bench, project: Path, size: int) -> Iterator[Result]:
             (project / path).write_text(original)
         return seconds
 
+    def time_write(number: int) -> float:
+        words = [f"docs/{number}-{time.time_ns()}.md", "--agent", "claude-lead"]
+        check, claim = (
+            bench.time(project, [bench.ensemble, one, *words]) for one in ("check", "claim")
+        )
+        return claim - check
+
     fire("SessionStart", "", {})
     cases = (
         ("a command that changes a file", "Bash", "make generate", True, COMMAND_BOUND),
@@ -88,15 +101,19 @@ def measure_calls(bench: Bench, project: Path, size: int) -> Iterator[Result]:
     )
     numbers = iter(range(size))
     for name, tool, command, writes, bound in cases:
-        added, statuses = [], []
+        added, statuses, appends = [], [], []
         for turn, number in zip(range(bench.rounds + 1), numbers, strict=False):
             order = ("on", "off") if turn % 2 else ("off", "on")
             seconds = {track: play(track, number, tool, command, writes) for track in order}
             added.append(seconds["on"] - seconds["off"])
             statuses.append(bench.time(project, ["git", "status"]))
-        cost, status = (1000 * statistics.median(side[1:]) for side in (added, statuses))
-        detail = f"adds {cost:.1f} ms; git status takes {status:.1f} ms"
-        yield Result(f"{name}, {size:,} files", cost / status, "×", bound, detail)
+            appends.append(time_write(number) if writes else 0)
+        cost, status, write = (
+            1000 * statistics.median(one[1:]) for one in (added, statuses, appends)
+        )
+        detail = f"adds {cost:.1f} ms" + f", {write:.1f} of them a write" * writes
+        detail += f"; git status takes {status:.1f} ms"
+        yield Result(f"{name}, {size:,} files", (cost - write) / status, "×", bound, detail)
     # A hook that fails, or gives up its scan, exits 0 and early.
     config.write_text("")
     changes = json.loads(bench.run(project, [bench.ensemble, "changes", "--json"]))

@@ -1,7 +1,7 @@
 """What a change event must look like to count, and how it reads.
 
 A file's *version* is the start of git's id for its bytes, then `:link` for a symbolic link or its
-permissions unless they are 644, as in `3b18e512dba79e4c8300:755`. It starts with `~` where the
+permissions unless they are 644, as in `3b18e512dba79e4c:755`. It starts with `~` where the
 content was not read, and is empty where there is no file.
 """
 

@@ -11,8 +11,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Collection, Sequence
 
     from ensemble.work.moves import Journey
-    from ensemble.work.picture import Finding
-    from ensemble.work.rules.authors import ToolCall, Verdict
+    from ensemble.work.picture import FileFinding
+    from ensemble.work.rules.authors import OpenCall, Verdict
 
 # More than this cannot be journalled within one hook's time. The rest makes further changes.
 FILES_PER_CHANGE_MAX = 5000
@@ -60,7 +60,7 @@ class Backlog:
         )
         return len(self.batches) - 1
 
-    def add_findings(self, verdict: Verdict, findings: Sequence[Finding]) -> None:
+    def add_findings(self, verdict: Verdict, findings: Sequence[FileFinding]) -> None:
         for start in range(0, len(findings), FILES_PER_CHANGE_MAX):
             part = findings[start : start + FILES_PER_CHANGE_MAX]
             paths = {finding.path for finding in part}
@@ -91,7 +91,7 @@ class Backlog:
             move=move or batch.move,
         )
 
-    def mark_undoing(self, call: ToolCall) -> None:
+    def mark_undoing(self, call: OpenCall) -> None:
         self.batches = [
             replace(batch, undoes=call.undoes) if list(batch.waits_for) == [call.key] else batch
             for batch in self.batches

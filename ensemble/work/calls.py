@@ -10,7 +10,14 @@ from ensemble.core.frozen import replace
 from ensemble.sessions.hook_log import log_failure
 from ensemble.sessions.session import Memo
 from ensemble.store import disk
-from ensemble.work.trees import PRUNED_NAME, digest_text, find_tree, group_paths, locate_work
+from ensemble.work.trees import (
+    PRUNED_NAME,
+    digest_text,
+    find_tree,
+    group_paths,
+    is_nameable,
+    locate_work,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,7 +26,7 @@ if TYPE_CHECKING:
     from ensemble.core.change_types import ChangeEvent
     from ensemble.sessions.exchange import Exchange
     from ensemble.work.reach import Reach
-    from ensemble.work.rules.authors import ToolCall
+    from ensemble.work.rules.authors import OpenCall
     from ensemble.work.scan import Scanning
     from ensemble.work.trees import Tree
 
@@ -94,9 +101,9 @@ def _list_trees(exchange: Exchange, reach: Reach) -> dict[Tree, list[str]]:
     named = [*(os.path.join(event.cwd, path) for path in event.paths), *reach.paths]
     trees = group_paths(project, named)
     if not _is_edit(exchange):
-        folders = [one for one in (event.cwd, *reach.folders) if "\0" not in one]
+        folders = [one for one in (event.cwd, *reach.folders) if is_nameable(one)]
         found = [find_tree(project, os.path.realpath(folder)) for folder in folders]
-        if not found[0]:
+        if not (found and found[0]):
             found.append(find_tree(project, os.path.realpath(event.project_folder or project.root)))
         for tree, _ in filter(None, found):
             trees.setdefault(tree, [])
@@ -142,7 +149,7 @@ def _visit(
 ) -> list[ChangeEvent]:
     project = exchange.project
     is_wide = not is_closing and not _is_edit(exchange)
-    # Git goes first, and runs while the rest is imported.
+    # Git goes first, and runs while the rest is imported, even what only a change will need.
     scanning = _start_scan(exchange, tree) if is_wide else None
     from ensemble.work.looking import Look
     from ensemble.work.picture import load_calls, save_call
@@ -164,10 +171,14 @@ def _visit(
     paths = [*dict.fromkeys([*paths, *(path for one in ending for path in one.paths)])]
     look = Look(project, tree, paths, is_wide)
     try:
+        opening = _add_handoff(exchange, call) if call and is_opening else None
+        if scanning and ending:
+            import ensemble.work.batches
+            import ensemble.work.journalling
+            import ensemble.work.news  # noqa: F401
         look.ask_git(scanning)
         if scanning:
             _count_delay(exchange, tree, look.problem)
-        opening = _add_handoff(exchange, call) if call and is_opening else None
         events = look.record(opening=opening, ending=ending)
     except (OSError, EnsembleError) as error:
         log_failure(project.root, exchange.traits.name, error)
@@ -179,11 +190,11 @@ def _visit(
     return events
 
 
-def _describe_call(exchange: Exchange, tree: Tree, paths: Sequence[str]) -> ToolCall:
-    from ensemble.work.rules.authors import ToolCall
+def _describe_call(exchange: Exchange, tree: Tree, paths: Sequence[str]) -> OpenCall:
+    from ensemble.work.rules.authors import OpenCall
 
     command = exchange.event.command
-    return ToolCall(
+    return OpenCall(
         f"{_name_call(exchange)}.{tree.key}",
         exchange.event.session_id,
         exchange.list_readers(),
@@ -196,14 +207,19 @@ def _describe_call(exchange: Exchange, tree: Tree, paths: Sequence[str]) -> Tool
     )
 
 
-def _add_handoff(exchange: Exchange, call: ToolCall) -> ToolCall:
+def _add_handoff(exchange: Exchange, call: OpenCall) -> OpenCall:
     """Asked before the call, which may itself send the result that closes the handoff."""
     if call.is_edit:
         return call
     from ensemble.store.changes import find_current_handoff
 
-    store = exchange.project.store
-    about = store.read(lambda snapshot: find_current_handoff(snapshot, exchange.agent))
+    # Nothing before a call waits for a shared ledger's database.
+    store = exchange.project.open_local_store()
+    try:
+        about = store.read(lambda snapshot: find_current_handoff(snapshot, exchange.agent))
+    except EnsembleError:
+        # An index that is being rebuilt must not keep the files from being kept.
+        return call
     return replace(call, about=about or "")
 
 

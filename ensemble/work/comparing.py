@@ -10,7 +10,7 @@ from ensemble.core.frozen import replace
 from ensemble.work import contents
 from ensemble.work.contents import is_same_to_git, join_version, split_version
 from ensemble.work.moves import Journey, trace_journey
-from ensemble.work.picture import Finding, SeenFile
+from ensemble.work.picture import FileFinding, SeenFile
 from ensemble.work.rules.authors import is_within
 from ensemble.work.scan import Blob, read_blobs
 
@@ -65,7 +65,7 @@ class Comparison:
         self._files = dict(picture.files)
         self._wanted: dict[str, str] = {}
         self._is_unignoring = False
-        self.findings: list[Finding] = []
+        self.findings: list[FileFinding] = []
         self.settled: list[str] = []
         self.is_late = False
         self.journey = (
@@ -175,7 +175,7 @@ class Comparison:
         is_committed = (
             path in journey.committed and path in journey.differing and not journey.is_reset
         )
-        self.findings.append(Finding(path, seen.version, after, is_clean, is_committed))
+        self.findings.append(FileFinding(path, seen.version, after, is_clean, is_committed))
 
     def _compare_new(
         self, path: str, status: os.stat_result | None, after: str, is_clean: bool
@@ -198,7 +198,7 @@ class Comparison:
             if before and not contents.is_unread(after) and not self._kept.touch(before):
                 self._wanted[path] = blob.id
             was_known = is_within(path, self._watched)
-            self.findings.append(Finding(path, before, after, is_clean, bool(made), was_known))
+            self.findings.append(FileFinding(path, before, after, is_clean, bool(made), was_known))
 
     def _was_ignored(self, path: str, blob: Blob) -> bool:
         """Renaming a folder also brings old files to light, but it marks the folder as changed."""

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from ensemble.store.project import Project
 
 FILE_BYTES_MAX = 5 * 1024 * 1024
-ID_CHARS = 20
+ID_CHARS = 16
 LINK = "link"
 PLAIN_MODE = "644"
 _UNREAD_MARK = "~"

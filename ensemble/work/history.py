@@ -19,6 +19,7 @@ from ensemble.work.lookup import require_changes
 from ensemble.work.rules.authors import is_within
 from ensemble.work.rules.diffs import format_hunks
 from ensemble.work.rules.lines import is_binary
+from ensemble.work.trees import is_nameable
 
 _BARE_ID_CHARS_MIN = 4
 
@@ -68,7 +69,7 @@ def _place(project: Project, snapshot: Snapshot, typed: str) -> str:
     """A path starts at the current folder or, as in the notices, at the project's root."""
     workspace = project.workspace
     whole = os.path.normpath(os.path.join(workspace.find_cwd(), os.path.expanduser(typed)))
-    if "\0" in whole:
+    if not is_nameable(whole):
         checkout, path = OUTSIDE, ""
     elif os.path.isdir(whole):
         checkout, path = workspace.split_path(os.path.realpath(whole))

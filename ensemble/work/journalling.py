@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from ensemble.core.change_types import ChangeEvent, Hit
     from ensemble.store.project import Project
     from ensemble.store.snapshot import Snapshot, StoreDraft
-    from ensemble.work.picture import Batch, Finding
+    from ensemble.work.picture import Batch, FileFinding
     from ensemble.work.trees import Tree
 
 _EDITS_COMPARED_MAX = 20
@@ -137,7 +137,9 @@ class _Clerk:
         had_owners, past.owners = bool(past.owners), {}
         return had_owners
 
-    def _judge(self, batch: Batch, author: str, finding: Finding, source: str | None) -> list[str]:
+    def _judge(
+        self, batch: Batch, author: str, finding: FileFinding, source: str | None
+    ) -> list[str]:
         """Note whom a file's change hits, and give the file's owners after it."""
         past = self._recall(source or finding.path)
         others = [agent for agent in past.owners if self._is_other(batch, agent)]
@@ -170,7 +172,7 @@ class _Clerk:
             self._pasts[source] = _Past({}, [])
         return owners
 
-    def _reformats(self, finding: Finding, others: Sequence[str]) -> bool:
+    def _reformats(self, finding: FileFinding, others: Sequence[str]) -> bool:
         if not others:
             return False
         from ensemble.work.rules.lines import is_reformatted
@@ -178,7 +180,7 @@ class _Clerk:
         before, after = self._kept.read(finding.before), self._kept.read(finding.after)
         return bool(before and after and is_reformatted(before, after))
 
-    def _removes(self, finding: Finding, past: _Past, agent: str) -> bool:
+    def _removes(self, finding: FileFinding, past: _Past, agent: str) -> bool:
         from ensemble.work.rules import lines
 
         theirs = [one for one in past.revisions if one.author == agent.lower()]

@@ -34,8 +34,8 @@ if TYPE_CHECKING:
     from ensemble.store.project import Project
     from ensemble.store.snapshot import Snapshot
     from ensemble.work.batches import Backlog
-    from ensemble.work.picture import Batch, Finding, Picture
-    from ensemble.work.rules.authors import ToolCall, Verdict
+    from ensemble.work.picture import Batch, FileFinding, Picture
+    from ensemble.work.rules.authors import OpenCall, Verdict
     from ensemble.work.scan import Scan
     from ensemble.work.trees import Tree
 
@@ -98,7 +98,7 @@ class Look:
         return [stem for stem in stems if stem and tree.locate(stem).startswith(tree.start)]
 
     def record(
-        self, *, opening: ToolCall | None = None, ending: Sequence[ToolCall] = ()
+        self, *, opening: OpenCall | None = None, ending: Sequence[OpenCall] = ()
     ) -> list[ChangeEvent]:
         """Take in what has changed, then open or end calls. Give the events that were written.
 
@@ -139,7 +139,7 @@ class Look:
         pictures.save_picture(self._location, replace(picture, batches=rest))
         return events
 
-    def _is_over(self, call: ToolCall) -> bool:
+    def _is_over(self, call: OpenCall) -> bool:
         """Tell whether this look is the last that a call of a lost session needs."""
         if not (
             self._is_wide or (all(path in self._paths for path in call.paths) and call.is_edit)
@@ -154,7 +154,7 @@ class Look:
         return bool(session and not session.is_live)
 
     def _compare(
-        self, old: Picture, calls: Sequence[ToolCall], ending: Sequence[str]
+        self, old: Picture, calls: Sequence[OpenCall], ending: Sequence[str]
     ) -> tuple[Picture, Backlog | None]:
         project, scan, paths = self._project, self._scan, list(self._paths)
         if scan and self._has_moved(old, scan) and old.scanned_ns > scan.started_ns:
@@ -197,12 +197,12 @@ class Look:
         return picture, backlog
 
     def _judge(
-        self, findings: Sequence[Finding], calls: Sequence[ToolCall], ending: Sequence[str]
-    ) -> list[tuple[Verdict, list[Finding]]]:
+        self, findings: Sequence[FileFinding], calls: Sequence[OpenCall], ending: Sequence[str]
+    ) -> list[tuple[Verdict, list[FileFinding]]]:
         now, ts = self._project.store.clock(), self._project.stamp_now()
 
-        def judge(snapshot: Snapshot | None) -> list[tuple[Verdict, list[Finding]]]:
-            groups: dict[tuple[object, ...], tuple[Verdict, list[Finding]]] = {}
+        def judge(snapshot: Snapshot | None) -> list[tuple[Verdict, list[FileFinding]]]:
+            groups: dict[tuple[object, ...], tuple[Verdict, list[FileFinding]]] = {}
             for finding in findings:
                 holders = []
                 if snapshot:

@@ -1,4 +1,4 @@
-"""Finding changes from what a user typed."""
+"""FileFinding changes from what a user typed."""
 
 from ensemble.core.change_types import ChangeEvent
 from ensemble.core.changes import CHANGE_PREFIX

@@ -10,7 +10,7 @@ import os
 from ensemble.core.frozen import Frozen
 from ensemble.core.jsontext import format_json, parse_json
 from ensemble.store import disk
-from ensemble.work.rules.authors import ToolCall
+from ensemble.work.rules.authors import OpenCall
 from ensemble.work.trees import locate_work
 
 TYPE_CHECKING = False
@@ -36,7 +36,7 @@ class SeenFile(Frozen):
     is_merged: bool = False
 
 
-class Finding(Frozen):
+class FileFinding(Frozen):
     """A file that is not what it was. `is_clean` says that it is now as HEAD has it."""
 
     path: str
@@ -65,7 +65,7 @@ class Batch(Frozen):
     settled: Sequence[str] = ()
     commits: Sequence[MadeCommit] = ()
     move: BranchMove | None = None
-    findings: Sequence[Finding] = ()
+    findings: Sequence[FileFinding] = ()
 
 
 class Picture(Frozen):
@@ -98,7 +98,7 @@ def load_picture(location: str) -> Picture:
         return Picture(
             {path: SeenFile(*row) for path, row in files.items()},
             [
-                Batch(**{**one, "findings": [Finding(*row) for row in rows]})
+                Batch(**{**one, "findings": [FileFinding(*row) for row in rows]})
                 for one, rows in batches
             ],
             *rest,
@@ -116,14 +116,14 @@ def save_picture(location: str, picture: Picture) -> None:
     disk.replace_file(location, format_json([files, batches, *_list_values(picture)[2:]]).encode())
 
 
-def load_calls(project: Project, *, start: str = "", end: str = "") -> list[ToolCall]:
+def load_calls(project: Project, *, start: str = "", end: str = "") -> list[OpenCall]:
     """List the open calls whose keys start and end so, oldest first."""
     folder, calls = locate_work(project, "calls"), []
     for name in os.listdir(folder) if os.path.isdir(folder) else ():
         if name.startswith(start) and name.endswith(end) and not name.endswith(".tmp"):
             location = os.path.join(folder, name)
             try:
-                call = ToolCall(**parse_json(disk.read_bytes(location).decode() or "0"))
+                call = OpenCall(**parse_json(disk.read_bytes(location).decode() or "0"))
                 if call.key == name and call.names[0] and call.location and call.started:
                     calls.append(call)
             except (ValueError, TypeError, AttributeError, IndexError):
@@ -131,7 +131,7 @@ def load_calls(project: Project, *, start: str = "", end: str = "") -> list[Tool
     return sorted(calls, key=lambda call: call.started)
 
 
-def save_call(project: Project, call: ToolCall) -> None:
+def save_call(project: Project, call: OpenCall) -> None:
     disk.make_folder(locate_work(project, "calls"))
     disk.replace_file(locate_work(project, "calls", call.key), format_json(vars(call)).encode())
 

@@ -13,7 +13,7 @@ from ensemble.work import contents
 from ensemble.work.archive import explain_absence, find_change_tree, read_versions
 from ensemble.work.contents import LINK, join_version, split_version
 from ensemble.work.merging import merge_contents
-from ensemble.work.trees import SCRATCH_PREFIX, Tree, is_followed
+from ensemble.work.trees import SCRATCH_PREFIX, Tree, is_followed, is_nameable
 
 
 @dataclass(frozen=True)
@@ -144,7 +144,7 @@ def _explain_loss(change: ChangeEvent, path: str, version: str) -> EnsembleError
 def _check_path(tree: Tree, path: str) -> None:
     """A path comes from the journal, which others write too, and a folder may now be a link."""
     folder = os.path.dirname(tree.locate(path))
-    is_plain = not {"", ".", ".."}.intersection(path.split("/")) and "\0" not in path
+    is_plain = is_nameable(folder + path) and {"", ".", ".."}.isdisjoint(path.split("/"))
     if not (is_plain and is_followed(path) and os.path.realpath(folder) == folder):
         raise EnsembleError(
             "bad_path",

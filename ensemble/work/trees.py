@@ -6,6 +6,7 @@ import os
 
 from ensemble.core.areas import OUTSIDE
 from ensemble.core.frozen import Frozen
+from ensemble.core.limits import PATH_CHARS_MAX
 from ensemble.store.discovery import LEDGER_NAME
 from ensemble.store.git import find_checkout
 
@@ -64,6 +65,14 @@ def digest_text(text: str) -> str:
     return blake2s(text.encode("utf-8", "backslashreplace"), digest_size=8).hexdigest()
 
 
+def is_nameable(location: str) -> bool:
+    """Tell whether a file could have this path. A tool's input may hold anything."""
+    try:
+        return "\0" not in location and len(os.fsencode(location)) < PATH_CHARS_MAX
+    except UnicodeError:
+        return False
+
+
 def is_followed(path: str) -> bool:
     parts = path.lower().split("/")
     return not (LEDGER_NAME in parts or ".git" in parts or parts[-1].startswith(SCRATCH_PREFIX))
@@ -93,7 +102,7 @@ def group_paths(project: Project, locations: Iterable[str]) -> dict[Tree, list[s
     groups: dict[Tree, dict[str, None]] = {}
     folders: dict[str, tuple[Tree, str] | None] = {}
     for location in locations:
-        if "\0" in location:
+        if not is_nameable(location):
             continue
         for one in (location, *[os.path.realpath(location)] * os.path.islink(location)):
             folder, name = os.path.split(os.path.normpath(one))

@@ -20,7 +20,7 @@ from ensemble.work.looking import Look
 from ensemble.work.lookup import require_changes
 from ensemble.work.picture import load_calls
 from ensemble.work.restoring import Rewrite, apply_rewrites, plan_undo
-from ensemble.work.rules.authors import SAW_ALL, ToolCall
+from ensemble.work.rules.authors import SAW_ALL, OpenCall
 from ensemble.work.trees import Tree, group_paths
 
 
@@ -134,7 +134,7 @@ def _carry_out(
     token, now = project.store.make_token(), project.store.clock()
     process = stamp_process(os.getpid())
     calls = {
-        tree: ToolCall(
+        tree: OpenCall(
             f"{token}.{tree.key}",
             "",
             [agent],

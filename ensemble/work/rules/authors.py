@@ -21,7 +21,7 @@ def is_within(path: str, places: Collection[str]) -> bool:
     return path in places
 
 
-class ToolCall(Frozen):
+class OpenCall(Frozen):
     """A call that may write, in one tree. `paths` are the files and folders that it names."""
 
     key: str
@@ -49,15 +49,15 @@ class ToolCall(Frozen):
 class Verdict(Frozen):
     """The calls that could have made a change. With none, it is no agent's."""
 
-    calls: tuple[ToolCall, ...]
+    calls: tuple[OpenCall, ...]
     is_unsure: bool = False
 
 
-def _list_agents(calls: Sequence[ToolCall]) -> set[str]:
+def _list_agents(calls: Sequence[OpenCall]) -> set[str]:
     return {call.names[0].lower() for call in calls}
 
 
-def _narrow(calls: Sequence[ToolCall], test: Callable[[ToolCall], bool]) -> Sequence[ToolCall]:
+def _narrow(calls: Sequence[OpenCall], test: Callable[[OpenCall], bool]) -> Sequence[OpenCall]:
     """Keep the calls that pass, if that tells the agents apart."""
     if len(_list_agents(calls)) < 2:
         return calls
@@ -65,7 +65,7 @@ def _narrow(calls: Sequence[ToolCall], test: Callable[[ToolCall], bool]) -> Sequ
     return passing if len(_list_agents(passing)) == 1 else calls
 
 
-def _prefer(calls: Sequence[ToolCall], ending: Sequence[str]) -> tuple[ToolCall, ...]:
+def _prefer(calls: Sequence[OpenCall], ending: Sequence[str]) -> tuple[OpenCall, ...]:
     """Among one agent's calls take the one that is ending, so that the change is told now."""
     ended = [call for call in calls if call.key in ending]
     return tuple(ended[-1:] if ended and len(_list_agents(calls)) == 1 else calls)
@@ -73,7 +73,7 @@ def _prefer(calls: Sequence[ToolCall], ending: Sequence[str]) -> tuple[ToolCall,
 
 def judge_file(
     path: str,
-    calls: Sequence[ToolCall],
+    calls: Sequence[OpenCall],
     ending: Sequence[str],
     now: float,
     *,
@@ -85,7 +85,7 @@ def judge_file(
     edits = [call for call in calls if call.is_edit and call.names_path(path)]
     live = [call for call in edits if call.key in ending or now - call.started < EDIT_SECONDS_MAX]
     commands = [call for call in calls if not call.is_edit]
-    likely: Sequence[ToolCall] = live or [*edits, *commands]
+    likely: Sequence[OpenCall] = live or [*edits, *commands]
     likely = _narrow(likely, lambda call: not call.is_edit and call.names_path(path))
     likely = _narrow(likely, lambda call: is_reverted and call.runs_git)
     likely = _narrow(likely, lambda call: call.names[0].lower() in map(str.lower, claimants))
@@ -94,7 +94,7 @@ def judge_file(
     return Verdict(_prefer(likely, ending), bool(likely) and not is_sure)
 
 
-def judge_move(calls: Sequence[ToolCall], ending: Sequence[str]) -> Verdict:
+def judge_move(calls: Sequence[OpenCall], ending: Sequence[str]) -> Verdict:
     likely = _narrow([call for call in calls if not call.is_edit], lambda call: call.runs_git)
     is_sure = any(call.sight == SAW_ALL or call.runs_git for call in likely)
     return Verdict(_prefer(likely, ending), bool(likely) and not is_sure)
