@@ -10,17 +10,20 @@ from ensemble.cli.values import parse_limit
 from ensemble.core.claims import describe_terms
 from ensemble.core.event_types import Post
 from ensemble.core.frame import quote
+from ensemble.core.limits import SEARCH_CHARS_MAX
 from ensemble.core.messages import describe_state
-from ensemble.core.records import Message, Thread
+from ensemble.core.records import Message
 from ensemble.core.search_terms import make_search_excerpt
 from ensemble.core.text import make_line
+from ensemble.ledger.recap import ShownThread
 
 _EXCERPT_CHARS = 160
+_STEP_VERBS = {"ack": "acked", "done": "ended", "cancel": "cancelled", "reassign": "reassigned"}
 
 
 @command(argument("message_id", "ID", "The message id, or a unique start of it."), JSON, ANY_AGENT)
 def show_command(call: Call, message_id: str | None) -> None:
-    """Print a message's thread with its state, claims and pointers. Marks nothing as read."""
+    """Print a thread with its claims, pointers and changed files. Marks nothing as read."""
     thread = call.ledger.show(message_id or "")
     call.report(thread, _format_thread(thread))
 
@@ -48,7 +51,7 @@ def search_command(
     wanted = " ".join(
         f'"{one}"' if len(one.split()) > 1 and '"' not in one else one for one in text
     )
-    found = find(wanted)
+    found = find(wanted) if len(wanted) <= SEARCH_CHARS_MAX or wanted == loose else []
     if not found and wanted != loose and (found := find(wanted := loose)):
         remark("Nothing has that exact phrase. These have all of its words.")
     call.report(found, (_format_hit(event, wanted) for event in found))
@@ -66,7 +69,7 @@ def _format_hit(event: Post, wanted: str) -> str:
     return make_line(f"{start} {route} [{event.get('type') or event['action']}] {excerpt}")
 
 
-def _format_thread(thread: Thread) -> Iterator[str]:
+def _format_thread(thread: ShownThread) -> Iterator[str]:
     for at, message in enumerate(thread["thread"]):
         yield from [""] if at else []
         yield from _format_message(message)
@@ -83,17 +86,27 @@ def _format_thread(thread: Thread) -> Iterator[str]:
         yield make_line(f"  {claim['label']}: {claim['agent']} ({describe_terms(claim)})")
     if thread["pointers"]:
         yield from ("", "Pointers:", *(f"  {make_line(one)}" for one in thread["pointers"]))
+    if thread["files"] or thread["commits"]:
+        yield from (
+            "",
+            make_line(f"Changed on {thread['branch']}:" if thread["branch"] else "Changed:"),
+        )
+        yield from (make_line(f"  {one['status']} {one['path']}") for one in thread["files"])
+        for commit in thread["commits"]:
+            yield make_line(f"  commit {commit['id'][:7]} {commit['subject']}")
 
 
 def _format_message(message: Message) -> Iterator[str]:
     route = f"{message['from'] or '?'} → {message['to'] or '?'} [{message['type'] or '?'}]"
     parent = f", reply to {message['replyTo']}" if message["replyTo"] else ""
-    yield f"{message['messageId']} {describe_state(message)} — {route}, {message['ts']}{parent}"
+    parent += f", after {', '.join(message['after'])}" if message.get("after") else ""
+    state = describe_state(message) + ", late" * message.get("late", False)
+    yield f"{message['messageId']} {state} — {route}, {message['ts']}{parent}"
     yield quote(message["body"] or "")
     if message["readAt"]:
         yield f"  {message['readAt']} read by {message['to']}"
     for step in message["events"]:
-        if step["action"] in ("ack", "done"):
-            verb = "acked" if step["action"] == "ack" else "ended"
-            yield f"  {step['ts']} {verb} by {step['from']}"
+        if verb := _STEP_VERBS.get(step["action"]):
+            worker = f" to {step['to']}" if step.get("to") else ""
+            yield f"  {step['ts']} {verb}{worker} by {step['from']}"
             yield from [quote(step["body"])] if step.get("body") else []
