@@ -176,3 +176,18 @@ def test_antigravitys_installed_command_names_its_event(project):
         command, shell=True, env=project.environ, input=payload, text=True
     )
     assert "You are antigravity " in json.loads(output)["injectSteps"][0]["ephemeralMessage"]
+
+
+@pytest.mark.parametrize(
+    ("runtime", "after", "ending"),
+    [("pi", {"toolName": "edit"}, "agent_settled"), ("opencode", {}, "interrupted")],
+)
+def test_the_plugins_of_the_released_version_keep_working(start, ledger, runtime, after, ending):
+    """They give a call no id, and say nothing about it afterwards."""
+    chat = start(runtime)
+    ledger.claim("held.py", agent="peer")
+    ledger.send(runtime, "the task", agent="peer")
+    assert (chat.edit("held.py").kind, chat.edit("free.py").kind) == ("deny", "")
+    assert "| the task" in chat.fire(chat.dialect.step, after).text
+    chat.fire(ending)
+    assert [one["agent"] for one in ledger.claims().values()] == ["peer"]
