@@ -7,6 +7,7 @@ import time
 from collections import Counter
 from multiprocessing import Pool
 
+from tests.simulation.bad_day import simulate_hooks
 from tests.simulation.world import STEPS_PER_SEED, SimulationFailure, simulate
 
 _FAILURES_MAX = 10
@@ -14,7 +15,7 @@ _FAILURES_MAX = 10
 
 def _run(seed):
     try:
-        return simulate(seed)
+        return simulate(seed) + (simulate_hooks(seed) if seed % 10 == 0 else Counter())
     except SimulationFailure as failure:
         return f"{failure}\nReplay it: python -m tests.simulation --seed {seed}"
 

@@ -7,7 +7,7 @@ from collections import Counter
 from contextlib import ExitStack, contextmanager
 from unittest.mock import patch
 
-from ensemble.store import index
+from ensemble.store import index, transaction
 
 JOURNAL = "audit.jsonl"
 ROOT_PREFIX = "ensemble-simulation-"
@@ -29,7 +29,9 @@ class Disk:
         self.folder, self.random = folder, random
         self.journal = folder / JOURNAL
         self.boots = self.synced = 0
-        self.untruncated = None
+        self.untruncated = self._before_commit = None
+        # Opening a file for writing fails where its path has this in it.
+        self.forbidden = None
         self.struck = Counter()
         self.before_append = self.only_call = None
         self._names, self._older = {}, {}
@@ -46,10 +48,15 @@ class Disk:
         save = index.Index.save
 
         def commit(opened):
-            try:
-                self._pass("commit", "index.sqlite")
-            except OSError as error:
-                raise sqlite3.OperationalError(error.strerror) from None
+            path = opened.connection.execute("PRAGMA database_list").fetchone()[2]
+            if path:
+                try:
+                    self._pass("commit", "index.sqlite")
+                except OSError as error:
+                    is_full = error.errno == errno.ENOSPC
+                    text = "database or disk is full" if is_full else "disk I/O error"
+                    raise sqlite3.OperationalError(text) from None
+                self._before_commit = (self.folder / "index.sqlite").read_bytes()
             save(opened)
 
         with ExitStack() as stack:
@@ -57,6 +64,8 @@ class Disk:
                 stack.enter_context(patch.object(os, name, getattr(self, f"_{name}")))
             stack.enter_context(patch.object(index.Index, "save", commit))
             stack.enter_context(patch.object(index, "read_boot_id", lambda: f"boot-{self.boots}"))
+            step = self.random.choice((1000, 5000, transaction.CHECKPOINT_STEP_BYTES))
+            stack.enter_context(patch.object(transaction, "CHECKPOINT_STEP_BYTES", step))
             yield
 
     def _is_due(self, call, name):
@@ -79,9 +88,11 @@ class Disk:
         if self.fired == "full" and (is_due or call in ("write", "commit")):
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
-    def _open(self, path, *rest, **options):
+    def _open(self, path, flags, *rest, **options):
         self._check_alive()
-        descriptor = self._real["open"](path, *rest, **options)
+        if self.forbidden and self.forbidden in str(path) and flags & (os.O_WRONLY | os.O_RDWR):
+            raise OSError(errno.EACCES, os.strerror(errno.EACCES), path)
+        descriptor = self._real["open"](path, flags, *rest, **options)
         self._names[descriptor] = _name_kind(path)
         return descriptor
 
@@ -136,12 +147,13 @@ class Disk:
         self._real["unlink"](path, **options)
 
     def _list_unsynced(self):
-        names = ("index.sqlite", "blackboard.md", "worktrees.json", "config.cache", "agents/*/*.*")
+        names = ("blackboard.md", "worktrees.json", "config.cache", "agents/*/*.*")
         return sorted(path for name in names for path in self.folder.glob(name) if path.is_file())
 
     def write_back(self):
         """Let the present content of the files be what a later power cut may bring back."""
-        self._older = {path: path.read_bytes() for path in self._list_unsynced()}
+        paths = [*self._list_unsynced(), *self.folder.glob("index.sqlite")]
+        self._older = {path: path.read_bytes() for path in paths}
 
     def cut_power(self):
         """Lose any part of what was never synced, and boot again. Give the journal's new size."""
@@ -154,11 +166,26 @@ class Disk:
         for path in self._list_unsynced():
             data = path.read_bytes()
             older, cut = self._older.get(path, b""), self._choose_cut(data) if data else 0
-            torn = data[:4096] + older[4096:] if path.suffix == ".sqlite" else data[:cut]
-            path.write_bytes(choose((data, older, torn, b"")))
+            path.write_bytes(choose((data, older, data[:cut], b"")))
+        # SQLite syncs each commit, but not the removal of its journal, which may undo the last.
+        if self._before_commit and self.random.random() < 0.3:
+            (self.folder / "index.sqlite").write_bytes(self._before_commit)
+        self._before_commit = None
         self.synced, self.untruncated, self._older = size, None, {}
         self.boots += 1
         return size
+
+    def flip_bit(self):
+        """Flip one bit of the index or the checkpoint, in a byte that is in use."""
+        path = self.folder / self.random.choice(("index.sqlite", "index.sqlite", "checkpoint"))
+        data = bytearray(path.read_bytes() if path.exists() else b"")
+        if used := [
+            at
+            for at in self.random.choices(range(len(data) or 1), k=200)
+            if data[at : at + 1].strip(b"\0")
+        ]:
+            data[used[0]] ^= 1 << self.random.randrange(8)
+            path.write_bytes(data)
 
     def damage_index(self):
         path = self.folder / self.random.choice(("index.sqlite", "index.sqlite", "search.sqlite"))

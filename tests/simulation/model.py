@@ -28,6 +28,10 @@ class Refused(Exception):
     """The operation must be refused with this code."""
 
 
+class Unsure(Exception):
+    """The outcome rests on files outside the journal, so the operation is not drawn."""
+
+
 class Mail(NamedTuple):
     sender: str
     to: str
@@ -38,6 +42,7 @@ class Mail(NamedTuple):
     failed: bool = False
     shelf: str = "unread"  # then read, archived or retired
     id: str | None = None
+    ackers: tuple[str, ...] = ()
 
 
 class Hold(NamedTuple):
@@ -107,7 +112,7 @@ class Model:
             if kind == "result" or answers:
                 self.done(sender, parent, told=to)
             elif kind == "ack":
-                self.ack(parent)
+                self.ack(sender, parent)
         if give:
             rivals = self.list_rivals(to, give)
             if any(one.agent != sender or AREAS[one.area] - AREAS[give] for one in rivals):
@@ -115,9 +120,9 @@ class Model:
             self.drop(rivals)
             self.grant(Hold(to, give, handoff=position if kind in REQUESTS else None))
 
-    def ack(self, at):
+    def ack(self, agent, at):
         if self.mail[at].status != "done":
-            self.change(at, status="acked")
+            self.change(at, status="acked", ackers=(*self.mail[at].ackers, agent))
 
     def close(self, at, failed=False):
         self.change(at, status="done", failed=failed)
@@ -126,8 +131,15 @@ class Model:
     def done(self, agent, at, failed=False, told=None):
         asked = self.mail[at]
         self.close(at, failed)
-        if asked.type == "handoff" and asked.status != "done" and asked.sender not in (agent, told):
+        if asked.type != "handoff" or asked.status == "done":
+            return
+        workers = dict.fromkeys([asked.to, *(one for one in asked.ackers if one != asked.sender)])
+        if agent not in workers and self.maybe_retired.intersection(workers):
+            raise Unsure
+        if asked.sender not in (agent, told):
             self.post(agent, asked.sender, parent=at)
+        for worker in () if agent in workers else workers:
+            self.post(agent, worker)
 
     def shelve(self, positions, shelf):
         for at in positions:

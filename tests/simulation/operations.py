@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
-from tests.simulation.model import AREAS, REQUESTS
+from tests.simulation.model import AREAS, REQUESTS, Refused, Unsure
 
 AGENTS = ("pi", "lead", "codex", "gemini", "tester", "writer")
 PLAIN_AREAS = [area for area in AREAS if "*" not in area and ":" not in area]
@@ -43,6 +43,13 @@ class Workload:
         while True:
             name = kind or self.random.choices(list(WEIGHTS), WEIGHTS.values())[0]
             operation = getattr(self, f"draw_{name}")(model, self.random.choice(AGENTS))
+            try:
+                if operation:
+                    operation.apply(model.copy(model.now))
+            except Unsure:
+                continue
+            except Refused:
+                pass
             if operation or kind:
                 return operation
 
@@ -99,7 +106,7 @@ class Workload:
         return Operation(
             f"ack {agent} {prefix}",
             lambda ledger: ledger.ack(prefix, agent=agent),
-            lambda model: model.ack(at),
+            lambda model: model.ack(agent, at),
         )
 
     def draw_done(self, model, agent):

@@ -34,7 +34,10 @@ def _act(workload, model):
         model.notes.append(body)
         return {"action": action, "from": agent, "type": "note", "body": body}
     if action in ("ack", "done") and at is not None:
-        (model.ack if action == "ack" else model.close)(at)
+        if action == "ack":
+            model.ack(agent, at)
+        else:
+            model.close(at)
         return {"action": action, "from": agent, "messageId": model.mail[at].id}
     # A v1 program would grant an overlap, which the ledger records and does not judge.
     if action == "claim" and not any(AREAS[area] & AREAS[hold.area] for hold in model.holds):

@@ -16,7 +16,7 @@ from tests.simulation.model import Model, Refused
 from tests.simulation.operations import AGENTS, PLAIN_AREAS, Workload
 
 STEPS_PER_SEED = 100
-_MEMORY_DISK = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
+MEMORY_DISK = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
 _DISK_ERRORS = ("disk_full", "io_error", "unconfirmed")
 
 
@@ -26,7 +26,7 @@ class SimulationFailure(Exception):
 
 @contextmanager
 def open_world(seed):
-    with TemporaryDirectory(prefix=ROOT_PREFIX, dir=_MEMORY_DISK) as folder:
+    with TemporaryDirectory(prefix=ROOT_PREFIX, dir=MEMORY_DISK) as folder:
         world = World(seed, Path(folder).resolve())
         try:
             with world.disk.mount():
