@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+import math
+import sqlite3
 import sys
 import time
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 
 from benchmarks.bench import Bench, Result
+from benchmarks.load_hooks import HELD, HookedSession
 from benchmarks.startup import EVERYDAY, time_command
+from ensemble import Ledger
 
 _MEMORY_MB_MAX = 40
 # A child starts with its parent's peak, so a bare interpreter stands between.
@@ -28,6 +33,39 @@ def measure_memory_mb(bench: Bench, project: Path, line: str) -> float:
     )
 
 
+def measure_reboot(bench: Bench, project: Path, size: str) -> Iterator[Result]:
+    """The index is told that another boot wrote it, with some work done since each checkpoint."""
+    ledger = Ledger(project, environ={})
+    usual = time_command(bench, project, [bench.ensemble], "status")
+
+    def first(number: int) -> float:
+        for _ in range(20):
+            ledger.note("Before the reboot", agent="pi")
+            ledger.send("codex", "Before the reboot", agent="pi", type="note")
+        ledger.inbox(agent="codex")
+        with closing(sqlite3.connect(project / ".pi-ensemble" / "index.sqlite")) as index, index:
+            index.execute("UPDATE progress SET boot = 'earlier'")
+        return usual(number)
+
+    yield bench.compare(f"status after a reboot / usual, {size}", first, usual, 10)
+
+
+def measure_denial(bench: Bench, project: Path, size: str) -> Iterator[Result]:
+    bench.run(project, [bench.ensemble, "claim", HELD, "--agent", "pi"])
+    folder, session = project / ".pi-ensemble", HookedSession(bench, project, "editor")
+    try:
+        for name, lost in (("index.sqlite", "index"), ("checkpoint", "index or checkpoint")):
+            (folder / name).rename(folder / f"{name}.aside")
+            start = time.perf_counter()
+            is_denied = session.is_denied(HELD)
+            seconds = time.perf_counter() - start
+            yield Result(f"denial with no {lost}, {size}", seconds if is_denied else math.inf, "s")
+    finally:
+        for aside in folder.glob("*.aside"):
+            aside.rename(aside.with_suffix(""))
+        session.end()
+
+
 def run(bench: Bench) -> Iterator[Result]:
     size = f"{bench.large_events:,} events"
     large, small = bench.make_project(bench.large_events), bench.make_project(100)
@@ -43,6 +81,8 @@ def run(bench: Bench) -> Iterator[Result]:
         measure_memory_mb(bench, large, one) for one in (*lines, "overview", "messages --open")
     )
     yield Result(f"peak memory of those, {size}", peak, "MB", _MEMORY_MB_MAX)
+    yield from measure_reboot(bench, large, size)
+    yield from measure_denial(bench, large, size)
     (large / ".pi-ensemble" / "index.sqlite").unlink()
     start = time.perf_counter()
     peak = measure_memory_mb(bench, large, "status")

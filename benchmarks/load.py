@@ -13,6 +13,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+from benchmarks import load_hooks
 from benchmarks.bench import Bench, Result
 from benchmarks.load_audit import Record, list_doubled, list_lost, list_starved, read_records
 from ensemble import Ledger
@@ -92,6 +93,7 @@ def run(bench: Bench) -> Iterator[Result]:
     for name, found in faults.items():
         yield Result(f"load, {name}", len(found), "", 0, "; ".join(found[:3]))
     yield Result("load, crashed", crew.crashes, "", 0, f"besides {crew.kills} killed")
+    yield from load_hooks.run(bench)
 
 
 def _report_speed(records: list[Record], seconds: float) -> Iterator[Result]:

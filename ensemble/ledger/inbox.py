@@ -5,6 +5,7 @@ from __future__ import annotations
 from ensemble.core.blocks import defuse, find_header_id, is_header, render_block, subtract_blocks
 from ensemble.core.frozen import Frozen
 from ensemble.core.jsontext import format_json
+from ensemble.ledger.offers import fetch_offers
 from ensemble.sessions.identity import list_inboxes
 from ensemble.store.block_pieces import sift_view
 from ensemble.store.delivery import group_by_reader, hand_over, list_unread
@@ -97,6 +98,8 @@ def open_inbox(
 ) -> None:
     """Hand over an inbox, and then mark it as read or, with `clear`, archive it."""
     readers, clear = list_inboxes(project, agent), clear and not peek
+    if not peek:
+        fetch_offers(project, readers[0])
 
     def select(snapshot: Snapshot) -> tuple[Mailbag, dict[str, list[str]]]:
         sections: list[_Section] = []
@@ -208,6 +211,7 @@ def take_unread(
 ) -> None:
     """Hand over as much unread mail as `fit` chooses. `deliver` also gets how much is left."""
     readers = list_inboxes(project, agent)
+    fetch_offers(project, readers[0])
 
     def select(snapshot: Snapshot) -> tuple[tuple[str, list[Message], int], dict[str, list[str]]]:
         text, shown = fit(list_unread(snapshot, readers, limit)[:limit])

@@ -66,12 +66,23 @@ def sift_view(path: str, list_events: Callable[[], Iterable[Post]]) -> tuple[str
 
 
 def archive_blocks(
-    inbox: str, title: str, archive: str, retained: Collection[str], ts: str
+    inbox: str,
+    title: str,
+    archive: str,
+    retained: Collection[str],
+    ts: str,
+    superseded: Collection[tuple[str, str]] = (),
 ) -> None:
-    """Move all of an inbox to its archive, but for the blocks with these handles."""
+    """Move all of an inbox to its archive, but for the blocks with the handles `retained`.
+
+    Where a handoff was sent again, `superseded` has the handle and the time of its older block.
+    """
 
     def select(*, is_kept: bool) -> Iterator[str]:
-        return (one for one in iterate_pieces(inbox) if (_name_piece(one) in retained) == is_kept)
+        for piece in iterate_pieces(inbox):
+            name = _name_piece(piece)
+            if (name[0] in retained and name not in superseded) == is_kept:
+                yield piece
 
     size = checksum = 0
     has_content = False
@@ -89,9 +100,10 @@ def archive_blocks(
     disk.replace_file(inbox, _batch(title, select(is_kept=True) if retained else (), ""))
 
 
-def _name_piece(piece: str) -> str:
+def _name_piece(piece: str) -> tuple[str, str]:
     header = piece[1:].partition("\n")[0]
-    return find_header_id(header) or "@" + header[3:].partition(" ")[0]
+    ts = header[3:].partition(" ")[0]
+    return find_header_id(header) or f"@{ts}", ts
 
 
 def _sum_end(path: str, size: int) -> int | None:

@@ -36,12 +36,12 @@ class Server:
     def __init__(self):
         self.programs = _find_programs()
         self.folder = Path(tempfile.mkdtemp(prefix="ensemble-postgres-"))
-        self._options = {"cwd": self.folder, "env": {"LC_ALL": "C"}}
+        self.options = {"cwd": self.folder, "env": {"LC_ALL": "C"}}
         if os.getuid() == 0:
             # PostgreSQL refuses to run as root.
             user = pwd.getpwnam("nobody")
             os.chown(self.folder, user.pw_uid, user.pw_gid)
-            self._options.update(user=user.pw_uid, group=user.pw_gid, extra_groups=[])
+            self.options.update(user=user.pw_uid, group=user.pw_gid, extra_groups=[])
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
         self.process = None
@@ -58,7 +58,7 @@ class Server:
 
     def run(self, program, *words):
         argv = [self.programs / program, *words]
-        subprocess.run(argv, check=True, stdout=subprocess.DEVNULL, **self._options)
+        subprocess.run(argv, check=True, stdout=subprocess.DEVNULL, **self.options)
 
     def url(self, database="postgres", user="admin", port=None):
         return f"postgresql://{user}@127.0.0.1:{port or self.port}/{database}"
@@ -76,7 +76,7 @@ class Server:
             # After a kill it refuses to start until the last old backend has gone.
             if self.process is None or self.process.poll() is not None:
                 with (self.folder / "log").open("ab") as log:
-                    self.process = subprocess.Popen(argv, stderr=log, **self._options)
+                    self.process = subprocess.Popen(argv, stderr=log, **self.options)
             with suppress(psycopg.OperationalError):
                 return self.query("SELECT 1")
             return False

@@ -91,7 +91,7 @@ def test_an_edit_on_one_machine_keeps_the_other_off_the_file(north, south, start
     assert first.edit("a.py") == ""
     assert "deny" in second.edit("a.py")
     first.fire("Stop")
-    assert second.edit("a.py") == ""
+    wait_until(lambda: second.edit("a.py") == "")
 
 
 def test_mail_from_another_machine_reaches_the_file_that_an_idle_session_watches(
@@ -121,6 +121,27 @@ def test_the_hook_after_a_tool_call_does_not_load_the_driver(north, start):
     assert "psycopg" not in lead.fire("PostToolUse", env, tool_name="Read").stderr
 
 
+def test_a_denial_loads_no_driver_and_needs_no_index(north, south, start):
+    lead = start(south)
+    north.run("claim", "a.py", "--agent", "pi")
+    south.run("status")
+    (south.folder / "index.sqlite").unlink()
+    edit = {"tool_name": "Write", "tool_input": {"file_path": str(south.root / "a.py")}}
+    # Another hook is fetching the news for everyone.
+    release = acquire_with_flock(str(south.folder / "presence" / "pull.lock"), 60)
+    result = lead.fire("PreToolUse", {"PYTHONPROFILEIMPORTTIME": "1"}, **edit)
+    release()
+    assert ('"deny"' in result.stdout, "psycopg" in result.stderr) == (True, False)
+
+
+def test_a_claim_released_elsewhere_stops_denying_where_nothing_listens(north, south, start):
+    lead = start(south, "claude", {"CLAUDE_CODE_ENTRYPOINT": "sdk-cli"})
+    north.run("claim", "a.py", "--agent", "pi")
+    south.run("status")
+    north.run("release", "a.py", "--agent", "pi")
+    wait_until(lambda: lead.edit("a.py") == "")
+
+
 def test_out_of_reach_hooks_guard_from_the_replica_and_hold_mail(north, far, proxy, start):
     lead = start(far)
     north.run("claim", "src", "--agent", "pi")
@@ -128,7 +149,7 @@ def test_out_of_reach_hooks_guard_from_the_replica_and_hold_mail(north, far, pro
     far.run("status")
     proxy.mode = "swallow"
     assert "deny" in lead.edit("src/a.py")
-    assert lead.edit("free.py") == ""
+    assert "could not lease" in lead.edit("free.py")
     for name in ("PostToolUse", "Stop"):
         result = lead.fire(name, {"PYTHONPROFILEIMPORTTIME": "1"})
         assert (result.returncode, result.stdout) == (0, "")

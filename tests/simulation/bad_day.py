@@ -34,7 +34,7 @@ def simulate_hooks(seed):
         stack.enter_context(day.disk.mount())
         # A hook gets no time to wait or to rebuild, and is never cut off, so a run replays.
         stack.enter_context(patch.multiple(serve, WAIT_SECONDS_MAX=0, _set_alarm=lambda _: None))
-        stack.enter_context(patch.object(transaction, "_PROGRESS_BYTES", 6000))
+        stack.enter_context(patch.object(transaction, "_PROGRESS_BYTES", 2000))
         stack.enter_context(patch.object(waker, "start_waker", lambda *_: None))
         try:
             day.start()
@@ -75,7 +75,7 @@ class _Day:
         return "".join(out)
 
     def read_holders(self):
-        """Read the journal with none of the product's code, and see that nothing has two holders."""
+        """Read the journal with none of the product's code. Nothing may have two holders."""
         holders, group = {}, []
         for line in self.disk.journal.read_bytes().splitlines():
             with suppress(ValueError):
