@@ -11,8 +11,9 @@ from ensemble.sessions.identity import NO_MAIL_VARIABLE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping
+    from collections.abc import Callable, Mapping, Sequence
 
+    from ensemble.core.change_types import ChangeEvent
     from ensemble.sessions.session import Session
     from ensemble.sessions.signals import Answer, HookEvent, Origin, Traits
     from ensemble.store.project import Project
@@ -25,6 +26,7 @@ _CLOSING = (
     *(signals.PROMPT, signals.STOP, signals.INTERRUPT),
     *(signals.FAILURE, signals.MEMBER_STOP, signals.END),
 )
+_MIRRORED_TOOLS = ("AskUserQuestion", "pull_request")
 _PUBLISHERS = ("git", "gh", "glab")
 
 
@@ -119,18 +121,22 @@ def _before_tool(exchange: Exchange) -> None:
 def _after_tool(exchange: Exchange) -> None:
     event = exchange.event
     exchange.note_activity()
+    changes: Sequence[ChangeEvent] = ()
     if event.may_write:
         from ensemble.guard.reach import read_reach
         from ensemble.work.calls import end_call
 
-        end_call(exchange, read_reach(event.command, event.cwd))
+        changes = end_call(exchange, read_reach(event.command, event.cwd))
     if event.paths or event.read_paths or event.command:
         from ensemble.guard.noting import note_call
 
         note_call(exchange)
-    is_telling = event.tool_name == "AskUserQuestion" or "pull_request" in event.tool_name
-    if is_telling or any(one in event.command for one in _PUBLISHERS):
-        _mirror(exchange)
+    if (
+        any(change.get("commits") for change in changes)
+        or any(one in event.tool_name for one in _MIRRORED_TOOLS)
+        or any(one in event.command for one in _PUBLISHERS)
+    ):
+        _mirror(exchange, changes)
     _deliver(exchange)
 
 
@@ -145,11 +151,11 @@ def _deliver(exchange: Exchange) -> None:
     leases.renew_leases(exchange.project, exchange.agent)
 
 
-def _mirror(exchange: Exchange) -> None:
+def _mirror(exchange: Exchange, changes: Sequence[ChangeEvent] = ()) -> None:
     if not exchange.is_relayed:
         from ensemble.mirror.following import follow
 
-        follow(exchange)
+        follow(exchange, changes)
 
 
 def _follow_turn(exchange: Exchange) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from ensemble.core.frozen import replace
 from ensemble.guard import leases
 from ensemble.hooks import mail, wakes
+from ensemble.mirror.following import may_keep_words
 from ensemble.sessions import signals, states
 from ensemble.sessions.exchange import Exchange
 from ensemble.sessions.session import GONE, IDLE
@@ -36,8 +37,8 @@ def _end_turn(exchange: Exchange) -> None:
         return
     # Pi reports the end of a turn that its stop has ended already.
     if event.kind != signals.INTERRUPT or event.is_aborted or exchange.session.state != IDLE:
-        holds = bool(event.closing_words) and _holds_handoff(exchange)
-        exchange.mark(lambda one, now: states.end_turn(one, event, now, holds_handoff=holds))
+        keeps = bool(event.closing_words) and _holds_handoff(exchange) and may_keep_words(exchange)
+        exchange.mark(lambda one, now: states.end_turn(one, event, now, keeps_words=keeps))
     session = exchange.session
     if session.is_capped and wakes.may_wake(project, session, exchange.list_readers()):
         exchange.update(wakes.reset_wakes)

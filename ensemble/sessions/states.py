@@ -51,8 +51,8 @@ def pause(session: Session, event: HookEvent, now: str) -> Session:
     return _rest(session, kept, now, True)
 
 
-def end_turn(session: Session, event: HookEvent, now: str, *, holds_handoff: bool) -> Session:
-    words = _redact(event.closing_words[-_SCANNED_CHARS_MAX:]).strip() if holds_handoff else ""
+def end_turn(session: Session, event: HookEvent, now: str, *, keeps_words: bool) -> Session:
+    words = _redact(event.closing_words[-_SCANNED_CHARS_MAX:]).strip() if keeps_words else ""
     if len(words) > LAST_WORDS_CHARS_MAX:
         words = "…" + words[1 - LAST_WORDS_CHARS_MAX :]
     session = replace(
