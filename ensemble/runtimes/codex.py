@@ -52,7 +52,6 @@ TRAITS = Traits(
     context_chars_max=6000,
     nudge=_queue_nudge,
     find_failure=transcripts.find_codex_failure,
-    mirrored=True,
     guarantees=("skills", "spawn", "modelRouting", "permissions", "lifecycle"),
     # Codex 0.177's `fork_turns` is only `all` or `none`.
     forks=("inherit-full",),

@@ -27,7 +27,6 @@ TRAITS = Traits(
     lead="gemini",
     enforced=True,
     delivered=True,
-    mirrored=True,
     verified=True,
     guarantees=("skills", "spawn", "modelRouting", "permissions"),
     lacks=("lifecycle",),

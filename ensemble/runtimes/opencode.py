@@ -27,7 +27,6 @@ TRAITS = Traits(
     enforced=True,
     delivered=True,
     woken=True,
-    mirrored=True,
     verified=True,
     guarantees=("skills", "spawn", "modelRouting", "permissions"),
     lacks=("lifecycle",),

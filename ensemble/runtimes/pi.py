@@ -28,7 +28,6 @@ TRAITS = Traits(
     delivered=True,
     woken=True,
     asks=True,
-    mirrored=True,
     verified=True,
     guarantees=("skills", "modelRouting"),
     lacks=("lifecycle",),

@@ -53,7 +53,7 @@ class Traits(Frozen):
     # The name of its first session.
     lead: str
     # With its hooks installed: an edit can be denied, mail can be added to a running turn, an idle
-    # session can be woken, a call can be put to the user, and a lead's milestones are mirrored.
+    # session can be woken, a call can be put to the user, and a lead's team is mirrored.
     enforced: bool = False
     delivered: bool = False
     woken: bool = False

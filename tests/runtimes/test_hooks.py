@@ -272,6 +272,7 @@ def test_pi_hands_work_to_claude_while_codex_is_kept_out(workspace):
     assert claude.saw("| Rework the app")
     assert codex.saw("already claimed by claude-lead")
     assert (workspace.project / "src/app.py").read_text() == "by claude\n"
-    assert [note["from"] for note in list_events(workspace, "note")] == ["pi"]
+    notes = {note["from"]: note.get("kind") for note in list_events(workspace, "note")}
+    assert notes == {"pi": None, "claude-lead": "last_word"}
     assert report(workspace, "claims") == {}
     assert report(workspace, "messages", "--open") == []
