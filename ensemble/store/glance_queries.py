@@ -6,7 +6,7 @@ from ensemble.core.areas import Area
 from ensemble.core.claims import Claim
 from ensemble.core.events import RECEIPTS, is_relay_step, is_routine
 from ensemble.core.limits import COUNT_MAX
-from ensemble.core.messages import GONE_KIND, MOVED_KIND
+from ensemble.core.messages import GONE_KIND, NEWS_KIND
 from ensemble.store.index import load_json
 from ensemble.store.schema import NOBODY
 from ensemble.store.snapshot import Snapshot
@@ -43,12 +43,13 @@ def _count(snapshot: Snapshot, source: str, *values: object) -> int:
     return int(snapshot.connection.execute(sql, values).fetchone()[0])
 
 
-def _find_kind(table: str) -> str:
-    return f"(SELECT json_extract(line, '$.kind') FROM events WHERE seq = {table}.seq)"
-
-
-# The blocker that tells a requester of a gone worker only repeats its handoff's own need.
-_IS_NO_ECHO = f"(type != 'blocker' OR {_find_kind('messages')} IS NOT '{GONE_KIND}')"
+# The blocker that tells a requester of a gone worker only repeats its handoff's own need. In older
+# ledgers it has no kind, and is known by its words.
+_IS_NO_ECHO = (
+    "(type != 'blocker' OR NOT EXISTS (SELECT 1 FROM events WHERE seq = messages.seq AND ("
+    f"json_extract(line, '$.kind') = '{GONE_KIND}' OR json_extract(line, '$.mirrored') "
+    "AND json_extract(line, '$.body') LIKE 'The session of % has ended with your handoff %')))"
+)
 
 
 def count_handoffs(snapshot: Snapshot) -> int:
@@ -79,7 +80,8 @@ def list_answers(snapshot: Snapshot, names: Sequence[str], limit: int) -> list[t
         "SELECT seq, id, reply_to FROM messages m INDEXED BY unread WHERE unread "
         "AND recipient = ?1 AND (type = 'result' OR (type = 'note' AND m.sender != ?1 AND EXISTS ("
         "SELECT 1 FROM messages p WHERE p.id = m.reply_to AND p.sender = ?1 AND +p.status = 'done' "
-        f"AND {_find_kind('m')} IS NOT '{MOVED_KIND}')))"
+        "AND (SELECT json_extract(line, '$.kind') FROM events WHERE seq = m.seq) "
+        f"IS NOT '{NEWS_KIND}')))"
     )
     return _select_for_each(snapshot, sql, names, limit)
 
