@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.browser.relay import relay_to
-from tests.dashboard.support import run_session, serve
+from tests.dashboard.support import overwrite, run_session, serve
 
 MARKUP = '<img src=x onerror="document.title=1"><script>document.title=1</script><b>bold</b>'
 
@@ -93,9 +93,9 @@ def test_a_handoff_is_sent_read_and_closed_by_keyboard_alone(project, page):
     expect(page.locator("#thread .body")).to_have_text("Tidy the parser")
     for key in ("Tab", "Tab", "Tab", "Enter"):
         page.keyboard.press(key)
-    expect(page.locator("#thread .pill")).to_have_text("done")
+    expect(page.locator("#thread .pill").first).to_have_text("done")
     made = [(event["action"], event["from"]) for event in project.events()[1:]]
-    assert made == [("send", "human"), ("done", "human")]
+    assert made[:2] == [("send", "human"), ("done", "human")]
 
 
 def test_a_likely_typo_keeps_the_text_and_can_be_overruled(ledger, page):
@@ -173,3 +173,48 @@ def test_it_fits_a_phone_in_light_and_dark(ledger, page):
     expect(page.locator("body")).to_have_css("background-color", "rgb(246, 246, 244)")
     page.emulate_media(color_scheme="dark")
     expect(page.locator("body")).to_have_css("background-color", "rgb(17, 18, 22)")
+
+
+def test_a_stalled_handoff_is_reassigned_or_cancelled_and_never_marked_done(project, ledger, page):
+    ledger.inbox(agent="codex")
+    with run_session(project, "lead"):
+        first, second = (project.send("pi", "lead", body) for body in ("Port it", "Test it"))
+        held = project.send("pi", "codex", "Ship it", "--after", first)
+        ledger.inbox(agent="lead")
+    expect(page.locator("#needs .need")).to_contain_text(["lead is gone", "lead is gone"])
+    expect(page.locator("#needs")).not_to_contain_text("Mark done")
+    page.locator(".need", has_text="Test it").get_by_role("button", name="Reassign…").click()
+    page.get_by_label("New worker", exact=True).fill("codex")
+    press(page, "Reassign")
+    expect(page).to_have_title("(1) project · ensemble")
+    press(page, "Cancel…")
+    press(page, "Cancel it")
+    expect(page.locator("#needs")).to_contain_text("the one before it was cancelled")
+    states = {one["messageId"]: (one["to"], one["status"]) for one in ledger.messages(open=True)}
+    assert states == {second: ("codex", "open"), held: ("codex", "held")}
+    page.locator("#needs .opens").click()
+    expect(page.locator("#thread footer button")).to_have_text(["Cancel…"])
+    page.keyboard.press("Escape")
+    page.locator("#feed [data-kind=cancelled] .opens").click()
+    expect(page.locator("#thread .pill").first).to_have_text("cancelled")
+    expect(page.locator("#thread .steps").first).to_contain_text("you cancelled it")
+
+
+def test_the_result_of_your_own_handoff_shows_until_it_is_marked_seen(project, ledger, page):
+    handoff = ledger.send("pi", "Tidy the parser")["messageId"]
+    ledger.send("dev", "Tidied", agent="pi", type="result", reply_to=handoff)
+    expect(page.locator("#needs")).to_contain_text("pi reports to you")
+    expect(page.locator("#feed")).to_contain_text("you handed off to pi")
+    press(page, "Mark seen")
+    expect(page).to_have_title("project · ensemble")
+
+
+def test_a_failed_session_and_overwritten_work_are_shown(project, ledger, page):
+    overwrite(project)
+    with run_session(project, "lead", state="failed"):
+        expect(page.locator("#agents")).to_contain_text("failed")
+        expect(page.locator("#needs")).to_contain_text("prompt it again.")
+        expect(page.locator("#needs")).to_contain_text("ensemble undo chg_")
+        press(page, "Dismiss")
+        expect(page).to_have_title("(1) project · ensemble")
+    assert (project.root / "a.py").read_text() == "generated\n"

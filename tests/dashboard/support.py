@@ -12,6 +12,7 @@ from ensemble.core.times import format_time
 from ensemble.sessions.files import save_session
 from ensemble.sessions.processes import stamp_process
 from ensemble.sessions.session import Session
+from tests.hooks.support import Sessions
 
 PATIENCE_SECONDS = 60
 
@@ -80,3 +81,20 @@ def run_session(project, agent, runtime="claude", state="working"):
             yield process
         finally:
             process.kill()
+
+
+def overwrite(project):
+    """One agent writes a file, and another's script replaces it."""
+    project.write("a.py", "base\n")
+    project.commit_all()
+    sessions = Sessions(project)
+    try:
+        for number, text in enumerate(("base\nprecious\n", "generated\n")):
+            session = sessions.start("claude")
+            call = {"tool_name": "Bash", "tool_input": {"command": "./make.sh"}}
+            session.fire("PreToolUse", tool_use_id=f"call{number}", **call)
+            project.write("a.py", text)
+            session.fire("PostToolUse", tool_use_id=f"call{number}", **call)
+            session.fire("Stop")
+    finally:
+        sessions.close()

@@ -157,3 +157,24 @@ def test_it_ends_when_its_reader_does(project):
         process.stdout.readline()
         process.stdout.close()
         assert process.wait(PATIENCE_SECONDS) == 0
+
+
+def test_a_held_up_session_shows_as_a_need_and_as_a_state(project):
+    with run_session(project, "lead", state="failed"), watch(project) as terminal:
+        screen = terminal.expect("lead was stopped by an error")
+    assert any(line.split()[:4] == ["!", "lead", "claude", "failed"] for line in screen)
+
+
+def test_status_on_a_terminal_starts_with_the_needs_and_their_commands(project):
+    question = project.send("pi", "human", "[red]Which\x1b[2J port?", "--type", "question")
+    terminal = Terminal()
+    try:
+        project.run("status", stdout=terminal.slave)
+        terminal.wait_until(lambda: b"No claims" in terminal.output)
+    finally:
+        os.close(terminal.master)
+        os.close(terminal.slave)
+    count, need, remedy = terminal.screen[:3]
+    assert count.startswith("1 needs you")
+    assert need.endswith(r"pi asks: [red]Which\x1b[2J port?")
+    assert remedy.endswith(f"Answer: ensemble send pi '...' --type result --reply-to {question}")

@@ -5,7 +5,7 @@ import subprocess
 from collections import Counter
 from contextlib import ExitStack
 
-from ensemble import EnsembleError, Ledger
+from ensemble import Ledger
 from ensemble.dashboard.survey import read_survey
 from ensemble.hooks.dispatch import respond
 from ensemble.runtimes.claude import TRAITS
@@ -281,11 +281,7 @@ class Night(ExitStack):
         if able:
             ask = self.random.choice(able)
             worker = self.random.choice([one for one in self.actors if one != ask.worker])
-            try:
-                self.run("human", "reassign", ask.id, worker)
-            except EnsembleError:
-                assert worker == ask.sender
-                return
+            self.run("human", "reassign", ask.id, worker)
             self.tell(ask.sender, ask.worker)
             ask.worker, ask.ending = worker, None
             if not ask.is_held:
