@@ -8,7 +8,7 @@ from ensemble.core.times import format_time
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from typing import Any, TypeAlias, TypeVar
+    from typing import TypeAlias, TypeVar
 
     from typing_extensions import Unpack
 
@@ -53,7 +53,7 @@ class Draft:
         self.now = now
         self.ts = format_time(now)
         self.make_token = make_token
-        self.events: list[Any] = []
+        self.events: list[Drafted] = []
         self.remarks: list[str] = []
         self.ended_claims: set[int] = set()
         # The login under which the person runs this command, if they do.

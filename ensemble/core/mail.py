@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from ensemble.core import ending
+from ensemble.core import ending, replies
 from ensemble.core.errors import EnsembleError
-from ensemble.core.limits import CONFLICTS_SHOWN_MAX, KEY_CHARS_MAX, PATH_CHARS_MAX, REFS_MAX
+from ensemble.core.limits import KEY_CHARS_MAX, PATH_CHARS_MAX, REFS_MAX
 from ensemble.core.lookup import require_message
-from ensemble.core.messages import NEEDS_ANSWER, TERMINAL, TYPES, describe_state, is_former_worker
+from ensemble.core.messages import NEEDS_ANSWER, TERMINAL, TYPES, describe_state
 from ensemble.core.names import ANYONE, is_same_name
 from ensemble.core.recipients import check_recipient, is_group, require_type
 from ensemble.core.secrets import remark_on_secret
@@ -58,10 +58,10 @@ def send(
         check_recipient(draft, sender, recipient, new)
     parent = None if reply_to is None else require_message(draft.state, reply_to)
     if parent is None and kind == "result":
-        parent = _infer_parent(draft, sender, recipient)
+        parent = replies.infer_parent(draft, sender, recipient)
     is_open = parent is not None and parent["status"] != "done"
-    is_late = parent is not None and kind == "result" and _comes_late(draft, sender, parent)
-    closes = parent is not None and is_open and _answers(draft, sender, kind, parent)
+    is_late = parent is not None and kind == "result" and replies.comes_late(draft, sender, parent)
+    closes = parent is not None and is_open and replies.answers(draft, sender, kind, parent)
     more: SendMarks = marks or {}
     event: SendEvent = {
         "ts": draft.ts,
@@ -89,7 +89,7 @@ def send(
         return hold(draft, event, after)
     draft.add(event)
     if parent and kind == "ack":
-        _add_ack(draft, sender, parent, None)
+        replies.add_ack(draft, sender, parent, None)
     if parent and closes:
         closing: Outcome = {"body": f"auto-closed by {event['messageId']}"}
         if ending.is_withdrawal(draft, sender, parent):
@@ -140,50 +140,12 @@ def note(draft: Draft, sender: str, body: str, *, refs: Sequence[str] = ()) -> N
 def ack(draft: Draft, sender: str, message_id: str, body: str = "") -> AckEvent:
     message = require_message(draft.state, message_id)
     if draft.is_person(sender):
-        _mark_seen_by_person(draft, message)
+        replies.mark_seen_by_person(draft, message)
     elif message["status"] == "done" and message["type"] in NEEDS_ANSWER:
         fate = "cancelled" if message.get("cancelled") else "ended"
         draft.remarks.append(f"{message['messageId']} was already {fate} by {message['doneBy']}.")
     remark = check_body(body, required=False).strip() or None
-    return _add_ack(draft, draft.spell(sender), message, remark)
-
-
-def _mark_seen_by_person(draft: Draft, message: Message) -> None:
-    """The person reads mail on a screen, which marks nothing, so their ack stands for the read."""
-    ids = [step.get("messageId") or "" for step in message["events"] if step["action"] == "reply"]
-    for one in (message, *map(draft.state.find_message, ids)):
-        if one and not one["readAt"] and one["status"] != "held" and draft.is_person(one["to"]):
-            draft.add_read(str(one["to"]), [one["messageId"]])
-
-
-def _add_ack(draft: Draft, sender: str, message: Message, body: str | None) -> AckEvent:
-    if message["status"] == "held":
-        raise EnsembleError(
-            "held",
-            f"{message['messageId']} is held until {', '.join(message['after'])} is done.",
-            hint="Do not start it yet. It will arrive as mail.",
-            value=message["messageId"],
-        )
-    if message.get("offered"):
-        from ensemble.core.offers import take
-
-        take(draft, sender, message)
-    elif is_former_worker(message, sender):
-        raise EnsembleError(
-            "taken",
-            f"{message['messageId']} was reassigned to {message['to']}.",
-            hint=ending.STOP_ADVICE,
-            value=message["to"],
-        )
-    event: AckEvent = {
-        "ts": draft.ts,
-        "action": "ack",
-        "from": sender,
-        "messageId": message["messageId"],
-        "body": body,
-    }
-    remark_on_secret(draft, event)
-    return draft.add(event)
+    return replies.add_ack(draft, draft.spell(sender), message, remark)
 
 
 def done(
@@ -261,21 +223,12 @@ def _deliver_held(draft: Draft) -> None:
         deliver_due(draft)
 
 
-def _comes_late(draft: Draft, sender: str, parent: Message) -> bool:
-    why = ending.explain_lateness(sender, parent)
-    if not why and ending.was_ended_for(sender, parent):
-        why = f"{parent['messageId']} was already ended by {parent['doneBy']}"
-    if why:
-        draft.remarks.append(f"{why}, so this is passed on as a late result and ends nothing.")
-    return bool(why)
-
-
 def _send_late(draft: Draft, sender: str, message: Message, fields: Outcome) -> SendEvent:
     """A `done` event would look like a success to older programs, so it is written as mail."""
     message_id = message["messageId"]
     for event in draft.events:
         if event["action"] == "send" and event.get("late") and event.get("replyTo") == message_id:
-            return event  # type: ignore[no-any-return]
+            return event
     words = ["Failed." if fields.get("failed") else "Done.", fields.get("body")]
     event = send(
         draft,
@@ -289,38 +242,3 @@ def _send_late(draft: Draft, sender: str, message: Message, fields: Outcome) -> 
     )
     assert event["action"] == "send"
     return event
-
-
-def _answers(draft: Draft, sender: str, kind: str, parent: Message) -> bool:
-    """Tell whether a reply ends the open message that it names."""
-    if kind not in ("result", "note") or is_former_worker(parent, sender):
-        return False
-    if kind == "note" and (parent["type"] == "handoff" or is_same_name(sender, parent["from"])):
-        return False
-    if ending.is_left_to_person(draft, sender, parent):
-        whose = parent["to"]
-        draft.remarks.append(f"{parent['messageId']} is for {whose} to answer, so it stays open.")
-        return False
-    return True
-
-
-def _infer_parent(draft: Draft, sender: str, recipient: str) -> Message | None:
-    candidates = draft.state.list_open(
-        recipient=sender,
-        sender=recipient,
-        kind="handoff",
-        status="acked",
-        limit=CONFLICTS_SHOWN_MAX,
-    )
-    if len(candidates) > 1:
-        listing = [f"  {one['messageId']}  {shorten(one['body'] or '')}" for one in candidates]
-        draft.remarks.append(
-            "\n".join(
-                [
-                    f"This result closed nothing: {recipient} has several handoffs with {sender}.",
-                    *listing,
-                    f"Close the right one with: ensemble done ID --from {sender}",
-                ]
-            )
-        )
-    return candidates[0] if len(candidates) == 1 else None

@@ -7,7 +7,6 @@ import os
 from ensemble.core.claims import map_claims
 from ensemble.core.errors import EnsembleError
 from ensemble.core.names import check_name
-from ensemble.ledger.offers import fetch_offers
 from ensemble.sessions.identity import identify, identify_caller, list_inboxes
 from ensemble.store.project import Project, check_limit, choose_start
 
@@ -242,36 +241,18 @@ class Ledger:
 
         Mail is marked as read only after `deliver` has returned. `peek` marks nothing.
         """
-        from ensemble.ledger.inbox import select_inbox
-        from ensemble.store.delivery import hand_over
+        from ensemble.ledger.inbox import gather_inbox
 
-        readers = list_inboxes(self.project, agent)
-        if not peek:
-            fetch_offers(self.project, readers[0])
-        archive = not peek and (not since_last_read if clear is None else clear)
-
-        def select(snapshot: Snapshot) -> tuple[Inbox, dict[str, list[str]]]:
-            inbox, shown = select_inbox(
-                snapshot, readers, since_last_read=since_last_read, clear=archive
-            )
-            return inbox, {} if peek else shown
-
-        inbox = hand_over(
-            self.project.store,
-            () if peek else readers,
-            select,
-            deliver,
-            clear=archive,
-            since_last_read=since_last_read,
+        archive = not since_last_read if clear is None else clear
+        return gather_inbox(
+            self.project, agent, deliver, since_last_read=since_last_read, clear=archive, peek=peek
         )
-        if not peek:
-            self.project.enrol(inbox["agent"])
-        return inbox
 
     def brief(
         self, *, agent: str | None = None, deliver: Callable[[Brief], None] | None = None
     ) -> Brief:
         """Give what an agent needs at start-up. The mail that it holds is marked as read."""
+        from ensemble.ledger.offers import fetch_offers
         from ensemble.mirror.rules.standing import list_standing
         from ensemble.store.briefing import select_brief
         from ensemble.store.delivery import hand_over

@@ -15,7 +15,6 @@ from ensemble.core.text import make_line
 from ensemble.core.times import parse_duration
 from ensemble.ledger import Ledger
 from ensemble.ledger.inbox import mark_read, take_unread
-from ensemble.ledger.offers import fetch_offers
 from ensemble.mcp.tool import Tool
 from ensemble.mcp.tool_call import ToolCall
 
@@ -55,7 +54,6 @@ class InboxTool(Tool):
             data = {"agent": agent, "messages": _list_envelopes(shown), "unread": left}
             call.deliver((text or "No new mail.") + _mention_rest(left), data)
 
-        fetch_offers(ledger.project, agent)
         take_unread(ledger.project, agent, MESSAGES_MAX, fit, deliver)
 
 

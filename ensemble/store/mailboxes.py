@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 
-from ensemble.core.blocks import find_header_id, render_inbox_title, render_view_block, split_blocks
+from ensemble.core.blocks import render_inbox_title, render_view_block
 from ensemble.core.jsontext import format_json
 from ensemble.core.times import format_time, parse_time
 from ensemble.store import block_files, disk
 from ensemble.store.agent_state import STATE_NAME, compose_state, read_state
+from ensemble.store.block_pieces import archive_blocks
 from ensemble.store.rescue import rescue_file
 
 TYPE_CHECKING = False
@@ -61,34 +62,13 @@ class Mailbox:
         """Move everything but the mail that is still retained to the archive."""
         retained = set(snapshot.list_retained_handles(self.name))
         superseded = set(snapshot.list_superseded(self.name))
-        kept: list[str] = []
-        moved: list[str] = []
-        for piece in split_blocks(disk.read_view(self.inbox)):
-            header = piece[1:].partition("\n")[0]
-            sent_at = header[3:].partition(" ")[0]
-            handle = find_header_id(header) or f"@{sent_at}"
-            is_kept = handle in retained and (handle, sent_at) not in superseded
-            (kept if is_kept else moved).append(piece)
-        content = "".join(moved)
-        if content.strip() not in ("", self.title.strip()):
-            self._archive_once(disk.encode_view(content + "\n"), ts)
-            disk.replace_file(self.inbox, disk.encode_view(self.title + "".join(kept)))
+        archive_blocks(self.inbox, self.title, self.archive, retained, ts, superseded)
 
     def sweep_if_stale(self, agent: Agent, snapshot: Snapshot) -> None:
         """Archive mail that was cleared, or retired with an earlier life, and is still here."""
         identities = (identity for identity, _ in block_files.iterate_blocks(self.inbox))
         if any(snapshot.is_cleared(identity, self.name) for identity in identities):
             self.sweep(snapshot, agent.last_read_at or agent.since)
-
-    def _archive_once(self, data: bytes, ts: str) -> None:
-        """A writer killed before it emptied the inbox has archived this text already."""
-        disk.convert_to_utf8(self.archive)
-        disk.append_file(self.archive, b"")
-        with open(self.archive, "rb") as file:
-            file.seek(max(os.fstat(file.fileno()).st_size - len(data), 0))
-            is_archived = file.read() == data
-        if not is_archived:
-            disk.append_file(self.archive, f"\n<!-- cleared {ts} -->\n".encode() + data)
 
     def move_to_retired(self, event: RetireEvent) -> None:
         name = os.path.basename((event.get("archivedTo") or "").replace("\\", "/"))

@@ -17,7 +17,6 @@ NOBODY = "*"
 # `dependencies` has rows only for handoffs that are still held.
 SCHEMA = f"""
 BEGIN;
-CREATE TABLE progress (offset, checksum, edge, stamp, boot, generation, views_dirty, claims_view);
 CREATE TABLE roots (path TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE events (seq INTEGER PRIMARY KEY, action TEXT, line TEXT NOT NULL);
 CREATE INDEX notes ON events (seq) WHERE action = 'note';
