@@ -30,6 +30,13 @@ def drop_nulls(event: E) -> E:
     return event
 
 
+def _drop_transaction_mark(event: E) -> E:
+    """A copy of a journalled event would otherwise read as part of a command that was cut short."""
+    for key in [key for key in event if key == "tx"]:
+        del event[key]
+    return event
+
+
 def _mark_person(event: Drafted, login: str) -> None:
     match event["action"]:
         case "send" | "hold" | "note" | "ack" | "done":
@@ -62,7 +69,7 @@ class Draft:
         self.aliases: tuple[str, ...] = ()
 
     def add(self, event: E) -> E:
-        self.events.append(drop_nulls(event))
+        self.events.append(_drop_transaction_mark(drop_nulls(event)))
         if self.person:
             _mark_person(event, self.person)
         return event

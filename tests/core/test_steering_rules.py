@@ -178,6 +178,16 @@ def test_a_handoff_can_come_back_to_its_first_worker(ledger):
     assert state(ledger, handoff) == "done"
 
 
+def test_an_event_that_is_sent_again_alone_is_no_part_of_its_first_transaction(project, ledger):
+    ledger.brief(agent="codex")
+    offer = send(ledger, "anyone")
+    take_mail(ledger, "codex")
+    assert "tx" in next(one for one in project.events() if one.get("messageId") == offer)
+    ledger.reassign(offer, "pi", agent="human")
+    assert "tx" not in project.events()[-1]
+    assert find(ledger, offer)["to"] == "pi"
+
+
 def test_work_leaves_a_retired_agent_without_bringing_it_back(ledger):
     moved, dropped = start(ledger), start(ledger)
     ledger.retire("codex", agent="pi")
@@ -386,6 +396,7 @@ def test_the_index_and_the_records_agree_whatever_anyone_does(project, ledger, s
                     chance.choice([ledger.cancel, ledger.ack])(one, agent=who)
                 case 6 | 7:
                     ledger.reassign(one, to, agent=who)
+                    assert find(ledger, one)["to"] == to
                 case 8:
                     project.append({"action": chance.choice(["ack", "done"]), **older})
                     assert "typed into" not in ledger.inbox(agent=who)["content"]
