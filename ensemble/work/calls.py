@@ -164,8 +164,10 @@ def _visit(
             for one in ending
             if (one.started < early and parent not in one.key) or one.key == call.key
         ]
-    elif call:
+    if call and not is_opening:
         ending = [one for one in ending if one.key == call.key] or [call]
+    else:
+        ending = [one.abandon(project.store.clock()) for one in ending]
     if not is_wide and not all(one.is_edit for one in ending):
         is_wide, scanning = True, _start_scan(exchange, tree)
     paths = [*dict.fromkeys([*paths, *(path for one in ending for path in one.paths)])]

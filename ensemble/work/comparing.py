@@ -104,6 +104,11 @@ class Comparison:
         status = contents.stat_file(self._tree.locate(path))
         differing = self.journey.differing.get(path)
         blob = scan.listed.get(path) if scan else None
+        stamp = _stamp(status)
+        is_still = seen and stamp and stamp == seen.stamp and not contents.is_unread(seen.version)
+        if seen and is_still and blob and not differing:
+            self._files[path] = seen
+            return
         is_clean = bool(scan and blob is None and not self._is_newer(scan, seen, status))
         blob = blob or (differing[1] if differing else None)
         is_untracked = not (blob.id if blob else seen.base if seen else True)
@@ -111,8 +116,7 @@ class Comparison:
         if is_ignored or (scan and is_within(path, scan.ignored)):
             self.settled += [path] if seen else []
             return
-        stamp = _stamp(status)
-        after = self._read(path, status, stamp, seen)
+        after = seen.version if seen and is_still else self._read(path, status, seen)
         if seen and status and seen.version == contents.name_unread(status):
             seen = replace(seen, version=after)
         base = name_blob(blob, after) if blob else seen.base if seen else after if scan else ""
@@ -147,12 +151,7 @@ class Comparison:
             return False
         return not self._old.operation or scan.head != self._old.head
 
-    def _read(
-        self, path: str, status: os.stat_result | None, stamp: str, seen: SeenFile | None
-    ) -> str:
-        is_same = seen is not None and stamp and stamp == seen.stamp
-        if seen and is_same and not contents.is_unread(seen.version):
-            return seen.version
+    def _read(self, path: str, status: os.stat_result | None, seen: SeenFile | None) -> str:
         if status and time.monotonic() > self._until:
             self.is_late = True
             if seen is None or contents.is_unread(seen.version):

@@ -44,7 +44,7 @@ CALL_SECONDS_MAX = 3600
 _UNHURRIED_SECONDS = 60
 _PRUNINGS_PER_FILL = 20
 # Each step's end, from the hook's deadline for waiting. The journal gets what time is left.
-_SCAN_END_SECONDS, _NARROW_END_SECONDS, _READ_END_SECONDS = -0.15, 0.1, 0.25
+_SCAN_END_SECONDS, _NARROW_END_SECONDS, _READ_END_SECONDS = -0.25, 0.05, 0.1
 
 
 class Look:
@@ -111,8 +111,11 @@ class Look:
         wait_seconds = max(self._deadline + _NARROW_END_SECONDS - time.monotonic(), 0)
         with Lock(self._location.removesuffix(pictures.PICTURE_SUFFIX) + ".lock", wait_seconds):
             calls = {one.key: one for one in pictures.load_calls(project, end=self._tree.key)}
-            calls |= {call.key: call for call in ending}
-            over = [key for key, call in calls.items() if call in ending or self._is_over(call)]
+            lost = [
+                one.abandon(project.store.clock()) for one in calls.values() if self._is_over(one)
+            ]
+            over = {call.key: call for call in (*lost, *ending)}
+            calls |= over
             old = pictures.load_picture(self._location)
             picture, backlog = self._compare(old, list(calls.values()), [one.key for one in ending])
             ready = backlog.seal_ready(calls.keys() - over) if backlog and over else []

@@ -41,6 +41,9 @@ class Blob(Frozen):
     id: str = ""
 
 
+_NO_BLOB = Blob()
+
+
 class Scan(Frozen):
     started_ns: int
     # Empty before the first commit, and on a detached HEAD.
@@ -71,7 +74,7 @@ def stamp_repository(tree: Tree) -> str:
 
 
 def _make_blob(mode: str, blob_id: str) -> Blob:
-    return Blob(mode, blob_id) if mode.strip("0") and mode != _SUBMODULE_MODE else Blob()
+    return Blob(mode, blob_id) if mode.strip("0") and mode != _SUBMODULE_MODE else _NO_BLOB
 
 
 class Scanning:
@@ -110,7 +113,7 @@ class Scanning:
             elif not record or record.endswith("/") or not (path := tree.place(fields[-1])):
                 continue
             elif kind == "?":
-                listed.setdefault(path, Blob())
+                listed.setdefault(path, _NO_BLOB)
             else:
                 mode, blob_id = (fields[3], fields[6]) if kind == "1" else (fields[4], fields[8])
                 listed[path] = _make_blob(mode, blob_id)

@@ -76,15 +76,16 @@ def _check_right(
 def _check_claims(
     draft: StoreDraft, agent: str, changes: Sequence[ChangeEvent], rewrites: Sequence[Rewrite]
 ) -> None:
-    """The automatic lease that came with a change does not protect that change."""
-    authors = {name.lower() for change in changes for name in change["agents"]}
+    """An automatic lease protects a change neither for its author nor for the one that it hit."""
+    parties = {name.lower() for change in changes for name in change["agents"]}
+    parties |= {hit["agent"].lower() for change in changes for hit in change.get("hits") or ()}
     folds = draft.state.workspace.ignores_case
     conflicts = [
         report_conflict(draft, claim, area)
         for one in rewrites
         for area in [Area(one.path, one.tree.checkout, literal=True, ignore_case=folds)]
         for claim in list_rivals(draft, agent, area)
-        if not (claim.auto and claim.agent.lower() in authors)
+        if not (claim.auto and claim.agent.lower() in parties)
     ]
     if conflicts:
         holder, path = conflicts[0]["agent"], conflicts[0]["requested"]

@@ -156,6 +156,17 @@ def test_a_call_that_was_never_ended_does_not_blur_later_changes(repo, ledger, a
     assert summarise(ledger) == [("ada", "M lib/util.py"), ("bob", "M app.py")]
 
 
+@pytest.mark.parametrize("is_gone", [False, True])
+def test_what_changes_long_after_an_interrupt_alarms_nobody(repo, ledger, ada, bob, is_gone):
+    ada.edit("app.py", "line 1\n", "one\n")
+    bob.begin("Bash", command="./slow.sh")
+    repo.write("app.py", "the person's\n")
+    ada.clock = bob.clock = lambda: time.time() + (4000 if is_gone else 900)
+    heard = ada.script("true") if is_gone else bob.fire("UserPromptSubmit")
+    assert ledger.changes()[-1]["unsure"]
+    assert (heard, list_lost(ledger)) == ("", [])
+
+
 def test_a_call_whose_start_was_missed_alarms_nobody(repo, ledger, ada, bob):
     ada.edit("app.py", "line 1\n", "one\n")
     ada.script("true")

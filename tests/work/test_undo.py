@@ -119,6 +119,15 @@ def test_a_claim_is_respected_but_not_the_lease_that_came_with_the_change(repo, 
     refuse(ledger, "claimed", find_last(ledger))
 
 
+def test_the_user_can_restore_work_whose_author_is_still_in_its_turn(repo, ledger, ada, bob):
+    ada.edit("app.py", "line 2\n", "two\n")
+    bob.script("git checkout app.py")
+    assert [claim["agent"] for claim in ledger.claims().values()] == ["ada"]
+    ledger.undo(find_last(ledger))
+    assert "two" in (repo.root / "app.py").read_text()
+    assert "removed" not in ada.listen()
+
+
 def test_anything_else_is_the_users_to_undo(repo, ledger, ada, bob):
     ada.script("echo work >> app.py")
     change = find_last(ledger)

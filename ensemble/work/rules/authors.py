@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ensemble.core.frozen import Frozen
+from ensemble.core.frozen import Frozen, replace
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 SAW_ALL, SAW_KNOWN, SAW_NOTHING = "all", "known", "nothing"
 # An edit takes a moment. One that has been open for longer was refused, or waits for the user.
 EDIT_SECONDS_MAX = 10
+# Long after a call was cut off, what has changed may as well be the person's doing.
+ABANDONED_SECONDS_MAX = 600
 
 
 def is_within(path: str, places: Collection[str]) -> bool:
@@ -44,6 +46,11 @@ class OpenCall(Frozen):
 
     def names_path(self, path: str) -> bool:
         return is_within(path, self.paths)
+
+    def abandon(self, now: float) -> OpenCall:
+        """Give the call as it counts when it is ended with no event after it."""
+        is_old = now - self.started > ABANDONED_SECONDS_MAX
+        return replace(self, sight=SAW_NOTHING, runs_git=False) if is_old else self
 
 
 class Verdict(Frozen):
