@@ -7,7 +7,7 @@ from ensemble.core.times import format_time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Collection
     from typing import TypeAlias, TypeVar
 
     from typing_extensions import Unpack
@@ -73,6 +73,11 @@ class Draft:
         if self.person:
             _mark_person(event, self.person)
         return event
+
+    def note_person(self, name: str, agent_names: Collection[str]) -> None:
+        """The person is acting. A login such as `pi` must not make that agent the person."""
+        if name.lower() not in (HUMAN, *agent_names):
+            self.person = name
 
     def is_person(self, name: str | None) -> bool:
         return name is not None and (

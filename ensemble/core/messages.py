@@ -18,7 +18,7 @@ TERMINAL = ("note", "result", "ack")
 OFFER_KIND = "offer"
 GONE_KIND = "gone"
 # The `kind` of a notice that asks nothing of its reader, and so wakes nobody.
-NEWS_KIND = MOVED_KIND = "news"
+NEWS_KIND = "news"
 # The kinds of notice that end a wait: work was taken away, or a held handoff cannot go out.
 STOP_KIND = "stop"
 STUCK_KIND = "stuck"

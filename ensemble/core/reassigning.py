@@ -61,8 +61,10 @@ def reassign(
         work = draft.state.describe_work(message_id)
         changes = [f"The changes so far (ensemble changes {message_id} --diff):", *work]
         story = "\n".join([*_tell_thread(draft, message), *(changes if work else ())])
-        if not is_offer and (story or reason):
-            draft.add_notice(by, worker, f"{news}\n{story}".strip(), about=message_id)
+        # Older programs pass over the second send, so this is all that they show.
+        if not is_offer:
+            story = story or f"Nothing has been reported on it yet. See: ensemble show {message_id}"
+            draft.add_notice(by, worker, f"{news}\n{story}", about=message_id)
     requester = event["from"]
     involved = [by, worker, *list_workers(message)]
     if not (

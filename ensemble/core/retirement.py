@@ -45,13 +45,14 @@ def retire(draft: Draft, names: Sequence[str], by: str, reason: str) -> list[Ret
 
 def _tell_requesters(draft: Draft, agent: Agent, by: str, leaving: set[str]) -> None:
     waiting: dict[str, list[str]] = {}
-    for message in draft.state.list_open(recipient=agent.name):
+    held = draft.state.list_open(recipient=agent.name, status="held")
+    for message in (*draft.state.list_open(recipient=agent.name), *held):
         waiting.setdefault(str(message["from"]), []).append(message["messageId"])
     for requester, ids in waiting.items():
         text = f"{agent.name} was retired by {by} and leaves open: {', '.join(ids)}."
         known = draft.state.find_agent(requester)
         if requester.lower() not in leaving and not (known and known.retired):
-            advice = "Send the work to another agent, or end it with `ensemble done ID --failed`."
+            advice = "Move it with `ensemble reassign ID AGENT`, or end it: `ensemble cancel ID`."
             draft.add_notice(by, requester, f"{text} {advice}", about=ids[0])
 
 

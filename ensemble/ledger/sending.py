@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ensemble.core import mail
-from ensemble.core.names import ANYONE, EVERYONE, HUMAN
+from ensemble.core.names import ANYONE, EVERYONE
 from ensemble.core.recipients import is_group
 from ensemble.runtimes import RUNTIME_NAMES
 from ensemble.sessions.identity import identify_caller
@@ -25,9 +25,8 @@ def write_as(project: Project, agent: str | None, rule: Callable[[Draft, str], T
     actor = identify_caller(project, agent)
 
     def decide(draft: Draft) -> T:
-        # A login such as `pi` is an agent's name too, and must not make that agent the person.
-        if actor.is_person and actor.name.lower() not in (HUMAN, *RUNTIME_NAMES):
-            draft.person = actor.name
+        if actor.is_person:
+            draft.note_person(actor.name, RUNTIME_NAMES)
         if actor.session:
             draft.aliases = (actor.name, *actor.session.covers)
         return rule(draft, actor.name)

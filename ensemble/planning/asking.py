@@ -40,7 +40,7 @@ def plan_file(
     setup = survey_runtime(runtime, project)
     loaded = load_plan(path, _find_root(project))
     lead = identify_caller(project, agent) if project else identify(agent, os.environ)
-    situation = Situation(setup, lead.name, loaded.writes, approve_team)
+    situation = Situation(setup, lead.name, loaded.writes, approve_team, lead.is_person)
     if not (project or any(task.resume for task in loaded.tasks)):
         return make_plan(loaded.tasks, situation)
     # To resume a task takes a ledger, and opening one that is missing says so.
@@ -60,7 +60,8 @@ def follow_file(
     on_step: Callable[[PlanReport], None],
 ) -> PlanReport:
     setup, loaded = survey_runtime(runtime, project), load_plan(path, project.root)
-    situation = Situation(setup, identify_caller(project, agent).name, loaded.writes, approve_team)
+    lead = identify_caller(project, agent)
+    situation = Situation(setup, lead.name, loaded.writes, approve_team, lead.is_person)
     return follow_plan(project, loaded, situation, timeout_seconds, on_step)
 
 

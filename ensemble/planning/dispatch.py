@@ -19,6 +19,7 @@ from ensemble.planning.rules.modes import DEPTH_MAX, RESUME
 from ensemble.planning.rules.plan import Earlier, Sent, Situation, make_plan
 from ensemble.planning.rules.records import PlanReport, TaskRecord, TaskReport
 from ensemble.planning.rules.tasks import Task, is_reviewer
+from ensemble.runtimes import RUNTIME_NAMES
 from ensemble.store.snapshot import Snapshot, StoreDraft
 
 
@@ -28,6 +29,8 @@ def plan_against(draft: StoreDraft, file: PlanFile, bare: Situation, *, send: bo
     plan = make_plan(file.tasks, situation)
     if not send:
         return plan
+    if situation.is_lead_person:
+        draft.note_person(situation.lead, RUNTIME_NAMES)
     ready = [task for task in file.tasks if plan["tasks"][task.id]["state"] == "ready"]
     for task in ready:
         entry = plan["tasks"][task.id]

@@ -179,13 +179,15 @@ def test_a_handoff_can_come_back_to_its_first_worker(ledger):
 
 
 def test_an_event_that_is_sent_again_alone_is_no_part_of_its_first_transaction(project, ledger):
-    ledger.brief(agent="codex")
-    offer = send(ledger, "anyone")
-    take_mail(ledger, "codex")
-    assert "tx" in next(one for one in project.events() if one.get("messageId") == offer)
-    ledger.reassign(offer, "pi", agent="human")
-    assert "tx" not in project.events()[-1]
-    assert find(ledger, offer)["to"] == "pi"
+    held = send(ledger, "gemini", after=[start(ledger)])
+    mark = {"tx": {"id": "0a1b2c3d", "n": 1, "of": 2}}
+    *before, last = project.events()
+    project.journal.write_text("")
+    note = {"action": "note", "from": "pi", "body": "Written with it"}
+    project.append(*before, {**last, **mark}, {**note, "tx": {**mark["tx"], "n": 2}})
+    ledger.reassign(held, "reviewer", agent="pi")
+    assert project.events()[-1]["formerly"] == "gemini" and "tx" not in project.events()[-1]
+    assert find(ledger, held)["to"] == "reviewer"
 
 
 def test_work_leaves_a_retired_agent_without_bringing_it_back(ledger):

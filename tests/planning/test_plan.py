@@ -192,6 +192,7 @@ def test_sending_goes_on_as_tasks_end(project, ledger):
     assert ledger.inbox(agent="claude-a")["messages"][0]["body"] == (
         "Do a\n\nOwned files:\n- src\nConstraints:\n- Change only the owned files."
     )
+    assert ledger.show(first)["message"]["person"]
     assert plan(project, tasks, "--send", "--agent", "someone")["sent"] == []
     ledger.send("dev", "Wrote src/x.py", agent="claude-a", type="result", reply_to=first)
     answer = plan(project, tasks, "--send")

@@ -41,6 +41,7 @@ class Situation:
     lead: str
     writes: Mapping[str, Sequence[Area]]
     approve_team: bool = False
+    is_lead_person: bool = False
     sent: dict[str, Sent] = field(default_factory=dict)
     holders: dict[str, list[str]] = field(default_factory=dict)
     earlier: dict[str, Earlier] = field(default_factory=dict)
