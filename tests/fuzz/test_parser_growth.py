@@ -7,13 +7,15 @@ import pytest
 from ensemble import EnsembleError
 from ensemble.cli.binder import bind, separate
 from ensemble.cli.commands import load_command
+from ensemble.core.pointers import find_text_pointers
 from ensemble.guard.patch import patched_paths
 from ensemble.guard.shell import read_effects
-from ensemble.mirror.rules.decision import decide
-from ensemble.mirror.rules.text import is_code_block, prepare, split_paragraphs
+from ensemble.mirror.rules.document import split_sections, strip_code
+from ensemble.mirror.rules.entries import prepare
 from ensemble.planning.planfile import load_plan
 from ensemble.roles.rules.frontmatter import parse_document
 from tests.fuzz.work import assert_linear
+from tests.mirror.support import decide
 
 
 def check(read, piece, size, frame="@"):
@@ -75,8 +77,8 @@ def test_reading_frontmatter_is_linear(piece, fields):
 def test_judging_mirror_text_is_linear(piece):
     def read(text):
         return (
-            split_paragraphs(text),
-            is_code_block(text),
+            split_sections(text),
+            strip_code(text),
             prepare(text),
             decide("team-lead", "human", text),
         )
@@ -100,3 +102,8 @@ def test_reading_a_plan_is_linear(bare, piece, frame):
             pytest.fail(error.message)
 
     check(read, piece, 15, frame)
+
+
+@pytest.mark.parametrize("piece", ["a/№.py ", "(", "[a]/", "https://a/(", "<a>", "=https://"])
+def test_finding_pointers_is_linear(piece):
+    check(find_text_pointers, piece, 200, "@a/b.py")
