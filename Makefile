@@ -3,10 +3,10 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 # Suites that need more than Python, git and make have targets of their own.
-HEAVY := package runtimes browser postgres
+HEAVY := package runtimes browser postgres windows
 
 .PHONY: test lint unit demo bench docs test-pythons test-install test-runtimes
-.PHONY: test-browser test-postgres test-model soak
+.PHONY: test-browser test-postgres test-windows test-model soak
 
 test: lint unit
 
@@ -48,6 +48,10 @@ test-browser: $(VENV)/.dev
 test-postgres: $(VENV)/.dev
 	tests/postgres/setup.sh
 	$(BIN)/pytest -q tests/postgres
+
+test-windows: $(VENV)/.dev
+	tests/windows/setup.sh
+	$(BIN)/pytest -q tests/windows
 
 # Trains the mirror's model again, and compares it with the weights that ship.
 test-model:

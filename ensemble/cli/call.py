@@ -30,6 +30,11 @@ def write_stream(stream: TextIO | None, text: str) -> None:
     if stream is None:
         # Its descriptor was closed at start-up, and may by now belong to one of our files.
         raise OSError(errno.EBADF, "the stream is closed")
+    if os.name == "nt" and stream.isatty():
+        # A Windows console takes text, and would show UTF-8 bytes in its own code page.
+        stream.write(text)
+        stream.flush()
+        return
     data = memoryview(text.encode("utf-8", "backslashreplace"))
     while data:
         try:

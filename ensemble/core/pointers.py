@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 
+from ensemble.core.limits import PATH_CHARS_MAX
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -21,7 +23,7 @@ _URL = (
 _TAG = r"</?[A-Za-z][\w-]{0,30} ?/?>"
 _TOKEN = re.compile(rf'(?P<url>{_URL})|{_TAG}|(?P<word>[^\s`"<>,;|—→{_WIDE_MARKS}]+)')
 _RUN_ON = re.compile(
-    rf"^[{_WIDE_LETTERS}]+(?=[A-Za-z0-9.])|(?<=[A-Za-z0-9])[{_WIDE_LETTERS}][^/.]*$"
+    rf"^[{_WIDE_LETTERS}]+(?=[A-Za-z0-9.])|(?<=[A-Za-z0-9])[{_WIDE_LETTERS}][^/.]{{0,100}}$"
 )
 _CLOSERS = {")": "(", "]": "[", "}": "{"}
 _EXTENSION = re.compile(r"[^/]*\.[A-Za-z][A-Za-z0-9]{0,9}")
@@ -149,7 +151,9 @@ def _scan(text: str) -> Iterator[str]:
             url = _cut_at_stray_closer(match["url"]).rstrip(".,;:!?*'")
             if is_url(url):
                 yield url
-        elif (word := match["word"]) and ("/" in word or "." in word):
+        elif (
+            (word := match["word"]) and len(word) <= PATH_CHARS_MAX and ("/" in word or "." in word)
+        ):
             is_code = text[match.start() - 1 : match.start()] == "`"
             if _is_path(path := _trim(_RUN_ON.sub("", word)), is_code):
                 yield path

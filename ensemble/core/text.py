@@ -14,7 +14,6 @@ UNSAFE_CODES = (
     *range(0x2066, 0x206A),
 )
 _VISIBLE = {code: f"\\x{code:02x}" if code < 0x100 else f"\\u{code:04x}" for code in UNSAFE_CODES}
-_SHELL_SAFE = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_@%+=:,./-")
 
 
 def make_encodable(text: str) -> str:
@@ -41,10 +40,10 @@ def shorten(text: str, chars_max: int = SUMMARY_CHARS_MAX) -> str:
 
 
 def quote_word(word: str) -> str:
-    """Quote `word` for a POSIX shell, for use in a suggested command."""
-    if word and _SHELL_SAFE.issuperset(word):
-        return word
-    return "'" + word.replace("'", "'\"'\"'") + "'"
+    """Quote `word` for the reader's shell, for use in a suggested command."""
+    from ensemble.system.quoting import quote_hint
+
+    return quote_hint(word)
 
 
 def check_text(text: str, what: str, chars_max: int) -> str:
