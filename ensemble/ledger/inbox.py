@@ -157,31 +157,6 @@ def gather_inbox(
     return gathered[0]
 
 
-def select_inbox(
-    snapshot: Snapshot, readers: Sequence[str], *, since_last_read: bool, clear: bool
-) -> tuple[Inbox, dict[str, list[str]]]:
-    inbox: Inbox = {
-        "agent": "",
-        "clear": clear,
-        "sinceLastRead": since_last_read,
-        "content": "",
-        "messages": [],
-    }
-    shown = {}
-    for reader in readers:
-        section, ids = _select_section(snapshot, reader, since_last_read)
-        mail = snapshot.list_mail(reader, only_unread=since_last_read)
-        if mail or section.typed or not inbox["agent"]:
-            title = "\n" * bool(inbox["agent"]) + section.mailbox.title
-            inbox["content"] += title + "".join(map(render_block, mail)) + section.typed
-            inbox["agent"] = inbox["agent"] or section.mailbox.name
-            inbox["messages"] += mail
-        ids = snapshot.list_retained_handles(reader) if clear else ids
-        if ids or (clear and section.typed):
-            shown[section.mailbox.name] = ids
-    return inbox, shown
-
-
 def _find_typed_text(snapshot: Snapshot, mailbox: Mailbox) -> str:
     """Give what someone wrote into `inbox.md` by hand. It has no sender, and never gets one."""
     try:

@@ -25,7 +25,6 @@ INDEX_NAME = "index.sqlite"
 
 _FIELDS = "offset, checksum, edge, stamp, generation, views_dirty, claims_view, claims_sum, settled"
 _PROGRESS = f"""
-DROP TABLE IF EXISTS progress;
 CREATE TABLE progress ({_FIELDS}, row_sum, boot);
 INSERT INTO progress DEFAULT VALUES;
 """

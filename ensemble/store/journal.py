@@ -96,7 +96,7 @@ class Journal:
 
     def continues(self, position: Position, stamp: str) -> bool:
         """Tell whether the journal, now at `stamp`, still starts with what was read of it."""
-        if not position.offset:
+        if not position.offset or stamp == position.stamp:
             return True
         if measure_stamp(stamp) < position.offset:
             return False

@@ -8,8 +8,8 @@ import pytest
 from ensemble.core.blocks import render_view_block, subtract_blocks
 from ensemble.store import block_pieces, disk, inbox_queries
 
-MESSAGES = 40
-MEMORY_BYTES = 96 * 1024 * 1024
+MESSAGES = 24
+MEMORY_BYTES = 72 * 1024 * 1024
 
 
 def cap_memory():

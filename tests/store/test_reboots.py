@@ -5,7 +5,7 @@ import sqlite3
 
 import pytest
 
-from ensemble.store import block_files, fold, index, transaction
+from ensemble.store import block_files, fold, index, journal, transaction
 from tests.hooks.support import Sessions
 
 VIEWS = ("blackboard.md", "agents/codex/inbox.md", "agents/gemini/inbox.read.md", "worktrees.json")
@@ -38,6 +38,7 @@ def test_alternating_boot_ids_fold_nothing_and_read_no_old_block(
     project, ledger, lived_in, monkeypatch
 ):
     touched, render = [], block_files.render_view_block
+    monkeypatch.setattr(journal, "_sum_prefix", lambda _, size: touched.append(size))
     monkeypatch.setattr(fold.Fold, "apply", lambda _, line, event: touched.append(line))
     monkeypatch.setattr(
         block_files,

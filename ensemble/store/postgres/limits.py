@@ -1,4 +1,4 @@
-"""The waits and sizes of a shared ledger. `docs/postgres.md` lists them."""
+"""The waits and sizes of a shared ledger."""
 
 ANSWER_SECONDS = 3.0
 HOOK_ANSWER_SECONDS = 1.0
