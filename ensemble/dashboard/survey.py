@@ -21,6 +21,7 @@ from ensemble.runtimes.git_coverage import list_unguarded
 from ensemble.sessions.session import FAILED, GONE, WAITING
 from ensemble.store import glance_queries
 from ensemble.store.changes import list_losses
+from ensemble.system.users import read_login
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -88,7 +89,7 @@ class Survey:
         self.seconds = project.store.clock()
         self._now = format_time(self.seconds)
         self._config, self._environ = project.config, project.environ
-        self.company = Company(snapshot, self.seconds, project.environ.get("USER", ""), elsewhere)
+        self.company = Company(snapshot, self.seconds, read_login(project.environ), elsewhere)
         self.roster = list_roster(snapshot, self.company, self.seconds)
         self._workers = Workers(snapshot, self.company, self.seconds, wakes=self._config.wake)
         self.sightings: list[Sighting] = []
