@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from ensemble.core.errors import EnsembleError
 from ensemble.core.frozen import replace
+from ensemble.core.messages import GONE_KIND
 from ensemble.mirror.counts import count_decisions
 from ensemble.mirror.deeds import list_deeds
 from ensemble.mirror.leads import LOOKBACK_EVENTS_MAX, TeamMemo, TurnMemo
@@ -104,7 +105,7 @@ def record_ending(exchange: Exchange, handoffs: Sequence[Message]) -> None:
     )
     entries = [
         Milestone(
-            "blocker",
+            GONE_KIND,
             one["from"],
             f"The session of {agent} has ended with your handoff {one['messageId']} still open. "
             "To see how far it got, run: ensemble resume",

@@ -27,9 +27,9 @@ from training.mirror.dataset import Line, read_corpus, read_writers
 FEATURE_LINES_MIN = 3
 INVERSE_PENALTY = 10
 # Real leads write like writer e, in Markdown, and the other writers have far more lines.
-LINE_WEIGHTS = {"e": 3}
+LINE_WEIGHTS = {"e": 6}
 # Chosen on real paragraphs, which cannot be kept here. `docs/mirror-filter.md` names them.
-THRESHOLD = 0.3
+THRESHOLD = 0.7
 LINE_CHARS_MAX = 96
 
 

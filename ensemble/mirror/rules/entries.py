@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from ensemble.core.messages import GONE_KIND
 from ensemble.core.names import is_same_name
 from ensemble.core.secrets import redact
 from ensemble.core.text import make_encodable
@@ -20,7 +21,13 @@ LAST_WORD_CHARS_MAX = 100_000
 CUT_MARK = " … [cut]"
 
 # These reach an inbox as mail that wakes its reader. Any other kind is a note.
-_MAIL_TYPES = {"question": "question", "blocker": "blocker", "result": "result", "finish": "result"}
+_MAIL_TYPES = {
+    "question": "question",
+    "blocker": "blocker",
+    "result": "result",
+    "finish": "result",
+    GONE_KIND: "blocker",
+}
 
 
 def prepare(text: str, chars_max: int = MIRRORED_CHARS_MAX) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, TypeAlias
 
+from ensemble.core.messages import GONE_KIND
 from ensemble.core.names import HUMAN
 from ensemble.core.secrets import redact
 from ensemble.mirror.rules.classifier import classify
@@ -126,7 +127,8 @@ class Team:
 
     def judge_event(self, rule: str, entry: Milestone) -> Judged:
         """What has happened is a milestone by its nature, unless a user's rule drops it."""
-        found = find_rule(self._rules, self.lead, entry.kind, entry.text)
+        kind = "blocker" if entry.kind == GONE_KIND else entry.kind
+        found = find_rule(self._rules, self.lead, kind, entry.text)
         if found and not found.keep:
             return Decision(DROP, entry.kind, f"user:{found.name}"), None
         return Decision(MIRROR, entry.kind, rule), entry
