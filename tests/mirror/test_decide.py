@@ -128,8 +128,9 @@ def test_the_weights_load_only_when_there_is_text_to_judge():
     "text",
     [
         "**Changed**\n- `src/sort.py`: escaped the column name\n- Added two tests",
-        "| File | Change |\n|---|---|\n| `src/sort.py` | Escaped the column name |",
+        "| File | Change |\n|---|---|\n| `src/sort.py` | Fixed the sort, added a test |",
         "https://git.example.com/team/shop/pull/12",
+        "Still waiting for both reviewers. In the meantime I pushed 4be19d0.",
         "プルリクエストを作成しました: https://git.example.com/team/shop/-/merge_requests/12",
     ],
 )
@@ -142,6 +143,7 @@ def test_markdown_reports_and_pull_requests_are_results(text):
     [
         "## Files changed",
         "---",
+        "- [ ] Tests pass\n- [ ] Changelog updated\n- [ ] Merged to main",
         "**Plan**\n1. Add an index\n2. Rewrite the query\n3. Update the tests",
         "sort-dev is working through the review comments. Waiting for it to finish.",
     ],

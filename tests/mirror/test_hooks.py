@@ -103,6 +103,13 @@ def test_while_the_team_runs_a_message_leaves_its_milestones(project, ledger, cl
     assert not is_stored(project.folder, "400k")
 
 
+def test_a_teammates_progress_is_no_result_until_it_has_a_commit(project, claude):
+    spawn(claude, "red-kite")
+    stop(claude, f"{RESULT} Red Kite wrote them.", tasks=TEAM)
+    stop(claude, "red-kite's fix is merged as 4be19d0.", tasks=TEAM)
+    assert list_mirrored(project, "body")[1:] == ["red-kite's fix is merged as 4be19d0."]
+
+
 def test_other_conversation_is_never_recorded(project, claude):
     stop(claude, FACT)
     stop(claude, FACT, tasks=[{"type": "subagent", "status": "running"}])

@@ -29,7 +29,7 @@ INVERSE_PENALTY = 10
 # Real leads write like writer e, in Markdown, and the other writers have far more lines.
 LINE_WEIGHTS = {"e": 6}
 # Chosen on real paragraphs, which cannot be kept here. `docs/mirror-filter.md` names them.
-THRESHOLD = 0.7
+THRESHOLD = 0.0
 LINE_CHARS_MAX = 96
 
 

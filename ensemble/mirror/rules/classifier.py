@@ -4,15 +4,30 @@ from __future__ import annotations
 
 import re
 from collections.abc import Set
+from math import sqrt
 
 from ensemble.core.frozen import Frozen
 from ensemble.mirror.rules.document import is_title, strip_code
 from ensemble.mirror.rules.features import PULL_REQUEST_URL, extract_features, split_words
+from ensemble.mirror.rules.kinds import ASKING_KINDS
 from ensemble.mirror.rules.language import is_english
 from ensemble.mirror.rules.model import Model
 
 READ_CHARS_MAX = 4000
 _OUTCOME = re.compile(r"(?i)\b(?:complete|done|finished|merged|shipped|pushed|passed)\b")
+_COMMITTED = re.compile(
+    r"\b(?:[Cc]ommitted|[Pp]ushed|[Mm]erged)\b[^.\n]{0,30}\b(?=[a-f]{0,39}\d)[\da-f]{7,40}\b"
+)
+_OFFER = re.compile(r"(?:Want me to|Would you like|Do you want|Shall I|Should I)[^.?]{1,300}\?")
+_PROPOSAL = re.compile(r"- \[ \] |\| Pros \||\*\*(?:Pros|Option \w)\b|# Option \w\b")
+# Explanations and plans are as full of code and paths as reports are, but lack these words.
+_EVIDENCE = frozenset(
+    "CHANGED SHIPPED DONE CHECKS TICK HASH URL PROOF FAULT DECIDED STUCK ?_END".split()
+)
+_DOUBT_WITHOUT_EVIDENCE = 1.2
+# The corpus has few long sections, so the weights are too sure of them.
+_SHORT_FEATURES = 60
+_DOUBT_FOR_LENGTH = 0.07
 
 
 class Reading(Frozen):
@@ -28,15 +43,33 @@ def classify(model: Model, text: str, *, addressed: bool, teammates: Set[str]) -
     if not prose:
         return Reading("scrollback", "result", "classifier:code-block")
     words = split_words(prose, teammates)
-    odds, milestone, noise = model.score(extract_features(prose, words, addressed=addressed))
-    is_read = is_english(words, model.vocabulary)
-    if not (is_read and odds >= model.threshold) and PULL_REQUEST_URL.search(prose):
+    features = extract_features(prose, words, addressed=addressed)
+    odds, milestone, noise = model.score(features)
+    if not is_english(words, model.vocabulary):
+        reading = Reading(
+            noise if noise == "scrollback" else "narration", "fact", "unsure:not-english"
+        )
+    elif odds - _doubt(prose, features) < model.threshold:
+        reading = Reading(noise, milestone, "unsure:low-score" if odds > 0 else "classifier:noise")
+    elif is_title(prose) and not _OUTCOME.search(prose):
+        reading = Reading("narration", milestone, "classifier:heading")
+    elif milestone not in ASKING_KINDS and _PROPOSAL.search(prose):
+        reading = Reading("debate", milestone, "classifier:proposal")
+    else:
+        return Reading(milestone, milestone, "classifier:milestone")
+    # These count even amid talk about the team.
+    if "://" in prose and PULL_REQUEST_URL.search(prose):
         return Reading("result", "result", "classifier:pull-request")
-    if not is_read:
-        kind = noise if noise == "scrollback" else "narration"
-        return Reading(kind, "fact", "unsure:not-english")
-    if odds < model.threshold:
-        return Reading(noise, milestone, "unsure:low-score" if odds > 0 else "classifier:noise")
-    if is_title(prose) and not _OUTCOME.search(prose):
-        return Reading("narration", milestone, "classifier:heading")
-    return Reading(milestone, milestone, "classifier:milestone")
+    if "HASH" in features and _COMMITTED.search(prose):
+        return Reading("result", "result", "classifier:commit")
+    if "?" in features and _OFFER.search(prose):
+        return Reading("question", "question", "classifier:offer")
+    return reading
+
+
+def _doubt(prose: str, features: Set[str]) -> float:
+    """Give what is taken off the score, in log-odds."""
+    is_markdown = "**" in prose or "`" in prose or "\n" in prose
+    is_bare = is_markdown and _EVIDENCE.isdisjoint(features)
+    length = sqrt(max(len(features) - _SHORT_FEATURES, 0))
+    return _DOUBT_WITHOUT_EVIDENCE * is_bare + _DOUBT_FOR_LENGTH * length

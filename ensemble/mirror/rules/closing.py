@@ -2,9 +2,15 @@
 
 from __future__ import annotations
 
+import re
+
 from ensemble.mirror.rules.entries import Milestone
 from ensemble.mirror.rules.kinds import ASKING_KINDS, LAST_WORD
 from ensemble.mirror.rules.team import DROP, MIRROR, Decision, Judged, Section, Team, join_sections
+
+_REPORT_KINDS = ("result", "claim", "run")
+# An address, or a commit's id.
+_HAS_PROOF = re.compile(r"https?://|\b(?=[a-f]{0,39}\d)[\da-f]{7,40}\b")
 
 
 def judge_acceptance(team: Team, text: str, source: str) -> list[Judged]:
@@ -20,7 +26,7 @@ def judge_closing(
 
     What the lead asks gets a note of its own, since that lapses when the person answers.
     """
-    sections = team.read(text)
+    sections = [_demote_progress(team, one) for one in team.read(text)]
     kept = [one for one in sections if one[0].decision == MIRROR]
     asks = _make_note([one for one in kept if one[0].kind in ASKING_KINDS], source, about)
     dropped = [decision for decision, _ in sections if decision.decision == DROP]
@@ -37,6 +43,15 @@ def judge_closing(
             rest = judge_closing(team, text, source, about, is_last=False) if is_spared else []
             return [*rest, (Decision(DROP, LAST_WORD, decision.rule), None)]
     return [*asks, last]
+
+
+def _demote_progress(team: Team, section: Section) -> Section:
+    """What a teammate has done is the team's business, until there is something to point to."""
+    decision, text = section
+    is_report = decision.rule == "classifier:milestone" and decision.kind in _REPORT_KINDS
+    if is_report and team.names_teammate(text) and not _HAS_PROOF.search(text):
+        return Decision(DROP, "teammate", "structure:about-teammate"), text
+    return section
 
 
 def _make_note(sections: list[Section], source: str, about: str | None) -> list[Judged]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, TypeAlias
 
@@ -132,6 +133,13 @@ class Team:
         if found and not found.keep:
             return Decision(DROP, entry.kind, f"user:{found.name}"), None
         return Decision(MIRROR, entry.kind, rule), entry
+
+    def names_teammate(self, text: str) -> bool:
+        """A teammate that was spawned as `red-kite` is also called `Red Kite`, or just `Red`."""
+        words = set(re.findall(r"[\w-]+", text))
+        return not self._teammates.isdisjoint(map(_fold, words)) or any(
+            name.partition("-")[0].capitalize() in words for name in self._teammates
+        )
 
     def drops_kind(self, kind: str) -> bool:
         """Tell whether a rule drops that kind by name, whatever the words."""
