@@ -22,7 +22,20 @@ _OFFER = re.compile(r"(?:Want me to|Would you like|Do you want|Shall I|Should I)
 _PROPOSAL = re.compile(r"- \[ \] |\| Pros \||\*\*(?:Pros|Option \w)\b|# Option \w\b")
 # Explanations and plans are as full of code and paths as reports are, but lack these words.
 _EVIDENCE = frozenset(
-    "CHANGED SHIPPED DONE CHECKS TICK HASH URL PROOF FAULT DECIDED STUCK ?_END".split()
+    [
+        "CHANGED",
+        "SHIPPED",
+        "DONE",
+        "CHECKS",
+        "TICK",
+        "HASH",
+        "URL",
+        "PROOF",
+        "FAULT",
+        "DECIDED",
+        "STUCK",
+        "?_END",
+    ]
 )
 _DOUBT_WITHOUT_EVIDENCE = 1.2
 # The corpus has few long sections, so the weights are too sure of them.
