@@ -25,6 +25,10 @@ if TYPE_CHECKING:
 # A second write within the same tick of the file system's clock leaves the times as they were.
 _TICK_NS = 20_000_000
 _COARSE_TICK_NS = 2_000_000_000
+# When there is no more time to copy files, they are still listed for this long.
+_LISTING_SECONDS = 0.1
+# Every look pays for each file in the picture, so an unignored `node_modules` must not fill it.
+UNTRACKED_MAX = 10_000
 _GIT_MODES = {"120000": contents.LINK, "100755": "755"}
 
 
@@ -75,12 +79,20 @@ class Comparison:
     def run(self, paths: Sequence[str], known: Sequence[str]) -> Picture:
         """Look at `paths` and the `known` files first, then at whatever else git has listed."""
         scan = self._scan
-        rest = [*self.journey.committed, *scan.listed] if scan else []
+        listed = scan.listed if scan else {}
+        rest = [*self.journey.committed, *(path for path in listed if listed[path].id), *listed]
         every = dict.fromkeys([*paths, *known, *rest])
         self._is_unignoring = any(path.rpartition("/")[2] == ".gitignore" for path in every)
-        named = set(paths)
+        named, is_cut = set(paths), False
         for path in every:
-            if path in self._files or scan or not self._tree.top:
+            if path in self._files:
+                self._compare(path, path in named)
+            elif time.monotonic() > self._until + _LISTING_SECONDS and path not in named:
+                # A look that ran until its hook was ended would save nothing, each time.
+                self.is_late = is_cut = True
+            elif len(self._files) >= UNTRACKED_MAX and self._is_untracked(path, named):
+                self.is_late = True
+            elif scan or not self._tree.top:
                 self._compare(path, path in named)
         self._fetch_committed()
         picture = replace(self._old, files=self._files)
@@ -94,8 +106,12 @@ class Comparison:
             marks=scan.marks,
             reflog_size=self.journey.reflog_size,
             scanned_ns=max(scan.started_ns, picture.scanned_ns),
-            whole_ns=scan.started_ns if scan.scope is None else picture.whole_ns,
+            whole_ns=scan.started_ns if scan.scope is None and not is_cut else picture.whole_ns,
         )
+
+    def _is_untracked(self, path: str, named: set[str]) -> bool:
+        blob = self._scan.listed.get(path) if self._scan else None
+        return blob is not None and not blob.id and path not in named
 
     def _compare(self, path: str, is_named: bool) -> None:
         scan, seen = self._scan, self._files.pop(path, None)

@@ -301,6 +301,24 @@ def test_a_scan_that_is_too_slow_is_admitted_and_covers_what_matters(
     assert bob.script("true") == ""
 
 
+def test_a_flood_of_untracked_files_leaves_the_rest_covered(ledger, ada, monkeypatch, failing):
+    monkeypatch.setattr("ensemble.work.comparing.UNTRACKED_MAX", 3)
+    assert "could not look at every file" in ada.script("touch a b c d e; echo x >> lib/util.py")
+    ada.edit("mine.txt", "", "work")
+    assert summarise(ledger) == [("ada", "A a", "A b", "M lib/util.py"), ("ada", "A mine.txt")]
+
+
+def test_a_look_that_runs_out_of_time_keeps_known_work_and_leaves_the_rest_for_later(
+    ledger, ada, bob, monkeypatch, failing
+):
+    ada.edit("app.py", "line 1\n", "one\n")
+    with monkeypatch.context() as patch:
+        patch.setattr("ensemble.work.looking._READ_END_SECONDS", -100)
+        assert "removed ada's" in bob.script("echo x > app.py; echo x >> lib/util.py")
+    ada.script("true")
+    assert summarise(ledger)[1:] == [("bob", "M app.py"), ("", "M lib/util.py")]
+
+
 @pytest.mark.parametrize("damage", [b"", b"[", b"[1, 2]", b'[{"a": 1}, []]', b"\xff\xfe"])
 def test_a_damaged_picture_is_started_afresh(repo, ledger, ada, damage):
     ada.edit("app.py", "line 1\n", "one\n")
