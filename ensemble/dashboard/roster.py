@@ -32,6 +32,11 @@ class Company:
         self._by_name: dict[str, list[Session]] = {}
         for session in self.sessions:
             self._by_name.setdefault(session.agent.lower(), []).append(session)
+        # Of several that could stand in for a name, the oldest does.
+        by_age = sorted(self.sessions, key=lambda one: one.started_at, reverse=True)
+        self._stand_ins = {
+            name.lower(): one for one in by_age if one.is_live for name in one.covers
+        }
         # An older version left no mark on what the person sent, but their login still says it.
         names = dict.fromkeys(filter(None, (*snapshot.list_people(), login.lower())))
         self.people = [name for name in names if name not in (*self._by_name, *self.elsewhere)]
@@ -53,14 +58,8 @@ class Company:
 
     def find_stand_in(self, name: str) -> Session | None:
         """Find the session that takes the mail of `name`, while no session has that name."""
-        if self.is_present(name):
-            return None
-        able = [
-            one
-            for one in self.sessions
-            if one.covers and one.is_live and name.lower() in map(str.lower, one.covers)
-        ]
-        return min(able, key=lambda one: one.started_at, default=None)
+        stand_in = self._stand_ins.get(name.lower())
+        return stand_in if stand_in and not self.is_present(name) else None
 
 
 def list_roster(snapshot: Snapshot, company: Company, now: float) -> list[RosterEntry]:

@@ -13,11 +13,13 @@ from ensemble.dashboard.rules.stalls import OpenRequest, Worker
 from ensemble.sessions.session import FAILED, IDLE, WAITING, WORKING, Session
 from ensemble.store import glance_queries
 from ensemble.store.lock import Lock
+from ensemble.store.presence import PRESENCE_NAME
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection, Iterator, Sequence
 
+    from ensemble.core.areas import Area
     from ensemble.dashboard.roster import Company
     from ensemble.store.snapshot import Snapshot
 
@@ -47,10 +49,11 @@ class Workers:
     ) -> list[tuple[OpenRequest, Worker]]:
         """Pair each request with its worker. Those named in `shown` are needs already."""
         relays = self._find_relays(requests)
+        self._known.update({name: Worker(name, stalls.SHOWN) for name in shown})
         pairs = []
         for request in requests:
             name = self._find_name(request)
-            worker = Worker(name, stalls.SHOWN) if name in shown else self._describe(name)
+            worker = self._describe(name)
             if state := relays.get(request.message_id):
                 is_taken_over = state == stalls.GONE and self._company.find_live(name)
                 worker = worker if is_taken_over else replace(worker, state=state)
@@ -156,11 +159,9 @@ class Workers:
     def _find_rivals(self) -> dict[str, set[str]]:
         """Give each agent that waits in `claim --wait`, with those who hold what it wants."""
         if self._rivals is None:
-            from ensemble.store.waiters import list_waiters
-
             self._rivals = {}
             try:
-                for waiter, _, areas in list_waiters(self._snapshot.workspace.ledger):
+                for waiter, _, areas in _list_waiters(self._snapshot.workspace.ledger):
                     self._rivals.setdefault(waiter, set()).update(
                         claim.agent.lower()
                         for area in areas
@@ -188,6 +189,14 @@ class Workers:
                 is_running = _is_locked(lock) if os.path.exists(lock) else not is_due
                 states[message_id] = stalls.RELAYED if is_running else stalls.GONE
         return states
+
+
+def _list_waiters(ledger: str) -> Iterator[tuple[str, bool, list[Area]]]:
+    # Hardly ever does anyone wait, and the full look loads modules that a status bar cannot afford.
+    if any(name.endswith(".waiting") for name in os.listdir(os.path.join(ledger, PRESENCE_NAME))):
+        from ensemble.store.waiters import list_waiters
+
+        yield from list_waiters(ledger)
 
 
 def _is_locked(path: str) -> bool:

@@ -215,6 +215,7 @@ def test_the_status_line_counts_what_there_is(project, ledger):
 
 def test_the_status_line_imports_nothing_slow(project, ledger):
     hand_off(ledger, "human", type="question")
+    ledger.ack(hand_off(ledger), agent="codex")
     log = project.run("status", "--line", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     loaded = {
         line.rpartition("|")[2].strip() for line in log.partition(" ensemble\n")[2].split("\n")

@@ -90,8 +90,11 @@ def find_stalls(
 ) -> list[Stall]:
     """List the requests that need the person, the newest first."""
     waits = _Waits(assignments, deadlines)
-    stalls = [stall for stall in waits.suspects.values() if not waits.is_waiting(stall.request)]
-    return sorted([*stalls, *waits.find_circles()], key=lambda stall: -stall.request.seq)
+    stalls: list[Stall] = []
+    waiting: list[Stall] = []
+    for stall in waits.suspects.values():
+        (waiting if waits.is_waiting(stall) else stalls).append(stall)
+    return sorted([*stalls, *waits.find_circles(waiting)], key=lambda stall: -stall.request.seq)
 
 
 def _find_cause(request: OpenRequest, worker: Worker, deadlines: Deadlines) -> str | None:
@@ -131,11 +134,10 @@ class _Waits:
             if cause := _find_cause(request, worker, deadlines):
                 self.suspects[request.message_id] = Stall(request, worker, cause)
 
-    def is_waiting(self, request: OpenRequest) -> bool:
-        stall = self.suspects.get(request.message_id)
-        if stall and stall.worker.awaits and stall.cause != GONE:
-            return True
-        return any(self._list_awaited(request))
+    def is_waiting(self, stall: Stall) -> bool:
+        if stall.cause == GONE or not stall.request.taken_at:
+            return False
+        return bool(stall.worker.awaits) or any(self._list_awaited(stall.request))
 
     def _list_awaited(self, request: OpenRequest) -> Iterator[OpenRequest]:
         yield from (self._requests[one] for one in request.after if one in self._requests)
@@ -153,10 +155,10 @@ class _Waits:
         for holder in stall.worker.awaits:
             yield from self._asked.get(holder, ())
 
-    def find_circles(self) -> Iterator[Stall]:
+    def find_circles(self, waiting: Sequence[Stall]) -> Iterator[Stall]:
         """Give one stall for each ring of requests that wait only for each other."""
         trapped: set[str] = set()
-        for stall in self.suspects.values():
+        for stall in waiting:
             if stall.request.message_id in trapped:
                 continue
             reached = self._explore(stall.request)
