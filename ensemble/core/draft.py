@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ensemble.core.names import HUMAN, ID_PREFIX, check_name, is_same_name
+from ensemble.core.names import HUMAN, ID_PREFIX, check_name, check_new_name, is_same_name
 from ensemble.core.times import format_time
 
 TYPE_CHECKING = False
@@ -99,7 +99,7 @@ class Draft:
     def spell(self, name: str) -> str:
         """Check a name, and give it the letter case that the ledger already uses."""
         agent = self.state.find_agent(check_name(name))
-        return agent.name if agent else name
+        return agent.name if agent else check_new_name(name)
 
     def make_message_id(self) -> str:
         return ID_PREFIX + self.make_token()

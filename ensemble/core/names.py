@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from ensemble.core.errors import EnsembleError
 from ensemble.core.limits import NAME_CHARS_MAX
 from ensemble.core.text import shorten
@@ -14,6 +16,8 @@ ID_PREFIX = "msg_"
 
 _ID_CHARS = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-")
 _NAME_CHARS = _ID_CHARS | {"."}
+_PORTS = (f"{port}{number}" for port in ("com", "lpt") for number in range(1, 10))
+_DEVICES = frozenset(("con", "prn", "aux", "nul", *_PORTS))
 
 
 def is_name(text: str) -> bool:
@@ -39,6 +43,23 @@ def check_name(text: str) -> str:
         f"with a letter or digit, such as {cleaned.strip('._-') or 'claude-lead'}.",
         value=text,
     )
+
+
+def is_portable_name(name: str) -> bool:
+    """A name is also a folder's, and Windows keeps some for devices and drops a final dot."""
+    return not (name.endswith(".") or name.partition(".")[0].lower() in _DEVICES)
+
+
+def check_new_name(name: str, *, on_windows: bool = os.name == "nt") -> str:
+    """Elsewhere such a name has always worked, and scripts may rely on it."""
+    if on_windows and not is_portable_name(name):
+        raise EnsembleError(
+            "bad_name",
+            f"Invalid agent name: {name!r}. Windows cannot give a folder that name.",
+            hint=f"Use another, such as {name.rstrip('.').replace('.', '-')}-agent.",
+            value=name,
+        )
+    return name
 
 
 def is_typo_of(name: str, known: str) -> bool:
