@@ -36,6 +36,7 @@ def ask(ledger):
         "claims": ledger.claims(),
         "board": ledger.board(),
         "resume": ledger.resume(),
+        "changes": ledger.changes(),
         "search": ledger.search("parser", limit=0),
         "threads": {one: ledger.show(one) for one in ids},
         "checks": {path: ledger.check(path, agent="newcomer") for path in probes},

@@ -5,6 +5,7 @@ Real commands and hooks write every event. Only the program that the relay start
 
 import json
 import shutil
+import subprocess
 import sys
 import tempfile
 import time
@@ -16,6 +17,8 @@ from tests.hooks.support import Sessions
 from tests.support import Project
 
 DISPOSABLE = shutil.ignore_patterns("*.sqlite*", "*.cache", "*lock", "presence", ".gitignore")
+# These belong to one machine, and name its processes and files.
+LOCAL = shutil.ignore_patterns("names", "work", "checkpoint")
 PLAN = """\
 tasks:
   - {id: api, goal: Add the endpoint, role: builder, writes: [src/api], reads: [README.md],
@@ -30,6 +33,10 @@ FINISHED = {
     **{"type": "result", "subtype": "success", "is_error": False},
     **{"result": "The endpoint is in.", "total_cost_usd": 0.25},
 }
+
+
+def list_left_out(folder, names):
+    return DISPOSABLE(folder, names) | LOCAL(folder, names)
 
 
 def exchange_mail(project):
@@ -103,6 +110,53 @@ def lead_a_team(project):
         sessions.close()
 
 
+def steer_work(project):
+    run, send = project.run, project.send
+    backup = send("pi", "codex", "Back it up")
+    drop = send("pi", "codex", "Drop the tables", "--after", backup, "--give", "db")
+    run("reassign", drop, "pi", "--from", "human")
+    run("done", backup, "Saved", "--from", "codex")
+    run("reassign", drop, "codex", "You know the schema", "--from", "pi")
+    run("cancel", drop, "Not today", "--from", "pi")
+    send("codex", "pi", "Dropped", "--type", "result", "--reply-to", drop)
+    run("ack", send("pi", "anyone", "Tidy the docs", "--give", "notes"), "--from", "codex")
+    send("pi", "everyone", "Lunch", "--type", "note")
+    # With no name given, these are the person's, under their login.
+    own = project.json("send", "codex", "Sort the list")["messageId"]
+    asked = send("codex", "human", "Upwards?", "--type", "question", "--reply-to", own)
+    run("ack", asked)
+    run("done", asked, "Upwards")
+    run("note", "The door code is swordfish")
+    run("redact", project.events()[-1]["ts"], "swordfish")
+
+
+def change_files(project):
+    def call(session, command):
+        use = {"tool_name": "Bash", "tool_input": {"command": "./run"}, "tool_use_id": command}
+        session.fire("PreToolUse", **use)
+        subprocess.run(["sh", "-ec", command], cwd=project.root, env=project.environ, check=True)
+        session.fire("PostToolUse", **use)
+        return project.json("changes")[-1]["changeId"]
+
+    git = "git -c user.name=test -c user.email=test@example.invalid"
+    sessions = Sessions(project)
+    try:
+        author, other = (
+            sessions.start("claude", env={"PI_ENSEMBLE_AGENT": name})
+            for name in ("author", "other")
+        )
+        handoff = project.send("pi", "author", "Write the list")
+        author.run("ack", handoff)
+        call(author, "printf 'one\\ntwo\\n' > list.txt; echo more >> README.md")
+        other.run("undo", call(other, "echo gone > list.txt"))
+        project.run("undo", call(other, "rm list.txt"), "--dismiss")
+        call(author, f"echo again > list.txt; {git} commit -qam 'Say more'")
+        call(author, f"{git} switch -qc side; {git} switch -q main; {git} switch -q side")
+        author.run("send", "pi", "Written", "--type", "result", "--reply-to", handoff)
+    finally:
+        sessions.close()
+
+
 def relay_a_plan(project, program):
     def relay(message_id, *words, events=(STARTED, FINISHED), first="", code=0):
         lines = "\n".join(map(json.dumps, events))
@@ -135,7 +189,14 @@ def write_ledger(base):
     project.write("README.md", "# A project\n")
     project.commit_all()
     project.run("init", "--from", "pi")
-    for chapter in (exchange_mail, hold_claims, retire_an_agent, lead_a_team):
+    for chapter in (
+        exchange_mail,
+        hold_claims,
+        retire_an_agent,
+        lead_a_team,
+        steer_work,
+        change_files,
+    ):
         chapter(project)
     relay_a_plan(project, base / "bin" / "claude")
     return project
@@ -147,7 +208,7 @@ def main(release):
     with tempfile.TemporaryDirectory() as scratch:
         base = Path(scratch).resolve()
         made = base / "release"
-        shutil.copytree(write_ledger(base).folder, made / "ledger", ignore=DISPOSABLE)
+        shutil.copytree(write_ledger(base).folder, made / "ledger", ignore=list_left_out)
         for path in made.rglob("*"):
             if path.is_file():
                 path.write_bytes(path.read_bytes().replace(bytes(base), b""))

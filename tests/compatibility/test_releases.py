@@ -103,7 +103,11 @@ def test_the_fixtures_hold_every_form_of_claim_and_task():
         "checkpoint",
     }
     causes = {event["via"] for event in EVENTS if "via" in event}
-    assert causes == {"give", "force", "done", "expiry", "retire", "renew"}
+    assert causes == {"give", "force", "done", "expiry", "retire", "renew"} | {
+        "after",
+        "offer",
+        "reassign",
+    }
 
 
 def test_a_fixture_is_never_overwritten(tmp_path):
