@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Set
 from math import sqrt
+from typing import NamedTuple
 
-from ensemble.core.frozen import Frozen
 from ensemble.mirror.rules.document import is_title, strip_code
 from ensemble.mirror.rules.features import PULL_REQUEST_URL, extract_features, split_words
 from ensemble.mirror.rules.kinds import ASKING_KINDS
@@ -43,7 +43,7 @@ _SHORT_FEATURES = 60
 _DOUBT_FOR_LENGTH = 0.07
 
 
-class Reading(Frozen):
+class Reading(NamedTuple):
     kind: str
     # The best guess, should a user's rule keep what reads as noise.
     milestone_kind: str

@@ -26,13 +26,15 @@ _ENGLISH = frozenset(_ENGLISH_WORDS.split())
 
 def is_english(words: list[str], vocabulary: Container[str]) -> bool:
     """Judge by script, by frequent words, and by the share of words the model has seen."""
+    english = len(_ENGLISH.intersection(words))
+    if len(_FOREIGN.intersection(words)) > english:
+        return False
+    if english > 1 and "".join(words).isascii():
+        return True
     plain = list(filter(str.isalpha, words))
     letters = "".join(plain)
     foreign_letters = len(letters) - len(letters.encode("ascii", "ignore"))
     if foreign_letters > FOREIGN_LETTER_SHARE_MAX * len(letters):
-        return False
-    english = len(_ENGLISH.intersection(plain))
-    if len(_FOREIGN.intersection(plain)) > english:
         return False
     # One frequent English word halves the doubt, and two end it.
     known = sum(map(vocabulary.__contains__, plain))

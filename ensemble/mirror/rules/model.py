@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from binascii import a2b_base64
-from collections.abc import Iterable
 from math import exp, log, sqrt
 from sys import byteorder
 
@@ -15,8 +14,6 @@ _LANE_BYTES = 4
 _LOW_BYTE = 0 if byteorder == "little" else _LANE_BYTES - 1
 # One more lane holds 1 in every row, and so counts the rows that were added up.
 _ROW_BYTES = (COLUMNS + 1) * _LANE_BYTES
-# A hook judges fewer texts than this. A stream is better off with every row made ready.
-_FEW_TEXTS = 250
 _MILESTONES = len(MILESTONE_KINDS)
 
 
@@ -25,37 +22,41 @@ def damp(feature_count: int) -> float:
     return 1 / sqrt(sqrt(feature_count))
 
 
+class _Rows(dict[int, int]):
+    """Each row as one integer with 32 bits a column, so that one addition adds every column.
+
+    A row is made when it is first used, since a hook needs few of them.
+    """
+
+    def __init__(self, table: bytes) -> None:
+        self._table = table
+
+    def __missing__(self, number: int) -> int:
+        lanes, start = bytearray(_ROW_BYTES), (number - 1) * COLUMNS
+        lanes[_LOW_BYTE::_LANE_BYTES] = self._table[start : start + COLUMNS] + b"\1"
+        self[number] = int.from_bytes(lanes, byteorder)
+        return self[number]
+
+
 class Model:
     """Unpacks three sections, parted by blank lines.
 
     They hold the threshold with each column's step and bias, the feature names, and in base64 a
-    row of one byte a column for each feature. Rows stay bytes until used, to load quickly.
+    row of one byte a column for each feature.
     """
 
     def __init__(self, packed: str) -> None:
         numbers, names, rows = packed.split("\n\n")
         self.threshold, *values = [float(number) for number in numbers.split()]
         self._steps, self._biases = values[:COLUMNS], values[COLUMNS:]
-        self._table = a2b_base64(rows)
-        self.vocabulary = dict(zip(names.split(), range(len(self._table) // COLUMNS), strict=True))
-        self._rows: dict[str, int] = {}
-        self._scored = 0
-
-    def _widen(self, names: Iterable[str]) -> None:
-        """Make each row one integer with 32 bits a column, so one addition adds every column."""
-        lanes = bytearray(_ROW_BYTES)
-        for name in names:
-            start = self.vocabulary[name] * COLUMNS
-            lanes[_LOW_BYTE::_LANE_BYTES] = self._table[start : start + COLUMNS] + b"\1"
-            self._rows[name] = int.from_bytes(lanes, byteorder)
+        table = a2b_base64(rows)
+        # Rows count from 1, so that only a feature that is unknown gives a false value.
+        self.vocabulary = dict(zip(names.split(), range(1, len(table) // COLUMNS + 1), strict=True))
+        self._rows = _Rows(table)
 
     def score(self, features: set[str]) -> tuple[float, str, str]:
         """Return the log-odds of a milestone, and the likeliest milestone and noise kinds."""
-        self._scored += 1
-        if self._scored <= _FEW_TEXTS:
-            is_stream = self._scored == _FEW_TEXTS
-            self._widen(self.vocabulary if is_stream else self.vocabulary.keys() & features)
-        summed = sum(filter(None, map(self._rows.get, features)))
+        summed = sum(map(self._rows.__getitem__, filter(None, map(self.vocabulary.get, features))))
         *totals, known = memoryview(summed.to_bytes(_ROW_BYTES, byteorder)).cast("I").tolist()
         zero = ZERO_BYTE * known
         value = damp(len(features))

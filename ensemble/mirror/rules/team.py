@@ -21,6 +21,7 @@ DEFAULT_LEAD = "team-lead"
 MIRROR = "mirror"
 DROP = "drop"
 SECTIONS_MAX = 200
+_BLANK_LINE = re.compile(r"\n[^\S\n]*\n")
 # A message with several kinds of milestone takes the first of these that it has.
 _WEIGHTIEST_KINDS = ("blocker", "question", "finish", "result", "fact")
 
@@ -103,10 +104,12 @@ class Team:
         text = text.strip()
         if not text:
             return _EMPTY, ""
-        whole = self._decide_section(text, addressed)
-        is_settled = whole.rule.startswith("user:") or (addressed and whole.decision == MIRROR)
-        if is_settled or "\n" not in text:
-            return whole, text
+        is_one_paragraph = "\n" not in text or not _BLANK_LINE.search(text)
+        if is_one_paragraph or addressed or self._rules:
+            whole = self._decide_section(text, addressed)
+            is_delivered = addressed and whole.decision == MIRROR
+            if is_one_paragraph or is_delivered or whole.rule.startswith("user:"):
+                return whole, text
         sections = self.read(text, addressed=addressed)
         kept = [one for one in sections if one[0].decision == MIRROR]
         if not kept:
