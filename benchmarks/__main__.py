@@ -20,6 +20,7 @@ SUITES = [
     "claims",
     "waiting",
     "hook",
+    "work",
     "mirror",
     "mcp",
     "views",
