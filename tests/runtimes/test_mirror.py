@@ -88,7 +88,7 @@ def test_a_killed_team_leaves_its_milestones_and_none_of_its_chatter(workspace):
     ]
     pi.run(shell("ensemble resume"))
     told = pi.script.requests[-1].text.partition("ensemble resume")[2]
-    for text in ("| Make the query builder safe", "src", f"| {FACT}", f"| {QUESTION}"):
+    for text in ("Make the query builder safe", "src: claude-lead", f"| {FACT}", f"| {QUESTION}"):
         assert text in told
 
 
