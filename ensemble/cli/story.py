@@ -52,7 +52,7 @@ def format_recap(recap: Recap, now: float, *, markdown: bool, whole: bool) -> It
     for at, (section, own, count) in enumerate(zip(sections, blocks, counts, strict=True)):
         yield from [""] if at else []
         yield f"## {section.heading}\n" if markdown else f"{section.heading}:"
-        yield from own[:count] if own else ["- nothing"]
+        yield from own[:count] if own else ["- nothing else" if at else "- nothing"]
     missing = [
         f"{len(own) - count} {section.noun}"
         for section, own, count in zip(sections, blocks, counts, strict=True)
@@ -114,8 +114,12 @@ class _Teller:
         ended = {one["messageId"] for one in recap["finished"]}
         needs = [
             _Item(
-                phrase_need(need),
-                self._quote_last_word(need.get("messageId"), ""),
+                " ".join(phrase_need(need).split()),
+                [
+                    one
+                    for one in self._quote_last_word(need.get("messageId"), "")
+                    if one[1].strip() != need.get("reason")
+                ],
                 [remedy] if (remedy := phrase_remedy(need)) else [],
             )
             for need in recap["needs"]

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ensemble.core.errors import EnsembleError
 from ensemble.core.event_types import Mention
 from ensemble.core.limits import BODY_BYTES_MAX
 from ensemble.core.lookup import require_message
+from ensemble.core.records import Message
 from ensemble.core.redaction import RedactEvent, Redaction
 from ensemble.core.text import check_text
 from ensemble.core.times import parse_time
@@ -50,10 +51,10 @@ def redact(project: Project, agent: str, typed_id: str, text: str | None) -> Red
     return rewrite(project.store, decide)
 
 
-def _find_events(snapshot: Snapshot, typed_id: str) -> tuple[str, list[Mention]]:
+def _find_events(snapshot: Snapshot, typed_id: str) -> tuple[str, Sequence[Mention | Message]]:
     """Give what the id names in full, and the events that hold its words."""
     if ":" in typed_id and parse_time(typed_id):
-        notes: list[Mention] = [one for one in snapshot.iterate_notes() if one["ts"] == typed_id]
+        notes = [one for one in snapshot.iterate_notes() if one["ts"] == typed_id]
         if not notes:
             raise EnsembleError(
                 "unknown_message",
@@ -62,15 +63,12 @@ def _find_events(snapshot: Snapshot, typed_id: str) -> tuple[str, list[Mention]]
                 value=typed_id,
             )
         return typed_id, notes
-    message_id = require_message(snapshot, typed_id)["messageId"]
-    send = snapshot.find_send(message_id)
-    said: list[Mention] = [
-        one for one in snapshot.iterate_mentions(message_id) if one["action"] != "send"
-    ]
-    return message_id, said + ([send] if send else [])
+    message = require_message(snapshot, typed_id)
+    said = snapshot.iterate_mentions(message["messageId"])
+    return message["messageId"], [message, *(one for one in said if one["action"] != "send")]
 
 
-def _list_texts(event: Mention) -> Iterator[str]:
+def _list_texts(event: Mention | Message) -> Iterator[str]:
     yield event.get("body") or ""
     refs = event.get("refs")
     yield from refs if isinstance(refs, list) else ()

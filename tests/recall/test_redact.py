@@ -54,6 +54,15 @@ def test_every_copy_goes_and_nothing_else_changes(project, ledger, secret, sough
     assert ledger.search("deploy") and not (project.folder / "rescued").exists()
 
 
+def test_a_held_handoff_is_cleaned_and_still_goes_out(project, ledger):
+    first = ledger.send("codex", "Build it", agent="pi")["messageId"]
+    held = ledger.send("codex", f"Deploy with {KEY}", agent="pi", after=[first])["messageId"]
+    ledger.redact(held, agent="pi")
+    ledger.done(first, agent="codex")
+    assert "Deploy with [redacted]" in ledger.inbox(agent="codex")["content"]
+    assert list_copies(project, KEY) == []
+
+
 def test_short_text_goes_from_its_message_alone(project, ledger):
     sent = ledger.send("codex", "The door code is pi or so", agent="pi")["messageId"]
     ledger.note("pi is an agent", agent="pi")
