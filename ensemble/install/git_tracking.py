@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 import re
-import shlex
 import shutil
 import subprocess
 from collections.abc import Iterable, Mapping
 
 from ensemble.core.errors import EnsembleError
+from ensemble.core.text import quote_word
 from ensemble.install.files import read_settings
 from ensemble.install.site import Plan, Site
 from ensemble.install.text_entries import TextBlock
@@ -52,12 +52,16 @@ def list_tracked(files: Iterable[str], environ: Mapping[str, str]) -> set[str]:
         for path in {file, os.path.realpath(file)}:
             if checkout := find_work_tree(path):
                 paths = by_top.setdefault(checkout.top, (checkout, {}))[1]
-                paths[os.path.relpath(path, checkout.top)] = file
+                paths[_name_in(checkout, path)] = file
     tracked = set()
     for checkout, paths in by_top.values():
         listed = _list_files(checkout, environ, *paths)
         tracked |= {paths[path] for path in listed if path in paths}
     return tracked
+
+
+def _name_in(checkout: Checkout, path: str) -> str:
+    return os.path.relpath(path, checkout.top).replace(os.sep, "/")
 
 
 def _list_files(
@@ -81,7 +85,7 @@ def plan_exclusions(site: Site, hidden: Iterable[str], shown: Iterable[str]) -> 
         for file in map(os.path.realpath, files):
             checkout = find_work_tree(file)
             if checkout and checkout.top in tops:
-                path = os.path.relpath(file, checkout.top)
+                path = _name_in(checkout, file)
                 pattern = "/" + re.sub(r"[\\*?\[ ]", r"\\\g<0>", path).replace("\n", "?")
                 changes.setdefault(checkout.common, {})[pattern] = is_hidden
     plan = Plan()
@@ -98,11 +102,11 @@ def describe_tracked_ledger(root: str, environ: Mapping[str, str]) -> str:
     checkout = find_checkout(root) if has_git(environ) and os.path.isdir(root) else None
     if checkout is None or not find_work_tree(os.path.join(root, LEDGER_NAME)):
         return ""
-    ledger = os.path.relpath(os.path.join(root, LEDGER_NAME), checkout.top)
+    ledger = _name_in(checkout, os.path.join(root, LEDGER_NAME))
     # A team may well share its settings.
     shared = (f"{ledger}/{CONFIG_NAME}", f"{ledger}/{IGNORE_NAME}")
     if any(one not in shared for one in _list_files(checkout, environ, ledger)):
-        place = shlex.quote(root)
+        place = quote_word(root)
         return (
             f"Git tracks {LEDGER_NAME}/, so a checkout, reset or stash can take away mail and "
             f"claims. Run this, and commit: ensemble init --root {place} && "
@@ -112,7 +116,7 @@ def describe_tracked_ledger(root: str, environ: Mapping[str, str]) -> str:
         return (
             f"Git still tracks {LEDGER_NAME}/ on {', '.join(branches[:_BRANCHES_SHOWN_MAX])}. "
             f"Checking out such a branch in {checkout.top} would overwrite the ledger. In another "
-            f"worktree, run this on each, and commit: git rm -r -q {shlex.quote(ledger)}"
+            f"worktree, run this on each, and commit: git rm -r -q {quote_word(ledger)}"
         )
     return ""
 

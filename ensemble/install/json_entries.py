@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
-import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -13,6 +11,8 @@ from ensemble.install import json_source
 from ensemble.install.files import refuse_file
 from ensemble.install.json_source import Route
 from ensemble.install.memo import FileMemo
+from ensemble.system.paths import read_program_name
+from ensemble.system.quoting import read_command
 
 HOOK_TIMEOUT_SECONDS = 10
 
@@ -20,16 +20,14 @@ HOOK_TIMEOUT_SECONDS = 10
 def read_hook_program(command: object) -> str | None:
     """Give the program of a plain `ensemble hook` command. Being one is a hook entry's mark."""
     try:
-        words = shlex.split(command) if isinstance(command, str) else []
+        words = read_command(command) if isinstance(command, str) else []
     except ValueError:
         return None
+    if words[1:2] in (["-P"], ["-I"]):
+        del words[1]
     own = words[2:] if words[1:2] == ["-m"] else words
     is_plain = not any(char in word for word in own[1:] for char in ";&|<>")
-    if (
-        own[1:2] == ["hook"]
-        and os.path.basename(own[0]) in ("ensemble", "ensemble.exe")
-        and is_plain
-    ):
+    if own[1:2] == ["hook"] and read_program_name(own[0]) == "ensemble" and is_plain:
         return words[0]
     return None
 

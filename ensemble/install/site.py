@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import os
-import shlex
 import shutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib.resources import files
@@ -15,14 +14,23 @@ from ensemble.core.areas import EVERY_CHECKOUT
 from ensemble.core.errors import EnsembleError
 from ensemble.core.jsontext import format_json
 from ensemble.install.memo import FileMemo
-from ensemble.sessions.processes import find_program
 from ensemble.store.discovery import LEDGER_NAME, place_project, search_root
 from ensemble.store.git import find_checkout, find_repository
 from ensemble.store.project import choose_start
 from ensemble.store.workspace import Workspace
+from ensemble.system import quoting
+from ensemble.system.paths import IS_WINDOWS
+from ensemble.system.program import find_program, shorten_path
+from ensemble.system.users import read_home
 
 # For a file that git tracks, and so other machines read.
 PORTABLE_PROGRAM = ("ensemble",)
+# The shells in which a runtime may start a hook on Windows. The others use PowerShell or cmd.exe.
+_WINDOWS_SHELLS = {
+    "claude": (quoting.POSIX, quoting.POWERSHELL),
+    "cursor": (quoting.POSIX, quoting.POWERSHELL),
+    "gemini": (quoting.POWERSHELL,),
+}
 
 
 class Entry(Protocol):
@@ -82,7 +90,7 @@ class Site:
 
     @property
     def home(self) -> str:
-        return self.environ.get("HOME") or os.path.expanduser("~")
+        return read_home(self.environ) or os.path.expanduser("~")
 
     @cached_property
     def here(self) -> str:
@@ -105,12 +113,27 @@ class Site:
 
     def spell_hook(self, runtime: str) -> str:
         """Give the hook's shell command. It needs nothing from the runtime's PATH."""
-        return shlex.join([*self.program, "hook", runtime])
+        words = [*self.program, "hook", runtime]
+        if IS_WINDOWS and not self.is_portable:
+            return spell_windows_hook(words)
+        return quoting.spell_command(words, [quoting.POSIX])
 
     def spell_plugin(self, name: str) -> str:
         """Give a script that ships in `ensemble.runtimes`, set to run this installation."""
         source = files("ensemble.runtimes").joinpath(name).read_text("utf-8")
         return source.replace('["ensemble"]', format_json(list(self.program)), 1)
+
+
+def spell_windows_hook(words: Sequence[str]) -> str:
+    """`words` end with the runtime's name."""
+    program, *rest = words
+    shells = _WINDOWS_SHELLS.get(rest[-1], (quoting.POWERSHELL, quoting.CMD))
+    if quoting.CMD in shells and not quoting.is_plain(program.replace("\\", "/")):
+        # Some versions of these runtimes mangle any quotes on their way to cmd.exe.
+        program = shorten_path(program)
+    line = quoting.spell_command([program, *rest], shells)
+    # Only exit code 2 wakes Claude Code.
+    return quoting.keep_exit_code(line) if rest[-1] == "claude" else line
 
 
 def find_site(

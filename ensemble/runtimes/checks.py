@@ -14,6 +14,7 @@ from dataclasses import replace
 from ensemble.core.checks import make_check
 from ensemble.core.errors import EnsembleError
 from ensemble.core.records import Check
+from ensemble.core.text import quote_word
 from ensemble.core.times import DAY_SECONDS, format_age, format_time
 from ensemble.install.files import read_settings
 from ensemble.install.installer import list_installed
@@ -31,8 +32,9 @@ from ensemble.sessions.files import list_sessions
 from ensemble.sessions.session import WAKES_MAX
 
 _PLUGIN_PROGRAM = re.compile(r'^const PROGRAM = \[("(?:[^"\\]|\\.)*").*$', re.MULTILINE)
+_BARE_MODULE = re.compile(r'(?<!-[PI] )-m ensemble hook|(?<!"-[PI]",)"-m","ensemble"')
 _SCRIPT_PROGRAM = re.compile(
-    r"; then ((?:'[^']*'|\"'\"|[\w@%+=:,./-])+) (?:-m ensemble )?hook git\b"
+    r"; then ((?:'[^']*'|\"'\"|[\w@%+=:,./-])+) (?:(?:-[PI] )?-m ensemble )?hook git\b"
 )
 
 
@@ -90,13 +92,21 @@ def _find_fault(site: Site, name: str) -> str:
                     return f"they run plain `{program}`, so put its folder on PATH"
                 return f"they run {program}, which is gone: {fix}"
         files = {entry.file for entry in installed}
+        if (module := _find_namesake(site)) and any(_BARE_MODULE.search(texts[f]) for f in files):
+            return f"they would run this project's own {module} in ensemble's place: {fix}"
         for entry in entries:
             if entry.file in files and (lack := _describe_lack(entry, texts[entry.file])):
                 return f"they are from an earlier version, and {lack}: {fix}"
         if name == "git" and installed and not for_user and (lost := list_unreached(site, COMMIT)):
-            fix += f" --root {shlex.quote(lost[0])}"
+            fix += f" --root {quote_word(lost[0])}"
             return f"git does not run the commit check in {lost[0]}: {fix}"
     return ""
+
+
+def _find_namesake(site: Site) -> str:
+    """Find what a bare `python -m ensemble`, as an earlier version installed it, would run."""
+    names = ("ensemble.py", os.path.join("ensemble", "__init__.py"))
+    return next((name for name in names if os.path.isfile(os.path.join(site.root, name))), "")
 
 
 def _describe_lack(entry: Entry, text: str) -> str:

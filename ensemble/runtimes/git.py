@@ -65,17 +65,25 @@ def has_script(site: Site, event: str) -> bool:
 
 
 def _spell_check(site: Site, *more: str) -> str:
-    command = shlex.join([*site.program, "hook", "git", *more])
-    return f"if command -v {shlex.quote(site.program[0])} >/dev/null; then {command} || exit 1; fi"
+    program = _spell_program(site)
+    command = shlex.join([*program, "hook", "git", *more])
+    return f"if command -v {shlex.quote(program[0])} >/dev/null; then {command} || exit 1; fi"
+
+
+def _spell_program(site: Site) -> list[str]:
+    """On Windows too git runs hooks in `sh`, which knows a path by its forward slashes."""
+    return [word.replace(os.sep, "/") for word in site.program]
 
 
 def _make_script(site: Site, home: Checkout, event: str) -> TextBlock:
     """Git runs a hook at the checkout's top, so a project in a subfolder must be named."""
-    inner = site.root[len(home.top) + 1 :]
+    inner = site.root[len(home.top) + 1 :].replace(os.sep, "/")
     if event == COMMIT:
         line = _spell_check(site, *["--root", inner] * bool(inner))
     else:
-        command = shlex.join([*site.program, "install", "--worktree", "--root", inner or "."])
+        command = shlex.join(
+            [*_spell_program(site), "install", "--worktree", "--root", inner or "."]
+        )
         # The commit that a new worktree comes from is all zeros.
         line = f'case "${{1-}}" in *[!0]*) ;; *) {command} >/dev/null </dev/null || true ;; esac'
         line = f"if [ -d {shlex.quote(inner or '.')} ]; then {line}; fi"

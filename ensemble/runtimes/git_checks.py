@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shlex
 import sys
 from collections.abc import Iterator
 
@@ -11,6 +10,7 @@ from ensemble.core.checks import make_check
 from ensemble.core.errors import EnsembleError
 from ensemble.core.jsontext import format_json
 from ensemble.core.records import Check
+from ensemble.core.text import quote_word
 from ensemble.install.files import read_settings
 from ensemble.install.git_tracking import describe_tracked_ledger, is_ledger_exposed, list_tracked
 from ensemble.install.receipt import Receipt
@@ -47,7 +47,7 @@ def _check_ledgers(site: Site, home: Checkout) -> Iterator[Check]:
         yield make_check("tracked", "warn", advice)
     elif is_ledger_exposed(site.root, site.environ):
         message = f"git does not ignore {LEDGER_NAME}/, so it may get committed: ensemble init"
-        yield make_check("tracked", "warn", f"{message} --root {shlex.quote(site.root)}")
+        yield make_check("tracked", "warn", f"{message} --root {quote_word(site.root)}")
     inner = site.root[len(home.top) :]
     copies = {os.path.realpath(os.path.join(one, LEDGER_NAME)) for one in list_copies(home, inner)}
     journals = {os.path.join(one, JOURNAL_NAME) for one in copies - {os.path.realpath(site.ledger)}}
@@ -60,10 +60,10 @@ def _check_ledgers(site: Site, home: Checkout) -> Iterator[Check]:
         )
         yield make_check("other-ledgers", "warn", message)
     if home.linked_name:
-        better = shlex.quote(list_homes(home)[0] + inner)
+        better = quote_word(list_homes(home)[0] + inner)
         message = (
             "the ledger is in a linked worktree, and `git worktree remove` would delete it. With "
-            f"no agent running: mkdir -p {better} && mv {shlex.quote(site.ledger)} {better}"
+            f"no agent running: mkdir -p {better} && mv {quote_word(site.ledger)} {better}"
         )
         yield make_check("ledger-in-worktree", "warn", message)
 

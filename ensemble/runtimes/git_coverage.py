@@ -10,6 +10,7 @@ from ensemble.core.frozen import Frozen
 from ensemble.core.jsontext import format_json, parse_json
 from ensemble.core.text import quote_word
 from ensemble.store import disk, git
+from ensemble.system.users import read_home
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ class HookFile(Frozen):
     for_user: str
 
     def locate_home(self, environ: Mapping[str, str]) -> str:
-        home = environ.get("HOME") or os.path.expanduser("~")
+        home = read_home(environ) or os.path.expanduser("~")
         return environ.get(self.variable) or os.path.join(home, self.home)
 
 

@@ -16,24 +16,26 @@ from ensemble.install.memo import FileMemo
 from ensemble.install.site import Entry, Plan, Site
 from ensemble.install.text_entries import TextBlock, read_toml
 from ensemble.runtimes import antigravity, claude, codex, cursor, gemini, opencode
+from ensemble.system.paths import IS_WINDOWS
 
 MISSING_SDK = "The MCP server needs the MCP SDK 2: pip install 'pi-ensemble[mcp]'"
 _NAME = "ensemble"
 _START_SECONDS_MAX = 30
+# Windows has no `env`.
 _ON_PATH = ["env", "ensemble"]
+_ON_WINDOWS_PATH = ["ensemble.exe"]
 _KEPT = "{} already has a server named ensemble, which was left as it is."
 
 
 @dataclass(frozen=True)
 class JsonServer(JsonMember):
-    """Ours starts with an absolute path or `env`, and names no agent. Any other is the user's."""
+    """Ours starts with an absolute path, `env` or `ensemble.exe`, and names no agent."""
 
     def is_in(self, text: str) -> bool:
         words = self.read_words(text)
         is_named = any(word.startswith(("--agent", "--from")) for word in words)
-        return (
-            "mcp" in words and (os.path.isabs(words[0]) or words[:2] == _ON_PATH) and not is_named
-        )
+        is_on_path = words[:2] == _ON_PATH or words[:1] == _ON_WINDOWS_PATH
+        return "mcp" in words and (os.path.isabs(words[0]) or is_on_path) and not is_named
 
     def remove(self, text: str, memo: FileMemo) -> str:
         return super().remove(text, memo) if self.is_in(text) else text
@@ -93,7 +95,8 @@ def _spell_server(site: Site, *more: str) -> dict[str, Any]:
 
 
 def _spell_command(site: Site) -> list[str]:
-    return [*(_ON_PATH if site.is_portable else site.program), "mcp"]
+    on_path = _ON_WINDOWS_PATH if IS_WINDOWS else _ON_PATH
+    return [*(on_path if site.is_portable else site.program), "mcp"]
 
 
 def _plan_claude(site: Site) -> Plan:

@@ -8,9 +8,6 @@ IS_WINDOWS = os.name == "nt"
 
 # WSL, Cygwin, and Git Bash (`/c/`) or a URL (`/c:/`).
 _DRIVE_MOUNTS = ("/mnt/", "/cygdrive/", "/")
-_DEVICES = frozenset(
-    ("con", "prn", "aux", "nul", *(f"{port}{n}" for port in ("com", "lpt") for n in range(1, 10)))
-)
 
 
 def has_drive(path: str) -> bool:
@@ -41,9 +38,9 @@ def make_native(path: str) -> str:
     return read_windows_path(path).replace("/", "\\") if IS_WINDOWS else path
 
 
-def is_device_name(name: str) -> bool:
-    """Windows takes these names for devices in every folder, whatever their extension."""
-    return name.partition(".")[0].lower() in _DEVICES
+def join_inner(folder: str, inner: str) -> str:
+    """Join a path with forward slashes, such as git prints, so that equal paths compare equal."""
+    return os.path.join(folder, inner.replace("/", os.sep))
 
 
 def read_program_name(path: str) -> str:

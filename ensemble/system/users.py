@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from ensemble.system.paths import IS_WINDOWS
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
@@ -12,4 +14,5 @@ def read_login(environ: Mapping[str, str]) -> str:
 
 
 def read_home(environ: Mapping[str, str]) -> str | None:
-    return environ.get("HOME") or environ.get("USERPROFILE")
+    """On Windows the runtimes ignore a `HOME` that Git Bash has set."""
+    return (environ.get("USERPROFILE") if IS_WINDOWS else None) or environ.get("HOME")
