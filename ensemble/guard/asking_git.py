@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from ensemble.core.areas import OUTSIDE
 from ensemble.store.git import Checkout, find_checkout
 from ensemble.store.project import Project
+from ensemble.system.paths import join_inner
 from ensemble.work.git import ask_git
 
 UNTRACKED = "??"
@@ -33,4 +34,4 @@ def read_status(
     """Give each changed file's two letters of `git status`, by its absolute path."""
     words = ("status", "--porcelain", "-z", "--no-renames", "-uall", "--ignore-submodules=dirty")
     entries = ask(folder, *words, "--", *pathspecs, may_fail=may_fail).split("\0")
-    return {os.path.join(top, entry[3:]): entry[:2] for entry in entries if entry}
+    return {join_inner(top, entry[3:]): entry[:2] for entry in entries if entry}

@@ -17,6 +17,7 @@ from ensemble.sessions.identity import Actor, find_own_session, identify_caller
 from ensemble.store.discovery import LEDGER_NAME
 from ensemble.store.git import find_checkout
 from ensemble.store.project import Project
+from ensemble.system.paths import join_inner
 from ensemble.work.git import ask_git
 
 
@@ -52,7 +53,7 @@ def _describe_taken(project: Project, actor: Actor) -> tuple[str, str]:
     # Without rename detection, a move shows as both of its ends.
     listing = ("diff", "--cached", "--name-only", "--no-renames", "--no-relative", "-z")
     names = filter(None, ask_git(top, project.environ, *listing).split("\0"))
-    staged = {os.path.join(top, name): "M " for name in names}
+    staged = {join_inner(top, name): "M " for name in names}
     session = find_own_session(project.environ, project.folder)
     is_session = session and session.agent == actor.name
     stakes = Stakes(

@@ -14,6 +14,7 @@ from ensemble.guard.rivals import advise, resolve_targets
 from ensemble.guard.shell import Staging
 from ensemble.guard.stakes import Stakes, describe_work, remark_on_gone
 from ensemble.store.git import Checkout
+from ensemble.system.paths import join_inner
 from ensemble.work.owners import Uncommitted
 
 UNKNOWN_MESSAGE = ("-m", "...")
@@ -73,7 +74,7 @@ def _list_merged(checkout: Checkout, paths: set[str]) -> set[str]:
     listing = ("diff", "--name-only", "--no-renames", "--no-relative", "-z", "MERGE_HEAD")
     names = ask(checkout.top, *listing) + "\0" + ask(checkout.top, *listing, "--cached")
     names += "\0" + ask(checkout.top, "ls-files", "-z", "--others", "--exclude-standard")
-    return paths - {os.path.join(checkout.top, name) for name in names.split("\0")}
+    return paths - {join_inner(checkout.top, name) for name in names.split("\0")}
 
 
 def advise_commit(
@@ -136,7 +137,7 @@ def _escape(char: str) -> str:
 
 
 def _spell(paths: Sequence[str], start: str, magic: str = "") -> str:
-    names = (os.path.relpath(path, start) for path in paths)
+    names = (os.path.relpath(path, start).replace(os.sep, "/") for path in paths)
     return " ".join(
         _quote(f":({magic}literal){name}" if magic or {*name} & {*":*?[\\"} else name)
         for name in names

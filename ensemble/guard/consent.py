@@ -14,6 +14,7 @@ from ensemble.guard.shell.effects import UNRESOLVED
 from ensemble.sessions.identity import AGENT_VARIABLE, refuse_other_session
 from ensemble.store.config import CONFIG_NAME
 from ensemble.store.discovery import LEDGER_NAME
+from ensemble.system.users import read_login
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -72,7 +73,7 @@ def review(
 
 def _is_login(exchange: Exchange, name: str) -> bool:
     return not is_same_name(name, HUMAN) and (
-        is_same_name(name, os.environ.get("USER"))
+        is_same_name(name, read_login(os.environ))
         or exchange.project.store.read(lambda state: state.is_person(name))
     )
 

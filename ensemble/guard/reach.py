@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from ensemble.core.limits import PATHS_PER_COMMAND_MAX
+from ensemble.system.users import read_home
 from ensemble.work.reach import Reach
 
 TYPE_CHECKING = False
@@ -14,23 +15,23 @@ if TYPE_CHECKING:
     from ensemble.guard.shell import Write
 
 
-def read_reach(command: str, cwd: str) -> Reach:
+def read_reach(command: str, cwd: str, *, is_powershell: bool = False) -> Reach:
     """Say what a shell command names as written, where it runs, and whether it only looks."""
     if not command:
         return Reach()
     from ensemble.guard.shell import only_looks, read_effects
 
-    if only_looks(command):
+    if only_looks(command, is_powershell=is_powershell):
         return Reach(is_harmless=True)
-    effects = read_effects(command, cwd, os.environ.get("HOME"))
+    effects = read_effects(command, cwd, read_home(os.environ), is_powershell=is_powershell)
     paths = dict.fromkeys(path for path, _ in list_targets(effects.writes))
-    return Reach(paths=tuple(paths), folders=tuple(effects.folders))
+    return Reach(paths=tuple(paths), folders=tuple(map(os.path.normpath, effects.folders)))
 
 
 def list_targets(writes: Iterable[Write]) -> list[tuple[str, bool]]:
     """Give each absolute path that is written, with whether all below it is meant."""
     return [
-        (path, write.recursive and os.path.isdir(path))
+        (path.replace("/", os.sep), write.recursive and os.path.isdir(path))
         for write in writes
         for path in write.targets(os.path.isdir, expand_pattern)
         if write.recursive or not os.path.isdir(path)

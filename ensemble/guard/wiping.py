@@ -169,7 +169,7 @@ class WipeCheck:
         for top in git.list_linked_tops(home.common).values() if home else ():
             is_named = any(
                 top == os.path.realpath(os.path.join(one.folder or "/", one.name))
-                or top.endswith("/" + one.name.rstrip("/"))
+                or top.endswith(os.sep + os.path.normpath(one.name))
                 for one in effects.removals
             )
             if is_named or any(_holds(tree, top) for tree in trees):

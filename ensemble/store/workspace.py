@@ -11,6 +11,7 @@ from ensemble.core.patterns import has_wildcard
 from ensemble.core.text import check_text, shorten
 from ensemble.store import git
 from ensemble.store.discovery import LEDGER_NAME
+from ensemble.system.paths import IS_WINDOWS, join_inner, match_case, read_windows_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -68,13 +69,19 @@ class Workspace:
                 value=spelled,
             )
         text = os.path.expanduser("~") + spelled[1:] if spelled[:2] in ("~/", "~\\") else spelled
-        text = self._turn_backslashes(text) if "\\" in text else text
+        if IS_WINDOWS:
+            text = read_windows_path(text)
+        elif "\\" in text:
+            text = self._turn_backslashes(text)
         real = self._find_real(text, one_file)
         checkout, path = self.split_path(real)
         is_whole = not path or (_PART in checkout and real == self.list_folders(checkout)[0])
         if checkout != OUTSIDE:
             # A name with a backslash must mean the same before and after its file exists.
             path = path.replace("\\", "/")
+        if checkout != OUTSIDE and self.ignores_case and _PART not in checkout:
+            # macOS resolves a path without correcting its letter case.
+            path = match_case(self.list_folders(checkout)[0], path)
         is_folder = os.path.isdir(real) or text.endswith("/")
         has_extension = bool(os.path.splitext(real)[1])
         return Area(
@@ -98,6 +105,8 @@ class Workspace:
         if literal:
             fixed = len(parts)
         stem = "/".join(parts[:fixed]) or ("/" if text.startswith("/") else ".")
+        # By itself, `C:` is the current folder on that drive.
+        stem += "/" if IS_WINDOWS and stem.endswith(":") else ""
         cwd = self.find_cwd()
         start = os.path.join(cwd, stem)
         if not literal and not os.path.lexists(start):
@@ -109,7 +118,7 @@ class Workspace:
         """Give the checkout that holds a real absolute path, and the path within the project."""
         home = self.home
         for folder in git.list_upward(real):
-            if folder == (home.top if home else self.root):
+            if self._is_same(folder, home.top if home else self.root):
                 break
             if (found := git.read_checkout(folder)) and (placed := self._place(real, found)):
                 return placed
@@ -128,7 +137,7 @@ class Workspace:
             # A main checkout with no `.git` is known only from its repository's side.
             self._found_home = git.Checkout(main, found.common, found.common)
         for home in self._list_homes():
-            if found.top == home.top:
+            if self._is_same(found.top, home.top):
                 return None
             if self._is_sibling(found, home):
                 name = found.linked_name or os.path.basename(found.top)
@@ -164,8 +173,11 @@ class Workspace:
     def _strip(self, path: str, folder: str) -> str | None:
         stem = folder.rstrip(os.sep)
         head, rest = path[: len(stem)], path[len(stem) :]
-        is_same = head == stem or (self.ignores_case and head.casefold() == stem.casefold())
-        return rest[1:].replace(os.sep, "/") if is_same and rest[:1] in ("", os.sep) else None
+        is_inside = self._is_same(head, stem) and rest[:1] in ("", os.sep)
+        return rest[1:].replace(os.sep, "/") if is_inside else None
+
+    def _is_same(self, one: str, other: str) -> bool:
+        return one == other or (one.casefold() == other.casefold() and self.ignores_case)
 
     def _find_linked(self) -> dict[str, str]:
         """Map the name of each other checkout to the project's folder in it."""
@@ -205,7 +217,7 @@ class Workspace:
             return area.label
         folder = self.list_folders(area.checkout or MAIN_CHECKOUT)[0]
         path = area.path.split("/", area.checkout.count(_PART))[area.checkout.count(_PART) :]
-        return os.path.join(folder, *path) if any(path) else folder
+        return join_inner(folder, path[0]) if any(path) else folder
 
     def find_place(self) -> tuple[str, str] | None:
         name = self.split_path(self.find_cwd())[0]

@@ -1,4 +1,4 @@
-"""What a shell command line would change, read from its text alone.
+"""What a POSIX or PowerShell command line would change, read from its text alone.
 
 This is a guard against accidents, not a sandbox: it cannot see into scripts, interpreters, `xargs`,
 `find` or words that only running would resolve. Every branch and function body counts as run.

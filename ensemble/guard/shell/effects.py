@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import posixpath
 
 TYPE_CHECKING = False
@@ -56,7 +57,7 @@ class Write(_Record):
                 found.append(path)
                 continue
             for source in self.sources:
-                for name in map(posixpath.basename, source.targets(is_folder, expand)):
+                for name in map(os.path.basename, source.targets(is_folder, expand)):
                     found.append(path if name == "." else posixpath.join(path, name))
         return found
 

@@ -4,11 +4,19 @@ from __future__ import annotations
 
 from ensemble.guard.shell.limits import NESTING_MAX
 from ensemble.guard.shell.options import Arguments
-from ensemble.guard.shell.syntax import BARE, QUOTED, UNKNOWN, is_name, split_commands
+from ensemble.guard.shell.syntax import (
+    BARE,
+    QUOTED,
+    QUOTED_VARIABLE,
+    UNKNOWN,
+    is_name,
+    split_commands,
+)
 from ensemble.guard.shell.words import Word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from ensemble.guard.shell.powershell_syntax import Statement
     from ensemble.guard.shell.syntax import Parts, SimpleCommand
 
 
@@ -52,6 +60,15 @@ _OWN_LOOKERS = _split(
     """ack audit board brief cancel changes check claim claims done inbox messages note overview
     reassign release renew search send show status timeline wait whoami"""
 )
+_CMDLET_LOOKERS = _split(
+    """cat cd compare-object convertfrom-json convertto-json dir echo fl format-list format-table ft
+    gc gci get-childitem get-command get-content get-date get-filehash get-item get-location
+    get-process join-path ls measure measure-object out-null out-string pop-location push-location
+    pwd resolve-path select select-object select-string set-location sls sort-object split-path
+    start-sleep test-path type where-object write-host write-output"""
+)
+# Others, such as `sort` and `find`, are different programs on Windows.
+_PROGRAMS_IN_POWERSHELL = ("ensemble", "fd", "gh", "git", "jq", "rg")
 _SYSTEM_FOLDERS = ("", "/bin", "/usr/bin", "/usr/local/bin", "/opt/homebrew/bin")
 _NO_FILES = ("/dev/null", "/dev/stdout", "/dev/stderr")
 # Variables through which a program that only looks can be made to run another.
@@ -59,12 +76,33 @@ _STEERING_STARTS = ("GIT_", "GH_", "LD_", "DYLD_", "BASH", "XDG_", "PYTHON", "LE
 _STEERING_ENDS = ("PATH", "PAGER", "HOME", "ENV", "BROWSER", "EDITOR", "PS4")
 
 
-def only_looks(command: str) -> bool:
+def only_looks(command: str, *, is_powershell: bool = False) -> bool:
     """Tell whether `command` surely changes no file and moves no branch.
 
     Git's and the ledger's own files do not count, and programs are taken for what their names say.
     """
+    if is_powershell:
+        from ensemble.guard.shell.powershell_syntax import split_statements
+
+        # Where a runtime's shell is in fact a POSIX one, backticks run a command.
+        return "`" not in command and all(map(_statement_looks, split_statements(command)))
     return _all_look(split_commands(command), 0)
+
+
+def _statement_looks(statement: Statement) -> bool:
+    """Brackets and assignments are never trusted: a method or a variable can write a file."""
+    elements = statement.elements
+    if statement.opaque or statement.variable or any(one.inner or one.bracket for one in elements):
+        return False
+    if any(one.inner or one.parts != [(QUOTED_VARIABLE, "null")] for one, _ in statement.outputs):
+        return False
+    name = elements[0].bare.lower() if elements else ""
+    if name in _CMDLET_LOOKERS:
+        return True
+    program, words = name.removesuffix(".exe"), [_spell(one.parts) for one in elements[1:]]
+    # Windows PowerShell lets a double quote inside an argument split it.
+    is_plain = "--%" not in words and not any('"' in word for word in words)
+    return program in _PROGRAMS_IN_POWERSHELL and is_plain and _looks([program, *words], 0)
 
 
 def _all_look(commands: list[SimpleCommand], depth: int) -> bool:
@@ -98,7 +136,7 @@ def _looks(words: list[str], depth: int) -> bool:
     if start == len(words):
         return True
     (folder, slash, name), rest = words[start].rpartition("/"), words[start + 1 :]
-    if name == "ensemble":
+    if name in ("ensemble", "ensemble.exe"):
         return bool(rest) and rest[0] in _OWN_LOOKERS
     if depth >= NESTING_MAX or (slash and folder not in _SYSTEM_FOLDERS):
         return False

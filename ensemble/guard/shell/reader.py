@@ -23,19 +23,27 @@ if TYPE_CHECKING:
     from ensemble.guard.shell.syntax import Parts
 
 _SHELLS = ("sh", "bash", "dash", "zsh", "ksh")
+_WINDOWS_SHELLS = ("pwsh", "powershell", "cmd")
 _OWN_NAMES = ("ensemble", "pi-ensemble")
 
 
-def read_effects(command: str, cwd: str, home: str | None) -> Effects:
+def read_effects(
+    command: str, cwd: str, home: str | None, *, is_powershell: bool = False
+) -> Effects:
     """Return what `command` would do if a shell ran it in the absolute folder `cwd`."""
     shell = _Shell(Effects(), Expander(), {"HOME": home or UNKNOWN})
     shell.enter(absolute(cwd, None))
-    shell.run(split_commands(command), 0)
+    if is_powershell:
+        from ensemble.guard.shell.powershell import PowerShell
+
+        PowerShell(shell).run_text(command, 0)
+    else:
+        shell.run(split_commands(command), 0)
     return shell.effects
 
 
 class _Shell:
-    """The state of one shell process."""
+    """The state of one shell process. PowerShell's reader builds on it."""
 
     __slots__ = ("effects", "expander", "exported", "folder", "pushed", "variables")
 
@@ -122,6 +130,10 @@ class _Shell:
             self.run_text(" ".join(word.text for word in words), depth)
         elif name in _SHELLS:
             self.start_shell(call, stdin, depth)
+        elif name in _WINDOWS_SHELLS:
+            from ensemble.guard.shell.powershell import PowerShell
+
+            PowerShell(self.start_child(call)).run_given(name, words, depth)
         elif name == "git":
             read_git(words, call.folder, self.effects)
         elif name.partition("@")[0] in _OWN_NAMES:
@@ -163,13 +175,16 @@ class _Shell:
             script = arguments.operands[0].text if arguments.operands else ""
         else:
             script = stdin if arguments.has("s") or not arguments.operands else ""
+        self.start_child(call).run_text(script, depth)
+
+    def start_child(self, call: ProgramRun) -> _Shell:
         child = self.fork()
         kept = self.exported | {"HOME"}
         child.variables = {name: value for name, value in self.variables.items() if name in kept}
         child.enter(call.folder)
         for name, value in call.assignments.items():
             child.assign(name, value, export=True)
-        child.run_text(script, depth)
+        return child
 
     def run_text(self, script: str, depth: int) -> None:
         if depth < NESTING_MAX:

@@ -7,6 +7,7 @@ import posixpath
 from ensemble.guard.shell.effects import Write
 from ensemble.guard.shell.limits import EXPANSION_CHARS_MAX, LOOP_CHARS_MAX, PATH_CHARS_MAX
 from ensemble.guard.shell.syntax import BARE, QUOTED, QUOTED_VARIABLE, UNKNOWN, VARIABLE, is_name
+from ensemble.system.paths import is_windows_path, read_windows_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -123,15 +124,35 @@ class Expander:
 
 
 def absolute(text: str, folder: str | None) -> str | None:
-    """Return the normal absolute form of a path, or None if it is unknown or can name no file."""
+    """Return the normal absolute form of a path, or None if it is unknown or can name no file.
+
+    `folder` is one that this function gave, and its form tells the system.
+    """
     if not text or UNKNOWN in text:
         return None
+    if (
+        is_windows_path(text)
+        if folder is None
+        else not folder.startswith("/") or folder[1:2] == "/"
+    ):
+        return _place_on_windows(text, folder or "")
     if not text.startswith("/"):
         if folder is None:
             return None
         text = f"{folder}/{text}"
     path = posixpath.normpath("/" + text.lstrip("/"))
     return path if len(path) <= PATH_CHARS_MAX else None
+
+
+def _place_on_windows(text: str, folder: str) -> str | None:
+    """Give `C:/a/b`, or `//server/share/a`. What Git Bash keeps under `/dev` is on no drive."""
+    import ntpath
+
+    if text.startswith(_NOT_FILES):
+        return text
+    path = ntpath.normpath(ntpath.join(folder, read_windows_path(text)))
+    is_file = is_windows_path(path) and ntpath.basename(path).lower() != "nul"
+    return path.replace("\\", "/") if is_file and len(path) <= PATH_CHARS_MAX else None
 
 
 def written(

@@ -6,6 +6,7 @@ from ensemble.guard.shell.limits import NESTING_MAX
 from ensemble.guard.shell.options import Arguments
 from ensemble.guard.shell.syntax import UNKNOWN, is_name
 from ensemble.guard.shell.words import Word, absolute
+from ensemble.system.paths import read_program_name
 
 _UV = "from with w with-editable with-requirements p python project directory extra group index"
 # For each wrapper: its options that take a value, that change folder, and with which nothing runs.
@@ -43,7 +44,7 @@ class ProgramRun:
         for _ in range(NESTING_MAX):
             if self.name in _WRAPPERS:
                 self._start(self._wrapped())
-            elif self.name.rstrip("0123456789.") == "python":
+            elif self.name.rstrip("0123456789.") in ("python", "py"):
                 self._start(self._module())
             else:
                 break
@@ -56,7 +57,7 @@ class ProgramRun:
                 break
             self.assignments[name.removesuffix("+")] = UNKNOWN if name.endswith("+") else value
             count += 1
-        self.name: str = words[count].text.rpartition("/")[2] if count < len(words) else ""
+        self.name: str = read_program_name(words[count].text) if count < len(words) else ""
         self.words: list[Word] = words[count + 1 :]
 
     def _wrapped(self) -> list[Word]:
