@@ -39,11 +39,12 @@ rm -rf "$dir/python/lib"
 # pip judges a dependency's markers by the system that it runs on, so these are stripped here.
 wanted=$(sed -n '/^dependencies = \[/,/^\]/s/^ *"\([^";]*\).*/\1/p' "$top/pyproject.toml")
 wanted=$(printf '%s\n' "$wanted" pip colorama)
-if [ "$wanted" != "$(cat "$dir/wheels/wanted.txt" 2>/dev/null)" ]; then
-    rm -rf "$dir/wheels"
-    echo "$wanted" | python3 -m pip download -q -d "$dir/wheels" -r /dev/stdin \
+if [ "$wanted" != "$(cat "$dir/python/wanted.txt" 2>/dev/null)" ]; then
+    echo "$wanted" | python3 -m pip install -q --upgrade --no-warn-conflicts -r /dev/stdin \
+        --target "$dir/python/Lib/site-packages" \
         --platform win_amd64 --python-version "$python_version" --only-binary :all:
-    echo "$wanted" >"$dir/wheels/wanted.txt"
+    python3 -m compileall -qq "$dir/python/Lib" || true
+    echo "$wanted" >"$dir/python/wanted.txt"
 fi
 
 if [ ! -f "$dir/prefix/.ready" ]; then
