@@ -13,7 +13,7 @@ from ensemble.core.limits import CONFLICTS_SHOWN_MAX
 from ensemble.core.text import make_line, quote_word
 from ensemble.guard import lapses, leases
 from ensemble.guard.findings import COMMIT_ALL_VARIABLE, Findings
-from ensemble.guard.reach import list_targets
+from ensemble.guard.reach import list_targets, read_command
 from ensemble.guard.rivals import advise, describe_rivals, inspect, resolve_targets
 from ensemble.sessions.hook_log import log_failure
 from ensemble.sessions.signals import ASK, DENY
@@ -98,9 +98,7 @@ class _CallCheck:
         event = self._exchange.event
         targets = [(os.path.join(event.cwd, path), False) for path in event.paths]
         if event.command:
-            from ensemble.guard.shell import read_effects
-
-            self._effects = read_effects(event.command, event.cwd, os.environ.get("HOME"))
+            self._effects = read_command(event)
             targets += list_targets(self._effects.writes)
         self._areas = resolve_targets(self._project.workspace, targets)
         self._names = self._exchange.list_readers()
@@ -130,7 +128,7 @@ class _CallCheck:
         home = self._project.workspace.home if any(one.tree for one in self._areas) else None
         removes_tree = home and os.path.isdir(os.path.join(home.common, "worktrees"))
         wipes = effects.wipes or effects.stashes or effects.removals or removes_tree
-        takes_all = f"{COMMIT_ALL_VARIABLE}=" in event.command
+        takes_all = f"{COMMIT_ALL_VARIABLE}=" in event.command.replace(" =", "=")
         commits = takes_all or any(step.action == "commit" for step in effects.stagings)
         if not (wipes or commits):
             return

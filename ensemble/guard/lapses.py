@@ -83,7 +83,9 @@ def report_lapse(root: str, event: HookEvent, agent: str, error: BaseException) 
         from ensemble.guard.shell import only_looks
 
         # The line itself may be what took too long to read.
-        if len(event.command) < 1 << 14 and only_looks(event.command):
+        if len(event.command) < 1 << 14 and only_looks(
+            event.command, is_powershell=event.is_powershell
+        ):
             return ""
     return note_lapse(os.path.join(root, LEDGER_NAME), agent, CHECK, error)
 

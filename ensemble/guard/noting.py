@@ -18,10 +18,9 @@ def note_call(exchange: Exchange) -> None:
     own = () if event.is_failed else (*event.read_paths, *event.whole_paths)
     paths = [os.path.join(event.cwd, path) for path in own]
     if event.command:
-        from ensemble.guard.reach import list_targets
-        from ensemble.guard.shell import read_effects
+        from ensemble.guard.reach import list_targets, read_command
 
-        effects = read_effects(event.command, event.cwd, os.environ.get("HOME"))
+        effects = read_command(event)
         written = [] if event.is_failed else effects.list_overwrites()
         paths += [path for path, _ in list_targets(effects.reads + written)]
         if effects.stashes and exchange.session.recall(GuardMemo).is_stashing:

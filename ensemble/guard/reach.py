@@ -12,18 +12,26 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from ensemble.guard.shell import Write
+    from ensemble.guard.shell import Effects, Write
+    from ensemble.sessions.signals import HookEvent
 
 
-def read_reach(command: str, cwd: str, *, is_powershell: bool = False) -> Reach:
+def read_command(event: HookEvent) -> Effects:
+    from ensemble.guard.shell import read_effects
+
+    home = read_home(os.environ)
+    return read_effects(event.command, event.cwd, home, is_powershell=event.is_powershell)
+
+
+def read_reach(event: HookEvent) -> Reach:
     """Say what a shell command names as written, where it runs, and whether it only looks."""
-    if not command:
+    if not event.command:
         return Reach()
-    from ensemble.guard.shell import only_looks, read_effects
+    from ensemble.guard.shell import only_looks
 
-    if only_looks(command, is_powershell=is_powershell):
+    if only_looks(event.command, is_powershell=event.is_powershell):
         return Reach(is_harmless=True)
-    effects = read_effects(command, cwd, read_home(os.environ), is_powershell=is_powershell)
+    effects = read_command(event)
     paths = dict.fromkeys(path for path, _ in list_targets(effects.writes))
     return Reach(paths=tuple(paths), folders=tuple(map(os.path.normpath, effects.folders)))
 

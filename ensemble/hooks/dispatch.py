@@ -115,7 +115,7 @@ def _before_tool(exchange: Exchange) -> None:
         from ensemble.guard.reach import read_reach
         from ensemble.work.calls import begin_call
 
-        begin_call(exchange, read_reach(event.command, event.cwd))
+        begin_call(exchange, read_reach(event))
 
 
 def _after_tool(exchange: Exchange) -> None:
@@ -126,7 +126,7 @@ def _after_tool(exchange: Exchange) -> None:
         from ensemble.guard.reach import read_reach
         from ensemble.work.calls import end_call
 
-        changes = end_call(exchange, read_reach(event.command, event.cwd))
+        changes = end_call(exchange, read_reach(event))
     if event.paths or event.read_paths or event.command:
         from ensemble.guard.noting import note_call
 

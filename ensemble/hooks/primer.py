@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import os
-
 from ensemble.core.errors import EnsembleError
 from ensemble.core.frozen import replace
 from ensemble.core.text import quote_word
 from ensemble.hooks.memo import MailMemo
 from ensemble.sessions.exchange import list_readers
-from ensemble.sessions.processes import find_program
 from ensemble.sessions.signals import CONTEXT
+from ensemble.system.program import find_program, is_on_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -48,7 +46,7 @@ def compose_primer() -> str:
         "know your name, and new mail is shown to you as it arrives, so do not poll or read "
         "the inbox.\n" + _RITUAL
     )
-    if not any(os.path.isfile(os.path.join(one, "ensemble")) for one in os.get_exec_path()):
+    if not is_on_path():
         where = "\n`ensemble` is not on PATH. Run it as: " + " ".join(
             map(quote_word, find_program())
         )

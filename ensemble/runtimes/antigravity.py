@@ -39,7 +39,7 @@ EVENTS = {
 _EDITORS = ("write_to_file", "replace_file_content", "multi_replace_file_content")
 _TOOLS = {
     **dict.fromkeys(_EDITORS, ToolUse(tools.EDIT, "TargetFile")),
-    "run_command": ToolUse(tools.SHELL, "CommandLine", "Cwd"),
+    "run_command": ToolUse(tools.NATIVE_SHELL, "CommandLine", "Cwd"),
 }
 # After any other reason, such as a cancel or an error, the turn may not go on.
 _OWN_STOPS = ("", "model_stop", "no_tool_call")

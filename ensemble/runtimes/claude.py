@@ -11,6 +11,8 @@ from ensemble.runtimes.tools import HARMLESS, ToolUse
 from ensemble.runtimes.wire import read_text
 from ensemble.sessions import signals
 from ensemble.sessions.signals import Origin, Traits
+from ensemble.system.paths import IS_WINDOWS
+from ensemble.system.users import read_home
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -59,6 +61,7 @@ _TOOLS = {
     "Write": ToolUse(tools.WRITE, "file_path"),
     "Read": ToolUse(tools.READ, "file_path"),
     "Bash": ToolUse(tools.SHELL, "command"),
+    "PowerShell": ToolUse(tools.POWERSHELL, "command"),
     "Monitor": ToolUse(tools.SHELL, "command"),
     **dict.fromkeys(("AskUserQuestion", "ExitPlanMode"), ToolUse(tools.QUESTION)),
     # A subagent's own calls reach the hooks one by one.
@@ -165,7 +168,7 @@ def write_answer(event: HookEvent, answer: Answer) -> Reply:
 
 
 def _locate_home(environ: Mapping[str, str]) -> str:
-    home = environ.get("HOME") or os.path.expanduser("~")
+    home = read_home(environ) or os.path.expanduser("~")
     return environ.get("CLAUDE_CONFIG_DIR") or os.path.join(home, ".claude")
 
 
@@ -190,8 +193,9 @@ def plan_install(site: Site) -> Plan:
         matcher = tools.match_all_but(unwatched) if name == "PreToolUse" else ""
         more = {"asyncRewake": True} if name == "FileChanged" else {}
         plan.entries.append(make_hook(file, name, site.spell_hook("claude"), matcher, **more))
-    for command in _EVERYDAY_COMMANDS:
-        plan.entries.append(JsonItem(file, ("permissions", "allow"), f"Bash(ensemble {command} *)"))
+    for tool in ("Bash", "PowerShell") if IS_WINDOWS else ("Bash",):
+        rules = (f"{tool}(ensemble {command} *)" for command in _EVERYDAY_COMMANDS)
+        plan.entries += [JsonItem(file, ("permissions", "allow"), rule) for rule in rules]
     if site.for_user:
         plan.steps.append(
             "With Claude Code's sandbox on, a session in a subfolder or worktree cannot write to "

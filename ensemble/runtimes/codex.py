@@ -29,9 +29,18 @@ _SANDBOX_TABLE = "sandbox_workspace_write"
 
 
 def _queue_nudge(session: Session) -> None:
+    import shutil
     import subprocess
 
-    words = ["codex", "queue", "--thread", session.session_id, "--message", signals.NUDGE]
+    # npm installs `codex.cmd` on Windows, which is not found by the bare name.
+    words = [
+        shutil.which("codex") or "codex",
+        "queue",
+        "--thread",
+        session.session_id,
+        "--message",
+        signals.NUDGE,
+    ]
     done = subprocess.run(words, capture_output=True, timeout=_QUEUE_SECONDS_MAX, check=False)
     if done.returncode:
         problem = done.stderr.decode(errors="replace")
@@ -71,7 +80,7 @@ EVENTS = {
 }
 _TOOLS = {
     "apply_patch": ToolUse(tools.PATCH, "command"),
-    "Bash": ToolUse(tools.SHELL, "command"),
+    "Bash": ToolUse(tools.NATIVE_SHELL, "command"),
     **dict.fromkeys(("update_plan", "view_image", "tool_search"), HARMLESS),
     "request_user_input": ToolUse(tools.QUESTION),
     # A subagent's own calls reach the hooks one by one.
@@ -136,7 +145,10 @@ def plan_install(site: Site) -> Plan:
     plan = Plan()
     for name in EVENTS:
         # Codex allows these two no more than three seconds.
-        more = {"timeout": 3} if name in ("Interrupt", "SessionEnd") else {}
+        more: JsonObject = {"timeout": 3} if name in ("Interrupt", "SessionEnd") else {}
+        if site.is_portable:
+            # cmd.exe looks in the project first, and would take its `ensemble.py`.
+            more["commandWindows"] = "ensemble.exe hook codex"
         plan.entries.append(make_hook(file, name, site.spell_hook("codex"), "", **more))
     plan.steps.append(
         "Start Codex, trust the folder, and approve the hooks in /hooks. Until then it skips them."

@@ -42,7 +42,7 @@ _TOOLS = {
     "Write": ToolUse(tools.EDIT, "file_path"),
     "Delete": ToolUse(tools.EDIT, "file_path"),
     "Read": ToolUse(tools.READ, "file_path"),
-    "Shell": ToolUse(tools.SHELL, "command", "working_directory"),
+    "Shell": ToolUse(tools.NATIVE_SHELL, "command", "working_directory"),
     **dict.fromkeys(("Grep", "Task"), HARMLESS),
 }
 _TURN_ENDS = {"aborted": signals.INTERRUPT, "error": signals.FAILURE}

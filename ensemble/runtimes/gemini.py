@@ -44,7 +44,7 @@ _TOOLS = {
     "write_file": ToolUse(tools.WRITE, "file_path"),
     "replace": ToolUse(tools.EDIT, "file_path"),
     "read_file": ToolUse(tools.READ, "file_path"),
-    "run_shell_command": ToolUse(tools.SHELL, "command", "dir_path"),
+    "run_shell_command": ToolUse(tools.NATIVE_SHELL, "command", "dir_path"),
     **dict.fromkeys(("glob", "grep_search", "list_directory", "read_many_files"), HARMLESS),
     **dict.fromkeys(("web_fetch", "google_web_search", "write_todos"), HARMLESS),
     "ask_user": ToolUse(tools.QUESTION),

@@ -49,7 +49,7 @@ _TOOLS = {
     "edit": ToolUse(tools.EDIT, "path"),
     "patch": ToolUse(tools.PATCH, "patchText"),
     "read": ToolUse(tools.READ, "path"),
-    "shell": ToolUse(tools.SHELL, "command", "workdir"),
+    "shell": ToolUse(tools.NATIVE_SHELL, "command", "workdir"),
     **dict.fromkeys(("glob", "grep", "webfetch", "websearch", "skill"), HARMLESS),
     "question": ToolUse(tools.QUESTION),
     **dict.fromkeys(("subagent", "todowrite"), HARMLESS),

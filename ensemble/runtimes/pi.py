@@ -50,6 +50,7 @@ _TOOLS = {
     "edit": ToolUse(tools.EDIT, "path"),
     "read": ToolUse(tools.READ, "path"),
     "bash": ToolUse(tools.SHELL, "command"),
+    "powershell": ToolUse(tools.POWERSHELL, "command"),
     **dict.fromkeys(("grep", "find", "ls", "ensemble"), HARMLESS),
 }
 _EXTENSION_NAME = "ensemble-hooks.js"

@@ -7,6 +7,7 @@ import os
 from ensemble.core.frozen import Frozen, replace
 from ensemble.core.text import make_encodable
 from ensemble.runtimes.wire import keep_folder, read_text
+from ensemble.system.paths import IS_WINDOWS, make_native
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,6 +20,8 @@ WRITE = "write"  # replaces the whole file
 READ = "read"
 PATCH = "patch"  # in the syntax of Codex's `apply_patch`
 SHELL = "shell"
+POWERSHELL = "powershell"
+NATIVE_SHELL = POWERSHELL if IS_WINDOWS else SHELL
 QUESTION = "question"  # lasts until the user has answered
 QUESTION_REASON = "a question in its chat"
 _ADDED = "*** Add File:"
@@ -50,13 +53,14 @@ def read_call(
         # The answer may be added to its input, which then would not tell the call.
         return replace(event, reason=QUESTION_REASON, tool_input=None)
     text = make_encodable(read_text(event.tool_input, tool.key))
-    if tool.kind == SHELL:
-        return move_call(replace(event, command=text), read_text(event.tool_input, tool.folder_key))
+    if tool.kind in (SHELL, POWERSHELL):
+        event = replace(event, command=text, is_powershell=tool.kind == POWERSHELL)
+        return move_call(event, read_text(event.tool_input, tool.folder_key))
     if not (tool.kind and text):
         return event
     if tool.kind == PATCH:
         return _read_patch(event, text)
-    paths = (spell(text),)
+    paths = (make_native(spell(text)),)
     if tool.kind == READ:
         return replace(event, read_paths=paths)
     return replace(event, paths=paths, whole_paths=paths if tool.kind == WRITE else ())
@@ -73,14 +77,14 @@ def match_all_but(names: list[str]) -> str:
 
 
 def expand_home(path: str) -> str:
-    return os.path.expanduser(path) if path.startswith("~/") else path
+    return os.path.expanduser(path) if path.startswith(("~/", "~" + os.sep)) else path
 
 
 def move_call(event: HookEvent, folder: str) -> HookEvent:
     """Place a command in the folder that the model named for it, if it named one."""
     if not keep_folder(folder):
         return event
-    cwd = os.path.normpath(os.path.join(event.cwd, folder))
+    cwd = os.path.normpath(os.path.join(event.cwd, make_native(folder)))
     return replace(event, cwd=cwd, project_folder=event.project_folder or event.cwd)
 
 

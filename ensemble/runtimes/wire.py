@@ -8,6 +8,7 @@ from ensemble.core.frozen import replace
 from ensemble.core.jsontext import format_json
 from ensemble.sessions.signals import ASK, CONTINUE, DENY, WAKE, HookEvent
 from ensemble.store.discovery import search_root
+from ensemble.system.paths import make_native
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -41,9 +42,9 @@ def read_text(record: object, key: str) -> str:
 
 
 def keep_folder(text: str) -> str:
-    """Give `text`, or "" where no folder can have that name."""
+    """Give `text` as this system spells it, or "" where no folder can have that name."""
     try:
-        return "" if b"\0" in os.fsencode(text) else text
+        return "" if b"\0" in os.fsencode(text) else make_native(text)
     except UnicodeEncodeError:
         return ""
 
@@ -78,7 +79,7 @@ def read_workspace(event: HookEvent, key: str) -> HookEvent:
     """Place an editor's event by its open folders, since the hook itself may run anywhere."""
     listed = event.payload.get(key)
     texts = [one for one in listed if isinstance(one, str)] if isinstance(listed, list) else []
-    folders = list(filter(keep_folder, texts))
+    folders = list(filter(None, map(keep_folder, texts)))
     if not folders:
         return event
     folder = next(filter(search_root, folders), folders[0])

@@ -10,6 +10,7 @@ from ensemble.core.names import HUMAN, check_name, is_name, is_same_name
 from ensemble.runtimes import SESSION_VARIABLES, SHELL_MARKS
 from ensemble.sessions import locate_names
 from ensemble.store.presence import locate_sessions
+from ensemble.system.users import read_login
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -51,7 +52,7 @@ def identify(named: str | None, environ: Mapping[str, str], ledger: str | None =
         # Not the runtime's usual name: a session with hooks may hold that, and its mail.
         return Actor(f"{marked[0]}-shell", "shell")
     else:
-        login = environ.get("USER", "")
+        login = read_login(environ)
         return Actor(login if is_name(login) else "agent", "login")
     if ledger and session:
         refuse_other_session(ledger, session, actor.name)

@@ -121,6 +121,8 @@ class HookEvent(Frozen):
     whole_paths: Sequence[str] = ()
     read_paths: Sequence[str] = ()
     command: str = ""
+    # PowerShell runs the command, not a POSIX shell.
+    is_powershell: bool = False
     # It is a tool that the adapter does not know, so it may write anywhere.
     is_opaque: bool = False
     # The arguments of a ledger tool.

@@ -105,3 +105,20 @@ def test_no_text_makes_the_reader_fail(line):
 @pytest.mark.parametrize("piece", ["(", "{", '"$(', '@"\n', "if () {} a ", "iex ", "$a=$a,$a;"])
 def test_a_long_line_is_read_to_its_end(piece):
     assert list_writes("rm a; $a = 'b'; " + piece * 5000) == ["a"]
+
+
+@pytest.mark.parametrize("runtime", ["claude", "pi"])
+def test_the_powershell_tools_are_guarded(project, sessions, runtime):
+    project.write("lib/a.py")
+    project.run("claim", "lib/a.py", "--agent", "peer")
+    session = sessions.start(runtime)
+
+    def run(command):
+        given = {"command": command}
+        if runtime == "pi":
+            return session.fire("PreToolUse", toolName="powershell", input=given).kind
+        return session.fire("PreToolUse", tool_name="PowerShell", tool_input=given).kind
+
+    assert run(r"Get-Content lib\a.py") == ""
+    assert run(r"Set-Content lib\a.py x") == "deny"
+    assert run("& ensemble.exe claim lib --force") == "ask"

@@ -4,8 +4,10 @@ import subprocess
 
 import pytest
 
+from ensemble.core.frozen import replace
 from ensemble.guard.reach import read_reach
 from ensemble.guard.shell import only_looks
+from ensemble.sessions.signals import BEFORE_TOOL, HookEvent
 from ensemble.work.reach import Reach
 from tests.guard.test_shell_against_bash import bash, contents
 
@@ -89,6 +91,7 @@ def test_moving_the_branch_or_undoing_is_no_look(command):
 
 
 def test_a_command_names_what_it_writes_and_where_it_runs(folder):
-    assert read_reach("sed -n 1,5p a", str(folder)) == Reach(is_harmless=True)
-    reach = read_reach("cd bin; rm *; git -C ../.. pull", str(folder))
+    event = HookEvent(BEFORE_TOOL, "PreToolUse", "session", str(folder), {})
+    assert read_reach(replace(event, command="sed -n 1,5p a")) == Reach(is_harmless=True)
+    reach = read_reach(replace(event, command="cd bin; rm *; git -C ../.. pull"))
     assert reach == Reach((f"{folder}/bin/ls",), (f"{folder}/bin", str(folder.parent)))
