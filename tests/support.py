@@ -10,6 +10,7 @@ from ensemble import Ledger
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 COMMAND = [sys.executable, "-m", "ensemble"]
+WINDOWS_NEEDS = ("SYSTEMROOT", "COMSPEC", "PATHEXT", "TEMP", "TMP")
 
 
 class Clock:
@@ -35,6 +36,9 @@ class Project:
             "PYTHONPATH": str(REPOSITORY),
             "GIT_CONFIG_NOSYSTEM": "1",
         }
+        if os.name == "nt":
+            self.environ |= {name: os.environ[name] for name in WINDOWS_NEEDS if name in os.environ}
+            self.environ["USERPROFILE"] = str(home)
 
     def open(self, **options):
         """Open the ledger through the Python API."""
@@ -71,7 +75,7 @@ class Project:
 
     def append(self, *events):
         """Append events as a v1 program does: with no lock, and no care for the index."""
-        with self.journal.open("a", encoding="utf-8") as file:
+        with self.journal.open("a", encoding="utf-8", newline="") as file:
             for event in events:
                 record = {"ts": "2026-01-01T00:00:00.000Z", **event}
                 file.write(json.dumps(record, separators=(",", ":")) + "\n")
@@ -79,7 +83,7 @@ class Project:
     def write(self, path, text=""):
         target = self.root / path
         target.parent.mkdir(parents=True, exist_ok=True)
-        target.write_text(text, encoding="utf-8")
+        target.write_text(text, encoding="utf-8", newline="")
         return target
 
     def read(self, name):

@@ -1,14 +1,16 @@
 """What a person sees: tables, progress, help, completion and the demo."""
 
 import os
-import pty
 import re
 
 from ensemble import __version__
+from tests.systems import needs_posix
+
+pytestmark = needs_posix("a pseudo-terminal")
 
 
 def run_on_terminal(project, *words):
-    ours, theirs = pty.openpty()
+    ours, theirs = os.openpty()
     env = {"TERM": "xterm", "COLUMNS": "140"}
     process = project.start(*words, stdout=theirs, stderr=theirs, env=env)
     os.close(theirs)

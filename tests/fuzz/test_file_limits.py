@@ -8,6 +8,9 @@ import pytest
 from ensemble.mirror.message_lines import LINE_CHARS_MAX
 from ensemble.sessions import hook_log
 from tests.fuzz.test_limits import HUGE_BYTES, MEMORY_BYTES_MAX, cap, refuse
+from tests.systems import needs_linux
+
+pytestmark = needs_linux("a limit on memory")
 
 SETTINGS = {
     "claude": ".claude/settings.local.json",

@@ -1,13 +1,15 @@
 """Past each limit the refusal comes within a cap on memory and on processor time."""
 
 import os
-import resource
 import subprocess
 import sys
 
 import pytest
 
 from ensemble.core import limits
+from tests.systems import needs_linux
+
+pytestmark = needs_linux("a limit on memory")
 
 MEMORY_BYTES_MAX = 512 * 1024 * 1024
 # A guard against work without end, not a measure of speed.
@@ -16,6 +18,8 @@ HUGE_BYTES = 2 * MEMORY_BYTES_MAX
 
 
 def cap():
+    import resource
+
     resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES_MAX, MEMORY_BYTES_MAX))
     resource.setrlimit(resource.RLIMIT_CPU, (PROCESSOR_SECONDS_MAX, PROCESSOR_SECONDS_MAX))
 

@@ -2,7 +2,6 @@
 
 import ctypes
 import os
-import resource
 import time
 from contextlib import contextmanager
 from functools import partial
@@ -12,6 +11,9 @@ import pytest
 from ensemble.guard.lapses import LAPSE_SECONDS, list_lapses
 from ensemble.store.index import INDEX_NAME
 from tests.hooks.support import SILENCE, list_holders
+from tests.systems import needs_linux
+
+pytestmark = needs_linux("capabilities, file modes and limits")
 
 PR_CAPBSET_DROP, CAP_DAC_OVERRIDE, CAP_DAC_READ_SEARCH = 24, 1, 2
 LIBC = ctypes.CDLL(None)
@@ -59,6 +61,8 @@ def read_only(project):
 
 
 def full_disk(project):
+    import resource
+
     return limited(project, lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0)))
 
 

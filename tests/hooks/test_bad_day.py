@@ -1,11 +1,11 @@
 """The guard answers where nothing about the session can be saved."""
 
-import resource
 import shutil
 
 import pytest
 
 from tests.hooks.support import SILENCE, list_holders
+from tests.systems import needs_posix
 
 
 def block(project, name):
@@ -42,7 +42,10 @@ def test_a_session_with_no_name_leases_nothing_and_is_told(project, sessions, le
 
 
 @pytest.mark.parametrize("is_known", [True, False])
+@needs_posix("a limit on the size of files")
 def test_a_full_disk_lets_no_edit_of_a_held_file_through(project, sessions, ledger, is_known):
+    import resource
+
     ledger.claim("held.py", agent="peer")
     session = sessions.start("claude") if is_known else sessions.make("claude")
     session.options = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))}

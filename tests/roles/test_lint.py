@@ -6,6 +6,7 @@ from ensemble.core.errors import EnsembleError
 from ensemble.roles import lint_paths, render_lint
 from ensemble.roles.rules.limits import ROLE_FILE_BYTES_MAX
 from tests.roles.samples import agent, put
+from tests.systems import needs_posix
 
 
 def found(path, **options):
@@ -146,6 +147,7 @@ def test_calls_need_the_prefix_only_in_a_plugin(tmp_path):
     assert found(tmp_path / ".claude") == [(3, "local-call-prefixed")]
 
 
+@needs_posix("a named pipe")
 def test_a_folder_is_linted_past_its_bad_files(tmp_path):
     put(tmp_path / "agents/README.md", "TeamCreate")
     put(tmp_path / "node_modules/a.md", "TeamCreate")

@@ -68,6 +68,12 @@ def test_the_login_comes_from_username(windows):
     assert windows.run("whoami").stdout.split()[0] == name
 
 
+def test_a_new_agent_cannot_take_a_name_that_no_folder_can_have(windows):
+    for name in ("nul", "AUX.2", "bob."):
+        assert "Invalid agent name" in windows.run("send", name, "hi", code=None).stderr
+    assert [event["action"] for event in windows.events()] == ["init"]
+
+
 def test_changes_are_recorded_and_undone_outside_git(windows):
     windows.write("lib/a.py", "old\n")
     author, other = windows.start_session(), windows.start_session("codex")
