@@ -10,7 +10,7 @@ def test_the_start_up_ritual(windows):
     windows.write("lib/a.py")
     windows.run("claim", r"lib\a.py", "--agent", "codex")
     windows.run("note", "Chose a table", "--agent", "codex")
-    assert list(windows.json("status")["claims"]) == [rf"{windows.spelled}\lib\a.py"]
+    assert list(json.loads(windows.read("worktrees.json"))) == [rf"{windows.spelled}\lib\a.py"]
     windows.send("codex", "pi", "Ported", "--type", "result", "--reply-to", task)
     windows.run("release", "--all", "--agent", "codex")
     assert "Ported" in windows.run("inbox", "--agent", "pi").stdout
