@@ -63,6 +63,17 @@ def test_codex_is_guarded_by_the_approval_given_in_another_checkout(workspace, l
     assert_guarded(codex, trust=False)
 
 
+def test_codex_runs_tracked_hooks_that_also_name_a_command_for_windows(workspace):
+    project = Project(workspace.project, workspace.home)
+    project.environ = workspace.env
+    hooks = project.write(".codex/hooks.json", "{}\n")
+    project.commit_all()
+    workspace.ensemble("install", "codex")
+    workspace.ensemble("claim", "held.py", "--agent", "peer")
+    assert "commandWindows" in hooks.read_text()
+    assert_guarded(Codex(workspace))
+
+
 class UnapprovedPi(Pi):
     def command(self, *args):
         return [word for word in super().command(*args) if word != "--approve"]
