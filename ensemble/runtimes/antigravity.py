@@ -64,7 +64,7 @@ def read_event(payload: JsonObject, environ: Mapping[str, str]) -> HookEvent | N
 
 
 def find_origin(event: HookEvent, environ: Mapping[str, str]) -> Origin:
-    from ensemble.sessions.processes import find_caller
+    from ensemble.system.processes import find_caller
 
     return Origin(find_caller(), is_shared=True, is_endless=True)
 

@@ -123,7 +123,7 @@ def read_event(payload: JsonObject, environ: Mapping[str, str]) -> HookEvent | N
 
 
 def find_origin(event: HookEvent, environ: Mapping[str, str]) -> Origin:
-    from ensemble.sessions.processes import find_caller, read_arguments
+    from ensemble.system.processes import find_caller, read_arguments
 
     named = environ.get("CLAUDE_PID", "")
     pid = int(named) if named.isascii() and named.isdigit() else find_caller()

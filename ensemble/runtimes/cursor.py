@@ -69,7 +69,7 @@ def read_event(payload: JsonObject, environ: Mapping[str, str]) -> HookEvent | N
 
 
 def find_origin(event: HookEvent, environ: Mapping[str, str]) -> Origin:
-    from ensemble.sessions.processes import find_caller, is_program, read_arguments
+    from ensemble.system.processes import find_caller, is_program, read_arguments
 
     pid = find_caller()
     arguments = read_arguments(pid) if pid else []

@@ -76,7 +76,7 @@ def read_event(payload: JsonObject, environ: Mapping[str, str]) -> HookEvent | N
 
 def _is_one_shot(payload: JsonObject) -> bool:
     """Tell whether the server is the private one of an `opencode run`."""
-    from ensemble.sessions.processes import read_arguments
+    from ensemble.system.processes import read_arguments
 
     client = payload.get("client_pid")
     return isinstance(client, int) and "run" in read_arguments(client)[1:]

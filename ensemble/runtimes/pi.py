@@ -96,7 +96,7 @@ def _read_path(path: str) -> str:
 
 
 def _find_pid(payload: JsonObject) -> int | None:
-    from ensemble.sessions.processes import find_caller
+    from ensemble.system.processes import find_caller
 
     pid = payload.get("pid")
     return pid if isinstance(pid, int) else find_caller()

@@ -14,6 +14,7 @@ from ensemble.sessions import hook_log
 from ensemble.sessions.hook_log import log_failure
 from ensemble.sessions.signals import BEFORE_TOOL, CONTEXT, PROMPT, START, STOP, Answer
 from ensemble.store.discovery import LEDGER_NAME, search_root
+from ensemble.system.deadline import OutOfTime, set_time_limit
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,10 +33,6 @@ _UNRECORDED = (
     "ensemble checked this call, but could not keep a copy of the files first, so what it "
     "overwrites may not be undoable. `ensemble doctor` says why."
 )
-
-
-class _OutOfTime(BaseException):
-    """Not an `Exception`, so that no handler on the way up takes it for its own."""
 
 
 def is_switched_off(environ: Mapping[str, str]) -> bool:
@@ -84,22 +81,25 @@ class HookCall:
     def run(self) -> int:
         """Whatever goes wrong, the runtime goes on and `doctor` can tell why."""
         try:
-            _set_alarm(RUN_SECONDS_MAX)
+            set_time_limit(RUN_SECONDS_MAX, self._report)
             try:
                 self._serve(time.monotonic() + WAIT_SECONDS_MAX)
             finally:
-                _set_alarm(0)
+                set_time_limit(0)
         except NoChannel:
             pass
-        except (Exception, _OutOfTime) as error:
-            try:
-                root = self._locate_root()
-                log_failure(root, self._name, error)
-                if root:
-                    self._own_up(root, error)
-            except (OSError, ValueError, NoChannel):
-                pass
+        except (Exception, OutOfTime) as error:
+            self._report(error)
         return self._code
+
+    def _report(self, error: BaseException) -> None:
+        try:
+            root = self._locate_root()
+            log_failure(root, self._name, error)
+            if root:
+                self._own_up(root, error)
+        except (OSError, ValueError, NoChannel):
+            pass
 
     def _emit(self, answer: Answer) -> None:
         assert self._event is not None
@@ -196,15 +196,3 @@ def _parse_payload(data: bytes) -> JsonObject:
     if not isinstance(payload, dict):
         raise EnsembleError("bad_event", f"Its input ({len(data):,} bytes) was no JSON object.")
     return payload
-
-
-def _give_up(*_: object) -> None:
-    raise _OutOfTime(f"no answer after {RUN_SECONDS_MAX:g} seconds")
-
-
-def _set_alarm(seconds: float) -> None:
-    # `signal` would import `enum`; the module beneath it is loaded already.
-    signal = __import__("_signal")
-    if hasattr(signal, "setitimer"):
-        signal.signal(signal.SIGALRM, _give_up)
-        signal.setitimer(signal.ITIMER_REAL, seconds)

@@ -1,4 +1,4 @@
-"""Who is running: names, liveness, state, stand-ins and processes."""
+"""Who is running: names, liveness, state and stand-ins."""
 
 import os
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 from ensemble.core.errors import EnsembleError
 from ensemble.core.frozen import replace
 from ensemble.core.times import format_time
-from ensemble.sessions import files, hook_log, processes, states
+from ensemble.sessions import files, hook_log, states
 from ensemble.sessions.signals import ASK, BEFORE_TOOL, CONTEXT, DENY, Answer
+from ensemble.system import processes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -13,11 +13,12 @@ from ensemble.core.frozen import replace
 from ensemble.core.jsontext import format_json, parse_json
 from ensemble.core.names import is_name
 from ensemble.core.times import format_time
-from ensemble.sessions import locate_names, processes
+from ensemble.sessions import locate_names
 from ensemble.sessions.session import GONE, IDLE, STATES, WAITING, WORKING, Session, fit_shape
 from ensemble.store import disk
 from ensemble.store.lock import Lock
 from ensemble.store.presence import locate_sessions
+from ensemble.system import processes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -8,10 +8,10 @@ from ensemble.core.names import HUMAN, check_name, is_same_name
 from ensemble.sessions import files
 from ensemble.sessions.exchange import SESSIONS_WAIT_SECONDS
 from ensemble.sessions.identity import AGENT_VARIABLE, NO_MAIL_VARIABLE
-from ensemble.sessions.processes import list_ancestors, stamp_process
 from ensemble.sessions.session import GONE, IDLE, Session
 from ensemble.sessions.signals import PROMPT, START
 from ensemble.sessions.stand_ins import list_held_names
+from ensemble.system.processes import list_ancestors, stamp_process
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

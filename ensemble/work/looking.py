@@ -9,9 +9,9 @@ from ensemble.core.errors import EnsembleError
 from ensemble.core.frozen import replace
 from ensemble.core.limits import PATHS_PER_COMMAND_MAX
 from ensemble.sessions.files import find_session
-from ensemble.sessions.processes import is_running
 from ensemble.store import disk
 from ensemble.store.lock import Lock
+from ensemble.system.processes import is_running
 from ensemble.work import picture as pictures
 from ensemble.work.comparing import Comparison
 from ensemble.work.contents import Contents

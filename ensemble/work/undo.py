@@ -12,10 +12,10 @@ from ensemble.core.frozen import replace
 from ensemble.core.names import HUMAN, is_same_name
 from ensemble.core.text import quote_word, shorten
 from ensemble.sessions.identity import identify_caller
-from ensemble.sessions.processes import stamp_process
 from ensemble.store.changes import find_undoing, list_losses
 from ensemble.store.project import Project
 from ensemble.store.snapshot import Snapshot, StoreDraft
+from ensemble.system.processes import stamp_process
 from ensemble.work.looking import Look
 from ensemble.work.lookup import require_changes
 from ensemble.work.picture import load_calls

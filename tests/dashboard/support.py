@@ -10,8 +10,8 @@ from urllib.parse import urlsplit
 
 from ensemble.core.times import format_time
 from ensemble.sessions.files import save_session
-from ensemble.sessions.processes import stamp_process
 from ensemble.sessions.session import Session
+from ensemble.system.processes import stamp_process
 from tests.hooks.support import Sessions
 
 PATIENCE_SECONDS = 60

@@ -57,7 +57,7 @@ def fire(monkeypatch):
         return [json.loads(out) for out, _ in written if out]
 
     # The hook's own alarm would hide a hang from `stop_a_hang`, and ring on a busy machine.
-    monkeypatch.setattr(serve, "_set_alarm", lambda seconds: None)
+    monkeypatch.setattr(serve, "set_time_limit", lambda *_: None)
     monkeypatch.setattr(waker, "start_waker", lambda *arguments: None)
     return fire
 

@@ -1,8 +1,8 @@
 import os
 
 from ensemble.sessions.files import save_session
-from ensemble.sessions.processes import stamp_process
 from ensemble.sessions.session import GONE, Session
+from ensemble.system.processes import stamp_process
 
 
 def bind(project, agent, runtime, session_id, **fields):

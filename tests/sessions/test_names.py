@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from ensemble.sessions.files import find_session, list_sessions
-from ensemble.sessions.processes import stamp_process
+from ensemble.system.processes import stamp_process
 from tests.hooks.support import SILENCE, list_holders
 
 HEADLESS = {"CLAUDE_CODE_ENTRYPOINT": "sdk-cli"}

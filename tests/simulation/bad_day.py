@@ -33,7 +33,9 @@ def simulate_hooks(seed):
         day = _Day(seed, Path(folder).resolve())
         stack.enter_context(day.disk.mount())
         # A hook gets no time to wait or to rebuild, and is never cut off, so a run replays.
-        stack.enter_context(patch.multiple(serve, WAIT_SECONDS_MAX=0, _set_alarm=lambda _: None))
+        stack.enter_context(
+            patch.multiple(serve, WAIT_SECONDS_MAX=0, set_time_limit=lambda *_: None)
+        )
         stack.enter_context(patch.object(transaction, "_PROGRESS_BYTES", 2000))
         stack.enter_context(patch.object(waker, "start_waker", lambda *_: None))
         try:

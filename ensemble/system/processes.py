@@ -78,10 +78,15 @@ def has_started(stamp: str, program: str, ticks: int) -> bool:
     return False
 
 
+def find_parent() -> int:
+    """Give the process at which `list_ancestors` and `find_caller` start."""
+    return os.getppid()
+
+
 def list_ancestors() -> list[tuple[int, str]]:
     """List the pid and name of each process above this one, the parent first."""
     found: list[tuple[int, str]] = []
-    pid = os.getppid()
+    pid = find_parent()
     while pid > 0 and len(found) < _ANCESTORS_MAX:
         status = _read_status(pid)
         found.append((pid, status[0] if status else ""))
@@ -115,11 +120,3 @@ def is_redirected(pid: int) -> bool:
     except OSError:
         return False
     return not all(end.startswith(("/dev/pts/", "/dev/tty", "/dev/console")) for end in ends)
-
-
-def find_program() -> list[str]:
-    """Give the words that run this installation of ensemble whatever PATH holds."""
-    script = os.path.abspath(sys.argv[0])
-    if os.path.basename(script) in ("ensemble", "ensemble.exe") and os.path.isfile(script):
-        return [script]
-    return [sys.executable, "-m", "ensemble"]
