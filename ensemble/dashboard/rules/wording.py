@@ -101,7 +101,9 @@ def describe_stall(stall: Stall, message: Message, now: float) -> Need:
     else:
         owed = "a result for" if message["type"] == "handoff" else "answering"
         says = f"{'was interrupted' if worker.is_interrupted else 'stopped'} without {owed} {what}"
-        remedy = "Tell it how to go on", _reply(message, worker.name, "note")
+        # A note that replies to a question would end it, as its answer.
+        if message["type"] == "handoff":
+            remedy = "Tell it how to go on", _reply(message, worker.name, "note")
     need = _concern(message, "stalled", worker.name, says, remedy)
     need = {**need, "cause": cause, "ts": max(worker.active_at, stall.request.taken_at)}
     return {**need, "reason": make_excerpt(worker.last_words)} if worker.last_words else need
