@@ -133,6 +133,7 @@ def _draw_need(need: Need, now: float) -> Text:
         _draw_id(need),
         (sentence, _STYLES[need["kind"]]),
         detail,
+        *((f" Later: {_clean(one['text'])}", "bold") for one in need.get("followUps", ())),
     )
 
 
@@ -186,6 +187,7 @@ def _draw_branch(row: ClaimRow, now: float) -> Text:
 
 def _draw_entry(entry: FeedEntry, now: float) -> Text:
     target = f'"{entry["about"]}"' if "about" in entry else entry.get("to") or entry.get("path")
-    sentence = " ".join(filter(None, (entry["actor"], entry["verb"], target)))
+    others = f"and {entry['others']} more" if "others" in entry else ""
+    sentence = " ".join(filter(None, (entry["actor"], entry["verb"], target, others)))
     text = f"  {_clean(entry['text'])}" if entry.get("text") else ""
     return Text.assemble(_draw_age(entry["ts"], now), _clean(sentence), (text, "dim"))

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import os
+from itertools import islice
 
 from ensemble.core.events import find_subject
 from ensemble.core.text import shorten
 from ensemble.core.times import format_time
 from ensemble.dashboard.rules import needs
+from ensemble.dashboard.rules.bundles import absorb
 from ensemble.dashboard.rules.claim_tree import grow_tree
 from ensemble.dashboard.rules.feed import describe_event, make_excerpt
 from ensemble.dashboard.rules.lanes import lay_out_lanes
@@ -26,11 +28,13 @@ if TYPE_CHECKING:
         Outline,
         RosterEntry,
     )
+    from ensemble.store.snapshot import Snapshot
 
 
 AGENTS_MAX = 50
 HANDOFFS_MAX = 30
 FEED_MAX = 60
+_FEED_EVENTS_MAX = 600
 _SUBJECT_CHARS_MAX = 48
 # Leases expire, acks fall due and sessions die without an event, so views also look this often.
 REFRESH_SECONDS = 1.0
@@ -53,6 +57,20 @@ def take_counts(project: Project) -> Counts:
 def list_needs(project: Project) -> list[Need]:
     """Give only the `needs` of a glance: the most urgent kinds first, and the newest of each."""
     return read_survey(project, Survey.describe_first)
+
+
+def add_subject(snapshot: Snapshot, entry: FeedEntry) -> FeedEntry:
+    """Say what an ack, an ending or a relay is `about`, since its event has only an id."""
+    if entry["kind"] in ("ack", "done", "failed", "cancelled", "relay") and "to" not in entry:
+        message_id = entry["messageId"] or ""
+        subject = _find_subject(snapshot, message_id) or message_id
+        entry["about"] = shorten(subject, _SUBJECT_CHARS_MAX)
+    return entry
+
+
+def _find_subject(snapshot: Snapshot, message_id: str) -> str:
+    send = snapshot.find_send(message_id)
+    return find_subject(send) if send else ""
 
 
 class _Look:
@@ -78,12 +96,12 @@ class _Look:
         claims = [
             *map(report_claim, glance_queries.list_last_claims(snapshot, self._now, CLAIMS_MAX))
         ]
-        events = glance_queries.list_last_events(snapshot, FEED_MAX, routine=routine)
-        feed = [self._add_subject(describe_event(*row, self._root)) for row in events]
+        feed = self._list_feed(routine)
         handoffs = snapshot.list_open(kind="handoff", limit=HANDOFFS_MAX)
         return {
             "project": os.path.basename(self._root),
             "now": self._seconds,
+            "head": snapshot.find_last_seq(),
             "counts": self.count(),
             "people": self._survey.company.people,
             "needs": self._survey.describe_first(),
@@ -96,23 +114,22 @@ class _Look:
             "timeline": lay_out_lanes(feed, [c for c in claims if routine or not c.get("auto")]),
         }
 
-    def _add_subject(self, entry: FeedEntry) -> FeedEntry:
-        """Say what an ack, an ending or a relay is `about`, since its event has only an id."""
-        if entry["kind"] in ("ack", "done", "failed", "cancelled", "relay") and "to" not in entry:
-            message_id = entry["messageId"] or ""
-            entry["about"] = shorten(
-                self._find_subject(message_id) or message_id, _SUBJECT_CHARS_MAX
-            )
-        return entry
-
-    def _find_subject(self, message_id: str) -> str:
-        send = self._snapshot.find_send(message_id)
-        return find_subject(send) if send else ""
+    def _list_feed(self, routine: bool) -> list[FeedEntry]:
+        """Give the last entries, oldest first."""
+        entries: list[FeedEntry] = []
+        events = glance_queries.iterate_recent_events(self._snapshot, routine=routine)
+        for row in islice(events, _FEED_EVENTS_MAX):
+            entry = describe_event(*row, self._root)
+            if not (entries and absorb(entries[-1], entry)):
+                if len(entries) == FEED_MAX:
+                    break
+                entries.append(add_subject(self._snapshot, entry))
+        return entries[::-1]
 
     def _retell(self, outline: Outline) -> Outline:
         """Show a planned task by its goal, which only its event has."""
         retold = outline.copy()
-        if subject := self._find_subject(outline["messageId"]):
+        if subject := _find_subject(self._snapshot, outline["messageId"]):
             retold["text"] = make_excerpt(subject)
         return retold
 

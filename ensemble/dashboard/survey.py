@@ -14,7 +14,7 @@ from ensemble.core.times import format_time
 from ensemble.dashboard.roster import ABSENT, Company, list_roster
 from ensemble.dashboard.rules import stalls, wording
 from ensemble.dashboard.rules.feed import make_excerpt
-from ensemble.dashboard.rules.needs import is_unseen_failure
+from ensemble.dashboard.rules.needs import is_unseen_failure, outline_message
 from ensemble.dashboard.workers import Workers
 from ensemble.guard.lapses import list_lapses
 from ensemble.runtimes.git_coverage import list_unguarded
@@ -119,8 +119,13 @@ class Survey:
         snapshot, people = self.snapshot, self.company.people
 
         def word(kind: str, message_id: str) -> Need:
-            describe = wording.describe_result if kind == "result" else wording.describe_request
-            return describe(require_message(snapshot, message_id))
+            message = require_message(snapshot, message_id)
+            if kind == "result":
+                return wording.describe_result(message)
+            need = wording.describe_request(message)
+            if later := glance_queries.list_follow_ups(snapshot, message):
+                need["followUps"] = [*map(outline_message, later)]
+            return need
 
         for message_id, kind in glance_queries.list_requests(snapshot, people, _ROWS_MAX):
             self._add(kind, message_id, word, kind, message_id)

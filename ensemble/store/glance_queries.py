@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import islice
+
 from ensemble.core.areas import Area
 from ensemble.core.claims import Claim
 from ensemble.core.events import RECEIPTS, is_relay_step, is_routine
@@ -13,7 +15,7 @@ from ensemble.store.snapshot import Snapshot
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Iterator, Sequence
 
     from ensemble.core.event_types import JournalRecord, RelayEvent
     from ensemble.core.records import Message
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
 RECENT_EVENTS_MAX = 5000
 
 _PRESSING_MAX = 20
+_FOLLOW_UPS_MAX = 3
 
 _RECENT_START = f"(SELECT max(seq) FROM events) - {RECENT_EVENTS_MAX}"
 _RECENT = f"seq > {_RECENT_START}"
@@ -84,6 +87,24 @@ def list_answers(snapshot: Snapshot, names: Sequence[str], limit: int) -> list[t
         f"IS NOT '{NEWS_KIND}')))"
     )
     return _select_for_each(snapshot, sql, names, limit)
+
+
+def list_follow_ups(snapshot: Snapshot, request: Message) -> list[Message]:
+    """List the last notes that a request's sender added to it, or wrote to its reader since."""
+    rows = snapshot.connection.execute(
+        "SELECT id FROM messages WHERE seq IN (SELECT seq FROM mentions WHERE id = :id UNION "
+        "SELECT * FROM (SELECT seq FROM messages INDEXED BY unread WHERE unread "
+        "AND recipient = lower(:to) AND reply_to IS NULL ORDER BY seq DESC LIMIT :most)) "
+        "AND seq > (SELECT seq FROM messages WHERE id = :id) AND +sender = lower(:from) "
+        f"AND type = 'note' AND NOT {_IS_NOTICE} ORDER BY seq DESC LIMIT {_FOLLOW_UPS_MAX}",
+        {
+            "id": request["messageId"],
+            "from": request["from"],
+            "to": request["to"],
+            "most": _PRESSING_MAX,
+        },
+    ).fetchall()
+    return [message for (handle,) in rows[::-1] if (message := snapshot.find_message(handle))]
 
 
 def list_open_rows(snapshot: Snapshot, limit: int) -> list[OpenRow]:
@@ -182,21 +203,22 @@ def list_last_events(
     snapshot: Snapshot, limit: int, *, routine: bool
 ) -> list[tuple[int, JournalRecord]]:
     """List the last events with their positions, oldest first. `routine` keeps routine ones."""
+    return [*islice(iterate_recent_events(snapshot, routine=routine), limit)][::-1]
+
+
+def iterate_recent_events(
+    snapshot: Snapshot, *, routine: bool
+) -> Iterator[tuple[int, JournalRecord]]:
     skipped = ("-",) if routine else ("-", *RECEIPTS)
     rows = snapshot.connection.execute(
         f"SELECT seq, action, line FROM events WHERE {_RECENT} "
         f"AND coalesce(action, '') NOT IN ({', '.join('?' * len(skipped))}) ORDER BY seq DESC",
         skipped,
     )
-    events = []
     for seq, action, line in rows:
         event = _read_event(action, line)
         if routine or not is_routine(event):
-            events.append((seq, event))
-            if len(events) == limit:
-                break
-    rows.close()
-    return events[::-1]
+            yield seq, event
 
 
 def list_next_events(

@@ -12,24 +12,16 @@ from starlette.responses import Response, StreamingResponse
 from starlette.routing import Mount, Route
 
 from ensemble.core.errors import EnsembleError
-from ensemble.core.event_types import NoteEvent, Post
 from ensemble.core.limits import BODY_BYTES_MAX
-from ensemble.core.messages import describe_state
-from ensemble.core.pointers import find_pointers
-from ensemble.core.records import Message
 from ensemble.core.text import refuse_large_body
-from ensemble.dashboard.rules.feed import describe_event
-from ensemble.dashboard.rules.records import FeedEntry
 from ensemble.ledger import Ledger
 from ensemble.web.actions import ACTIONS
+from ensemble.web.reports import REPORTS
 from ensemble.web.stream import Pulse
 from ensemble.web.wire import decode, encode, report_error
 
-SEARCH_RESULTS_MAX = 50
-POINTERS_MAX = 100
 # JSON may spend six bytes on one byte of a body.
 _REQUEST_BYTES_MAX = 7 * BODY_BYTES_MAX
-_LEAD_IN_CHARS = 60
 _MEDIA_TYPES = {
     "html": "text/html",
     "css": "text/css",
@@ -56,13 +48,11 @@ def build_app(ledger: Ledger, pulse: Pulse, token: str) -> Starlette:
         events = pulse.stream(routine="all" in request.query_params)
         return StreamingResponse(events, media_type="text/event-stream")
 
-    def get_thread(request: Request) -> Response:
-        return _respond(_report_thread(ledger, request.query_params.get("id", "")))
-
-    def get_search(request: Request) -> Response:
-        text = request.query_params.get("text", "")
-        found = ledger.search(text, limit=SEARCH_RESULTS_MAX)
-        return _respond([_report_hit(event, text, ledger.root) for event in reversed(found)])
+    def get_report(request: Request) -> Response:
+        report = REPORTS.get(request.path_params["report"])
+        if report is None:
+            raise HTTPException(404)
+        return _respond(report(ledger, request.query_params))
 
     async def post_action(request: Request) -> Response:
         action = ACTIONS.get(request.path_params["action"])
@@ -74,8 +64,7 @@ def build_app(ledger: Ledger, pulse: Pulse, token: str) -> Starlette:
     routes = [
         Route("/", get_asset),
         Route("/api/stream", get_stream),
-        Route("/api/thread", get_thread),
-        Route("/api/search", get_search),
+        Route("/api/{report}", get_report),
         Route("/api/{action}", post_action, methods=["POST"]),
         Route("/{name}", get_asset),
     ]
@@ -100,27 +89,3 @@ async def _read_bounded(request: Request) -> bytes:
         if len(data) > _REQUEST_BYTES_MAX:
             raise refuse_large_body()
     return bytes(data)
-
-
-def _report_thread(ledger: Ledger, message_id: str) -> dict[str, object]:
-    shown = ledger.show(message_id)
-
-    def add_pointers(entry: Message | NoteEvent) -> dict[str, object]:
-        return {**entry, "pointers": find_pointers(entry)[:POINTERS_MAX]}
-
-    messages = [{**add_pointers(one), "state": describe_state(one)} for one in shown["thread"]]
-    attached = {pointer for one in shown["thread"] for pointer in find_pointers(one)[:POINTERS_MAX]}
-    return {
-        "messageId": shown["message"]["messageId"],
-        "messages": messages,
-        "notes": [add_pointers(note) for note in shown["notes"]],
-        "claims": [{"agent": one["agent"], "label": one["label"]} for one in shown["claims"]],
-        "pointers": [one for one in shown["pointers"] if one not in attached][:POINTERS_MAX],
-    }
-
-
-def _report_hit(event: Post, text: str, root: str) -> FeedEntry:
-    """Describe a search result, starting its excerpt near the first word that was sought."""
-    start = event["body"].lower().find(text.lower().split()[0]) - _LEAD_IN_CHARS
-    body = "…" + event["body"][start:] if start > 0 else event["body"]
-    return describe_event(0, {**event, "body": body}, root)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import secrets
 import socket
 from collections.abc import Callable
+from contextlib import suppress
 
 import uvicorn
 
@@ -14,10 +15,13 @@ from ensemble.ledger import Ledger
 from ensemble.web.gate import Gate
 from ensemble.web.routes import build_app
 from ensemble.web.stream import Pulse
+from ensemble.web.wire import digest_root
 
 _LOOPBACK = "127.0.0.1"
 _TOKEN_BYTES = 24
 _SHUTDOWN_SECONDS = 3
+# Below the ports that systems deal out to outgoing connections.
+_USUAL_PORTS = range(20_000, 30_000)
 
 
 class _Server(uvicorn.Server):
@@ -36,7 +40,7 @@ def serve(ledger: Ledger, port: int, announce: Callable[[str], None]) -> None:
     # A ledger that cannot be read is reported in the terminal, before any browser opens.
     take_counts(ledger.project)
     token = secrets.token_urlsafe(_TOKEN_BYTES)
-    with _listen(port) as listener, Pulse(ledger.project) as pulse:
+    with _choose_listener(port, ledger.root) as listener, Pulse(ledger.project) as pulse:
         config = uvicorn.Config(
             Gate(build_app(ledger, pulse, token), token),
             lifespan="off",
@@ -49,6 +53,13 @@ def serve(ledger: Ledger, port: int, announce: Callable[[str], None]) -> None:
         )
         announce(f"http://{_LOOPBACK}:{listener.getsockname()[1]}/{token}/")
         _Server(config, pulse).run([listener])
+
+
+def _choose_listener(port: int, root: str) -> socket.socket:
+    """A browser keeps drafts by port, so a project takes the same one whenever that is free."""
+    with suppress(EnsembleError):
+        return _listen(port or _USUAL_PORTS[digest_root(root) % len(_USUAL_PORTS)])
+    return _listen(port)
 
 
 def _listen(port: int) -> socket.socket:

@@ -16,9 +16,10 @@ from ensemble.core.errors import EnsembleError
 from ensemble.dashboard.glance import REFRESH_SECONDS, take_glance
 from ensemble.dashboard.tail import watch_journal
 from ensemble.ledger import Project
-from ensemble.web.wire import encode, report_error
+from ensemble.web.wire import digest_root, encode, report_error
 
-HEARTBEAT_SECONDS = 5.0
+# The page calls three missed heartbeats silence.
+HEARTBEAT_SECONDS = 1.5
 # A burst of events becomes a few redraws.
 _REST_SECONDS = 0.03
 
@@ -84,6 +85,7 @@ class Pulse:
 
     def _look(self, routine: bool) -> tuple[str, Mapping[str, object]]:
         try:
-            return "glance", take_glance(self._project, routine=routine)
+            glance = take_glance(self._project, routine=routine)
         except EnsembleError as error:
             return "problem", report_error(error)
+        return "glance", {**glance, "scope": digest_root(self._project.root)}

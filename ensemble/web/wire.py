@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import json
+import os
+import zlib
 from collections.abc import Mapping
 
 from ensemble.core.errors import EnsembleError
 from ensemble.core.text import make_harmless
 
 Fields = Mapping[str, object]
+# SQLite's integers end not far above this.
+_NUMBER_DIGITS_MAX = 15
 
 
 def encode(value: object) -> str:
@@ -24,6 +28,11 @@ def _defuse(value: object) -> object:
     if isinstance(value, list):
         return [_defuse(item) for item in value]
     return value
+
+
+def digest_root(root: str) -> int:
+    """Give a number for a project, under which the browser keeps its drafts."""
+    return zlib.crc32(os.fsencode(root))
 
 
 def report_error(error: EnsembleError) -> dict[str, str]:
@@ -49,3 +58,10 @@ def read_text(fields: Fields, name: str, default: str | None = None) -> str:
     if not isinstance(value, str):
         raise refuse_request(f"The request needs text for {name}.")
     return value
+
+
+def read_number(query: Mapping[str, str], name: str) -> int | None:
+    text = query.get(name)
+    if text and not (text.isascii() and text.isdigit() and len(text) <= _NUMBER_DIGITS_MAX):
+        raise refuse_request(f"The request needs a number for {name}.")
+    return int(text) if text else None

@@ -1,19 +1,13 @@
-import shutil
-
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
+from tests.browser.support import launch_chromium, open_page
 from tests.dashboard.support import serve
-
-expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="module")
 def browser():
-    chromium = shutil.which("chromium")
-    assert chromium, "Chromium is not on the PATH. Install it with tests/browser/setup.sh"
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+    with launch_chromium() as browser:
+        yield browser
 
 
 @pytest.fixture
@@ -23,14 +17,11 @@ def site(project):
 
 
 @pytest.fixture
-def page(browser, site):
-    """The live page. A script error or a breach of the security policy fails the test."""
-    faults = []
-    with browser.new_context() as context:
-        page = context.new_page()
-        page.on("pageerror", faults.append)
-        page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
-        page.goto(site.url)
-        expect(page.locator("#link")).to_have_text("Live")
+def size(request):
+    return getattr(request, "param", "desktop")
+
+
+@pytest.fixture
+def page(browser, site, size):
+    with open_page(browser, site.url, size) as page:
         yield page
-    assert faults == []

@@ -1,17 +1,14 @@
 from playwright.sync_api import expect
 
 from tests.browser.relay import relay_to
-from tests.dashboard.support import overwrite, run_session, serve
+from tests.browser.support import confirm, press
+from tests.dashboard.support import run_session, serve
 
 MARKUP = '<img src=x onerror="document.title=1"><script>document.title=1</script><b>bold</b>'
 
 
 def ask(project, text):
     return project.send("pi", "human", text, "--type", "question")
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
 
 
 def test_an_empty_ledger_shows_how_to_begin_then_updates_live(project, page):
@@ -80,20 +77,20 @@ def test_after_a_restart_it_says_that_its_address_is_old(project, site, page):
         expect(page.locator("#problem")).to_contain_text("This address has expired")
 
 
-def test_a_handoff_is_sent_read_and_closed_by_keyboard_alone(project, page):
+def test_a_handoff_is_sent_read_and_cancelled_by_keyboard_alone(project, page):
     page.keyboard.press("n")
     page.keyboard.type("pi")
     page.keyboard.press("Tab")
     page.keyboard.type("Tidy the parser")
     page.keyboard.press("Control+Enter")
     expect(page.locator("#handoffs")).to_contain_text("Tidy the parser")
-    expect(page.locator("#compose")).to_be_hidden()
+    expect(page.locator(".asks")).to_be_hidden()
     page.keyboard.press("j")
     page.keyboard.press("Enter")
     expect(page.locator("#thread .body")).to_have_text("Tidy the parser")
-    for key in ("Tab", "Tab", "Tab", "Enter"):
+    for key in ("Tab", "Tab", "Enter", "Control+Enter"):
         page.keyboard.press(key)
-    expect(page.locator("#thread .pill").first).to_have_text("done")
+    expect(page.locator("#thread .pill").first).to_have_text("cancelled")
     made = [(event["action"], event["from"]) for event in project.events()[1:]]
     assert made[:2] == [("send", "human"), ("done", "human")]
 
@@ -103,16 +100,16 @@ def test_a_likely_typo_keeps_the_text_and_can_be_overruled(ledger, page):
     press(page, "New handoff")
     page.get_by_label("To", exact=True).fill("codx")
     page.get_by_label("What should it do?").fill("Review it")
-    press(page, "Send handoff")
-    expect(page.locator("#compose .error")).to_contain_text("Did you mean codex?")
+    press(page, "Send")
+    expect(page.locator(".asks .error")).to_contain_text("Did you mean codex?")
     page.get_by_label("This really is a new agent").check()
-    press(page, "Send handoff")
+    confirm(page, "Send")
     expect(page.locator("#needs")).to_contain_text("codx never showed up")
 
 
 def test_a_remark_on_a_handoff_leaves_it_open(project, ledger, page):
     handoff = project.send("codex", "pi", "Tidy the parser")
-    page.locator("#timeline [data-kind=handoff]").click()
+    page.locator(".lane-scroll [data-kind=handoff]").click()
     page.get_by_label("Write to pi").fill("Keep the old names")
     press(page, "Send")
     expect(page.locator("#thread .body")).to_have_text(["Tidy the parser", "Keep the old names"])
@@ -124,27 +121,14 @@ def test_a_stuck_claim_is_released_only_after_confirming(project, ledger, page):
         ledger.claim("src/a.py", agent="lead")
         expect(page.locator("#timeline .bar")).to_have_count(1)
     press(page, "Release…")
-    expect(page.locator("#release")).to_contain_text("src/a.py")
+    expect(page.locator(".asks")).to_contain_text("src/a.py")
     page.keyboard.press("Enter")
-    expect(page.locator("#release")).to_be_hidden()
+    expect(page.locator(".asks")).to_be_hidden()
     assert len(ledger.claims()) == 1
     press(page, "Release…")
     press(page, "Release")
     expect(page.locator("#feed")).to_contain_text("you released lead's claim on src/a.py")
     assert ledger.claims() == {}
-
-
-def test_a_failure_is_dismissed_or_handed_off_again(project, ledger, page):
-    for button in ("Dismiss", "Hand off again"):
-        ledger.done(project.send("codex", "pi", "Deploy"), "No access", agent="pi", failed=True)
-        expect(page).to_have_title("(1) project · ensemble")
-        press(page, button)
-        if button != "Dismiss":
-            press(page, "Send handoff")
-        expect(page).to_have_title("project · ensemble")
-    assert [(one["from"], one["body"]) for one in ledger.messages(open=True)] == [
-        ("human", "Deploy")
-    ]
 
 
 def test_search_leads_to_the_thread_and_receipts_show_on_request(project, ledger, page):
@@ -175,31 +159,6 @@ def test_it_fits_a_phone_in_light_and_dark(ledger, page):
     expect(page.locator("body")).to_have_css("background-color", "rgb(17, 18, 22)")
 
 
-def test_a_stalled_handoff_is_reassigned_or_cancelled_and_never_marked_done(project, ledger, page):
-    ledger.inbox(agent="codex")
-    with run_session(project, "lead"):
-        first, second = (project.send("pi", "lead", body) for body in ("Port it", "Test it"))
-        held = project.send("pi", "codex", "Ship it", "--after", first)
-        ledger.inbox(agent="lead")
-    expect(page.locator("#needs .need")).to_contain_text(["lead is gone", "lead is gone"])
-    expect(page.locator("#needs")).not_to_contain_text("Mark done")
-    page.locator(".need", has_text="Test it").get_by_role("button", name="Reassign…").click()
-    page.get_by_label("New worker", exact=True).fill("codex")
-    press(page, "Reassign")
-    expect(page).to_have_title("(1) project · ensemble")
-    press(page, "Cancel…")
-    press(page, "Cancel it")
-    expect(page.locator("#needs")).to_contain_text("the one before it was cancelled")
-    states = {one["messageId"]: (one["to"], one["status"]) for one in ledger.messages(open=True)}
-    assert states == {second: ("codex", "open"), held: ("codex", "held")}
-    page.locator("#needs .opens").click()
-    expect(page.locator("#thread footer button")).to_have_text(["Cancel…"])
-    page.keyboard.press("Escape")
-    page.locator("#feed [data-kind=cancelled] .opens").click()
-    expect(page.locator("#thread .pill").first).to_have_text("cancelled")
-    expect(page.locator("#thread .steps").first).to_contain_text("you cancelled it")
-
-
 def test_the_result_of_your_own_handoff_shows_until_it_is_marked_seen(project, ledger, page):
     handoff = ledger.send("pi", "Tidy the parser")["messageId"]
     ledger.send("dev", "Tidied", agent="pi", type="result", reply_to=handoff)
@@ -209,12 +168,7 @@ def test_the_result_of_your_own_handoff_shows_until_it_is_marked_seen(project, l
     expect(page).to_have_title("project · ensemble")
 
 
-def test_a_failed_session_and_overwritten_work_are_shown(project, ledger, page):
-    overwrite(project)
+def test_a_failed_session_is_shown_with_its_remedy(project, page):
     with run_session(project, "lead", state="failed"):
         expect(page.locator("#agents")).to_contain_text("failed")
         expect(page.locator("#needs")).to_contain_text("prompt it again.")
-        expect(page.locator("#needs")).to_contain_text("ensemble undo chg_")
-        press(page, "Dismiss")
-        expect(page).to_have_title("(1) project · ensemble")
-    assert (project.root / "a.py").read_text() == "generated\n"

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from ensemble.dashboard.rules.records import FeedEntry, FeedSentence
 
 EXCERPT_CHARS_MAX = 600
+TOLD_EVERYONE = "told everyone"
 
 _SEND_VERBS = {
     "handoff": "handed off to",
@@ -46,7 +47,9 @@ _CAUSE_VERBS = {
 
 
 def make_excerpt(text: str | None) -> str:
-    text = (text or "").strip()
+    """Keep the first line's indentation, which matters in code."""
+    text = (text or "").rstrip()
+    text = text[text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1 :]
     return text if len(text) <= EXCERPT_CHARS_MAX else text[: EXCERPT_CHARS_MAX - 1] + "…"
 
 
@@ -106,6 +109,8 @@ def _describe_mail(event: Mention) -> FeedSentence:
         verb = "reported late to" if event.get("late") else _SEND_VERBS.get(kind, "told")
         if event.get("offered"):
             return {**entry, "kind": kind, "verb": "offered a handoff to anyone"}
+        if event.get("everyone"):
+            return {**entry, "kind": kind, "verb": TOLD_EVERYONE}
         return {**entry, "kind": kind, "verb": verb, "to": event["to"]}
     if event["action"] == "note":
         return entry
@@ -136,6 +141,7 @@ def _describe_change(event: ChangeEvent | DismissEvent) -> FeedSentence:
     actor = event["by"] if event["action"] == "change_dismiss" else find_author(event)
     verb = summarise_change(event).removeprefix(f"{actor} " if actor else "")
     entry: FeedSentence = {"kind": "change", "actor": actor, "verb": verb}
+    entry["changeId"] = event["changeId"]
     if event["action"] == "change" and (commits := event.get("commits")):
         entry["text"] = make_excerpt("; ".join(commit["subject"] for commit in commits))
     return entry

@@ -40,10 +40,14 @@ def _pair_claims(steps: Sequence[FeedEntry], claims: Sequence[ListedClaim]) -> l
         bars.append({"agent": agent, "path": path, "start": start, "end": None})
         return bars[-1]
 
-    for column, entry in enumerate(steps):
-        if entry["kind"] not in ("claim", "release"):
-            continue
-        path, actor = entry["path"], entry["actor"] or ""
+    deeds = (
+        (column, entry, path)
+        for column, entry in enumerate(steps)
+        if entry["kind"] in ("claim", "release")
+        for path in entry.get("paths") or [entry["path"]]
+    )
+    for column, entry, path in deeds:
+        actor = entry["actor"] or ""
         own, former = (actor.lower(), path), (entry["former"].lower(), path)
         if entry["kind"] == "release" or former != own:
             (running.pop(former, None) or begin(entry["former"], path, -1))["end"] = column

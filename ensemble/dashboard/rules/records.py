@@ -35,6 +35,8 @@ class _NeedDetails(_MaybeRoute, total=False):
     # The failed or cancelled handoff for which a `held` one waits.
     dependency: str
     changeId: str
+    # What the asker has written since, which may correct the request.
+    followUps: list[Outline]
 
 
 class Need(_NeedDetails):
@@ -72,8 +74,14 @@ class _Objects(TypedDict, total=False):
     path: str
     former: str
     messageId: str | None
+    changeId: str
     about: str
     text: str
+    # Where one command took several events: the first one's position, the first of the `paths`,
+    # and how many there are besides `path`.
+    start: int
+    paths: list[str]
+    others: int
 
 
 class FeedSentence(_Objects):
@@ -129,6 +137,8 @@ class Counts(TypedDict):
 class Glance(TypedDict):
     project: str
     now: float
+    # The position of the journal's last event.
+    head: int
     counts: Counts
     # The names of the person, in lower case.
     people: list[str]

@@ -1,23 +1,29 @@
-// Talking to the server. Addresses are relative, so each carries the token.
+// Asking the server. Addresses are relative, so each carries the token.
 
-const RETRY_MS = 1000;
-// Three missed heartbeats: a connection can die without closing.
-const SILENCE_MS = 20000;
+const PATIENCE_MS = 60000;
+const REST_MS = 300;
+
+const refusal = (message, hint, code) => Object.assign(new Error(message), { hint, code });
 
 async function request(address, options) {
-  let response;
+  let response, text;
   try {
-    response = await fetch(address, options);
+    response = await fetch(address, { ...options, signal: AbortSignal.timeout(PATIENCE_MS) });
+    text = await response.text();
   } catch {
-    throw new Error("Cannot reach ensemble web. Is it still running?");
+    const hint = options ? "It may or may not have arrived. Trying again will not send it twice." : "";
+    throw refusal("ensemble web does not answer. Is it still running?", hint);
   }
-  if (!response.headers.get("content-type")?.includes("json")) throw new Error(await response.text());
-  const content = await response.json();
+  if (!response.headers.get("content-type")?.includes("json")) throw refusal(text);
+  const content = JSON.parse(text);
   if (response.ok) return content;
-  throw Object.assign(new Error(content.message), { code: content.code });
+  throw refusal(content.message, content.hint, content.code);
 }
 
-export const get = (name, query) => request(`api/${name}?${new URLSearchParams(query)}`);
+export function get(name, query) {
+  const given = Object.entries(query).filter(([, value]) => value != null && value !== false);
+  return request(`api/${name}?${new URLSearchParams(given)}`);
+}
 
 export const post = (action, fields) =>
   request(`api/${action}`, {
@@ -26,39 +32,19 @@ export const post = (action, fields) =>
     body: JSON.stringify(fields),
   });
 
-/** Follow the ledger, reconnecting for as long as it takes. Call the result to stop. */
-export function follow({ routine, onGlance, onTrouble }) {
-  let source, timer;
-  const stop = () => {
-    clearTimeout(timer);
-    source?.close();
+/** Wrap `load` so that a burst of calls becomes one now, and one after that has finished. */
+export function inTurn(load) {
+  let isRunning = false;
+  let isWanted = false;
+  return async () => {
+    isWanted = true;
+    if (isRunning) return;
+    isRunning = true;
+    while (isWanted) {
+      isWanted = false;
+      await load().catch(reportError);
+      await new Promise((resolve) => setTimeout(resolve, REST_MS));
+    }
+    isRunning = false;
   };
-  const reconnectIn = (ms) => {
-    clearTimeout(timer);
-    timer = setTimeout(connect, ms);
-  };
-  function connect() {
-    stop();
-    source = new EventSource(routine ? "api/stream?all" : "api/stream");
-    const listen = (name, handle) =>
-      source.addEventListener(name, (event) => {
-        reconnectIn(SILENCE_MS);
-        handle(JSON.parse(event.data));
-      });
-    listen("glance", onGlance);
-    listen("problem", (error) => onTrouble("Stalled", `${error.message} ${error.hint}`));
-    listen("heartbeat", () => {});
-    source.addEventListener("error", () => {
-      if (source.readyState === EventSource.CLOSED) {
-        onTrouble("Offline", "This address has expired. Open the one that ensemble web printed last.");
-      } else {
-        onTrouble("Reconnecting", "The connection to ensemble web is lost, so this may be out of date.");
-      }
-      stop();
-      reconnectIn(RETRY_MS);
-    });
-    reconnectIn(SILENCE_MS);
-  }
-  connect();
-  return stop;
 }

@@ -3,13 +3,17 @@
 const SVG = "http://www.w3.org/2000/svg";
 
 export const find = (selector, within = document) => within.querySelector(selector);
+export const isField = (node) => node.matches("textarea, select, input:not([type=checkbox])");
+
+/** Replace what `node` holds. Lists are flattened, and what is false is left out. */
+export const put = (node, ...children) => node.replaceChildren(...children.flat(Infinity).filter(Boolean));
 
 function fill(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (typeof value === "function") node.addEventListener(name, value);
     else if (value != null && value !== false) node.setAttribute(name, value);
   }
-  node.append(...children.flat().filter(Boolean));
+  put(node, children);
   return node;
 }
 
@@ -26,7 +30,10 @@ export const draw = (tag, attributes = {}, ...children) =>
 
 const rendered = new WeakMap();
 
-/** Make `list` show `items`. Unchanged ones keep their nodes, and so their focus and selection. */
+/**
+ * Make `list` show `items`. Unchanged ones keep their nodes, and so their focus and selection.
+ * So does a changed one whose node has an `update` method.
+ */
 export function sync(list, items, keyOf, render) {
   const before = rendered.get(list) ?? new Map();
   const after = new Map();
@@ -36,17 +43,37 @@ export function sync(list, items, keyOf, render) {
     const key = keyOf(item);
     const content = JSON.stringify(item);
     const old = before.get(key);
-    const row = old?.content === content ? old : { content, node: render(item) };
-    if (!old && before.size) row.node.classList.add("fresh");
-    after.set(key, row);
+    if (old && old.content !== content) old.node.update?.(item);
+    const node = old && (old.content === content || old.node.update) ? old.node : render(item);
+    if (!old && before.size) node.classList.add("fresh");
+    after.set(key, { content, node });
   }
-  for (const [key, row] of before) if (after.get(key) !== row) row.node.remove();
-  [...after.values()].forEach(({ node }, at) => {
-    if (list.children[at] !== node) list.insertBefore(node, list.children[at] ?? null);
-  });
+  for (const [key, { node }] of before) if (after.get(key)?.node !== node) node.remove();
+  let next = list.firstChild;
+  for (const { node } of after.values()) {
+    // Moving a node would take its focus, so the others go around it.
+    if (node === next || node.contains(focused)) next = node.nextSibling;
+    else list.insertBefore(node, next);
+  }
   rendered.set(list, after);
-  if (focused && document.activeElement !== focused) {
+  if (focused && !focused.isConnected) {
     const home = after.get(focusedKey)?.node ?? list;
-    (focused.isConnected ? focused : find("[data-stop]", home))?.focus({ preventScroll: true });
+    find("button[data-stop]", home)?.focus({ preventScroll: true });
+  }
+}
+
+/** Show `[value, label]` pairs in a select without disturbing it, and pick one. */
+export function offer(select, options, value) {
+  sync(select, options, ([key]) => key, ([key, label]) => make("option", { value: key }, label));
+  select.value = value;
+}
+
+/** Run `change`, and keep the field that is being typed in where it is on the screen. */
+export function holdStill(change) {
+  const field = document.activeElement;
+  const { top } = field.getBoundingClientRect();
+  change();
+  if (field.matches("#board .column :is(textarea, input)") && top > 0 && top < innerHeight) {
+    scrollBy(0, field.getBoundingClientRect().top - top);
   }
 }

@@ -1,19 +1,16 @@
-// Events as sentences, for the feed and for search results.
+// The feed of events, newest first.
 
-import { find, make, sync } from "./dom.js";
-import { age, agentName, hueOf } from "./parts.js";
-import { threadButton } from "./thread.js";
+import { get } from "./api.js";
+import { find } from "./dom.js";
+import { renderEntry } from "./entry.js";
+import { makeFilters } from "./filters.js";
+import { makePager } from "./pager.js";
 
-export function renderEntry({ kind, actor, verb, to, path, text, ts, messageId, about }) {
-  const target = to ? agentName(to) : path ? make("code", {}, path) : about && make("q", {}, about);
-  const content = [
-    make("span.head", {}, make("span.sentence", {}, actor && agentName(actor), ` ${verb} `, target), age(ts)),
-    text && make("span.text", {}, text),
-  ];
-  const body = messageId ? threadButton(messageId, ...content) : make("div.plain", {}, content);
-  return make(`li.entry.${hueOf(actor)}`, { "data-kind": kind }, body);
-}
+const section = find("#feed");
+const readFilters = makeFilters(section, () => feed.restart(), [["claim", "Claims"]]);
 
-export function showFeed(feed) {
-  sync(find("#feed ul"), feed, (entry) => entry.seq, renderEntry);
-}
+export const feed = makePager(section, {
+  fetchPage: (before) => get("feed", { before, all: find("#routine").checked, ...readFilters() }),
+  keyOf: (entry) => entry.start ?? entry.seq,
+  render: renderEntry,
+});

@@ -1,8 +1,8 @@
-// One outline for each kind of need, on a grid of 16.
+// One outline for each kind of need and of mail, on a grid of 16.
 
 import { draw } from "./dom.js";
 
-const OUTLINES = {
+export const OUTLINES = {
   blocker: "M5.5 2h5L14 5.5v5L10.5 14h-5L2 10.5v-5zM8 5v3.5M8 11h0",
   question: "M5.5 5.5a2.5 2.5 0 1 1 3.8 2.1C8.5 8.1 8 8.6 8 9.7M8 12.7h0",
   handoff: "M3 8h10M9 4l4 4-4 4",
@@ -21,6 +21,9 @@ const OUTLINES = {
   clash: "M2.5 2.5h7v7h-7zM6.5 6.5h7v7h-7z",
   unchecked: "M8 2l5 2v4c0 3-2 5-5 6-3-1-5-3-5-6V4zM8 5.5v3M8 10.7h0",
   unguarded: "M8 2l5 2v4c0 3-2 5-5 6-3-1-5-3-5-6V4zM2 2l12 12",
+  note: "M3.5 5.5h9M3.5 10.5h6",
+  reassign: "M3 5.5h9M10 3l2.5 2.5L10 8M13 10.5H4M6 8l-2.5 2.5L6 13",
+  cancelled: "M3.5 8h9",
   backlog: "M3 4h10M3 8h10M3 12h10",
 };
 

@@ -1,22 +1,28 @@
 // Small pieces that every panel uses.
 
-import { find, make } from "./dom.js";
+import { make } from "./dom.js";
 
 const COUNT_MAX = 999;
 const HUES = 8;
-const TOAST_MS = 4000;
+const QUOTE_CHARS_MAX = 90;
 const UNITS = [["d", 86400], ["h", 3600], ["m", 60]];
 const FULL_TIME = new Intl.DateTimeFormat([], { dateStyle: "medium", timeStyle: "medium" });
 
 const hues = new Map();
 let people = ["human"];
 let skewMs = 0;
-let toastTimer;
 
 export const formatCount = (count) => (count > COUNT_MAX ? `${COUNT_MAX}+` : String(count));
+export const countThings = (count, noun) => `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
 export const setPeople = (names) => (people = names);
 export const isHuman = (name) => people.includes(name?.toLowerCase());
 export const spell = (name) => (isHuman(name) ? "you" : (name ?? "?"));
+
+/** Give the start of a text on one line. */
+export function shorten(text) {
+  const letters = [...(text ?? "").trim().slice(0, 4 * QUOTE_CHARS_MAX).replace(/\s+/g, " ")];
+  return letters.slice(0, QUOTE_CHARS_MAX).join("") + (letters.length > QUOTE_CHARS_MAX ? "…" : "");
+}
 
 /** Give the class that colours an agent. Colours are dealt in turn, so few agents never share. */
 export function hueOf(name) {
@@ -29,6 +35,7 @@ export function hueOf(name) {
 export const agentName = (name) => make(`span.name.${hueOf(name)}`, {}, spell(name));
 export const pill = (state) => make("span.pill", { "data-state": state }, state);
 export const route = (from, to) => make("span.route", {}, agentName(from), " → ", agentName(to));
+export const excerpt = (text) => make("span.text", { dir: "auto" }, text);
 
 /** Ages count from the ledger's clock, which may not be this browser's. */
 export function setClock(seconds) {
@@ -55,15 +62,11 @@ export function age(ts, { deadline = false } = {}) {
 
 export const refreshAges = () => document.querySelectorAll("time").forEach(showAge);
 
-export function toast(text) {
-  find("#toast").textContent = text;
-  clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => (find("#toast").textContent = ""), TOAST_MS);
-}
-
 /** Only an http(s) address becomes a link. Any other pointer is shown as text. */
 export function pointer(text) {
   const isLink = /^https?:\/\//i.test(text) && URL.canParse(text);
   const attributes = { href: text, target: "_blank", rel: "noopener noreferrer" };
   return isLink ? make("a.pointer", attributes, text) : make("code.pointer", {}, text);
 }
+
+export const pointerList = (texts) => texts.length > 0 && make("p.pointers", {}, texts.map(pointer));

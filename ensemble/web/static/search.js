@@ -1,36 +1,41 @@
 // The search dialog.
 
 import { get } from "./api.js";
-import { find } from "./dom.js";
-import { renderEntry } from "./feed.js";
+import { find, put } from "./dom.js";
+import { renderEntry } from "./entry.js";
+import { showError } from "./feedback.js";
+import { makeFilters } from "./filters.js";
 
 const TYPING_PAUSE_MS = 150;
-const RESULTS_MAX = 50;
+const PAGE_RESULTS = 50;
 
 const dialog = find("#search");
-const input = find("input", dialog);
+const [input, summary, list, more] = ["input", ".summary", "ul", ".more"].map((selector) => find(selector, dialog));
+const readFilters = makeFilters(dialog, () => search());
 let timer;
+let lastRequest = 0;
 
-function show(summary, found = []) {
-  find(".summary", dialog).textContent = summary;
-  find("ul", dialog).replaceChildren(...found.map(renderEntry));
-}
-
-async function search() {
-  const text = input.value;
-  if (!text.trim()) return show("");
-  find(".summary", dialog).textContent = "Searching…";
+/** With an `offset`, add to the results that are shown. */
+async function search(offset = 0) {
+  const request = ++lastRequest;
+  const text = input.value.trim();
+  put(summary, text && "Searching…");
   try {
-    const found = await get("search", { text });
-    if (text !== input.value) return;
-    const count = found.length < RESULTS_MAX ? found.length : `The latest ${RESULTS_MAX}`;
-    show(found.length ? `${count} found` : "Nothing holds all of those words.", found);
+    const found = text ? await get("search", { text, offset, ...readFilters() }) : [];
+    if (request !== lastRequest) return;
+    if (!offset) put(list);
+    list.append(...found.map(renderEntry));
+    more.hidden = found.length < PAGE_RESULTS;
+    const count = list.children.length;
+    put(summary, text && (count ? `${count} found${more.hidden ? "" : " so far"}` : "Nothing holds all of those words."));
   } catch (error) {
-    if (text === input.value) show(error.message);
+    if (request === lastRequest) showError(summary, error);
   }
 }
 
+more.addEventListener("click", () => search(list.children.length));
 input.addEventListener("input", () => {
+  more.hidden = true;
   clearTimeout(timer);
   timer = setTimeout(search, TYPING_PAUSE_MS);
 });

@@ -1,92 +1,72 @@
-// The thread drawer: a message with everything that was said about it.
+// A message with everything that was said about it, and the form that replies to any of them.
 
 import { get } from "./api.js";
-import { find, make, sync } from "./dom.js";
-import { cancelButton, doneButton, replyForm } from "./forms.js";
-import { age, agentName, hueOf, isHuman, pill, pointer, route } from "./parts.js";
+import { makeComposer } from "./composer.js";
+import { make, offer, sync } from "./dom.js";
+import { readDraft } from "./drafts.js";
+import { isOpenRequest, listReplies, nameMessage } from "./messages.js";
+import { isHuman, pointerList } from "./parts.js";
+import { renderPost } from "./post.js";
 
-const STEP_VERBS = { ack: "acked", cancel: "cancelled it", reassign: "reassigned it" };
-
-const drawer = find("#thread");
-let shownId;
-let lastRequest = 0;
-
-export const threadButton = (messageId, ...content) =>
-  make("button.opens", { click: () => openThread(messageId), "data-stop": true }, content);
-
-export function openThread(messageId) {
-  shownId = messageId;
-  showThread({ messageId, messages: [], notes: [], claims: [], pointers: [] });
-  if (!drawer.open) drawer.showModal();
-  refreshThread();
-}
-
-export async function refreshThread() {
-  if (!drawer.open) return;
-  const request = ++lastRequest;
-  try {
-    const thread = await get("thread", { id: shownId });
-    if (request === lastRequest) showThread(thread);
-  } catch (error) {
-    if (request === lastRequest) find(".scroll > .error", drawer).textContent = error.message;
-  }
-}
-
-function renderStep({ action, from, ts, body }, isFailure) {
-  const verb = STEP_VERBS[action] ?? (isFailure ? "marked it failed" : "closed it");
-  const words = action === "cancel" ? body?.replace(/^cancelled(: )?/, "") : body;
-  const remark = words && !words.startsWith("auto-closed by ") ? `: ${words}` : "";
-  return make("li", {}, agentName(from), ` ${verb}${remark} `, age(ts));
-}
-
-function renderPost({ from, to, type, state, ts, body, pointers, events = [], failed, late }) {
-  const steps = events.filter(({ action }) => action in STEP_VERBS || action === "done");
-  // An ending that a reassignment follows was a failure, or there would have been nothing to move.
-  const lastMove = steps.findLastIndex(({ action }) => action === "reassign");
-  return make(
-    `li.post.${hueOf(from)}`,
-    {},
-    make("p.head", {}, to ? route(from, to) : agentName(from), make("span.aside", {}, late ? `late ${type}` : type), state && pill(state), age(ts)),
-    make("p.body", {}, body ?? "This message is not in the journal."),
-    pointers.length > 0 && make("p.pointers", {}, pointers.map(pointer)),
-    steps.length > 0 && make("ul.steps", {}, steps.map((step, at) => renderStep(step, failed || at < lastMove))),
-  );
-}
-
-/** Decide whom a reply goes to. An open question is answered; work under way gets a remark. */
-function planReply(message) {
-  const { messageId: replyTo, from, to, type, status } = message;
-  const isOpen = status !== "done";
-  // Nobody has it yet, so there is nobody to write to and nothing that could be done.
-  if (["held", "offered"].includes(message.state)) return { replyTo, isOpen };
-  if (isOpen && !isHuman(from) && (isHuman(to) || type !== "handoff")) {
-    return { to: from, replyTo, type: "result", label: "Answer", isOpen };
-  }
-  return { to: isHuman(from) || isOpen ? to : from, replyTo, type: "note", label: "Write to", isOpen };
-}
-
-function showThread({ messageId, messages, notes, claims, pointers }) {
-  const list = find(".posts", drawer);
-  const isFirstLook = !list.children.length;
-  // Mail keeps the journal's order; a note goes before the first mail that is later than it.
+/** Mail keeps the journal's order; a note goes before the first mail that is later than it. */
+function listPosts({ messages, notes }) {
   const posts = [...messages];
   for (const note of notes) {
     const at = posts.findIndex((post) => post.ts > note.ts);
     posts.splice(at < 0 ? posts.length : at, 0, note);
   }
-  find("header code", drawer).textContent = messageId;
-  find(".scroll > .error", drawer).textContent = "";
-  sync(list, posts, (post) => post.messageId ?? `${post.ts} ${post.body}`, renderPost);
-  const extras = [
-    ["Also points to", pointers],
-    ["Claimed for this", claims.map(({ agent, label }) => `${agent}: ${label}`)],
-  ].filter(([, items]) => items.length);
-  sync(find(".extras", drawer), extras, ([title]) => title, ([title, items]) =>
-    make("div", {}, make("h3", {}, title), make("p.pointers", {}, items.map(pointer))),
-  );
-  const message = messages.find((one) => one.messageId === messageId && one.from);
-  sync(find("footer", drawer), message ? [planReply(message)] : [], (plan) => plan.replyTo, (plan) =>
-    make("div.respond", {}, plan.to && replyForm(plan), plan.isOpen && [plan.to && doneButton(messageId), cancelButton(messageId)]),
-  );
-  if (isFirstLook && message) list.children[posts.indexOf(message)].scrollIntoView({ block: "nearest" });
+  return posts;
+}
+
+/** Guess which message a reply is for: one that has a draft, or else one that waits for an answer. */
+function guessTarget(targets, openedId) {
+  const opened = targets.find((one) => one.messageId === openedId);
+  const hasDraft = (one) => readDraft(one.messageId);
+  const waits = (one) => isOpenRequest(one) && (isHuman(one.to) || one.type === "blocker");
+  if (opened && (hasDraft(opened) || (isOpenRequest(opened) && opened.type !== "handoff"))) return opened;
+  return targets.findLast(hasDraft) ?? targets.findLast(waits) ?? opened ?? targets.at(-1);
+}
+
+export function threadView(id) {
+  const posts = make("ul.posts");
+  const extras = make("div.extras");
+  const picker = make("select", { input: () => pick(picker.value) });
+  const slot = make("div");
+  const footer = make("div.respond", { hidden: true, tabindex: -1 }, make("label.target", {}, "Reply to", picker), slot);
+  let thread, targetId;
+  let isPicked = false;
+
+  function pick(messageId) {
+    targetId = messageId;
+    isPicked = true;
+    showFooter();
+  }
+
+  function showFooter() {
+    const all = thread.messages.map(({ messageId, from, to, type, state, notice, body }) => ({ messageId, from, to, type, state, notice, text: body }));
+    const isTarget = (one) => readDraft(one.messageId) || ((!one.notice || one.messageId === thread.messageId) && listReplies(one).length);
+    const targets = all.filter((one) => one.from && isTarget(one));
+    const isBegun = isPicked || slot.contains(document.activeElement) || readDraft(targetId);
+    const target = (isBegun && all.find((one) => one.messageId === targetId)) || guessTarget(targets, thread.messageId);
+    targetId = target?.messageId;
+    footer.hidden = !target;
+    offer(picker, targets.map((one) => [one.messageId, nameMessage(one)]), targetId);
+    sync(slot, target ? [target] : [], (one) => one.messageId, makeComposer);
+    for (const post of posts.children) post.classList.toggle("is-target", targets.length > 1 && post.dataset.id === targetId);
+  }
+
+  async function load() {
+    const isFirstLook = !thread;
+    thread = await get("thread", { id });
+    sync(posts, listPosts(thread), (post) => post.messageId ?? `${post.ts} ${post.body}`, renderPost);
+    const lists = [
+      ["Also points to", thread.pointers],
+      ["Claimed for this", thread.claims.map(({ agent, label }) => `${agent}: ${label}`)],
+    ].filter(([, items]) => items.length);
+    sync(extras, lists, ([title]) => title, ([title, items]) => make("div", {}, make("h3", {}, title), pointerList(items)));
+    showFooter();
+    if (isFirstLook) [...posts.children].find((post) => post.dataset.id === thread.messageId)?.scrollIntoView({ block: "nearest" });
+  }
+
+  return { title: "Thread", body: [posts, extras], footer, load };
 }

@@ -1,24 +1,27 @@
 // The timeline: a lane for each agent, arrows for mail and bars for claims.
 
-import { draw, find, make } from "./dom.js";
+import { go } from "./address.js";
+import { draw, find, make, put } from "./dom.js";
+import { OUTLINES } from "./icons.js";
 import { agentName, hueOf, spell } from "./parts.js";
-import { openThread } from "./thread.js";
 
 const AXIS = 26;
 const LINE = 17;
 const BAR = 15;
 const BAR_TOP = LINE + 8;
 const MARGIN = 26;
-const STEP_MIN = 20;
+const STEP_MIN = 22;
 const STEP_MAX = 72;
 const TICK_GAP = 110;
 const CHAR_WIDTH = 6.2;
 const CLOCK = { hour: "numeric", minute: "2-digit" };
 const TIME = new Intl.DateTimeFormat([], CLOCK);
 const DAY_AND_TIME = new Intl.DateTimeFormat([], { month: "short", day: "numeric", ...CLOCK });
+const SIGNS = { ...OUTLINES, blocker: "M8 3.5v5.5M8 12.5h0", done: OUTLINES.result };
+const LEGEND = ["handoff", "question", "blocker", "result", "note", "failed"];
 
 const scroller = find(".lane-scroll");
-let latest, drawn;
+let latest, drawn, drawnWidth;
 let followsLatest = true;
 
 const measureLane = (lane) => Math.max(2 * LINE, BAR_TOP + lane.rows.length * (BAR + 2) + 3);
@@ -57,32 +60,42 @@ function drawBar({ agent, path, start, end }, y, xOf, width) {
   );
 }
 
-function drawStep({ kind, actor, verb, to, text, messageId }, x, yOf) {
+function drawSign(kind, x, y) {
+  if (!Object.hasOwn(SIGNS, kind)) return draw("circle", { class: "dot", cx: x, cy: y, r: 3.2 });
+  return [
+    draw("circle", { class: "badge", cx: x, cy: y, r: 7.5 }),
+    draw("path", { class: "sign", d: SIGNS[kind], transform: `translate(${x} ${y}) scale(0.7) translate(-8 -8)` }),
+  ];
+}
+
+function drawStep({ seq, kind, actor, verb, to, text, messageId }, x, yOf) {
   const from = yOf(actor);
   const end = to && kind !== "retire" ? yOf(to) : from;
   const sign = Math.sign(end - from);
   const size = kind === "handoff" ? 5 : 3.5;
   const label = [spell(actor), verb, to && spell(to), text && `: ${text}`].filter(Boolean).join(" ");
-  const open = () => openThread(messageId);
+  const open = () => go("thread", messageId);
   const keydown = (event) => ["Enter", " "].includes(event.key) && (event.preventDefault(), open());
   const asButton = { role: "button", "aria-label": label, tabindex: sign ? 0 : -1, click: open, keydown };
   return draw(
     "g",
-    { class: `step ${hueOf(actor)}`, "data-kind": kind, ...(messageId ? asButton : {}) },
+    { class: `step ${hueOf(actor)}`, "data-kind": kind, "data-seq": seq, ...(messageId ? asButton : {}) },
     draw("title", {}, label),
     draw("rect", { class: "target", x: x - 8, y: Math.min(from, end) - 8, width: 16, height: Math.abs(end - from) + 16, rx: 8 }),
     sign && draw("line", { x1: x, x2: x, y1: from, y2: end - sign * size * 1.6 }),
-    sign && draw("path", { d: `M${x} ${end}l${-size} ${-sign * size * 1.8}h${2 * size}z` }),
-    draw("circle", { cx: x, cy: from, r: kind === "handoff" ? 4 : 3.2 }),
+    sign && draw("path", { class: "tip", d: `M${x} ${end}l${-size} ${-sign * size * 1.8}h${2 * size}z` }),
+    drawSign(kind, x, from),
   );
 }
 
 function redraw() {
   if (!latest || !scroller.clientWidth) return;
   const { lanes, steps } = latest;
+  // The names decide how much room is left, so they come first.
+  put(find(".lane-names"), lanes.map(renderName));
   const content = JSON.stringify([latest, scroller.clientWidth]);
   if (content === drawn) return;
-  drawn = content;
+  [drawn, drawnWidth] = [content, scroller.clientWidth];
   const room = scroller.clientWidth - 2 * MARGIN;
   const step = Math.min(Math.max(room / Math.max(steps.length, 1), STEP_MIN), STEP_MAX);
   const width = Math.floor(Math.max(scroller.clientWidth, steps.length * step + 2 * MARGIN));
@@ -106,12 +119,20 @@ function redraw() {
   );
   // Labels go on top, so that an arrow passes behind them.
   picture.append(...picture.querySelectorAll(".bar-label"));
-  const { scrollLeft } = scroller;
-  const hadFocus = scroller.contains(document.activeElement);
+  replacePicture(picture);
+}
+
+/** Show the newest events or, if the person has scrolled back, the ones that they are looking at. */
+function replacePicture(picture) {
+  const findStep = (old) => old && find(`[data-seq="${old.dataset.seq}"]`, picture);
+  const placeOf = (node) => node.getBoundingClientRect().left;
+  const anchor = [...scroller.querySelectorAll(".step")].find((step) => placeOf(step) >= placeOf(scroller));
+  const place = anchor && placeOf(anchor);
+  const focused = scroller.contains(document.activeElement) && document.activeElement;
   scroller.replaceChildren(picture);
-  scroller.scrollLeft = followsLatest ? width : scrollLeft;
-  if (hadFocus) scroller.focus({ preventScroll: true });
-  find(".lane-names").replaceChildren(...lanes.map(renderName));
+  if (followsLatest) scroller.scrollLeft = scroller.scrollWidth;
+  else if (findStep(anchor)) scroller.scrollLeft += placeOf(findStep(anchor)) - place;
+  if (focused) (findStep(focused) ?? scroller).focus({ preventScroll: true });
 }
 
 function renderName(lane) {
@@ -127,7 +148,13 @@ export function showTimeline({ timeline, feed }) {
   redraw();
 }
 
+const renderKey = (kind) =>
+  make("span", {}, draw("svg", { class: "step hue-7", "data-kind": kind, width: 16, height: 16 }, drawSign(kind, 8, 8)), kind);
+
+find(".legend").prepend(...LEGEND.map(renderKey));
 scroller.addEventListener("scroll", () => {
+  // A change of width scrolls too, and that is not the person looking back.
+  if (scroller.clientWidth !== drawnWidth) return;
   followsLatest = scroller.scrollWidth - scroller.scrollLeft - scroller.clientWidth < STEP_MIN;
 });
 new ResizeObserver(() => requestAnimationFrame(redraw)).observe(scroller);

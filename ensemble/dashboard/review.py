@@ -1,0 +1,89 @@
+"""Reviewing the work on the page: changes with their diffs, and who holds a path."""
+
+from __future__ import annotations
+
+import os
+from typing import TypedDict
+
+from ensemble.core.change_types import ChangeEvent
+from ensemble.core.claims import Claim
+from ensemble.core.errors import EnsembleError
+from ensemble.core.text import shorten
+from ensemble.dashboard.rules.claim_tree import grow_tree
+from ensemble.dashboard.rules.records import ClaimRow, ListedClaim
+from ensemble.dashboard.survey import CLAIMS_MAX, report_claim
+from ensemble.store import changes
+from ensemble.store.project import Project
+from ensemble.store.snapshot import Snapshot
+from ensemble.work.history import format_diff
+from ensemble.work.lookup import find_change, require_changes
+
+DIFF_CHARS_MAX = 200_000
+
+
+class ReviewedChange(ChangeEvent):
+    undoneBy: str | None
+
+
+class Diff(TypedDict):
+    text: str
+    isCut: bool
+
+
+class FoundClaims(TypedDict):
+    """`holders` cover the text when it is read as a path. `rows` add those that contain it."""
+
+    holders: list[ListedClaim]
+    rows: list[ClaimRow]
+    total: int
+
+
+def list_reviewed(project: Project, typed_id: str, path: str, limit: int) -> list[ReviewedChange]:
+    """List the last changes of a handoff or a change's id, or else of a path. Newest first."""
+
+    def query(snapshot: Snapshot) -> list[ReviewedChange]:
+        found = (
+            require_changes(snapshot, typed_id)[-limit:]
+            if typed_id
+            else changes.list_changes(snapshot, path=path.rstrip("/"), limit=limit)
+        )
+        return [
+            {**change, "undoneBy": changes.find_undoing(snapshot, change["changeId"])}
+            for change in reversed(found)
+        ]
+
+    return project.store.read(query)
+
+
+def read_diff(project: Project, change_id: str, path: str) -> Diff:
+    change = project.store.read(lambda snapshot: find_change(snapshot, change_id))
+    if change is None:
+        raise EnsembleError(
+            "unknown_change",
+            f"No change has the id {shorten(change_id)!r}.",
+            hint="List the ids with: ensemble changes",
+            value=change_id,
+        )
+    text = format_diff(project, change, path.rstrip("/"))
+    return {"text": text[:DIFF_CHARS_MAX], "isCut": len(text) > DIFF_CHARS_MAX}
+
+
+def find_claims(project: Project, text: str) -> FoundClaims:
+    """A path starts at the project's root, as the page shows paths, wherever the server runs."""
+    climb = os.path.relpath(project.root, project.workspace.find_cwd())
+    area, now = project.workspace.resolve(os.path.join(climb, text)), project.stamp_now()
+
+    def mentions(claim: Claim) -> bool:
+        words = f"{claim.area.label} {claim.agent} {claim.event.get('reason') or ''}".casefold()
+        return all(word in words for word in text.casefold().split())
+
+    def query(snapshot: Snapshot) -> FoundClaims:
+        holders = snapshot.list_clashing(area, now)
+        found = {one.seq: one for one in (*holders, *filter(mentions, snapshot.list_claims(now)))}
+        return {
+            "holders": [*map(report_claim, holders[:CLAIMS_MAX])],
+            "rows": grow_tree(map(report_claim, [*found.values()][:CLAIMS_MAX])),
+            "total": len(found),
+        }
+
+    return project.store.read(query)

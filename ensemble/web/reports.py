@@ -1,0 +1,76 @@
+"""What the page can ask for. Asking writes nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+
+from ensemble.core.search_terms import make_search_excerpt
+from ensemble.dashboard import paging, reading, review
+from ensemble.dashboard.rules.feed import describe_event
+from ensemble.dashboard.rules.records import FeedEntry
+from ensemble.ledger import Ledger, listings
+from ensemble.web.wire import read_number
+
+SEARCH_RESULTS_MAX = 50
+CHANGES_SHOWN = 10
+_HIT_CHARS_MAX = 240
+
+Query = Mapping[str, str]
+
+
+def feed(ledger: Ledger, query: Query) -> paging.FeedPage:
+    agent, kind, since = (query.get(name, "") for name in ("agent", "type", "since"))
+    wanted = paging.FeedFilter(agent, kind, since, routine="all" in query)
+    return paging.read_feed(ledger.project, read_number(query, "before"), wanted)
+
+
+def finished(ledger: Ledger, query: Query) -> paging.FinishedPage:
+    before, seen = read_number(query, "before"), read_number(query, "seen")
+    return paging.read_finished(ledger.project, before, seen)
+
+
+def search(ledger: Ledger, query: Query) -> list[FeedEntry]:
+    """Give whole-word matches and then partial ones, the newest of each first."""
+    text, offset = query.get("text", ""), read_number(query, "offset") or 0
+    filters = query.get("agent"), query.get("type"), query.get("since")
+    whole, partial = listings.search(ledger.project, text, *filters, offset + SEARCH_RESULTS_MAX)
+    return [
+        {
+            **describe_event(0, hit, ledger.root),
+            "text": make_search_excerpt(hit["body"], text, _HIT_CHARS_MAX),
+        }
+        for hit in [*reversed(whole), *reversed(partial)][offset:]
+    ]
+
+
+def thread(ledger: Ledger, query: Query) -> reading.Conversation:
+    return reading.read_conversation(ledger.project, query.get("id", ""))
+
+
+def notes(ledger: Ledger, query: Query) -> list[reading.WholeNote]:
+    return reading.read_notes(ledger.project, query.get("ts", ""))
+
+
+def changes(ledger: Ledger, query: Query) -> list[review.ReviewedChange]:
+    limit = read_number(query, "limit") or CHANGES_SHOWN
+    return review.list_reviewed(ledger.project, query.get("id", ""), query.get("path", ""), limit)
+
+
+def diff(ledger: Ledger, query: Query) -> review.Diff:
+    return review.read_diff(ledger.project, query.get("id", ""), query.get("path", ""))
+
+
+def claims(ledger: Ledger, query: Query) -> review.FoundClaims:
+    return review.find_claims(ledger.project, query.get("text", ""))
+
+
+REPORTS: dict[str, Callable[[Ledger, Query], object]] = {
+    "feed": feed,
+    "finished": finished,
+    "search": search,
+    "thread": thread,
+    "notes": notes,
+    "changes": changes,
+    "diff": diff,
+    "claims": claims,
+}

@@ -1,0 +1,87 @@
+// The claims as a tree, and the answer to "who holds this path?".
+
+import { go } from "./address.js";
+import { get, inTurn } from "./api.js";
+import { find, holdStill, make, put } from "./dom.js";
+import { showError } from "./feedback.js";
+import { makePanel } from "./panel.js";
+import { age, agentName, spell } from "./parts.js";
+import { confirmRelease } from "./steering.js";
+
+const HOLDERS_NAMED_MAX = 3;
+
+const input = find("#claims input");
+const answer = find("#claims .answer");
+let all, answered;
+
+function renderHolder(claim) {
+  const terms = [claim.shared && "shared", claim.auto && "automatic", claim.checkout && `in ${claim.checkout} only`, claim.reason];
+  const label = `Release ${claim.agent}’s claim on ${claim.label}`;
+  const click = () => confirmRelease(claim.agent, [claim]);
+  return make(
+    "span.holder",
+    {},
+    make("span.terms", {}, agentName(claim.agent), " ", make("bdi", {}, terms.filter(Boolean).join(", "))),
+    age(claim.expiresAt ?? claim.since, { deadline: Boolean(claim.expiresAt) }),
+    make("button.quiet.plus", { click, title: label, "aria-label": label, "data-stop": true }, "×"),
+  );
+}
+
+function renderBranch({ name, depth, claims }) {
+  const row = make(
+    claims.length ? "li.branch" : "li.branch.folder",
+    {},
+    make("code", { title: claims[0]?.label }, name),
+    claims.length > 0 && make("span.holders", {}, claims.map(renderHolder)),
+  );
+  row.style.setProperty("--depth", depth);
+  return row;
+}
+
+const showPanel = makePanel("claims", {
+  rows: 10,
+  rest: "Filter to find the others.",
+  keyOf: (row) => row.path,
+  render: renderBranch,
+});
+
+const showTree = ({ rows, total }) => showPanel(rows, total, rows.flatMap((row) => row.claims).length);
+
+function renderAnswer(text, { holders, total }) {
+  const path = make("code", {}, text);
+  const history = make("button.review", { click: () => go("file", text) }, "History");
+  if (!holders.length) return total && !/[./]/.test(text) ? [] : ["Nobody holds ", path, ". ", history];
+  const names = [...new Set(holders.map(({ agent }) => spell(agent)))].join(", ");
+  const labels = [...new Set(holders.map(({ label }) => label))];
+  const through = holders.length > HOLDERS_NAMED_MAX ? `${holders.length} claims` : make("code", {}, labels.join(", "));
+  return [path, ` is held by ${names}`, labels.join() !== text && [", through ", through], ". ", history];
+}
+
+const filter = inTurn(async () => {
+  const text = input.value.trim();
+  if (!text) return;
+  try {
+    const found = await get("claims", { text });
+    const content = JSON.stringify([text, found]);
+    if (text !== input.value.trim() || content === answered) return;
+    answered = content;
+    holdStill(() => {
+      showTree(found);
+      find("#claims .empty").hidden = true;
+      put(answer, renderAnswer(text, found));
+    });
+  } catch (error) {
+    answered = null;
+    showError(answer, error);
+  }
+});
+
+export function showClaims(claims = all) {
+  all = claims;
+  if (input.value.trim()) return void filter();
+  answered = null;
+  put(answer);
+  showTree(all);
+}
+
+input.addEventListener("input", () => showClaims());

@@ -1,0 +1,41 @@
+// The drawer, which shows whatever the address names.
+
+import { leave, watchAddress } from "./address.js";
+import { inTurn } from "./api.js";
+import { changesView, fileView } from "./changes.js";
+import { find, make, put } from "./dom.js";
+import { showError } from "./feedback.js";
+import { noteView } from "./note.js";
+import { threadView } from "./thread.js";
+
+// Each gives a `title`, a `body`, perhaps a `footer`, and `load`, which brings them up to date.
+const VIEWS = { thread: threadView, note: noteView, changes: changesView, file: fileView };
+
+const drawer = find("#thread");
+let refresh;
+
+export const refreshDrawer = () => refresh?.();
+
+function show(name, id) {
+  for (const dialog of document.querySelectorAll("dialog.asks")) dialog.close();
+  if (!Object.hasOwn(VIEWS, name)) {
+    refresh = null;
+    return drawer.close();
+  }
+  const view = VIEWS[name](id);
+  const status = make("p.error", { role: "alert" }, make("span.aside", {}, "Loading…"));
+  drawer.dataset.view = name;
+  find("h2", drawer).textContent = view.title;
+  find("header code", drawer).textContent = id;
+  put(find(".scroll", drawer), status, view.body);
+  put(find("footer", drawer), view.footer);
+  if (drawer.open) find(".scroll", drawer).focus();
+  else drawer.showModal();
+  refresh = inTurn(() => view.load().then(() => showError(status), (error) => showError(status, error)));
+  refresh();
+}
+
+export function startDrawer() {
+  drawer.addEventListener("close", () => drawer.open || leave());
+  watchAddress(show);
+}

@@ -1,0 +1,55 @@
+// How an action shows that it is under way, has worked, or was refused.
+
+import { find, make, put } from "./dom.js";
+
+const TOAST_MS = 4000;
+const ERROR_TOAST_MS = 12000;
+
+const toastNode = find("#toast");
+let toastTimer;
+
+const renderError = ({ message, hint }) => [message, hint && make("span.remedy", {}, hint)];
+
+export const errorLine = () => make("p.error", { role: "alert" });
+export const showError = (line, error) => put(line, error && renderError(error));
+
+export function toast(content, ms = TOAST_MS) {
+  // A modal dialog covers whatever lies outside it.
+  ([...document.querySelectorAll("dialog[open]")].at(-1) ?? document.body).append(toastNode);
+  put(toastNode, content);
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => put(toastNode), ms);
+}
+
+/** Run `act` once at a time, while `button` says so. A failure goes to `line`, if that is in view. */
+async function run(button, act, line) {
+  if (button.ariaDisabled) return;
+  const label = button.textContent;
+  button.ariaDisabled = "true";
+  button.textContent = "Sending…";
+  if (line) showError(line);
+  try {
+    await act();
+  } catch (error) {
+    if (line?.parentNode.checkVisibility()) showError(line, error);
+    else toast(renderError(error), ERROR_TOAST_MS);
+  }
+  button.ariaDisabled = null;
+  button.textContent = label;
+}
+
+export function onSubmit(form, act) {
+  form.addEventListener("keydown", (event) => {
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
+  });
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    run(find("[type=submit]", form), act, find(".error", form));
+  });
+}
+
+export function actionButton(label, act) {
+  // The second half of a double click may land on the row that has moved up meanwhile.
+  const button = make("button", { click: (event) => event.detail > 1 || run(button, act) }, label);
+  return button;
+}

@@ -1,0 +1,35 @@
+// What can be said in reply to a message, and what each reply does to it.
+
+import { isHuman, shorten, spell } from "./parts.js";
+
+const REQUESTS = ["handoff", "question", "blocker"];
+const ENDINGS = ["done", "failed", "cancelled"];
+
+export const isOpenRequest = ({ type, state }) => REQUESTS.includes(type) && !ENDINGS.includes(state);
+
+export function nameMessage({ from, to, type, text }) {
+  return `${isHuman(from) ? "your" : `${from}’s`} ${type} to ${spell(to)}: ${shorten(text)}`;
+}
+
+/** List the replies, the likeliest first. Each has the `action` and `fields` to post. */
+export function listReplies(message) {
+  const { messageId: replyTo, from, to, type, state, cause } = message;
+  const isOpen = isOpenRequest(message);
+  const ends = isOpen ? `Ends this ${type}.` : "";
+  const stays = isOpen ? `The ${type} stays open.` : "";
+  const mail = (label, effect, fields) => ({ label, effect, action: "send", fields: { ...fields, replyTo, new: true } });
+  const note = (name) => !isHuman(name) && mail(`Write to ${name}`, stays, { to: name, type: "note", keepsOpen: true });
+  const answer = isOpen && !isHuman(from) && mail(`Answer ${from}`, ends, { to: from, type: "result" });
+  // Nobody has a held or offered handoff yet.
+  const toWorker = !["held", "offered"].includes(state) && to !== from && note(to);
+  let replies;
+  if (answer && isHuman(to)) {
+    const effect = `Ends this handoff as failed, and tells ${from} why.`;
+    const decline = { label: "Decline", effect, action: "decline", fields: { to: from, messageId: replyTo } };
+    const ask = mail(`Ask ${from} back`, stays, { to: from, type: "question" });
+    replies = [answer, ask, type === "handoff" && decline, note(from)];
+  } else if (type === "handoff") replies = [toWorker, note(from)];
+  else if (type === "question" && isOpen && cause !== "gone") replies = [toWorker, answer, note(from)];
+  else replies = [answer, note(from), toWorker];
+  return replies.filter(Boolean);
+}

@@ -1,0 +1,117 @@
+// What needs the person, each with what they can do about it.
+
+import { opener, viewButton } from "./address.js";
+import { post } from "./api.js";
+import { openCompose } from "./compose.js";
+import { makeComposer } from "./composer.js";
+import { find, holdStill, make, put } from "./dom.js";
+import { readDraft } from "./drafts.js";
+import { actionButton } from "./feedback.js";
+import { icon } from "./icons.js";
+import { makePanel } from "./panel.js";
+import { age, agentName } from "./parts.js";
+import { prose } from "./prose.js";
+import { confirmRelease, confirmRemoval, listRemedies, undoButton } from "./steering.js";
+
+const REQUESTS = ["blocker", "question", "handoff"];
+const STALLS = ["stalled", "overdue", "untaken"];
+const ROW_LINES_MAX = 8;
+const ROW_CHARS_MAX = 500;
+// A click that ends the typing must land before the rows move.
+const LINGER_MS = 500;
+
+let latest = { needs: [], total: 0 };
+let shown = [];
+
+const button = (label, click) => make("button", { click }, label);
+const findTypingKey = () => document.activeElement.closest("#needs .reply")?.closest("li").dataset.key;
+
+function listActions(need) {
+  const { kind, agent, messageId, changeId } = need;
+  if (need.isOver) return [];
+  if (STALLS.includes(kind)) return listRemedies(need);
+  if (need.claims) return [make("button", { click: () => confirmRelease(agent, need.claims), "data-stop": true }, "Release…")];
+  switch (kind) {
+    case "failed":
+      return [...listRemedies(need), actionButton("Dismiss", () => post("ack", { messageId }))];
+    case "held":
+      return [viewButton("Open that one", "thread", need.dependency), listRemedies(need)[1]];
+    case "absent":
+      return [...listRemedies(need), button(`Remove ${agent}…`, () => confirmRemoval(agent))];
+    case "result":
+      return [actionButton("Mark seen", () => post("seen", { messageId }))];
+    case "overwritten":
+      return [viewButton("Diff", "changes", changeId), undoButton("Undo…", changeId), actionButton("Dismiss", () => post("dismiss", { changeId }))];
+    case "capped":
+      return [button(`Write to ${agent}…`, () => openCompose(agent, "note"))];
+    default:
+      return [];
+  }
+}
+
+const takesReply = ({ kind, type, cause }) =>
+  REQUESTS.includes(kind) || (STALLS.includes(kind) && (type !== "handoff" || cause === "stopped"));
+
+/** Show the start of a text as it was written, and say so if there is more. */
+function renderText(text, messageId) {
+  if (!messageId) return make("p.quote", {}, prose(text));
+  const start = text.slice(0, ROW_CHARS_MAX).split("\n").slice(0, ROW_LINES_MAX).join("\n").toWellFormed();
+  return opener("thread", messageId, make("span.quote", {}, prose(start)), start !== text && make("span.read-on", {}, "Read on…"));
+}
+
+function renderFacts(need) {
+  const { kind, agent, messageId, advice, command, reason, followUps = [] } = need;
+  const isByCommand = !(need.isOver || takesReply(need) || listActions(need).length);
+  return [
+    make("p.says", {}, agent && agentName(agent), ` ${need.says.replace(/from human$/i, "from you")} `, age(need.ts)),
+    renderText(need.text, messageId),
+    reason && make("div.later", {}, make("p.says", {}, kind === "failed" ? "The reason given" : "Its last words"), renderText(reason)),
+    followUps.map((one) =>
+      make("div.later", {}, make("p.says", {}, agentName(one.from), " added ", age(one.ts)), renderText(one.text, one.messageId)),
+    ),
+    isByCommand && make("p.aside", {}, advice, command ? [": ", make("code", {}, command)] : "."),
+    need.isOver && make("p.over", {}, "This no longer needs you. What you typed is kept."),
+  ];
+}
+
+// The row outlives changes to its need, so that typing in it is never interrupted.
+function renderNeed(first) {
+  const [mark, facts, slot, actions] = [make("div"), make("div"), make("div.slot"), make("div.actions")];
+  const row = make("li.need", { "data-key": first.key }, mark, facts, actions, slot);
+  row.update = (need) => {
+    row.dataset.kind = need.kind;
+    put(mark, icon(need.kind));
+    put(facts, renderFacts(need));
+    put(actions, listActions(need));
+    if (slot.firstChild) slot.firstChild.update(need.isOver ? { ...need, state: "done" } : need);
+    else if (takesReply(need)) put(slot, makeComposer(need));
+  };
+  row.update(first);
+  return row;
+}
+
+const showPanel = makePanel("needs", {
+  rows: 5,
+  rest: "The rest follow as you clear these.",
+  keyOf: (need) => need.key,
+  render: renderNeed,
+  // Folding must not hide a whole kind of need, or an answer that is being written.
+  isKept: (need, above) => need.kind !== above.kind || need.key === findTypingKey() || readDraft(need.messageId),
+});
+
+export function showNeeds({ needs, total } = latest) {
+  latest = { needs, total };
+  // A message keeps its row while it passes from one kind of need to another.
+  const isFirst = (need) => need.messageId && needs.find((one) => one.messageId === need.messageId) === need;
+  const rows = needs.map((need) => ({ ...need, key: isFirst(need) ? need.messageId : need.id }));
+  const at = shown.findIndex(({ key }) => key === findTypingKey());
+  if (at >= 0 && !rows.some(({ key }) => key === shown[at].key)) {
+    // The list is cut, so a need that left it may only have been pushed out.
+    rows.splice(at, 0, { ...shown[at], isOver: needs.length === total });
+  }
+  shown = rows;
+  showPanel(rows, total, needs.length);
+  document.dispatchEvent(new Event("drafts"));
+}
+
+find("#needs").addEventListener("focusout", () => setTimeout(() => holdStill(showNeeds), LINGER_MS));

@@ -1,0 +1,41 @@
+// One message or note, with what became of it.
+
+import { go } from "./address.js";
+import { make } from "./dom.js";
+import { renderFootprint } from "./files.js";
+import { age, agentName, hueOf, pill, pointerList, route, spell } from "./parts.js";
+import { prose } from "./prose.js";
+import { doneButton, listRemedies } from "./steering.js";
+
+function describeStep({ action, to, failed }) {
+  if (action === "done") return failed ? "marked it failed" : "marked it done";
+  return { ack: "acked", cancel: "cancelled it", reassign: `reassigned it to ${spell(to)}` }[action];
+}
+
+function renderStep(step) {
+  const { action, from, ts, body = "", late } = step;
+  const words = body.replace(action === "cancel" ? /^cancelled(: )?/ : /^auto-closed by .*/, "");
+  const verb = describeStep(step) + (late ? ", too late to count" : "");
+  return make("li", {}, agentName(from), ` ${verb}`, words && [": ", make("bdi", {}, words)], " ", age(ts));
+}
+
+function renderWait(messageId) {
+  return make("button.file", { click: () => go("thread", messageId) }, messageId);
+}
+
+export function renderPost(post) {
+  const { messageId, from, to, type = "note", state, ts, body, pointers, steps = [], footprint, late, after } = post;
+  const message = { ...post, text: body };
+  const kind = post.notice ? "notice" : late ? `late ${type}` : type;
+  return make(
+    `li.post.${hueOf(from)}`,
+    { "data-id": messageId },
+    make("p.head", {}, to ? route(from, to) : agentName(from), make("span.aside", {}, kind), state && pill(state), age(ts)),
+    make("p.body", {}, prose(body ?? "This message is not in the journal.")),
+    pointerList(pointers),
+    state === "held" && make("p.pointers", {}, make("span.aside", {}, "Waits for"), after.map(renderWait)),
+    steps.length > 0 && make("ul.steps", {}, steps.map(renderStep)),
+    footprint && renderFootprint(messageId, footprint.files, footprint.files.length, footprint.branch),
+    messageId && make("div.actions", {}, listRemedies(message), doneButton(message)),
+  );
+}
