@@ -20,6 +20,20 @@ REPOSITORY = Path(__file__).resolve().parent.parent
 TARGET = REPOSITORY / "docs" / "screenshot.png"
 
 
+def play_finished_change(stage: Stage) -> None:
+    path = "src/pool.py"
+    stage.write(path, "SIZE = 1\n")
+    handoff = stage.send('codex "Stop the connection pool from running dry" --from pi --new')
+    stage.run(f"ack {handoff} --from codex")
+    stage.fire("codex", "PreToolUse", "Edit", file_path=path)
+    stage.write(path, "SIZE = 8\n")
+    stage.fire("codex", "PostToolUse", "Edit", file_path=path)
+    stage.run(f"release {path} --agent codex")
+    stage.run(
+        f'done {handoff} --from codex --body "The pool now holds eight, and the load test passes."'
+    )
+
+
 def play_work_under_way(stage: Stage) -> None:
     """The demo ends with everything done, which would leave most of the page empty."""
     stage.write("tests/module-a/test_query.py", "")
@@ -46,10 +60,11 @@ def photograph(project: Path) -> None:
             assert server.stdout
             with sync_playwright() as playwright:
                 page = playwright.chromium.launch(executable_path=chromium).new_page(
-                    viewport={"width": 1360, "height": 1000}, device_scale_factor=1.5
+                    viewport={"width": 1360, "height": 1240}, device_scale_factor=1.5
                 )
                 page.goto(server.stdout.readline().strip())
-                page.locator("#timeline svg").wait_for()
+                for part in (".lane-scroll svg", "#finished .ending", "#feed .entry"):
+                    page.locator(part).first.wait_for()
                 if str(project.parent) in page.content():
                     sys.exit("The page shows a path of this machine.")
                 page.screenshot(path=TARGET)
@@ -63,6 +78,7 @@ def main() -> None:
         project.mkdir()
         stage = Stage(Call(), project)
         play_handoff(stage)
+        play_finished_change(stage)
         play_work_under_way(stage)
         photograph(project)
 
