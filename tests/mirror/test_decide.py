@@ -152,6 +152,26 @@ def test_headings_plans_and_progress_are_noise(text):
     assert say(text).decision == "drop"
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "`render()` reads the template, fills in each field and returns the page as a string.",
+        "**How login works:**\n1. The form posts a code\n2. The server checks it and sets a cookie",
+        "| | Cron | Queue |\n|---|---|---|\n| Delay | A minute | None |\n| Setup | None | Redis |",
+        "The exporter will write one file a month, and the report will link to each.",
+    ],
+)
+def test_explanations_comparisons_and_forecasts_are_noise(text):
+    assert say(text).decision == "drop"
+
+
+def test_a_blocked_team_is_heard_amid_talk_about_the_team():
+    talk = "Both reviewers are idle, and I told the tester to stand by. Waiting for the coder."
+    assert say(talk).decision == "drop"
+    blocked = say(f"{talk} The team is blocked on the licence. {talk}")
+    assert blocked == ("mirror", "blocker", "classifier:blocked")
+
+
 def test_a_teammates_name_tells_progress_from_a_result():
     text = "kestrel finished its part and importer is on the next one."
     named = decide("team-lead", None, text, teammates=["Kestrel", "importer"])

@@ -19,25 +19,20 @@ _COMMITTED = re.compile(
     r"\b(?:[Cc]ommitted|[Pp]ushed|[Mm]erged)\b[^.\n]{0,30}\b(?=[a-f]{0,39}\d)[\da-f]{7,40}\b"
 )
 _OFFER = re.compile(r"(?:Want me to|Would you like|Do you want|Shall I|Should I)[^.?]{1,300}\?")
+_BLOCKED = re.compile(r"(?:^|[.!] )(?:We are|We're|The team is) (?:still )?blocked\b", re.MULTILINE)
 _PROPOSAL = re.compile(r"- \[ \] |\| Pros \||\*\*(?:Pros|Option \w)\b|# Option \w\b")
-# Explanations and plans are as full of code and paths as reports are, but lack these words.
-_EVIDENCE = frozenset(
-    [
-        "CHANGED",
-        "SHIPPED",
-        "DONE",
-        "CHECKS",
-        "TICK",
-        "HASH",
-        "URL",
-        "PROOF",
-        "FAULT",
-        "DECIDED",
-        "STUCK",
-        "?_END",
-    ]
-)
-_DOUBT_WITHOUT_EVIDENCE = 1.2
+# Explanations and plans are as full of code and paths as reports are. What sets a report apart is
+# a sentence or item that opens with what was done or found, or checks that have passed.
+_REPORTING_FEATURES = """
+    OPENS:CHANGED OPENS:SHIPPED OPENS:DONE ME_CHANGED ME_SHIPPED BE_DONE
+    verified decisions root_cause CODE_now
+"""
+_REPORTING = frozenset(_REPORTING_FEATURES.split())
+_PASSING = frozenset(["pass", "passes", "passed", "passing", "green"])
+_FORESEEING = frozenset(["would", "could", "will", "'d"])
+# The amounts are in log-odds, and were chosen on real paragraphs, as the threshold was.
+_CREDIT_FOR_REPORTING = 2.5
+_DOUBT_WITHOUT_REPORTING = 1.3
 # The corpus has few long sections, so the weights are too sure of them.
 _SHORT_FEATURES = 60
 _DOUBT_FOR_LENGTH = 0.07
@@ -62,7 +57,7 @@ def classify(model: Model, text: str, *, addressed: bool, teammates: Set[str]) -
         reading = Reading(
             noise if noise == "scrollback" else "narration", "fact", "unsure:not-english"
         )
-    elif odds - _doubt(prose, features) < model.threshold:
+    elif odds + _adjust(prose, features, milestone, noise) < model.threshold:
         reading = Reading(noise, milestone, "unsure:low-score" if odds > 0 else "classifier:noise")
     elif is_title(prose) and not _OUTCOME.search(prose):
         reading = Reading("narration", milestone, "classifier:heading")
@@ -75,14 +70,22 @@ def classify(model: Model, text: str, *, addressed: bool, teammates: Set[str]) -
         return Reading("result", "result", "classifier:pull-request")
     if "HASH" in features and _COMMITTED.search(prose):
         return Reading("result", "result", "classifier:commit")
+    if "blocked" in features and _BLOCKED.search(prose):
+        return Reading("blocker", "blocker", "classifier:blocked")
     if "?" in features and _OFFER.search(prose):
         return Reading("question", "question", "classifier:offer")
     return reading
 
 
-def _doubt(prose: str, features: Set[str]) -> float:
-    """Give what is taken off the score, in log-odds."""
-    is_markdown = "**" in prose or "`" in prose or "\n" in prose
-    is_bare = is_markdown and _EVIDENCE.isdisjoint(features)
-    length = sqrt(max(len(features) - _SHORT_FEATURES, 0))
-    return _DOUBT_WITHOUT_EVIDENCE * is_bare + _DOUBT_FOR_LENGTH * length
+def _adjust(prose: str, features: Set[str], milestone: str, noise: str) -> float:
+    """Give what is added to the score, knowing the likeliest kind on either side."""
+    has_passed = "CHECKS" in features and not _PASSING.isdisjoint(features)
+    if has_passed or not _REPORTING.isdisjoint(features):
+        # Logs and talk about the team use the same words, and gain nothing by them.
+        return _CREDIT_FOR_REPORTING * (noise in ("debate", "narration"))
+    doubt = _DOUBT_FOR_LENGTH * sqrt(max(len(features) - _SHORT_FEATURES, 0))
+    if milestone in ("result", "fact") and "TO:SELF" in features:
+        is_markdown = "**" in prose or "`" in prose or "\n" in prose or prose.endswith(":")
+        if is_markdown or not _FORESEEING.isdisjoint(features):
+            doubt += _DOUBT_WITHOUT_REPORTING
+    return -doubt

@@ -52,7 +52,15 @@ _WORDS_BY_CUE = {
         addressed rebased migrated built made installed configured enabled disabled generated
         corrected cleaned dropped simplified documented wired applied restored introduced improved
         expanded reduced increased adjusted consolidated eliminated integrated upgraded opened
-        posted filed tagged amended squashed replaces adds removes""",
+        posted filed tagged amended squashed swapped edited exported
+        flattened combined tightened raised lowered pinned gave reworked reworded trimmed inlined
+        guarded ported patched reran ran tested""",
+    "DOES": """calls reads writes uses takes gets sets creates sends stores contains holds
+        handles provides gives lets allows ensures prevents keeps makes shows works happens lives
+        follows triggers fires loads resolves validates verifies supports expects depends replaces
+        adds removes represents defines includes""",
+    "WILL": "will 'll can",
+    "WHEN": "when once after before while unless",
     "CHANGE": """add remove update create rename move replace delete implement modify refactor
         extract rewrite switch convert make use install configure enable generate keep write wire
         apply introduce improve consider put define""",
