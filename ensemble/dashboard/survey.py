@@ -167,7 +167,12 @@ class Survey:
                 latest, count = glance_queries.find_waiting_mail(self.snapshot, name)
                 if latest:
                     absent.append(name)
-                    self._add("absent", name, wording.describe_absence, latest, count)
+                    # A later note must not hide a handoff, which has to be moved.
+                    owed = self.snapshot.list_open(
+                        recipient=name, kind="handoff", status="open", limit=1
+                    )
+                    shown = owed[0] if owed else latest
+                    self._add("absent", name, wording.describe_absence, shown, count)
         return absent
 
     def _find_stuck_claims(self) -> None:

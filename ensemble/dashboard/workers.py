@@ -100,13 +100,16 @@ class Workers:
             return self._observe_session(session, acted_at)
         if key in company.elsewhere:
             return Worker(name, stalls.ELSEWHERE, acted_at)
+        if agent and agent.retired:
+            return Worker(name, stalls.GONE, acted_at, is_retired=True)
         ended = company.find_ended(key)
-        if ended and not ended.is_unseen:
-            # A stand-in reads mail under this name, which is no sign of its own life.
-            if company.find_stand_in(key) or not _has_ended_before(ended, acted_at):
-                return Worker(name, stalls.GONE, ended.seen_at, last_words=ended.last_words)
-        elif agent and agent.retired:
-            return Worker(name, stalls.GONE, acted_at)
+        # A stand-in reads mail under this name, which is no sign of its own life.
+        if (
+            ended
+            and not ended.is_unseen
+            and (company.find_stand_in(key) or not _has_ended_before(ended, acted_at))
+        ):
+            return Worker(name, stalls.GONE, ended.seen_at, last_words=ended.last_words)
         return Worker(name, stalls.UNHOOKED, acted_at, self._find_rousing_time([key], True))
 
     def _observe_session(self, session: Session, acted_at: str) -> Worker:

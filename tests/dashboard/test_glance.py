@@ -91,7 +91,7 @@ def test_a_failure_stays_until_it_is_dealt_with(ledger, respond, is_left):
     [
         lambda ledger, _: ledger.inbox(agent="ghost"),
         lambda ledger, handoff: ledger.done(handoff, agent="pi"),
-        lambda ledger, _: ledger.retire("ghost"),
+        lambda ledger, handoff: (ledger.retire("ghost"), ledger.cancel(handoff, agent="pi")),
     ],
 )
 def test_mail_for_an_absent_agent_can_be_settled(ledger, settle):
@@ -99,6 +99,13 @@ def test_mail_for_an_absent_agent_can_be_settled(ledger, settle):
     assert list_needs(ledger) == [("absent", "ghost")]
     settle(ledger, handoff)
     assert list_needs(ledger) == []
+
+
+@pytest.mark.parametrize(("kind", "left"), [("note", []), ("handoff", [("stalled", "ghost")])])
+def test_retiring_an_absent_agent_leaves_only_its_requests_as_needs(ledger, kind, left):
+    ledger.send("ghost", "Hello", agent="pi", type=kind)
+    ledger.retire("ghost")
+    assert list_needs(ledger) == left
 
 
 def test_an_agent_shows_its_liveliest_session_and_its_acked_handoff(project, ledger):

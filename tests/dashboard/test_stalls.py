@@ -166,7 +166,8 @@ def test_a_held_up_session_is_one_need_and_clears_by_itself(night, event, kind, 
     night.fire("ada", event, reason="the reason")
     night.clock.now += 5000
     glance = take_glance(night.ledger.project)
-    assert [(one["kind"], one["text"]) for one in glance["needs"]] == [(kind, "the reason")]
+    [need] = glance["needs"]
+    assert (need["kind"], need["reason" if kind == "error" else "text"]) == (kind, "the reason")
     assert glance["agents"][0]["state"] == state
     night.prompt("ada", from_person=True)
     assert name_needs(night) == []

@@ -13,7 +13,7 @@ from contextlib import contextmanager
 import pytest
 from rich.cells import cell_len
 
-from tests.dashboard.support import PATIENCE_SECONDS, run_session
+from tests.dashboard.support import PATIENCE_SECONDS, overwrite, run_session
 
 HOME, LEAVE_SCREEN = "\x1b[H", "\x1b[?1049l"
 TITLES = ["Needs you", "Agents", "Open handoffs", "Claims", "Feed"]
@@ -163,6 +163,25 @@ def test_a_held_up_session_shows_as_a_need_and_as_a_state(project):
     with run_session(project, "lead", state="failed"), watch(project) as terminal:
         screen = terminal.expect("lead was stopped by an error")
     assert any(line.split()[:4] == ["!", "lead", "claude", "failed"] for line in screen)
+
+
+def test_overwritten_failed_held_and_abandoned_work_show_as_needs(project, ledger):
+    overwrite(project)
+    ledger.inbox(agent="codex")
+    first = ledger.send("codex", "Back up", agent="pi")["messageId"]
+    ledger.send("codex", "Drop", agent="pi", after=[first])
+    ledger.done(first, "No space", agent="codex", failed=True)
+    ledger.send("ghost", "Port it", agent="pi")
+    ledger.retire("ghost")
+    with watch(project) as terminal:
+        terminal.resize(120, 50)
+        for words in (
+            "removed uncommitted work of",
+            "codex failed a handoff from pi: No space",
+            "because the one before it failed: Drop",
+            "ghost was retired and left a handoff from pi: Port it",
+        ):
+            terminal.expect(words)
 
 
 def test_status_on_a_terminal_starts_with_the_needs_and_their_commands(project):

@@ -46,6 +46,8 @@ class Worker(Frozen):
     awaits: tuple[str, ...] = ()
     last_words: str = ""
     is_interrupted: bool = False
+    # A gone worker may yet come back for its unread mail. This one's was archived.
+    is_retired: bool = False
 
 
 class OpenRequest(Frozen):
@@ -107,7 +109,7 @@ def _find_cause(request: OpenRequest, worker: Worker, deadlines: Deadlines) -> s
         return UNTAKEN if is_late else None
     if worker.state == WORKING and not is_silent:
         return None
-    if not request.taken_at:
+    if not (request.taken_at or worker.is_retired):
         return OVERDUE if is_late else None
     if worker.state == GONE:
         return GONE

@@ -92,7 +92,7 @@ def describe_stall(stall: Stall, message: Message, now: float) -> Need:
         says = f"has not {'acked' if message['type'] == 'handoff' else 'read'} {what}"
         return _concern(message, "overdue", worker.name, says, remedy)
     if cause == stalls.GONE:
-        says = f"is gone and left {what}"
+        says = f"{'was retired' if worker.is_retired else 'is gone'} and left {what}"
     elif cause == stalls.SILENT:
         quiet = format_duration(now - (parse_time(worker.active_at) or now))
         says = f"has been silent for {quiet} on {what}"
@@ -105,7 +105,8 @@ def describe_stall(stall: Stall, message: Message, now: float) -> Need:
         if message["type"] == "handoff":
             remedy = "Tell it how to go on", _reply(message, worker.name, "note")
     need = _concern(message, "stalled", worker.name, says, remedy)
-    need = {**need, "cause": cause, "ts": max(worker.active_at, stall.request.taken_at)}
+    since = max(worker.active_at, stall.request.taken_at or stall.request.delivered_at)
+    need = {**need, "cause": cause, "ts": since}
     return {**need, "reason": make_excerpt(worker.last_words)} if worker.last_words else need
 
 
@@ -128,10 +129,10 @@ def describe_failure(message: Message) -> Need:
     return {**need, "ts": message["doneAt"], "reason": make_excerpt(message.get("doneBody"))}
 
 
-def describe_absence(latest: Message, count: int) -> Need:
+def describe_absence(message: Message, count: int) -> Need:
     says = f"never showed up for {count_things(count, 'message')}"
-    remedy = "Start it, or if the name is wrong", f"retire {latest['to']}"
-    return _concern(latest, "absent", latest["to"], says, remedy)
+    remedy = "Start it, or if the name is wrong", f"retire {message['to']}"
+    return _concern(message, "absent", message["to"], says, remedy)
 
 
 def describe_prompt(agent: str, since: str, reason: str) -> Need:
@@ -140,11 +141,13 @@ def describe_prompt(agent: str, since: str, reason: str) -> Need:
 
 
 def describe_error(agent: str, since: str, reason: str, request: Message | None) -> Need:
-    remedy = "Once the cause is gone, prompt it again", ""
-    if request:
-        nudge = f"send {agent} 'Go on.' --type note --reply-to {request['messageId']}"
-        remedy = "Once the cause is gone, wake it", nudge
-    return make_need("error", agent, "was stopped by an error", since, reason, remedy)
+    says = "was stopped by an error"
+    if not request:
+        remedy = "Once the cause is gone, prompt it again", ""
+        return make_need("error", agent, says, since, reason, remedy)
+    nudge = f"send {agent} 'Go on.' --type note --reply-to {request['messageId']}"
+    need = _concern(request, "error", agent, says, ("Once the cause is gone, wake it", nudge))
+    return {**need, "ts": since, "reason": make_excerpt(reason)}
 
 
 def describe_cap(agent: str, since: str) -> Need:
