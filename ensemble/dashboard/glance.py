@@ -11,7 +11,7 @@ from ensemble.core.times import format_time
 from ensemble.dashboard.rules import needs
 from ensemble.dashboard.rules.bundles import absorb
 from ensemble.dashboard.rules.claim_tree import grow_tree
-from ensemble.dashboard.rules.feed import describe_event, make_excerpt
+from ensemble.dashboard.rules.feed import describe_event, is_echo, make_excerpt
 from ensemble.dashboard.rules.lanes import lay_out_lanes
 from ensemble.dashboard.survey import CLAIMS_MAX, Survey, read_survey, report_claim
 from ensemble.store import glance_queries
@@ -44,7 +44,7 @@ def take_glance(project: Project, *, routine: bool = False) -> Glance:
     """Give what needs the person, the agents, open handoffs, claims, the feed and its timeline.
 
     Each list is cut to a fixed length; `counts` says how much there is. `routine` adds automatic
-    leases and read receipts to the feed.
+    leases, read receipts, ordinary edits and the ledger's own notices to the feed.
     """
     return read_survey(project, lambda survey: _Look(survey, project.root).report(routine))
 
@@ -118,8 +118,10 @@ class _Look:
         """Give the last entries, oldest first."""
         entries: list[FeedEntry] = []
         events = glance_queries.iterate_recent_events(self._snapshot, routine=routine)
-        for row in islice(events, _FEED_EVENTS_MAX):
-            entry = describe_event(*row, self._root)
+        for seq, event in islice(events, _FEED_EVENTS_MAX):
+            if is_echo(event) and not routine:
+                continue
+            entry = describe_event(seq, event, self._root)
             if not (entries and absorb(entries[-1], entry)):
                 if len(entries) == FEED_MAX:
                     break

@@ -17,7 +17,7 @@ from ensemble.core.story_endings import Ending, list_endings
 from ensemble.core.times import parse_since
 from ensemble.dashboard.glance import FEED_MAX, add_subject
 from ensemble.dashboard.rules.bundles import absorb
-from ensemble.dashboard.rules.feed import describe_event, make_excerpt
+from ensemble.dashboard.rules.feed import describe_event, is_echo, make_excerpt
 from ensemble.dashboard.rules.records import FeedEntry
 from ensemble.mirror.rules.standing import PULL_REQUEST
 from ensemble.store import paging_queries
@@ -67,6 +67,16 @@ class FinishedPage(TypedDict):
     unseen: int
 
 
+def list_names(project: Project, agent: str) -> list[str]:
+    """Give the names that a filter by this agent means: for the person, all of theirs."""
+    return project.store.read(lambda snapshot: _list_names(snapshot, agent))
+
+
+def _list_names(snapshot: Snapshot, agent: str) -> list[str]:
+    people = snapshot.list_people()
+    return [*people] if agent.lower() in people else [agent]
+
+
 def read_feed(project: Project, before: int | None, wanted: FeedFilter) -> FeedPage:
     since = wanted.since and parse_since(wanted.since, project.store.clock())
     return project.store.read(
@@ -76,8 +86,7 @@ def read_feed(project: Project, before: int | None, wanted: FeedFilter) -> FeedP
 
 def _read_feed(snapshot: Snapshot, root: str, before: int | None, wanted: FeedFilter) -> FeedPage:
     before = before or snapshot.find_last_seq() + 1
-    people = snapshot.list_people()
-    names = people if wanted.agent.lower() in people else [wanted.agent]
+    names = _list_names(snapshot, wanted.agent)
     entries: list[FeedEntry] = []
     following, is_in_time = None, False
     skipped = () if wanted.routine else RECEIPTS
@@ -100,7 +109,8 @@ def _read_feed(snapshot: Snapshot, root: str, before: int | None, wanted: FeedFi
 def _is_shown(event: JournalRecord, wanted: FeedFilter) -> bool:
     """Whoever asks for changes wants the ordinary edits too."""
     is_asked_for = wanted.routine or event.get("action") == wanted.kind == "change"
-    return str(event.get("ts") or "") >= wanted.since and (is_asked_for or not is_routine(event))
+    is_shown = is_asked_for or not (is_routine(event) or is_echo(event))
+    return is_shown and str(event.get("ts") or "") >= wanted.since
 
 
 def _is_match(entry: FeedEntry, wanted: FeedFilter, names: list[str]) -> bool:

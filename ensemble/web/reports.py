@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from heapq import merge
 
 from ensemble.core.search_terms import make_search_excerpt
 from ensemble.dashboard import paging, reading, review
@@ -32,14 +33,20 @@ def finished(ledger: Ledger, query: Query) -> paging.FinishedPage:
 def search(ledger: Ledger, query: Query) -> list[FeedEntry]:
     """Give whole-word matches and then partial ones, the newest of each first."""
     text, offset = query.get("text", ""), read_number(query, "offset") or 0
-    filters = query.get("agent"), query.get("type"), query.get("since")
-    whole, partial = listings.search(ledger.project, text, *filters, offset + SEARCH_RESULTS_MAX)
+    agent, end = query.get("agent"), offset + SEARCH_RESULTS_MAX
+    found = [
+        listings.search(ledger.project, text, name, query.get("type"), query.get("since"), end)
+        for name in (paging.list_names(ledger.project, agent) if agent else [agent])
+    ]
+    whole, partial = (
+        [*merge(*lists, key=lambda hit: str(hit["ts"]))] for lists in zip(*found, strict=True)
+    )
     return [
         {
             **describe_event(0, hit, ledger.root),
             "text": make_search_excerpt(hit["body"], text, _HIT_CHARS_MAX),
         }
-        for hit in [*reversed(whole), *reversed(partial)][offset:]
+        for hit in [*reversed(whole), *reversed(partial)][offset:end]
     ]
 
 

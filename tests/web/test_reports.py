@@ -59,6 +59,26 @@ def test_watch_and_the_timeline_get_one_entry_for_a_claim_of_many_paths(ledger):
     assert ({bar["start"] for row in lane["rows"] for bar in row}, lane["omitted"]) == ({2}, 67)
 
 
+def test_a_notice_that_repeats_a_deed_is_routine_and_one_that_stands_alone_is_not(ledger):
+    handoff = ledger.send("codex", "Port it", agent="pi")["messageId"]
+    ledger.done(handoff, "No access", agent="codex", failed=True)
+    ledger.project.store.write(lambda draft: draft.add_notice("codex", "pi", "An audit"))
+    for routine, echoes in ((False, []), (True, ["notice"])):
+        page = paging.read_feed(ledger.project, None, paging.FeedFilter(routine=routine))
+        for feed in (page["items"], take_glance(ledger.project, routine=routine)["feed"]):
+            assert [one["kind"] for one in feed] == ["notice", *echoes, "failed", "handoff", "init"]
+
+
+def test_a_search_for_your_words_covers_your_login_too(project, ledger):
+    ledger.note("zebra one")
+    ledger.note("zebra two", agent="human")
+    ledger.note("zebra three", agent="pi")
+    ledger.note("zebra four")
+    with serve(project) as site:
+        found = ask(site, "search", text="zebra", agent="human")
+    assert [one["text"] for one in found] == ["zebra four", "zebra two", "zebra one"]
+
+
 def test_a_need_carries_what_its_asker_wrote_later_and_nothing_else(ledger):
     ledger.send("human", "Earlier", agent="pi", type="note")
     question = ledger.send("human", "Drop users?", agent="pi", type="question")["messageId"]

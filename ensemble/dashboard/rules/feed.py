@@ -53,6 +53,11 @@ def make_excerpt(text: str | None) -> str:
     return text if len(text) <= EXCERPT_CHARS_MAX else text[: EXCERPT_CHARS_MAX - 1] + "…"
 
 
+def is_echo(event: JournalRecord) -> bool:
+    """Tell whether this is a notice that only passes on the deed that it was written with."""
+    return bool(event.get("notice") and event.get("tx"))
+
+
 def describe_event(seq: int, event: JournalRecord, root: str) -> FeedEntry:
     if is_relay_step(event):
         verb, detail = describe_relay_step(event)
