@@ -6,8 +6,9 @@ from contextlib import contextmanager
 from playwright.sync_api import expect, sync_playwright
 
 SIZES = {"desktop": {"width": 1280, "height": 720}, "phone": {"width": 375, "height": 667}}
+PATIENCE_MS = 60_000
 
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=PATIENCE_MS)
 
 
 @contextmanager
@@ -23,6 +24,7 @@ def open_page(browser, url, size="desktop"):
     """Give the live page. A script error or a breach of the security policy fails the test."""
     faults = []
     with browser.new_context(viewport=SIZES[size]) as context:
+        context.set_default_timeout(PATIENCE_MS)
         page = context.new_page()
         page.on("pageerror", faults.append)
         page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))

@@ -56,10 +56,12 @@ def test_drafts_survive_another_dialog_a_reload_and_a_restart(project, ledger, s
 
 
 def test_a_suspended_server_shows_as_silence_and_a_slow_send_loses_nothing(ledger, site, page):
+    ledger.inbox(agent="codex")
     handoff = send(ledger, "pi", "codex", "Tidy up", "handoff")
     page.locator("#handoffs .opens").click()
     box = page.get_by_label("Write to codex")
     box.fill("First.")
+    expect(page.get_by_text("Nothing needs you")).to_be_visible()
     site.process.send_signal(signal.SIGSTOP)
     try:
         for _ in range(2):
@@ -122,6 +124,32 @@ def test_a_half_typed_note_keeps_its_recipient_when_the_result_arrives(ledger, p
     page.keyboard.press("Control+Enter")
     expect(page.locator("#toast")).to_have_text("Sent to codex.")
     assert list_sent(ledger) == [("codex", "note", "Keep the old names")]
+
+
+def test_a_reply_chosen_during_a_slow_send_stays_chosen(ledger, site, page):
+    send(ledger, "pi", "human", "Rotate the keys", "handoff")
+    row = page.locator("#needs")
+    row.get_by_label("Kind of reply").select_option("Ask pi back")
+    row.locator("textarea").fill("Which ones?")
+    site.process.send_signal(signal.SIGSTOP)
+    try:
+        press(row, "Send")
+        row.get_by_label("Kind of reply").select_option("Decline")
+    finally:
+        site.process.send_signal(signal.SIGCONT)
+    expect(page.locator("#toast")).to_have_text("Sent to pi.")
+    expect(row.get_by_label("Kind of reply")).to_have_value("Decline")
+
+
+def test_words_for_a_refused_action_stay_readable(ledger, page):
+    handoff = send(ledger, "pi", "codex", "Tidy up", "handoff")
+    press(page, "Cancel…")
+    page.get_by_label("Why").fill("First reason\nSecond reason")
+    ledger.done(handoff, agent="codex")
+    press(page, "Cancel it")
+    expect(page.locator(".asks .error")).to_contain_text("already done")
+    page.keyboard.press("Escape")
+    assert page.locator("#unsent .words").inner_text() == "First reason\nSecond reason"
 
 
 def test_a_thread_has_an_address_and_back_closes_it(ledger, site, page):

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.support import press
+from tests.browser.support import confirm, press
 from tests.web.night import FINISHED, play_night, play_review
 
 pytestmark = pytest.mark.parametrize("size", ["desktop", "phone"], indirect=True)
@@ -68,7 +68,7 @@ def test_the_feed_and_the_search_are_paged_and_filtered(ledger, page):
 
     search, hits = page.locator("#search"), page.locator("#search .entry")
     page.locator("#open-search").click()
-    page.keyboard.type("ported")
+    page.keyboard.insert_text("ported")
     expect(hits).to_have_count(50)
     search.get_by_role("button", name="Show more").click()
     expect(hits).to_have_count(FINISHED)
@@ -102,6 +102,7 @@ def test_who_holds_a_path_is_answered_and_the_holders_are_readable(ledger, page)
     for agent in ("claude-lead", "gemini"):
         ledger.claim(long, agent=agent, reason=reason, shared=True)
     ledger.claim(*(f"gen/file-{number}.py" for number in range(210)), agent="pi")
+    expect(page.locator("#claims .more")).to_contain_text("Showing 200 of 213")
     box, answer = page.get_by_label("Filter claims"), page.locator("#claims .answer")
     box.fill("src/auth.py")
     expect(answer).to_contain_text("src/auth.py is held by codex, through src/**/*.py")
@@ -113,6 +114,18 @@ def test_who_holds_a_path_is_answered_and_the_holders_are_readable(ledger, page)
     assert terms.first.evaluate("n => n.clientWidth > 150 && n.scrollWidth <= n.clientWidth")
     upper, lower = (one.bounding_box() for one in page.locator("#claims .plus").all())
     assert upper["y"] + upper["height"] <= lower["y"]
+
+
+def test_a_claim_of_many_paths_is_one_row_and_is_released_at_once(ledger, page):
+    ledger.claim(*(f"gen/file-{number}.py" for number in range(70)), agent="pi")
+    ledger.claim("gen/other.py", agent="pi")
+    ledger.claim("src/auth.py", agent="codex")
+    names = ["gen/", "file-0.py and 69 more", "other.py", "src/auth.py"]
+    expect(page.locator("#claims .branch > code")).to_have_text(names)
+    press(page, "Release pi’s claim on gen/file-0.py and 69 more")
+    expect(page.locator(".asks .paths li")).to_have_count(70)
+    confirm(page, "Release")
+    assert len(ledger.claims()) == 2
 
 
 def test_the_timeline_opens_at_its_newest_events_and_follows_them(ledger, page):

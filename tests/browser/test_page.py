@@ -44,7 +44,7 @@ def test_a_hostile_body_stays_text_everywhere(ledger, page):
     assert [link.get_attribute("href") for link in page.locator("a").all()] == refs[-1:]
     page.keyboard.press("Escape")
     page.keyboard.press("/")
-    page.keyboard.type("<img")
+    page.keyboard.insert_text("<img")
     expect(page.locator("#search li")).to_contain_text(MARKUP)
     expect(page.locator("body :is(script, b, img[src=x])")).to_have_count(0)
     expect(page).to_have_title("(1) project · ensemble")
@@ -139,7 +139,7 @@ def test_search_leads_to_the_thread_and_receipts_show_on_request(project, ledger
     page.keyboard.press("a")
     expect(page.locator("#feed")).to_contain_text("pi read its mail")
     page.keyboard.press("/")
-    page.keyboard.type("NEEDLE")
+    page.keyboard.insert_text("NEEDLE")
     expect(page.locator("#search li")).to_contain_text("the needle")
     page.keyboard.press("ArrowDown")
     page.keyboard.press("Enter")

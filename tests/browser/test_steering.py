@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from ensemble.core.messages import should_wake
 from tests.browser.support import confirm, press
 from tests.dashboard.support import overwrite, run_session
 
@@ -40,6 +41,8 @@ def test_a_misaddressed_handoff_is_moved_whole_and_its_agent_removed(project, le
     confirm(page, "Reassign")
     expect(page.locator("#thread #toast")).to_have_text("Reassigned to codex.")
     expect(page.locator("#toast")).to_be_in_viewport(ratio=1)
+    expect(page.locator("#thread .notice").first).to_contain_text("Notice to")
+    expect(page.locator("#thread .posts > li").first.locator(".body")).to_have_text("Back up")
     moved = read(ledger, backup)
     assert (moved["from"], moved["to"], moved["refs"]) == ("pi", "codex", ["docs/plan.md"])
     assert [claim["agent"] for claim in ledger.claims().values()] == ["codex"]
@@ -68,6 +71,29 @@ def test_a_stalled_handoff_is_cancelled_and_what_waits_for_it_stays_held(project
     expect(page.locator("#thread .steps").first).to_contain_text("you cancelled it: Wrong branch")
 
 
+def test_each_handoff_to_a_mistyped_agent_is_a_need_even_once_it_is_removed(ledger, page):
+    for body, kind in (("First", "handoff"), ("Second", "handoff"), ("By the way", "note")):
+        send(ledger, "pi", "codx", body, kind)
+    expect(page.locator("#needs")).to_contain_text("never showed up for 3 messages")
+    expect(page.locator("#needs .quote")).to_have_text(["Second"])
+    press(page, "Remove codx…")
+    confirm(page, "Remove")
+    expect(page.locator("#needs .quote")).to_have_text(["Second", "First"])
+    expect(page.locator("#needs")).to_contain_text("codx was retired and left a handoff from pi")
+    expect(page.locator("#needs .actions button")).to_have_text(["Reassign…", "Cancel…"] * 2)
+
+
+def test_a_worker_that_an_error_stopped_is_woken_or_relieved(project, ledger, page):
+    with run_session(project, "lead", state="failed"):
+        handoff = send(ledger, "pi", "lead", "Port it")
+        row = page.locator("#needs [data-kind=error]")
+        expect(row.locator(".actions button")).to_have_text(["Reassign…", "Cancel…"])
+        reply(row, "Write to lead", "Go on")
+        expect(page.locator("#toast")).to_have_text("Sent to lead.")
+    assert should_wake(ledger.messages()[-1])
+    assert read(ledger, handoff)["status"] == "open"
+
+
 def test_a_failure_is_dismissed_or_tried_again(ledger, page):
     for button in ("Dismiss", "Reassign…"):
         handoff = send(ledger, "codex", "pi", "Deploy")
@@ -84,6 +110,7 @@ def test_a_failure_is_dismissed_or_tried_again(ledger, page):
 
 def test_the_person_asks_back_and_then_declines(ledger, page):
     handoff, row = send(ledger, "pi", "human", "Rotate the keys"), page.locator("#needs")
+    expect(row).to_contain_text("Ends this handoff as a success.")
     reply(row, "Ask pi back", "Which ones?")
     expect(page.locator("#toast")).to_have_text("Sent to pi.")
     assert [one["type"] for one in ledger.messages(open=True)] == ["handoff", "question"]
@@ -176,8 +203,20 @@ def test_overwritten_work_is_shown_and_brought_back_or_dismissed(project, page, 
     assert (project.root / "a.py").read_text() == text
 
 
+def test_a_refused_undo_says_where_the_work_is_kept_until_the_next_click(project, page):
+    overwrite(project)
+    project.write("a.py", "by hand\n")
+    press(page.locator("#needs"), "Undo…")
+    page.locator("#toast .remedy").click()
+    expect(page.locator("#toast.stays")).to_contain_text("is kept in")
+    page.locator("h1").click()
+    expect(page.locator("#toast")).to_be_empty()
+    assert (project.root / "a.py").read_text() == "by hand\n"
+
+
 def test_a_new_need_is_notified_once_while_the_person_is_away(ledger, page):
     send(ledger, "pi", "human", "Old", "question")
+    expect(page).to_have_title("(1) project · ensemble")
     page.context.grant_permissions(["notifications"])
     page.get_by_label("Notify me").check()
     expect(page.locator("#toast")).to_contain_text("You will be notified")

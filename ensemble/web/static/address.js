@@ -1,6 +1,6 @@
 // What the drawer shows is in the address, as `#thread=ID`, so it can be kept and Back leaves it.
 
-import { make } from "./dom.js";
+import { button, make } from "./dom.js";
 
 const BOARD = location.pathname;
 let depth = 0;
@@ -41,4 +41,4 @@ export function leave() {
 export const opener = (view, id, ...content) =>
   make("button.opens", { click: () => go(view, id), "data-stop": true }, content);
 
-export const viewButton = (label, view, id) => make("button", { click: () => go(view, id) }, label);
+export const viewButton = (label, view, id) => button(label, () => go(view, id));

@@ -9,15 +9,20 @@ import { age, agentName, spell } from "./parts.js";
 import { confirmRelease } from "./steering.js";
 
 const HOLDERS_NAMED_MAX = 3;
+const BUNDLE_ROWS_MIN = 6;
 
 const input = find("#claims input");
 const answer = find("#claims .answer");
 let all, answered;
 
-function renderHolder(claim) {
+const sayOthers = (claims) => (claims.length > 1 ? ` and ${claims.length - 1} more` : "");
+
+/** The claims are alike but for their paths. */
+function renderHolder(claims) {
+  const [claim] = claims;
   const terms = [claim.shared && "shared", claim.auto && "automatic", claim.checkout && `in ${claim.checkout} only`, claim.reason];
-  const label = `Release ${claim.agent}’s claim on ${claim.label}`;
-  const click = () => confirmRelease(claim.agent, [claim]);
+  const label = `Release ${claim.agent}’s claim on ${claim.label}${sayOthers(claims)}`;
+  const click = () => confirmRelease(claim.agent, claims);
   return make(
     "span.holder",
     {},
@@ -27,12 +32,25 @@ function renderHolder(claim) {
   );
 }
 
-function renderBranch({ name, depth, claims }) {
+/** Make one row of the many paths in a folder that were claimed at once. */
+function bundleRows(rows) {
+  const findDeed = ({ name, depth, claims }) =>
+    claims.length === 1 && !name.endsWith("/") && `${depth} ${claims[0].agent} ${claims[0].since} ${claims[0].expiresAt}`;
+  const runs = [];
+  for (const row of rows) {
+    if (runs.length && findDeed(row) && findDeed(row) === findDeed(runs.at(-1)[0])) runs.at(-1).push(row);
+    else runs.push([row]);
+  }
+  return runs.flatMap((run) => (run.length < BUNDLE_ROWS_MIN ? run : { ...run[0], claims: run.flatMap((row) => row.claims), isBundle: true }));
+}
+
+function renderBranch({ name, depth, claims, isBundle }) {
+  const holders = isBundle ? [claims] : claims.map((claim) => [claim]);
   const row = make(
     claims.length ? "li.branch" : "li.branch.folder",
     {},
-    make("code", { title: claims[0]?.label }, name),
-    claims.length > 0 && make("span.holders", {}, claims.map(renderHolder)),
+    make("code", { title: claims[0]?.label }, name, isBundle && make("span.aside", {}, sayOthers(claims))),
+    claims.length > 0 && make("span.holders", {}, holders.map(renderHolder)),
   );
   row.style.setProperty("--depth", depth);
   return row;
@@ -81,7 +99,7 @@ export function showClaims(claims = all) {
   if (input.value.trim()) return void filter();
   answered = null;
   put(answer);
-  showTree(all);
+  showTree({ ...all, rows: bundleRows(all.rows) });
 }
 
 input.addEventListener("input", () => showClaims());

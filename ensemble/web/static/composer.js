@@ -41,11 +41,12 @@ export function makeComposer(message) {
   form.addEventListener("draft", show);
   form.addEventListener("input", show);
   onSubmit(form, async () => {
-    const [{ action, fields }, body] = [reply, text.value];
+    const [{ action, fields, label }, body] = [reply, text.value];
     await post(action, { ...fields, body, key: readDraft(key)?.sendKey });
     settleDraft(key, body);
     toast(action === "decline" ? `Declined. ${fields.to} is told.` : `Sent to ${fields.to}.`);
-    if (text.value) return;
+    // The person may have begun the next reply meanwhile.
+    if (text.value || reply.label !== label) return;
     isChosen = false;
     if (form.contains(document.activeElement)) form.closest("[tabindex]")?.focus({ preventScroll: true });
     show();

@@ -25,6 +25,8 @@ export function make(spec, attributes = {}, ...children) {
   return node;
 }
 
+export const button = (label, click) => make("button", { click }, label);
+
 export const draw = (tag, attributes = {}, ...children) =>
   fill(document.createElementNS(SVG, tag), attributes, children);
 

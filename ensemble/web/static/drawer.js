@@ -17,8 +17,10 @@ let refresh;
 export const refreshDrawer = () => refresh?.();
 
 function show(name, id) {
-  for (const dialog of document.querySelectorAll("dialog.asks")) dialog.close();
-  if (!Object.hasOwn(VIEWS, name)) {
+  const isView = Object.hasOwn(VIEWS, name);
+  // The address follows a closed drawer a moment later, and by then another dialog may be open.
+  if (isView || drawer.open) for (const dialog of document.querySelectorAll("dialog.asks")) dialog.close();
+  if (!isView) {
     refresh = null;
     return drawer.close();
   }

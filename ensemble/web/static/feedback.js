@@ -3,23 +3,24 @@
 import { find, make, put } from "./dom.js";
 
 const TOAST_MS = 4000;
-const ERROR_TOAST_MS = 12000;
 
 const toastNode = find("#toast");
-let toastTimer;
 
 const renderError = ({ message, hint }) => [message, hint && make("span.remedy", {}, hint)];
 
 export const errorLine = () => make("p.error", { role: "alert" });
 export const showError = (line, error) => put(line, error && renderError(error));
 
-export function toast(content, ms = TOAST_MS) {
+/** A confirmation fades. An error stays until the next click elsewhere, so that it can be copied. */
+export function toast(content, { isError = false } = {}) {
   // A modal dialog covers whatever lies outside it.
   ([...document.querySelectorAll("dialog[open]")].at(-1) ?? document.body).append(toastNode);
   put(toastNode, content);
-  clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => put(toastNode), ms);
+  toastNode.classList.toggle("stays", isError);
+  toastNode.animate({ opacity: [1, 1] }, TOAST_MS);
 }
+
+document.addEventListener("click", ({ target }) => toastNode.contains(target) || put(toastNode), { capture: true });
 
 /** Run `act` once at a time, while `button` says so. A failure goes to `line`, if that is in view. */
 async function run(button, act, line) {
@@ -32,7 +33,7 @@ async function run(button, act, line) {
     await act();
   } catch (error) {
     if (line?.parentNode.checkVisibility()) showError(line, error);
-    else toast(renderError(error), ERROR_TOAST_MS);
+    else toast(renderError(error), { isError: true });
   }
   button.ariaDisabled = null;
   button.textContent = label;

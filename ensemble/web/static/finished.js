@@ -11,7 +11,7 @@ import { findSeen } from "./visit.js";
 const section = find("#finished");
 
 function renderEnding({ messageId, from, to, by, state, ts, body, outcome, pointers, files, fileCount, branch, isNew }) {
-  const closer = by !== to && make("span.aside", {}, `by ${spell(by)}`);
+  const closer = spell(by) !== spell(to) && make("span.aside", {}, `by ${spell(by)}`);
   const words = state === "cancelled" ? outcome.replace(/^cancelled(: )?/, "") : outcome;
   return make(
     "li.ending",

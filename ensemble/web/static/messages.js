@@ -15,7 +15,7 @@ export function nameMessage({ from, to, type, text }) {
 export function listReplies(message) {
   const { messageId: replyTo, from, to, type, state, cause } = message;
   const isOpen = isOpenRequest(message);
-  const ends = isOpen ? `Ends this ${type}.` : "";
+  const ends = type === "handoff" ? "Ends this handoff as a success." : `Ends this ${type}.`;
   const stays = isOpen ? `The ${type} stays open.` : "";
   const mail = (label, effect, fields) => ({ label, effect, action: "send", fields: { ...fields, replyTo, new: true } });
   const note = (name) => !isHuman(name) && mail(`Write to ${name}`, stays, { to: name, type: "note", keepsOpen: true });

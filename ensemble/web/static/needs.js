@@ -4,7 +4,7 @@ import { opener, viewButton } from "./address.js";
 import { post } from "./api.js";
 import { openCompose } from "./compose.js";
 import { makeComposer } from "./composer.js";
-import { find, holdStill, make, put } from "./dom.js";
+import { button, find, holdStill, make, put } from "./dom.js";
 import { readDraft } from "./drafts.js";
 import { actionButton } from "./feedback.js";
 import { icon } from "./icons.js";
@@ -14,7 +14,8 @@ import { prose } from "./prose.js";
 import { confirmRelease, confirmRemoval, listRemedies, undoButton } from "./steering.js";
 
 const REQUESTS = ["blocker", "question", "handoff"];
-const STALLS = ["stalled", "overdue", "untaken"];
+const STALLS = ["stalled", "overdue", "untaken", "error"];
+const REASON_TITLES = { failed: "The reason given", error: "The error" };
 const ROW_LINES_MAX = 8;
 const ROW_CHARS_MAX = 500;
 // A click that ends the typing must land before the rows move.
@@ -23,7 +24,6 @@ const LINGER_MS = 500;
 let latest = { needs: [], total: 0 };
 let shown = [];
 
-const button = (label, click) => make("button", { click }, label);
 const findTypingKey = () => document.activeElement.closest("#needs .reply")?.closest("li").dataset.key;
 
 function listActions(need) {
@@ -49,8 +49,10 @@ function listActions(need) {
   }
 }
 
-const takesReply = ({ kind, type, cause }) =>
-  REQUESTS.includes(kind) || (STALLS.includes(kind) && (type !== "handoff" || cause === "stopped"));
+function takesReply({ kind, type, cause }) {
+  if (kind === "error") return Boolean(type);
+  return REQUESTS.includes(kind) || (STALLS.includes(kind) && (type !== "handoff" || cause === "stopped"));
+}
 
 /** Show the start of a text as it was written, and say so if there is more. */
 function renderText(text, messageId) {
@@ -61,11 +63,11 @@ function renderText(text, messageId) {
 
 function renderFacts(need) {
   const { kind, agent, messageId, advice, command, reason, followUps = [] } = need;
-  const isByCommand = !(need.isOver || takesReply(need) || listActions(need).length);
+  const isByCommand = !(need.isOver || takesReply(need) || listActions(need).some(Boolean));
   return [
     make("p.says", {}, agent && agentName(agent), ` ${need.says.replace(/from human$/i, "from you")} `, age(need.ts)),
     renderText(need.text, messageId),
-    reason && make("div.later", {}, make("p.says", {}, kind === "failed" ? "The reason given" : "Its last words"), renderText(reason)),
+    reason && make("div.later", {}, make("p.says", {}, REASON_TITLES[kind] ?? "Its last words"), renderText(reason)),
     followUps.map((one) =>
       make("div.later", {}, make("p.says", {}, agentName(one.from), " added ", age(one.ts)), renderText(one.text, one.messageId)),
     ),

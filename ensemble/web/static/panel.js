@@ -21,8 +21,10 @@ export function makePanel(id, { rows, rest, keyOf, render, isKept = () => false 
     find(".empty", section).hidden = items.length > 0;
     find(".count", section).textContent = total ? formatCount(total) : "";
     const cut = listed < total ? `Showing ${listed} of ${formatCount(total)}. ${rest} ` : "";
-    more.hidden = items.length === folded.length;
-    more.textContent = isOpen ? `${cut}Show fewer` : `Show ${items.length - folded.length} more`;
+    const foldable = items.length - folded.length;
+    more.hidden = !(foldable || cut);
+    more.disabled = !foldable;
+    more.textContent = !foldable ? cut : isOpen ? `${cut}Show fewer` : `Show ${foldable} more`;
     more.ariaExpanded = String(isOpen);
   }
 

@@ -3,7 +3,7 @@
 import { go } from "./address.js";
 import { make } from "./dom.js";
 import { renderFootprint } from "./files.js";
-import { age, agentName, hueOf, pill, pointerList, route, spell } from "./parts.js";
+import { age, agentName, hueOf, pill, pointerList, route, shorten, spell } from "./parts.js";
 import { prose } from "./prose.js";
 import { doneButton, listRemedies } from "./steering.js";
 
@@ -21,6 +21,12 @@ function renderStep(step) {
 
 function renderWait(messageId) {
   return make("button.file", { click: () => go("thread", messageId) }, messageId);
+}
+
+/** The ledger's own notices mostly repeat a step that is shown already, so each takes one line. */
+export function renderNotice({ to, body }) {
+  const summary = make("summary", {}, `Notice to ${spell(to)}: ${shorten(body)}`);
+  return make("li.notice", {}, make("details", {}, summary, prose(body)));
 }
 
 export function renderPost(post) {

@@ -35,6 +35,7 @@ async function search(offset = 0) {
 
 more.addEventListener("click", () => search(list.children.length));
 input.addEventListener("input", () => {
+  lastRequest++;
   more.hidden = true;
   clearTimeout(timer);
   timer = setTimeout(search, TYPING_PAUSE_MS);

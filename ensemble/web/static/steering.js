@@ -2,13 +2,12 @@
 
 import { post } from "./api.js";
 import { ask, nameField, textField } from "./ask.js";
-import { make } from "./dom.js";
+import { button, make } from "./dom.js";
 import { actionButton } from "./feedback.js";
 import { isOpenRequest, nameMessage } from "./messages.js";
 import { countThings, isHuman, spell } from "./parts.js";
 
 const consequence = (text) => make("p.consequence", {}, text);
-const dialogButton = (label, click) => make("button", { click }, label);
 const listPaths = (paths) => make("ul.paths", {}, paths.map((path) => make("li", {}, path)));
 
 function sayWhoIsTold(...names) {
@@ -68,15 +67,15 @@ const finish = (message) =>
 export function listRemedies(message) {
   const isLive = isOpenRequest(message) || message.state === "failed";
   return [
-    isLive && message.type === "handoff" && dialogButton("Reassign…", () => reassign(message)),
-    isLive && dialogButton("Cancel…", () => cancel(message)),
+    isLive && message.type === "handoff" && button("Reassign…", () => reassign(message)),
+    isLive && button("Cancel…", () => cancel(message)),
   ];
 }
 
 /** Work that nobody has begun cannot have succeeded, so it is not offered this. */
 export function doneButton(message) {
   const isBegun = isHuman(message.to) || message.ackedBy.length > 0;
-  return message.type === "handoff" && isOpenRequest(message) && isBegun && dialogButton("Mark done…", () => finish(message));
+  return message.type === "handoff" && isOpenRequest(message) && isBegun && button("Mark done…", () => finish(message));
 }
 
 export function confirmRelease(agent, claims) {

@@ -6,13 +6,18 @@ import { make, offer, sync } from "./dom.js";
 import { readDraft } from "./drafts.js";
 import { isOpenRequest, listReplies, nameMessage } from "./messages.js";
 import { isHuman, pointerList } from "./parts.js";
-import { renderPost } from "./post.js";
+import { renderNotice, renderPost } from "./post.js";
 
-/** Mail keeps the journal's order; a note goes before the first mail that is later than it. */
+/** Mail keeps the journal's order; a note goes before the first mail that began later than it. */
 function listPosts({ messages, notes }) {
-  const posts = [...messages];
+  const posts = [];
+  for (const message of messages) {
+    // Reassigning sends a handoff anew, and it must not come after what was said about it.
+    const at = posts.findIndex((post) => [post.replyTo, post.about].includes(message.messageId));
+    posts.splice(at < 0 ? posts.length : at, 0, message);
+  }
   for (const note of notes) {
-    const at = posts.findIndex((post) => post.ts > note.ts);
+    const at = posts.findIndex((post) => post.ts > note.ts && !post.steps?.some(({ ts }) => ts < note.ts));
     posts.splice(at < 0 ? posts.length : at, 0, note);
   }
   return posts;
@@ -58,7 +63,8 @@ export function threadView(id) {
   async function load() {
     const isFirstLook = !thread;
     thread = await get("thread", { id });
-    sync(posts, listPosts(thread), (post) => post.messageId ?? `${post.ts} ${post.body}`, renderPost);
+    const render = (post) => (post.notice && post.messageId !== thread.messageId ? renderNotice(post) : renderPost(post));
+    sync(posts, listPosts(thread), (post) => post.messageId ?? `${post.ts} ${post.body}`, render);
     const lists = [
       ["Also points to", thread.pointers],
       ["Claimed for this", thread.claims.map(({ agent, label }) => `${agent}: ${label}`)],

@@ -4,7 +4,6 @@ import { go } from "./address.js";
 import { openCompose } from "./compose.js";
 import { find, holdStill, make, sync } from "./dom.js";
 import { discardDraft, listDrafts } from "./drafts.js";
-import { excerpt } from "./parts.js";
 
 function renderDraft({ key, title, values, messageId, opensFor }) {
   const click = () => (messageId ? go("thread", messageId) : openCompose(opensFor));
@@ -12,8 +11,10 @@ function renderDraft({ key, title, values, messageId, opensFor }) {
   return make(
     "li.draft",
     {},
-    make("button.opens", { click, "data-stop": true }, make("span.says.text", {}, heading), excerpt(values.body)),
+    make("button.opens", { click, "data-stop": true }, make("span.says.text", {}, heading)),
     make("button", { click: (event) => event.detail > 1 || discardDraft(key) }, "Discard"),
+    // Whole, so that it can be copied even where its dialog is no longer offered.
+    make("p.words", {}, values.body),
   );
 }
 
