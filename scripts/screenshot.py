@@ -23,15 +23,14 @@ TARGET = REPOSITORY / "docs" / "screenshot.png"
 def play_finished_change(stage: Stage) -> None:
     path = "src/pool.py"
     stage.write(path, "SIZE = 1\n")
-    handoff = stage.send('codex "Stop the connection pool from running dry" --from pi --new')
-    stage.run(f"ack {handoff} --from codex")
-    stage.fire("codex", "PreToolUse", "Edit", file_path=path)
+    handoff = stage.send('claude-lead "Stop the connection pool from running dry" --from pi')
+    stage.run(f"ack {handoff} --from claude-lead")
+    stage.fire("claude-lead", "PreToolUse", "Edit", file_path=path)
     stage.write(path, "SIZE = 8\n")
-    stage.fire("codex", "PostToolUse", "Edit", file_path=path)
-    stage.run(f"release {path} --agent codex")
-    stage.run(
-        f'done {handoff} --from codex --body "The pool now holds eight, and the load test passes."'
-    )
+    stage.fire("claude-lead", "PostToolUse", "Edit", file_path=path)
+    stage.run(f"release {path} --agent claude-lead")
+    outcome = "The pool now holds eight, and the load test passes."
+    stage.run(f'done {handoff} --from claude-lead --body "{outcome}"')
 
 
 def play_work_under_way(stage: Stage) -> None:
@@ -60,7 +59,7 @@ def photograph(project: Path) -> None:
             assert server.stdout
             with sync_playwright() as playwright:
                 page = playwright.chromium.launch(executable_path=chromium).new_page(
-                    viewport={"width": 1360, "height": 1240}, device_scale_factor=1.5
+                    viewport={"width": 1360, "height": 1280}, device_scale_factor=1.5
                 )
                 page.goto(server.stdout.readline().strip())
                 for part in (".lane-scroll svg", "#finished .ending", "#feed .entry"):
