@@ -30,7 +30,6 @@ from ensemble.store.config import CONFIG_NAME
 from ensemble.store.discovery import LEDGER_NAME
 from ensemble.store.journal import JOURNAL_NAME
 from ensemble.store.lost_events import rescue_lost
-from ensemble.store.mounts import read_mounts
 from ensemble.store.project import Project
 from ensemble.store.rescue import RESCUED_NAME
 from ensemble.store.scaffold import lay_out
@@ -38,6 +37,7 @@ from ensemble.store.snapshot import Snapshot
 from ensemble.store.transaction import Store
 from ensemble.store.views import BOARD_NAME, CLAIMS_NAME
 from ensemble.store.workspace import Workspace
+from ensemble.system.mounts import read_mounts
 
 _FIX = "run `ensemble doctor --fix`"
 _NESTED_DEPTH_MAX = 4

@@ -11,11 +11,13 @@ from ensemble.core.errors import EnsembleError
 from ensemble.core.records import Check
 from ensemble.core.text import quote_word
 from ensemble.store.lost_events import iterate_lost
-from ensemble.store.mounts import find_network_type
 from ensemble.store.postgres.replica import Replica
 from ensemble.store.postgres.store import SharedStore
 from ensemble.store.rescue import RESCUED_NAME
 from ensemble.store.transaction import Store
+from ensemble.system.hints import spell_find_user
+from ensemble.system.mounts import find_network_type
+from ensemble.system.users import find_rightful_owner
 
 _LOCK_WAIT_SECONDS = 2.0
 
@@ -36,16 +38,16 @@ def check_lock(store: Store) -> Check | None:
         return make_check("lock", "fail" if holder.is_stopped else "warn", message)
     if holder or before:
         return None
-    path = quote_word(os.path.join(store.folder, "lock"))
-    message = f"a process that cannot be seen from here holds the lock; find it with: lsof {path}"
+    how = spell_find_user(os.path.join(store.folder, "lock"))
+    message = f"a process that cannot be seen from here holds the lock; find it with: {how}"
     return make_check("lock", "warn", message)
 
 
 def check_owners(folder: str) -> Iterator[Check]:
     """One command under sudo, or in a container, leaves files that the user cannot open."""
-    if os.name != "posix":
+    user = find_rightful_owner(os.path.dirname(folder))
+    if user is None:
         return
-    user = os.geteuid() or os.stat(os.path.dirname(folder)).st_uid
     paths = [Path(folder).resolve()]
     for parent, folders, files in os.walk(folder):
         paths += [Path(parent, name) for name in sorted(folders + files)]

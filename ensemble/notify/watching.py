@@ -16,6 +16,7 @@ from ensemble.store.presence import PRESENCE_NAME
 from ensemble.store.project import Project
 from ensemble.store.transaction import Store
 from ensemble.store.watcher import Watcher
+from ensemble.system.hints import spell_find_user
 
 QUIET_SECONDS = 1.0
 BURST_SECONDS_MAX = 10.0
@@ -136,5 +137,5 @@ def _take_post(stack: ExitStack, store: Store, lock_name: str, what: str) -> Non
         raise EnsembleError(
             "already_notifying",
             f"Another ensemble notify already nudges {what}.",
-            hint=f"Leave it running, or find it with: fuser {error.value}",
+            hint=f"Leave it running, or find it with: {spell_find_user(str(error.value))}",
         ) from None

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shutil
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -26,6 +25,7 @@ from ensemble.sessions.identity import AGENT_VARIABLE, NO_MAIL_VARIABLE
 from ensemble.store.disk import stamp_file
 from ensemble.store.project import Project
 from ensemble.store.snapshot import Snapshot
+from ensemble.system.launching import find_executable
 
 # Left in place, these would make the child pass for the session that started the relay.
 _PARENT_VARIABLES = (
@@ -144,7 +144,7 @@ def _make_launch(project: Project, request: Request, name: str, last: LegFacts) 
 
 
 def find_program(runtime: str, environ: Mapping[str, str]) -> str | None:
-    return shutil.which(runtime, path=environ.get("PATH"))
+    return find_executable(runtime, environ)
 
 
 def _list_facts(

@@ -12,8 +12,8 @@ from typing import IO
 
 from ensemble.core.secrets import redact
 from ensemble.core.text import make_encodable
-from ensemble.relay.child import POLL_SECONDS, run_child
 from ensemble.relay.profile import Launch, Profile, Transcript
+from ensemble.system.supervising import POLL_SECONDS, run_child
 
 ERROR_CHARS_MAX = 2000
 

@@ -17,13 +17,13 @@ from ensemble.planning.handoffs import list_legs, require_handoff
 from ensemble.planning.rules.legs import is_running_elsewhere, refuse_busy
 from ensemble.relay import posting
 from ensemble.relay.briefing import Briefing, find_program, prepare
-from ensemble.relay.child import catch_interrupts
 from ensemble.relay.leg import run_leg
 from ensemble.relay.profile import Transcript
 from ensemble.relay.request import PROFILES, Request, check_request
 from ensemble.relay.turns import name_replica, take_turn
 from ensemble.store.project import Project
 from ensemble.store.snapshot import StoreDraft
+from ensemble.system.supervising import catch_interrupts
 
 CHANGED_FILES_MAX = 1000
 _LEASE_MARGIN_SECONDS = 60

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import socket
 from collections.abc import Iterator
 from contextlib import ExitStack
 
@@ -18,13 +17,14 @@ from ensemble.store import disk
 from ensemble.store.lock import Lock
 from ensemble.store.project import Project
 from ensemble.store.snapshot import Snapshot
+from ensemble.system.machine import name_machine
 
 FOLDER_NAME = "relay"
 
 
 def name_replica(project: Project) -> str | None:
     """Tell this checkout of a shared ledger from the others. A local ledger needs no name."""
-    place = [socket.gethostname(), project.folder]
+    place = [name_machine(), project.folder]
     return digest(place)[:16] if project.unchecked_store.is_shared else None
 
 

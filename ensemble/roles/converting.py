@@ -11,6 +11,7 @@ from ensemble.core.errors import EnsembleError
 from ensemble.roles import files
 from ensemble.roles.files import PathName
 from ensemble.roles.rules.convert import convert_document, find_target
+from ensemble.system.files import swap_in, sync_descriptor
 
 
 def convert_file(
@@ -91,7 +92,7 @@ def _publish(target: Path, data: bytes, *, replace: bool) -> None:
         with scratch.open("xb") as file:
             file.write(data)
             file.flush()
-            os.fsync(file.fileno())
-        (os.replace if replace else os.link)(scratch, target)
+            sync_descriptor(file.fileno())
+        (swap_in if replace else os.link)(scratch, target)
     finally:
         scratch.unlink(missing_ok=True)

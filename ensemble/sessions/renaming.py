@@ -15,6 +15,7 @@ from ensemble.sessions.naming import list_people, list_taken, reserve_name
 from ensemble.sessions.session import Session
 from ensemble.store import disk
 from ensemble.store.project import Project
+from ensemble.system.hints import spell_set_variable
 
 
 def rename_own_session(project: Project, name: str) -> tuple[str, str]:
@@ -25,7 +26,7 @@ def rename_own_session(project: Project, name: str) -> tuple[str, str]:
         raise EnsembleError(
             "no_session",
             "This shell belongs to no session that the hooks know, so there is none to rename.",
-            hint=f"Name yourself with: export {AGENT_VARIABLE}={name}",
+            hint=f"Name yourself with: {spell_set_variable(AGENT_VARIABLE, name)}",
         )
     try:
         return session.agent, _rename(project, session, name).agent

@@ -7,7 +7,9 @@ import os
 
 from ensemble.core.encoding import decode_text, detect_encoding
 from ensemble.core.errors import EnsembleError
-from ensemble.core.text import quote_word
+from ensemble.system.files import BINARY as BINARY
+from ensemble.system.files import outwait_others, swap_in, sync_descriptor
+from ensemble.system.files import sync_folder as sync_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,7 +17,6 @@ if TYPE_CHECKING:
 
 FILE_MODE = 0o600
 FOLDER_MODE = 0o700
-BINARY = getattr(os, "O_BINARY", 0)
 NO_FILE_STAMP = "0:0:0"
 _SNIFF_BYTES = 64
 
@@ -37,7 +38,7 @@ def write_all(descriptor: int, data: bytes | Iterable[bytes]) -> None:
 def read_bytes(path: str, size: int = -1) -> bytes:
     """Read a file; one that is missing is empty."""
     try:
-        with open(path, "rb") as file:
+        with outwait_others(lambda: open(path, "rb")) as file:
             return file.read(size)
     except (FileNotFoundError, NotADirectoryError):
         return b""
@@ -85,10 +86,10 @@ def replace_file(path: str, data: bytes | Iterable[bytes], *, durable: bool = Fa
         try:
             write_all(descriptor, data)
             if durable:
-                os.fsync(descriptor)
+                sync_descriptor(descriptor)
         finally:
             os.close(descriptor)
-        os.replace(scratch, path)
+        swap_in(scratch, path)
     except OSError:
         remove_file(scratch)
         raise
@@ -96,7 +97,7 @@ def replace_file(path: str, data: bytes | Iterable[bytes], *, durable: bool = Fa
 
 def remove_file(path: str) -> None:
     try:
-        os.unlink(path)
+        outwait_others(lambda: os.unlink(path))
     except FileNotFoundError:
         pass
 
@@ -104,19 +105,9 @@ def remove_file(path: str) -> None:
 def sync_file(path: str) -> None:
     descriptor = os.open(path, os.O_WRONLY | os.O_APPEND | BINARY)
     try:
-        os.fsync(descriptor)
+        sync_descriptor(descriptor)
     finally:
         os.close(descriptor)
-
-
-def sync_folder(path: str) -> None:
-    """Make a new file's name durable. Windows cannot open a folder, and has no need to."""
-    if os.name == "posix":
-        descriptor = os.open(path, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
 
 
 def stamp_file(path: str) -> str:
@@ -131,11 +122,13 @@ def stamp_file(path: str) -> str:
 def explain_failure(error: OSError, folder: str) -> EnsembleError:
     """Turn a failed write into a refusal that names the fix."""
     if error.errno in (errno.EROFS, errno.EACCES, errno.EPERM):
+        from ensemble.system.hints import spell_make_writable
+
         return EnsembleError(
             "read_only",
             f"The ledger at {folder} is read-only here. Nothing was changed.",
             hint="In a sandbox, allow writes to that folder (Codex: --add-dir; Claude Code: "
-            "sandbox.filesystem.allowWrite). Otherwise run: chmod -R u+w " + quote_word(folder),
+            "sandbox.filesystem.allowWrite). Otherwise run: " + spell_make_writable(folder),
             value=folder,
         )
     if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):

@@ -15,6 +15,8 @@ from ensemble.core.limits import INDEX_WAIT_SECONDS
 from ensemble.store import disk
 from ensemble.store.journal import Position
 from ensemble.store.schema import SCHEMA, SCHEMA_VERSION
+from ensemble.system.files import NEEDS_FULL_SYNC
+from ensemble.system.machine import read_boot_id
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,13 +32,6 @@ INSERT INTO progress DEFAULT VALUES;
 """
 _SAVE = f"UPDATE progress SET ({_FIELDS}, row_sum, boot) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
 _CLAIMS = "SELECT claims.*, line FROM claims LEFT JOIN events USING (seq) ORDER BY claims.seq"
-
-
-def read_boot_id() -> str:
-    try:
-        return disk.read_bytes("/proc/sys/kernel/random/boot_id").decode().strip()
-    except OSError:
-        return ""
 
 
 def load_json(text: str) -> Any:
@@ -74,6 +69,8 @@ class Index:
         try:
             self._boot = read_boot_id()
             connection.execute("PRAGMA synchronous = NORMAL")
+            if NEEDS_FULL_SYNC:
+                connection.execute("PRAGMA fullfsync = ON")
             if create:
                 connection.executescript(SCHEMA + _PROGRESS)
                 self.generation = os.urandom(8).hex()
@@ -94,6 +91,8 @@ class Index:
             raise DatabaseError("the index has lost its place")
         self.position = Position(*row[:4])
         self.generation, is_dirty, self.claims_view, self._claims_sum, self.settled = row[4:-2]
+        # A sandbox may hide the id. The next command outside it sees the reboot.
+        self._boot = self._boot or row[-1]
         self.is_rebooted = row[-1] != self._boot
         self.views_dirty = bool(is_dirty) or self.is_rebooted
 

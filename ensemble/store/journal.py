@@ -11,6 +11,7 @@ from ensemble.core.errors import EnsembleError
 from ensemble.core.jsontext import format_json, parse_json
 from ensemble.core.limits import JOURNAL_LINE_BYTES_MAX
 from ensemble.store import disk
+from ensemble.system.files import sync_descriptor
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -81,7 +82,7 @@ class Journal:
                 data = b"\n" + data
             try:
                 disk.write_all(descriptor, data)
-                os.fsync(descriptor)
+                sync_descriptor(descriptor)
                 if not size:
                     disk.sync_folder(os.path.dirname(self.path))
             except OSError as error:
@@ -171,7 +172,7 @@ def _take_back(descriptor: int, size: int, data: bytes, cause: OSError) -> None:
 def _sync_cut(descriptor: int) -> None:
     """Keep a power cut from bringing a refused event back, if the disk still takes a sync."""
     try:
-        os.fsync(descriptor)
+        sync_descriptor(descriptor)
     except OSError:
         pass
 

@@ -20,6 +20,8 @@ from ensemble.store.journal import JOURNAL_NAME, split_line
 from ensemble.store.search import SEARCH_LOCK_NAME
 from ensemble.store.snapshot import Snapshot, StoreDraft
 from ensemble.store.transaction import Store
+from ensemble.system.files import swap_in, sync_descriptor
+from ensemble.system.paths import IS_WINDOWS
 
 _SCRATCH_NAME = JOURNAL_NAME + ".redacting"
 # The user's settings, what restores other programs' settings, and the content of changed files.
@@ -126,12 +128,16 @@ def _replace_journal(store: Store, redaction: Redaction, event: RedactEvent) -> 
                 _copy_lines(source, target, redaction)
                 target.write(format_json(event).encode() + b"\n")
                 target.flush()
-                os.fsync(target.fileno())
-            os.replace(scratch, store.journal.path)
+                sync_descriptor(target.fileno())
+            if IS_WINDOWS:
+                # There, a file that anyone has open cannot be replaced.
+                source.close()
+            swap_in(scratch, store.journal.path)
         except OSError:
             disk.remove_file(scratch)
             raise
         disk.sync_folder(store.folder)
         # A v1 program takes no lock, and may have added to the old file meanwhile.
-        if late := [line for raw in source for line, _ in split_line(_clean_line(raw, redaction))]:
+        rest = () if source.closed else source
+        if late := [line for raw in rest for line, _ in split_line(_clean_line(raw, redaction))]:
             store.journal.append(late)

@@ -21,9 +21,9 @@ if TYPE_CHECKING:
 
     from ensemble.core.draft import Drafted
     from ensemble.store.fold import Changes
-    from ensemble.store.lock_holder import LockHolder
     from ensemble.store.watcher import Watcher
     from ensemble.store.workspace import Workspace
+    from ensemble.system.lock_holder import LockHolder
 
     T = TypeVar("T")
 

@@ -28,8 +28,13 @@ def set_time_limit(seconds: float, on_stuck: Callable[[OutOfTime], None] | None 
     0 lifts the limit. Windows cannot interrupt a blocked call: if the main thread is in one,
     `on_stuck` is called in another thread, and the process then exits with 0.
     """
-    while _lifts:
-        _lifts.pop()()
+    try:
+        while _lifts:
+            _lifts[-1]()
+            _lifts.pop()
+    except OutOfTime:
+        # The time ran out just as the work was done.
+        set_time_limit(0)
     if not seconds:
         return
     error = OutOfTime(f"no answer after {seconds:g} seconds")

@@ -9,6 +9,7 @@ from ensemble.core.change_types import ChangeEvent
 from ensemble.core.changes import name_paths
 from ensemble.core.errors import EnsembleError
 from ensemble.store.project import Project
+from ensemble.system.files import swap_in, sync_descriptor
 from ensemble.work import contents
 from ensemble.work.archive import explain_absence, find_change_tree, read_versions
 from ensemble.work.contents import LINK, join_version, split_version
@@ -212,8 +213,8 @@ def _write(rewrite: Rewrite, state: FileState) -> None:
                 os.chmod(scratch, int(mode if is_octal else contents.PLAIN_MODE, 8))
                 file.write(state.data)
                 file.flush()
-                os.fsync(file.fileno())
-        os.replace(scratch, location)
+                sync_descriptor(file.fileno())
+        swap_in(scratch, location)
     finally:
         with suppress(FileNotFoundError):
             os.unlink(scratch)

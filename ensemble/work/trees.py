@@ -9,6 +9,7 @@ from ensemble.core.frozen import Frozen
 from ensemble.core.limits import PATH_CHARS_MAX
 from ensemble.store.discovery import LEDGER_NAME
 from ensemble.store.git import find_checkout
+from ensemble.system.machine import name_machine
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -121,6 +122,4 @@ def name_replica(project: Project) -> str | None:
     """Tell this machine's files from another's. A local ledger needs no name for them."""
     if not project.store.is_shared:
         return None
-    from socket import gethostname
-
-    return digest_text(f"{gethostname()}:{project.folder}")
+    return digest_text(f"{name_machine()}:{project.folder}")

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from ensemble.sessions.files import locate_waker_lock
-from ensemble.store.lock import acquire_with_flock
+from ensemble.system.files import acquire_with_flock
 from tests.postgres.server import wait_until
 
 

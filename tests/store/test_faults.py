@@ -14,7 +14,8 @@ import time
 import pytest
 
 from ensemble import EnsembleError
-from ensemble.store import index, lock, transaction
+from ensemble.store import index, transaction
+from ensemble.system import files
 from tests.support import Clock
 
 PR_CAPBSET_DROP, CAP_DAC_OVERRIDE = 24, 1
@@ -314,12 +315,12 @@ def test_a_rebuild_that_runs_out_of_time_goes_on_where_it_stopped(project):
 
 def test_the_two_kinds_of_lock_exclude_each_other_and_keep_the_file(tmp_path):
     path = str(tmp_path / "lock")
-    release = lock.acquire_with_filelock(path, 1)
-    assert lock.acquire_with_flock(path, 0) is None
+    release = files.acquire_with_filelock(path, 1)
+    assert files.acquire_with_flock(path, 0) is None
     release()
     assert os.path.exists(path)
-    release = lock.acquire_with_flock(path, 0)
-    assert lock.acquire_with_filelock(path, 0) is None
+    release = files.acquire_with_flock(path, 0)
+    assert files.acquire_with_filelock(path, 0) is None
     release()
 
 

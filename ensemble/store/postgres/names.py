@@ -10,6 +10,7 @@ from ensemble.store import disk
 from ensemble.store.postgres import limits
 from ensemble.store.postgres.link import OUTAGES
 from ensemble.store.presence import PRESENCE_NAME
+from ensemble.system.machine import identify_installation, name_machine
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -50,10 +51,11 @@ def _load(path: str) -> tuple[float, list[str], list[str]]:
 def _name_replica(folder: str) -> str:
     """Nothing stored would do: a checkout may be copied, or baked into a container image."""
     from hashlib import sha256
-    from socket import gethostname
 
-    from ensemble.store.index import read_boot_id
-
-    machine = disk.read_bytes("/etc/machine-id").hex() or read_boot_id()
-    place = (gethostname(), machine, os.path.realpath(folder), os.stat(folder).st_ino)
+    place = (
+        name_machine(),
+        identify_installation(),
+        os.path.realpath(folder),
+        os.stat(folder).st_ino,
+    )
     return sha256(ascii(place).encode()).hexdigest()[:32]

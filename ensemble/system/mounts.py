@@ -2,28 +2,41 @@
 
 from __future__ import annotations
 
+import os
 import re
 
-from ensemble.store import disk
+from ensemble.system.paths import IS_WINDOWS
 
 _NETWORK_TYPES = {
     *("nfs", "nfs4", "cifs", "smb3", "smbfs", "afs", "ceph", "lustre", "gpfs", "beegfs", "davfs"),
-    *("glusterfs", "sshfs", "rclone", "s3fs", "gcsfuse", "juicefs"),
+    *("glusterfs", "sshfs", "rclone", "s3fs", "gcsfuse", "juicefs", "afpfs", "webdav"),
     # A virtual machine's view of its host's folders.
     *("9p", "virtiofs", "vboxsf", "vmhgfs-fuse", "grpcfuse", "fakeowner"),
 }
 
 
 def read_mounts() -> str:
-    """Give Linux's table of mounts. Elsewhere it is empty."""
+    """Give the table of mounts in the form of Linux's."""
     try:
-        return disk.read_view("/proc/self/mounts")
+        with open("/proc/self/mounts", "rb") as file:
+            return os.fsdecode(file.read())
+    except OSError:
+        pass
+    import psutil
+
+    try:
+        mounts = [] if IS_WINDOWS else psutil.disk_partitions(all=True)
     except OSError:
         return ""
+    points = (one.mountpoint.replace("\\", r"\134").replace(" ", r"\040") for one in mounts)
+    return "".join(f"- {point} {one.fstype}\n" for point, one in zip(points, mounts, strict=True))
 
 
 def find_network_type(real_path: str, mounts: str) -> str | None:
     """Name the file system that holds the path, if it is a network one."""
+    if real_path.startswith("\\\\"):
+        # Windows resolves a mapped drive to its share.
+        return "share"
     kind, deepest = "", -1
     for fields in (line.split(" ") for line in mounts.split("\n")):
         if len(fields) >= 3:

@@ -1,12 +1,13 @@
-"""Which process holds a lock. Only Linux tells, and only of processes that this one can see."""
+"""Which process holds a lock. macOS shows only one that is suspended, and Windows none."""
 
 from __future__ import annotations
 
 import os
 
 from ensemble.core.frozen import Frozen
-from ensemble.core.text import make_line, shorten
-from ensemble.store import disk
+from ensemble.core.text import make_encodable, make_line, shorten
+from ensemble.system.paths import IS_WINDOWS
+from ensemble.system.processes import read_arguments
 
 
 class LockHolder(Frozen):
@@ -27,10 +28,14 @@ class LockHolder(Frozen):
 def find_holder(path: str) -> LockHolder | None:
     try:
         status = os.stat(path)
-        # A holder's row is `1: FLOCK ADVISORY WRITE PID MAJOR:MINOR:INODE …`; a waiter's has `->`.
-        rows = [line.split() for line in disk.read_bytes("/proc/locks").decode().splitlines()]
     except OSError:
         return None
+    try:
+        # A holder's row is `1: FLOCK ADVISORY WRITE PID MAJOR:MINOR:INODE …`; a waiter's has `->`.
+        with open("/proc/locks", encoding="ascii") as table:
+            rows = [line.split() for line in table]
+    except OSError:
+        return None if IS_WINDOWS else _find_suspended(path)
     for row in rows:
         if row[1] == "FLOCK" and row[5].endswith(f":{status.st_ino}") and _has_open(row[4], status):
             return _read_process(row[4])
@@ -54,9 +59,22 @@ def _has_open(pid: str, status: os.stat_result) -> bool:
 
 def _read_process(pid: str) -> LockHolder | None:
     try:
-        state = disk.read_bytes(f"/proc/{pid}/stat").rpartition(b") ")[2][:1]
-        words = disk.read_bytes(f"/proc/{pid}/cmdline").decode(errors="replace").split("\0")
+        with open(f"/proc/{pid}/stat", "rb") as file:
+            state = file.read().rpartition(b") ")[2][:1]
     except OSError:
         return None
+    return _describe(int(pid), state in (b"T", b"t"))
+
+
+def _find_suspended(path: str) -> LockHolder | None:
+    """Only Linux tells a holder from a waiter, so this may be one that was stopped in line."""
+    from ensemble.system.psutil_table import find_stopped_user
+
+    pid = find_stopped_user(path)
+    return _describe(pid, True) if pid else None
+
+
+def _describe(pid: int, is_stopped: bool) -> LockHolder:
+    words = read_arguments(pid)
     command = " ".join([*map(os.path.basename, words[:2]), *words[2:]]).strip()
-    return LockHolder(int(pid), make_line(shorten(command)), state in (b"T", b"t"))
+    return LockHolder(pid, make_line(shorten(make_encodable(command))), is_stopped)
