@@ -74,6 +74,11 @@ def read_change_ns(status: os.stat_result) -> int:
     return max(status.st_ctime_ns, status.st_mtime_ns) if IS_WINDOWS else status.st_ctime_ns
 
 
+def read_permissions(status: os.stat_result) -> int:
+    """Windows keeps only whether a file is read-only, and makes up the rest from its name."""
+    return status.st_mode & (0o644 if IS_WINDOWS else 0o777)
+
+
 def acquire_lock(
     path: str, wait_seconds: float, is_worth_waiting: Callable[[], bool]
 ) -> Callable[[], None] | None:

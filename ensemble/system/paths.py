@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 
 IS_WINDOWS = os.name == "nt"
 
@@ -49,14 +50,36 @@ def read_program_name(path: str) -> str:
     return name[:-4].lower() if name[-4:].lower() == ".exe" else name
 
 
-def match_case(folder: str, inner: str) -> str:
-    """Spell the parts of `inner` that exist in `folder` as the disk does."""
-    parts = inner.split("/")
+def fold_case(path: str) -> str:
+    """Give what the spellings of one file share, on a disk that ignores case."""
+    if sys.platform == "darwin" and not path.isascii():
+        from unicodedata import normalize
+
+        # There, an accent may also be written apart from its letter.
+        return normalize("NFC", path.casefold())
+    return path.lower()
+
+
+def match_case(folder: str, inner: str, listings: dict[str, dict[str, str]] | None = None) -> str:
+    """Spell the parts of `inner` that exist in `folder` as the disk does.
+
+    `listings` spares a caller with many paths from having each folder read again.
+    """
+    parts, listings = inner.split("/"), {} if listings is None else listings
     for at, part in enumerate(parts):
-        try:
-            names = os.listdir(os.path.join(folder, *parts[:at]))
-        except OSError:
-            break
-        if part not in names:
-            parts[at] = next((name for name in names if name.casefold() == part.casefold()), part)
+        parent = os.path.join(folder, *parts[:at])
+        if parent not in listings:
+            try:
+                names = os.listdir(parent)
+            except (OSError, ValueError):
+                names = []
+            listings[parent] = {fold_case(one): one for one in names} | {one: one for one in names}
+        parts[at] = listings[parent].get(part) or listings[parent].get(fold_case(part), part)
     return "/".join(parts)
+
+
+def match_whole_case(location: str) -> str:
+    """Spell an absolute path as the disk does. macOS resolves one without correcting its case."""
+    drive, inner = os.path.splitdrive(location)
+    top = drive + os.sep
+    return join_inner(top, match_case(top, inner[1:].replace(os.sep, "/")))

@@ -3,12 +3,12 @@
 import os
 from collections.abc import Iterable
 
-from ensemble.core.change_types import ChangeEvent
+from ensemble.core.change_types import ChangedFile, ChangeEvent
 from ensemble.core.errors import EnsembleError
 from ensemble.store.project import Project
-from ensemble.work.contents import FILE_BYTES_MAX, Contents, split_version
-from ensemble.work.scan import read_blobs
-from ensemble.work.trees import Tree, find_tree, name_replica
+from ensemble.work.contents import FILE_BYTES_MAX, LINK, Contents, split_version
+from ensemble.work.scan import read_blobs, read_checked_out
+from ensemble.work.trees import Tree, find_tree, is_nameable, name_replica
 
 
 def find_change_tree(project: Project, change: ChangeEvent) -> Tree | None:
@@ -20,20 +20,38 @@ def find_change_tree(project: Project, change: ChangeEvent) -> Tree | None:
     return found[0] if found and found[0].checkout == change["checkout"] else None
 
 
-def read_versions(project: Project, tree: Tree | None, versions: Iterable[str]) -> dict[str, bytes]:
-    """Read versions from the kept contents, or else from git. What neither has is left out."""
+def read_versions(
+    project: Project, tree: Tree | None, files: Iterable[ChangedFile]
+) -> dict[str, bytes]:
+    """Read the files' versions from the kept contents, or else from git, as it checks them out.
+
+    What neither has is left out.
+    """
+    paths = {
+        version or "": file["path"]
+        for file in files
+        for version in (file.get("before"), file.get("after"))
+    }
     kept = Contents(project)
-    read = {version: kept.read(version) for version in versions}
+    read = {version: kept.read(version) for version in paths}
     found = {version: data for version, data in read.items() if data is not None}
-    missing = [one for one in read if one not in found and kept.locate(one)]
-    if missing and tree and tree.top:
-        ids = [split_version(version)[0] for version in missing]
-        try:
-            blobs = read_blobs(tree, project.environ, ids, project.store.deadline)
-        except EnsembleError:
-            return found
-        found |= {one: blobs[id] for one, id in zip(missing, ids, strict=True) if id in blobs}
-    return found
+    missing = {one: split_version(one)[0] for one in read if one not in found and kept.locate(one)}
+    if not (missing and tree and tree.top):
+        return found
+    links = {one: id for one, id in missing.items() if split_version(one)[1] == LINK}
+    plain = {
+        one: (paths[one], id)
+        for one, id in missing.items()
+        if one not in links and is_nameable(paths[one])
+    }
+    environ, until = project.environ, project.store.deadline
+    try:
+        blobs = read_checked_out(tree, environ, [*plain.values()], until)
+        found |= {one: blobs[file] for one, file in plain.items() if file in blobs}
+        targets = read_blobs(tree, environ, [*links.values()], until) if links else {}
+    except EnsembleError:
+        return found
+    return found | {one: targets[id] for one, id in links.items() if id in targets}
 
 
 def explain_absence(version: str) -> str:

@@ -7,12 +7,14 @@ import time
 
 from ensemble.core.errors import EnsembleError
 from ensemble.core.frozen import replace
+from ensemble.system.files import read_change_ns
+from ensemble.system.paths import IS_WINDOWS
 from ensemble.work import contents
 from ensemble.work.contents import is_same_to_git, join_version, split_version
 from ensemble.work.moves import Journey, trace_journey
 from ensemble.work.picture import FileFinding, SeenFile
 from ensemble.work.rules.authors import is_within
-from ensemble.work.scan import Blob, read_blobs
+from ensemble.work.scan import Blob, read_blobs, read_checked_out, read_indexed_sizes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
 
     from ensemble.work.picture import Picture
     from ensemble.work.scan import Scan
+    from ensemble.work.spelling import Speller
     from ensemble.work.trees import Tree
 
 # A second write within the same tick of the file system's clock leaves the times as they were.
@@ -29,16 +32,16 @@ _COARSE_TICK_NS = 2_000_000_000
 _LISTING_SECONDS = 0.1
 # Every look pays for each file in the picture, so an unignored `node_modules` must not fill it.
 UNTRACKED_MAX = 10_000
-_GIT_MODES = {"120000": contents.LINK, "100755": "755"}
+_GIT_MODES = {"120000": contents.LINK, "100755": contents.PLAIN_MODE if IS_WINDOWS else "755"}
 
 
 def _stamp(status: os.stat_result | None) -> str:
     if status is None:
         return "none"
-    tick = _TICK_NS if status.st_ctime_ns % 1_000_000_000 else _COARSE_TICK_NS
-    if time.time_ns() - status.st_ctime_ns < tick:
+    tick = _TICK_NS if read_change_ns(status) % 1_000_000_000 else _COARSE_TICK_NS
+    if time.time_ns() - read_change_ns(status) < tick:
         return ""
-    return f"{status.st_ino:x}:{status.st_size}:{status.st_mtime_ns:x}:{status.st_ctime_ns:x}"
+    return f"{status.st_ino:x}:{status.st_size}:{status.st_mtime_ns:x}:{read_change_ns(status):x}"
 
 
 def name_blob(blob: Blob, like: str = "") -> str:
@@ -63,11 +66,13 @@ class Comparison:
         scan: Scan | None,
         watched: Sequence[str],
         until: float,
+        speller: Speller | None = None,
     ) -> None:
         self._tree, self._environ, self._kept = tree, environ, kept
         self._old, self._scan, self._watched, self._until = picture, scan, set(watched), until
         self._files = dict(picture.files)
         self._wanted: dict[str, str] = {}
+        self._checked_out: dict[tuple[str, str], str] | None = None
         self._is_unignoring = False
         self.findings: list[FileFinding] = []
         self.settled: list[str] = []
@@ -75,6 +80,8 @@ class Comparison:
         self.journey = (
             trace_journey(tree, environ, picture, scan, until) if scan else Journey(0, {}, {})
         )
+        if speller:
+            self.journey = speller.spell_journey(self.journey)
 
     def run(self, paths: Sequence[str], known: Sequence[str]) -> Picture:
         """Look at `paths` and the `known` files first, then at whatever else git has listed."""
@@ -137,7 +144,7 @@ class Comparison:
             seen = replace(seen, version=after)
         base = name_blob(blob, after) if blob else seen.base if seen else after if scan else ""
         is_clean = is_clean or (not scan and is_same_to_git(after, base))
-        if seen and (differing or seen.is_merged) and self._was_gits(seen, is_clean):
+        if seen and (differing or seen.is_merged) and self._was_gits(path, seen, is_clean):
             seen = None
         is_merged = seen.is_merged and seen.version == after if seen else self._is_merged(path)
         if seen:
@@ -153,13 +160,45 @@ class Comparison:
     @staticmethod
     def _is_newer(scan: Scan, seen: SeenFile | None, status: os.stat_result | None) -> bool:
         """Git runs before the lock is taken, so what it says of a file may be out of date."""
-        changed_ns = status.st_ctime_ns if status and status.st_ctime_ns <= time.time_ns() else 0
+        changed_ns = (
+            read_change_ns(status) if status and read_change_ns(status) <= time.time_ns() else 0
+        )
         return max(seen.seen_ns if seen else 0, changed_ns) > scan.started_ns
 
-    @staticmethod
-    def _was_gits(seen: SeenFile, is_clean: bool) -> bool:
+    def _was_gits(self, path: str, seen: SeenFile, is_clean: bool) -> bool:
         """A file that held nobody's work goes along with the branch."""
-        return is_clean if seen.is_merged else is_same_to_git(seen.version, seen.base)
+        return is_clean if seen.is_merged else self._is_as_committed(path, seen.version, seen.base)
+
+    def _is_as_committed(self, path: str, version: str, committed: str) -> bool:
+        """On the disk a file may have other line endings than in git, or be a filter's output."""
+        if is_same_to_git(version, committed):
+            return True
+        content, mode = split_version(committed)
+        if not (version and content) or mode == contents.LINK:
+            return False
+        if self._checked_out is None:
+            self._checked_out = self._identify_travelled()
+        converted = self._checked_out.get((path, content), content)
+        return is_same_to_git(version, join_version(converted, mode))
+
+    def _identify_travelled(self) -> dict[tuple[str, str], str]:
+        """Give the checked-out ids of the files that HEAD's move touched, and that matter here."""
+        journey, old, listed = (
+            self.journey,
+            self._old.files,
+            self._scan.listed if self._scan else {},
+        )
+        files = {
+            (path, blob.id[: contents.ID_CHARS])
+            for path, blobs in (*journey.differing.items(), *journey.committed.items())
+            for blob in blobs
+            if blob.id and (path in old or path in listed or path in journey.committed)
+        }
+        try:
+            blobs = read_checked_out(self._tree, self._environ, [*files], self._until)
+        except EnsembleError:
+            return {}
+        return {file: contents.identify(data) for file, data in blobs.items()}
 
     def _is_merged(self, path: str) -> bool:
         scan = self._scan
@@ -177,11 +216,11 @@ class Comparison:
     def _compare_known(self, path: str, seen: SeenFile, after: str, is_clean: bool) -> None:
         journey = self.journey
         made = journey.committed.get(path) or journey.differing.get(path)
-        is_saved = bool(made and is_same_to_git(name_blob(made[1]), seen.version))
         if seen.version == after:
             if is_clean and not is_same_to_git(seen.version, seen.base):
                 self.settled.append(path)
             return
+        is_saved = made and self._is_as_committed(path, seen.version, name_blob(made[1]))
         if is_saved and not journey.is_reset:
             self.settled.append(path)
             if is_clean and (journey.move or path not in journey.differing):
@@ -202,15 +241,23 @@ class Comparison:
         made, differing = journey.committed.get(path), journey.differing.get(path)
         if differing and is_same_to_git(name_blob(differing[0]), after):
             return
-        if made and is_clean and not is_same_to_git(name_blob(made[1]), after) and journey.move:
+        if (
+            differing
+            and not is_clean
+            and self._is_as_committed(path, after, name_blob(differing[0]))
+        ):
+            return
+        is_moved_on = made and is_clean and journey.move
+        if made and is_moved_on and not self._is_as_committed(path, after, name_blob(made[1])):
             return
         blob = made[0] if made else self._scan.listed.get(path) if self._scan else Blob()
-        was_there = status is not None and status.st_ctime_ns < old.whole_ns - _TICK_NS
+        was_there = status is not None and read_change_ns(status) < old.whole_ns - _TICK_NS
         if blob is None or (self._is_unignoring and was_there and self._was_ignored(path, blob)):
             return
         before = name_blob(blob, after)
-        if before != after:
-            if before and not contents.is_unread(after) and not self._kept.touch(before):
+        # A file that git lists, and that is just as git stores it, may have lost its conversion.
+        if before != after or (before and not is_clean):
+            if before and not contents.is_unread(after):
                 self._wanted[path] = blob.id
             was_known = is_within(path, self._watched)
             self.findings.append(FileFinding(path, before, after, is_clean, bool(made), was_known))
@@ -220,7 +267,7 @@ class Comparison:
         folder = os.path.dirname(path)
         while folder and not blob.id:
             status = os.stat(self._tree.locate(folder))
-            if status.st_ctime_ns > max(self._old.whole_ns, status.st_mtime_ns):
+            if read_change_ns(status) > max(self._old.whole_ns, status.st_mtime_ns):
                 return False
             folder = os.path.dirname(folder)
         return not blob.id
@@ -230,15 +277,41 @@ class Comparison:
         if not self._wanted:
             return
         try:
-            blobs = read_blobs(self._tree, self._environ, [*self._wanted.values()], self._until)
+            held = self._read_wanted()
         except EnsembleError:
-            return
+            held = {}
         for at, finding in enumerate(self.findings):
-            data = blobs.get(self._wanted.get(finding.path, ""))
+            data = held.get(finding.path)
             is_due = time.monotonic() > self._until
             if data is not None and len(data) <= contents.FILE_BYTES_MAX and not is_due:
-                # In a SHA-256 repository, git's id is not ours.
+                # After a conversion, and in a SHA-256 repository, git's id is not ours.
                 before = join_version(contents.identify(data), split_version(finding.before)[1])
                 self._kept.keep(before, data)
                 self.findings[at] = replace(finding, before=before)
         self.findings = [one for one in self.findings if one.before != one.after]
+
+    def _read_wanted(self) -> dict[str, bytes]:
+        """A clean file is as a checkout left it, or as git stores it if it was written so.
+
+        The size in git's index tells which. Only a file that git converts needs that asked.
+        """
+        tree, environ, until, wanted = self._tree, self._environ, self._until, self._wanted
+        links = {one.path for one in self.findings if split_version(one.before)[1] == contents.LINK}
+        files = [file for file in wanted.items() if file[0] not in links]
+        held = {
+            file[0]: data for file, data in read_checked_out(tree, environ, files, until).items()
+        }
+        converted = [
+            path for path in held if not wanted[path].startswith(contents.identify(held[path]))
+        ]
+        sizes = read_indexed_sizes(tree, environ, converted, until) if converted else {}
+        odd = {path for path in converted if sizes.get((path, wanted[path])) != len(held[path])}
+        if unsure := odd | (links & wanted.keys()):
+            stored = read_blobs(tree, environ, [wanted[path] for path in unsure], until)
+            for path in unsure:
+                data = stored.get(wanted[path])
+                if data is not None and (
+                    path in links or sizes.get((path, wanted[path])) == len(data)
+                ):
+                    held[path] = data
+        return held

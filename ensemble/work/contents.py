@@ -6,6 +6,7 @@ import os
 import stat
 
 from ensemble.store import disk
+from ensemble.system.files import read_permissions
 from ensemble.work.trees import locate_work
 
 try:
@@ -66,7 +67,7 @@ def stat_file(location: str) -> os.stat_result | None:
 
 
 def _name_mode(status: os.stat_result) -> str:
-    return LINK if stat.S_ISLNK(status.st_mode) else f"{status.st_mode & 0o777:03o}"
+    return LINK if stat.S_ISLNK(status.st_mode) else f"{read_permissions(status):03o}"
 
 
 def name_unread(status: os.stat_result) -> str:

@@ -6,6 +6,7 @@ import os
 import time
 
 from ensemble.core.errors import EnsembleError
+from ensemble.system.paths import IS_WINDOWS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,7 +18,7 @@ _CHUNK_BYTES = 1 << 20
 _REDIRECTIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 
 
-def make_environ(environ: Mapping[str, str]) -> dict[str, str]:
+def make_environ(environ: Mapping[str, str], *, is_literal: bool = True) -> dict[str, str]:
     """Give the environment for a git that only looks: it takes no lock and fetches nothing."""
     kept = {
         name: value
@@ -26,7 +27,7 @@ def make_environ(environ: Mapping[str, str]) -> dict[str, str]:
     }
     return kept | {
         "GIT_OPTIONAL_LOCKS": "0",
-        "GIT_LITERAL_PATHSPECS": "1",
+        "GIT_LITERAL_PATHSPECS": str(int(is_literal)),
         "GIT_NO_LAZY_FETCH": "1",
     }
 
@@ -47,7 +48,7 @@ class GitRun:
         self._stdin = stdin
         self._pid = 0
         self._problem = b""
-        if os.name == "posix":
+        if not IS_WINDOWS:
             self._spawn()
 
     def _spawn(self) -> None:
@@ -65,7 +66,7 @@ class GitRun:
 
     def finish(self, until: float | None = None, *, may_fail: bool = False) -> bytes:
         """Give the output. At the `time.monotonic()` value `until`, git is ended instead."""
-        if os.name != "posix":
+        if IS_WINDOWS:
             output = self._run_portably(until)
         else:
             output = self._collect(until) if self._pid else b""
@@ -113,9 +114,11 @@ class GitRun:
     def _run_portably(self, until: float | None) -> bytes:
         import subprocess
 
+        from ensemble.system.launching import resolve_command
+
         try:
             done = subprocess.run(
-                self._words,
+                resolve_command(self._words, self._environ),
                 env=self._environ,
                 input=self._stdin,
                 capture_output=True,
@@ -123,6 +126,9 @@ class GitRun:
             )
         except subprocess.TimeoutExpired:
             raise self._explain_delay() from None
+        except OSError as error:
+            self.code, self._problem = 127, f"it cannot be run: {error.strerror}".encode()
+            return b""
         self.code, self._problem = done.returncode, done.stderr
         return done.stdout
 

@@ -13,6 +13,7 @@ from ensemble.core.times import parse_since
 from ensemble.store import changes
 from ensemble.store.project import Project
 from ensemble.store.snapshot import Snapshot
+from ensemble.system.paths import match_case
 from ensemble.work.archive import explain_absence, find_change_tree, read_versions
 from ensemble.work.contents import name_git_mode
 from ensemble.work.lookup import require_changes
@@ -83,6 +84,8 @@ def _place(project: Project, snapshot: Snapshot, typed: str) -> str:
             hint="Name a file or folder of the project, or a handoff's id.",
             value=typed,
         )
+    if workspace.ignores_case:
+        path = match_case(workspace.list_folders(checkout)[0], path)
     if os.path.isabs(typed) or os.path.lexists(whole):
         return path
     is_known = changes.list_changes(snapshot, path=path, limit=1)
@@ -127,8 +130,7 @@ def _report(project: Project, change: ChangeEvent, path: str, has_diff: bool) ->
 def format_diff(project: Project, change: ChangeEvent, path: str | None = None) -> str:
     """Write a change, or its part in one file or folder, as a unified diff."""
     files = _choose_files(change, path)
-    versions = {one or "" for file in files for one in (file.get("before"), file.get("after"))}
-    held = read_versions(project, find_change_tree(project, change), versions)
+    held = read_versions(project, find_change_tree(project, change), files)
     return "".join(line for file in files for line in _format_file(file, held))
 
 

@@ -165,6 +165,13 @@ class Look:
             scan = None
         if not self._tree.top:
             paths = self._list_below([*paths, *(self._list_claimed() if self._is_wide else ())])
+        speller = None
+        if self._tree.ignores_case:
+            from ensemble.work.spelling import Speller
+
+            speller = Speller(self._tree, old.files)
+            paths, scan = speller.spell_all(paths), scan and speller.spell_scan(scan)
+            calls = [replace(call, paths=speller.spell_all(call.paths)) for call in calls]
         known = list(old.files) if self._is_wide or scan else []
         if scan and scan.scope is not None and not self._is_wide:
             known = [path for path in known if is_within(path, scan.scope)]
@@ -173,7 +180,9 @@ class Look:
         if self.problem and any(call.sight == SAW_KNOWN and not call.is_edit for call in calls):
             watched += self._list_claimed()
         until = self._deadline + _READ_END_SECONDS
-        comparison = Comparison(self._tree, project.environ, kept, old, scan, watched, until)
+        comparison = Comparison(
+            self._tree, project.environ, kept, old, scan, watched, until, speller
+        )
         # What a command only names is git's to hold while it is clean.
         picture = comparison.run([] if self._is_wide and self._tree.top else paths, known)
         if comparison.is_late and not self.problem:

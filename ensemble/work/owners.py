@@ -88,9 +88,14 @@ def _confirm(
 
     paths = list({work.path for work, _ in recorded})
     try:
-        listed = Scanning(tree, project.environ, paths).finish(project.store.deadline).listed
+        scan = Scanning(tree, project.environ, paths).finish(project.store.deadline)
     except EnsembleError:
         return [work for work, _ in recorded]
+    listed = scan.listed
+    if tree.ignores_case:
+        from ensemble.work.spelling import Speller
+
+        listed = Speller(tree, paths).spell_scan(scan).listed
     return [
         work
         for work, version in recorded

@@ -3,13 +3,14 @@
 import os
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ensemble.core.change_types import ChangeEvent
 from ensemble.core.changes import name_paths
 from ensemble.core.errors import EnsembleError
 from ensemble.store.project import Project
 from ensemble.system.files import swap_in, sync_descriptor
+from ensemble.system.paths import IS_WINDOWS, fold_case
 from ensemble.work import contents
 from ensemble.work.archive import explain_absence, find_change_tree, read_versions
 from ensemble.work.contents import LINK, join_version, split_version
@@ -40,20 +41,26 @@ class Rewrite:
 _NO_FILE = FileState("", None)
 
 
+def _make_key(tree: Tree, path: str) -> tuple[Tree, str]:
+    return tree, fold_case(path) if tree.ignores_case else path
+
+
 class _Plan:
     def __init__(self, project: Project) -> None:
         self._project = project
         self.rewrites: dict[tuple[Tree, str], Rewrite] = {}
 
     def _read(self, tree: Tree, path: str) -> FileState:
-        if (tree, path) not in self.rewrites:
+        key = _make_key(tree, path)
+        if key not in self.rewrites:
             _check_path(tree, path)
             state = FileState(*contents.read_file(tree.locate(path)))
-            self.rewrites[tree, path] = Rewrite(tree, path, state, state)
-        return self.rewrites[tree, path].new
+            self.rewrites[key] = Rewrite(tree, path, state, state)
+        return self.rewrites[key].new
 
     def _set(self, tree: Tree, path: str, state: FileState) -> None:
-        self.rewrites[tree, path] = Rewrite(tree, path, self.rewrites[tree, path].old, state)
+        key = _make_key(tree, path)
+        self.rewrites[key] = replace(self.rewrites[key], new=state)
 
     def take_back(self, change: ChangeEvent) -> None:
         tree = find_change_tree(self._project, change)
@@ -65,8 +72,7 @@ class _Plan:
                 value=change["changeId"],
             )
         files = change["files"]
-        versions = {one or "" for file in files for one in (file.get("before"), file.get("after"))}
-        held = read_versions(self._project, tree, versions)
+        held = read_versions(self._project, tree, files)
         clashes = []
         for file in files:
             path, source = file["path"], file.get("from")
@@ -104,7 +110,9 @@ class _Plan:
             if version not in held:
                 raise _explain_loss(change, path, version)
         if is_untouched:
-            return FileState(before, held[before]) if before else _NO_FILE
+            # What git had to supply may have been converted, and so have another id.
+            version = join_version(contents.identify(held[before]), split_version(before)[1])
+            return FileState(version, held[before]) if before else _NO_FILE
         (old_id, old_mode), (new_id, new_mode) = map(split_version, versions)
         now_id, now_mode = split_version(now.version)
         if not before and now_id == new_id:
@@ -146,7 +154,10 @@ def _check_path(tree: Tree, path: str) -> None:
     """A path comes from the journal, which others write too, and a folder may now be a link."""
     folder = os.path.dirname(tree.locate(path))
     is_plain = is_nameable(folder + path) and {"", ".", ".."}.isdisjoint(path.split("/"))
-    if not (is_plain and is_followed(path) and os.path.realpath(folder) == folder):
+    # On Windows these also lead elsewhere: `..\x`, `C:x`.
+    is_plain = is_plain and not (IS_WINDOWS and {"\\", ":"} & {*path})
+    is_direct = is_plain and _make_key(tree, os.path.realpath(folder)) == _make_key(tree, folder)
+    if not (is_direct and is_followed(path)):
         raise EnsembleError(
             "bad_path",
             f"{name_paths([path])} is not a file of the project, or lies behind a symbolic link. "

@@ -6,6 +6,7 @@ import os
 import time
 
 from ensemble.core.frozen import Frozen
+from ensemble.system.paths import join_inner
 from ensemble.work.git import GitRun, make_environ
 
 TYPE_CHECKING = False
@@ -93,8 +94,10 @@ class Scanning:
         else:
             # With no path at all, git would look at everything.
             named = self._scope or [os.path.join(tree.start, ".git")]
-            words = ["--ignored=matching", "--", *map(tree.locate, named)]
-        self._run = GitRun(tree.start, make_environ(environ), [*_STATUS, *words])
+            magic = ":(icase,literal)" * tree.ignores_case
+            words = ["--ignored=matching", "--", *(magic + tree.locate(one) for one in named)]
+        environ = make_environ(environ, is_literal=not tree.ignores_case)
+        self._run = GitRun(tree.start, environ, [*_STATUS, *words])
 
     def finish(self, until: float | None) -> Scan:
         tree, headers = self._tree, {}
@@ -107,7 +110,7 @@ class Scanning:
                 headers[fields[1]] = fields[-1]
             elif kind == "!":
                 # An ignored folder that holds the whole project has no path within it.
-                is_above = f"{tree.folder}/".startswith(f"{tree.top}/{fields[1]}")
+                is_above = (tree.folder + os.sep).startswith(join_inner(tree.top, fields[1]))
                 path = "" if is_above else tree.place(fields[1].rstrip("/"))
                 ignored += [] if path is None else [path]
             elif not record or record.endswith("/") or not (path := tree.place(fields[-1])):
@@ -168,3 +171,45 @@ def read_blobs(
                 blobs[name] = output[at : at + int(size)]
             at += int(size) + 1
     return blobs
+
+
+def read_checked_out(
+    tree: Tree, environ: Mapping[str, str], files: Sequence[tuple[str, str]], until: float | None
+) -> dict[tuple[str, str], bytes]:
+    """Read files, each a path and a blob's id, as a checkout would write them.
+
+    That is with `core.autocrlf`, `eol` and filters applied. What git does not have is left out.
+    """
+    if not files:
+        return {}
+    mark = os.urandom(16).hex()
+    # Git would end a path at a line break. Only the path's attributes matter.
+    names = (tree.name_in_git(path).replace("\n", "?").strip() or "?" for path, _ in files)
+    asked = "".join(f"{blob_id} {name}\n" for (_, blob_id), name in zip(files, names, strict=True))
+    # The size that git can print is that before the conversion, so a mark parts the files.
+    words = ["cat-file", f"--batch={mark} %(objecttype)", "--filters"]
+    output = GitRun(tree.top, make_environ(environ), words, os.fsencode(asked)).finish(until)
+    blobs, end, header = {}, len(output), f"{mark} ".encode()
+    for file in reversed(files):
+        absences = (f"{file[1]} {word}\n".encode() for word in ("missing", "ambiguous"))
+        if absence := next((one for one in absences if output.endswith(one, 0, end)), None):
+            end -= len(absence)
+        else:
+            start = output.rindex(header, 0, end)
+            kind, _, data = output[start + len(header) : end - 1].partition(b"\n")
+            blobs |= {file: data} if kind == b"blob" else {}
+            end = start
+    return blobs
+
+
+def read_indexed_sizes(
+    tree: Tree, environ: Mapping[str, str], paths: Sequence[str], until: float | None
+) -> dict[tuple[str, str], int]:
+    """Give the size that each file had on the disk when git last saw it, by path and blob id."""
+    import re
+
+    named = map(tree.locate, paths) if len(paths) <= PATHS_NAMED_MAX else ()
+    words = ["ls-files", "-z", "--stage", "--debug", "--", *named]
+    output = os.fsdecode(GitRun(tree.top, make_environ(environ), words).finish(until))
+    rows = re.findall(r"\d{6} ([0-9a-f]+) 0\t([^\0]*)\0[^\0]*?size: (\d+)", output)
+    return {(tree.place(git_path) or "", blob_id): int(size) for blob_id, git_path, size in rows}

@@ -10,6 +10,7 @@ from ensemble.core.limits import PATH_CHARS_MAX
 from ensemble.store.discovery import LEDGER_NAME
 from ensemble.store.git import find_checkout
 from ensemble.system.machine import name_machine
+from ensemble.system.paths import join_inner, match_case, match_whole_case
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,6 +36,7 @@ class Tree(Frozen):
     admin: str = ""
     # For a submodule's own worktree, which is its `folder`: the submodule's path, with a slash.
     prefix: str = ""
+    ignores_case: bool = False
 
     @property
     def is_nested(self) -> bool:
@@ -51,13 +53,19 @@ class Tree(Frozen):
         return digest_text(f"{self.checkout}:{self.start[len(self.folder) :]}:{bool(self.top)}")
 
     def locate(self, path: str) -> str:
-        return os.path.join(self.folder, f"{path}/".removeprefix(self.prefix)[:-1])
+        return join_inner(self.folder, f"{path}/".removeprefix(self.prefix)[:-1])
 
     def place(self, git_path: str) -> str | None:
         """Turn a path from git's top into one of the project, if it is to be followed."""
         whole, stem = f"{self.top}/{git_path}", self.folder + "/"
-        path = self.prefix + whole[len(stem) :].replace(os.sep, "/")
-        return path if whole.startswith(stem) and is_followed(path) else None
+        whole, stem = whole.replace(os.sep, "/"), stem.replace(os.sep, "/")
+        path = self.prefix + whole[len(stem) :]
+        head = whole[: len(stem)]
+        is_inside = head == stem or (self.ignores_case and head.lower() == stem.lower())
+        return path if is_inside and is_followed(path) else None
+
+    def name_in_git(self, path: str) -> str:
+        return self.locate(path)[len(self.top) :].replace(os.sep, "/").lstrip("/")
 
 
 def digest_text(text: str) -> str:
@@ -85,6 +93,8 @@ def locate_work(project: Project, *parts: str) -> str:
 
 def find_tree(project: Project, location: str) -> tuple[Tree, str] | None:
     """Give the tree that holds a real absolute path, and the path within it."""
+    folds = project.workspace.ignores_case
+    location = match_whole_case(location) if folds else location
     checkout, path = project.workspace.split_path(location)
     if checkout == OUTSIDE:
         return None
@@ -93,9 +103,9 @@ def find_tree(project: Project, location: str) -> tuple[Tree, str] | None:
     found = find_checkout(location if is_folder else os.path.dirname(location))
     if found and not location.replace(os.sep, "/").endswith("/" * bool(path) + path):
         prefix = path[: len(path) - len(location[len(found.top) :])] + "/"
-        return Tree(checkout, found.top, found.top, found.admin, prefix), path
-    tree = Tree(checkout, folder, found.top, found.admin) if found else Tree(checkout, folder)
-    return tree, path
+        return Tree(checkout, found.top, found.top, found.admin, prefix, folds), path
+    top, admin = (found.top, found.admin) if found else ("", "")
+    return Tree(checkout, folder, top, admin, "", folds), path
 
 
 def group_paths(project: Project, locations: Iterable[str]) -> dict[Tree, list[str]]:
@@ -112,6 +122,8 @@ def group_paths(project: Project, locations: Iterable[str]) -> dict[Tree, list[s
             if folder not in folders:
                 folders[folder] = find_tree(project, os.path.realpath(folder))
             if found := folders[folder]:
+                if found[0].ignores_case:
+                    name = match_case(folder, name)
                 path = f"{found[1]}/{name}".strip("/")
                 if is_followed(path):
                     groups.setdefault(found[0], {})[path] = None

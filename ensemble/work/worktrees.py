@@ -83,25 +83,26 @@ def _compare(
     head = f"worktrees/{os.path.basename(there.admin)}/HEAD" if is_linked else "main-worktree/HEAD"
     run = GitRun(here.top, make_environ(environ), ["merge-base", "HEAD", head])
     fork = run.finish(until).decode().strip()
-    names = {
-        file["path"]: f"{fork}:{os.path.relpath(here.locate(file['path']), here.top)}"
-        for file in files
-    }
+    names = {file["path"]: f"{fork}:{here.name_in_git(file['path'])}" for file in files}
     bases = read_blobs(here, environ, list(names.values()), until)
     outcomes: dict[bool, list[str]] = {}
     for file in files:
         path = file["path"]
         base, (version, other) = bases.get(names[path], b""), theirs[path]
         before, after = kept.read(file.get("before", "")), kept.read(file.get("after", ""))
-        if before is None or after is None or (version and other is None) or (other or b"") == base:
+        if before is None or after is None or (version and other is None):
             continue
-        if not version and _is_sparse(there):
+        # With `core.autocrlf`, the files' line endings are not those that git would merge.
+        base, before, after, other = (
+            one.replace(b"\r\n", b"\n") for one in (base, before, after, other or b"")
+        )
+        if other == base or (not version and _is_sparse(there)):
             continue
         from ensemble.work.merging import merge_contents
 
         # After a squash or a cherry-pick, git's history does not show that this side has it.
-        if merge_contents(base, before, other or b"", environ, until) != before:
-            is_clash = merge_contents(base, after, other or b"", environ, until) is None
+        if merge_contents(base, before, other, environ, until) != before:
+            is_clash = merge_contents(base, after, other, environ, until) is None
             outcomes.setdefault(is_clash, []).append(path)
     checkout = find_checkout(there.folder)
     branch = name_paths([checkout.read_branch() if checkout else there.checkout])

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Install Wine, Windows CPython with the project's dependencies, PowerShell 7 and actionlint.
+# Install Wine, Windows CPython with the project's dependencies, PowerShell 7, actionlint and FUSE.
 # Running it again changes nothing.
 set -eu
 
@@ -16,13 +16,13 @@ has micromamba || fail "put micromamba on PATH, then run this again"
 mkdir -p "$dir"
 dir=$(cd "$dir" && pwd)
 
-if ! has wine; then
-    has apt-get || fail "install Wine with your package manager, then run this again"
+if ! has wine || ! /usr/bin/python3 -c "import fusepy" 2>/dev/null; then
+    has apt-get || fail "install Wine and python3-fusepy, then run this again"
     sudo=
     [ "$(id -u)" = 0 ] || sudo=sudo
     $sudo apt-get update -qq
     $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends \
-        wine wine64
+        wine wine64 python3-fusepy
 fi
 
 if [ ! -x "$dir/tools/bin/pwsh" ] || [ ! -x "$dir/tools/bin/actionlint" ]; then
