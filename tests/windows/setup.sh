@@ -38,7 +38,7 @@ rm -rf "$dir/python/lib"
 
 # pip judges a dependency's markers by the system that it runs on, so these are stripped here.
 wanted=$(sed -n '/^dependencies = \[/,/^\]/s/^ *"\([^";]*\).*/\1/p' "$top/pyproject.toml")
-wanted=$(printf '%s\n' "$wanted" pip colorama)
+wanted=$(printf '%s\n' "$wanted" pip colorama pytest)
 if [ "$wanted" != "$(cat "$dir/python/wanted.txt" 2>/dev/null)" ]; then
     echo "$wanted" | python3 -m pip install -q --upgrade --no-warn-conflicts -r /dev/stdin \
         --target "$dir/python/Lib/site-packages" \

@@ -51,7 +51,7 @@ class Wine:
         spelled = f"C:/{path.relative_to(drive)}" if path.is_relative_to(drive) else f"Z:{path}"
         return spelled.replace("/", "\\")
 
-    def run(self, *words, cwd, env=None, stdin="", code=0):
+    def run(self, *words, cwd, env=None, stdin="", code=0, timeout=180):
         # Under Wine, Python fails on a stream that is not a pipe.
         done = subprocess.run(
             ["wine", *words],
@@ -60,7 +60,7 @@ class Wine:
             input=stdin,
             capture_output=True,
             encoding="utf-8",
-            timeout=180,
+            timeout=timeout,
         )
         assert code in (None, done.returncode), done
         return done
