@@ -44,10 +44,18 @@ def list_line(pid: int, count_max: int) -> list[tuple[int, str]]:
     with suppress(*FAILURES):
         process: psutil.Process | None = psutil.Process(pid)
         while process and process.pid and len(found) < count_max:
-            found.append((process.pid, read_program_name(process.name())))
+            found.append((process.pid, _read_name(process)))
             # Windows keeps the pid of a parent that has ended. `parent` knows if it was reused.
             process = process.parent()
     return found or [(pid, "")]
+
+
+def _read_name(process: psutil.Process) -> str:
+    try:
+        return read_program_name(process.name())
+    except FAILURES:
+        # psutil 7.2 cannot get the name under Wine 8.
+        return read_program_name("".join(read_arguments(process.pid)[:1]))
 
 
 def list_children(pid: int) -> Iterator[tuple[int, float]]:

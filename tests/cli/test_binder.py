@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from ensemble.cli.app import build_app
 from ensemble.cli.binder import bind, separate
 from ensemble.cli.commands import MODULES, load_command
+from tests.systems import needs_linux
 
 BOUND = []
 ODD = ["--", "-", "", "-5", "- x", "--nope", "-x", "--json=1", "--from=a b", "--a=b c", "--root="]
@@ -82,6 +83,7 @@ def list_imports(project, *words, stdin=""):
         "check a",
     ],
 )
+@needs_linux("elsewhere, locks and the boot's id need imports")
 def test_a_hot_command_imports_next_to_nothing(project, line):
     project.commit_all()
     line = line.replace("ID", project.send("codex", "pi", "hi"))

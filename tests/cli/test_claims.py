@@ -69,7 +69,8 @@ def test_two_claims_clash_when_a_path_could_match_both(tree, one, other, clash):
 
 
 def test_letter_case_is_ignored_where_the_file_system_ignores_it(tree):
-    (tree.root / ".PI-ENSEMBLE").symlink_to(".pi-ensemble")
+    if not (tree.root / ".PI-ENSEMBLE").exists():
+        (tree.root / ".PI-ENSEMBLE").symlink_to(".pi-ensemble")
     assert Workspace(str(tree.root)).ignores_case
     ledger = tree.open()
     ledger.claim("src/Größe.py", agent="a")

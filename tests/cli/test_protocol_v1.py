@@ -1,6 +1,7 @@
 """The commands, output and files of protocol v1, and ledgers that its Node tool wrote."""
 
 import json
+import os
 import re
 import shutil
 import stat
@@ -57,7 +58,7 @@ def test_init_is_private_ignored_by_git_and_repeatable(bare):
     assert bare.git("status", "--porcelain") == ""
     assert bare.read("config.yaml") == "version: 1\n# mine\n"
     assert len(bare.events()) == 1
-    for path in (bare.folder, *bare.folder.rglob("*")):
+    for path in (bare.folder, *bare.folder.rglob("*")) if os.name == "posix" else ():
         assert stat.S_IMODE(path.stat().st_mode) == (0o700 if path.is_dir() else 0o600), path
 
 

@@ -10,6 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ensemble.guard.shell import read_effects
+from tests.systems import needs_linux
+
+pytestmark = needs_linux("GNU's tools")
 
 
 def contents(root):

@@ -10,6 +10,9 @@ from ensemble.guard.shell import only_looks
 from ensemble.sessions.signals import BEFORE_TOOL, HookEvent
 from ensemble.work.reach import Reach
 from tests.guard.test_shell_against_bash import bash, contents
+from tests.systems import needs_posix
+
+pytestmark = needs_posix("bash and its tools")
 
 
 @pytest.fixture

@@ -10,6 +10,9 @@ import pytest
 from ensemble.notify import watching
 from ensemble.notify.alerts import PersonNeeds
 from tests.dashboard.support import run_session
+from tests.systems import needs_posix
+
+pytestmark = needs_posix("commands for sh")
 
 RECORD = "cat >> heard.jsonl"
 

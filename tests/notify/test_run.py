@@ -4,6 +4,10 @@ from contextlib import contextmanager
 
 import pytest
 
+from tests.systems import needs_posix
+
+pytestmark = needs_posix("signals, and commands for sh")
+
 RECORD = "cat >> heard.jsonl"
 HOSTILE = "$(touch pwned) `touch pwned`; touch pwned\n\x1b[2J é"
 

@@ -3,6 +3,8 @@
 import os
 import sys
 
+import pytest
+
 SOURCE = """\
 import json, os, sys, time
 prompt, fault = sys.stdin.read(), os.environ.get("FAULT")
@@ -21,6 +23,8 @@ sys.exit(fault == "exit")
 
 def install_stand_in(project):
     """With FAULT=hang it waits for a file named `go-on`, or until its relay has died."""
+    if os.name != "posix":
+        pytest.skip("needs POSIX: a script as a program")
     program = project.root.parent / "bin/claude"
     program.parent.mkdir()
     program.write_text(f"#!{sys.executable}\n{SOURCE}")

@@ -96,7 +96,7 @@ def test_an_unseen_process_is_judged_by_its_activity(
 def test_a_reused_pid_is_not_the_session(project, claude):
     [session] = records.list_sessions(str(project.folder))
     pid, start, space = session.process.split("/")
-    session = replace(session, process=f"{pid}/{int(start) - 1}/{space}")
+    session = replace(session, process=f"{pid}/{start}0/{space}")
     records.save_session(str(project.folder), session)
     assert records.find_session(str(project.folder), claude.id).state == "gone"
 

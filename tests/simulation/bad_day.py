@@ -4,7 +4,6 @@ Whatever else fails, an edit of another agent's file is denied, a free file is n
 goes ahead without a lease is owned up to, and the journal never has two holders of one file.
 """
 
-import fcntl
 import json
 import os
 from collections import Counter, deque
@@ -17,6 +16,7 @@ from unittest.mock import patch
 from ensemble import EnsembleError, Ledger
 from ensemble.runtimes import serve, waker
 from ensemble.store import transaction
+from ensemble.store.lock import Lock
 from tests.simulation.faults import ROOT_PREFIX, Disk, Killed
 from tests.simulation.world import MEMORY_DISK, SimulationFailure
 
@@ -141,7 +141,7 @@ class _Day:
         with ExitStack() as stack:
             for condition in conditions:
                 if condition == "stuck lock":
-                    fcntl.flock(stack.enter_context((self.folder / "lock").open()), fcntl.LOCK_EX)
+                    stack.enter_context(Lock(str(self.folder / "lock"), 0))
                 elif condition in ("read-only", "foreign presence"):
                     self.disk.forbidden = ".pi-ensemble" if condition == "read-only" else "presence"
                 else:

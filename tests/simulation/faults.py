@@ -62,6 +62,7 @@ class Disk:
         with ExitStack() as stack:
             for name in _CALLS:
                 stack.enter_context(patch.object(os, name, getattr(self, f"_{name}")))
+            stack.enter_context(patch("ensemble.system.files.NEEDS_FULL_SYNC", False))
             stack.enter_context(patch.object(index.Index, "save", commit))
             stack.enter_context(patch.object(index, "read_boot_id", lambda: f"boot-{self.boots}"))
             step = self.random.choice((1000, 5000, transaction.CHECKPOINT_STEP_BYTES))

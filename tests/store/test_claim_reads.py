@@ -1,6 +1,5 @@
 """The guard's read of the claims is right whatever state the index is in."""
 
-import fcntl
 import json
 import random
 import sqlite3
@@ -9,6 +8,7 @@ import pytest
 
 from ensemble import EnsembleError
 from ensemble.store import claim_scan, transaction
+from ensemble.store.lock import Lock
 from tests.store.test_faults import DAMAGE
 from tests.support import Clock
 
@@ -30,8 +30,7 @@ def test_claims_are_read_with_no_index_no_lock_and_no_write(project, ledger, dam
     wanted = ledger.project.store.preview(describe_claims)
     DAMAGE[damage](project.folder / "index.sqlite")
     before = list_files(project.folder)
-    with (project.folder / "lock").open() as held:
-        fcntl.flock(held, fcntl.LOCK_EX)
+    with Lock(str(project.folder / "lock"), 0):
         assert project.open(deadline=0).project.store.preview_claims(describe_claims) == wanted
     assert list_files(project.folder) == before
 

@@ -11,6 +11,7 @@ import pytest
 
 from ensemble.ledger import doctor_storage
 from tests.hooks.support import Sessions
+from tests.systems import needs_posix
 
 
 def find(project, name, *words):
@@ -40,6 +41,7 @@ def suspend(project):
 
 
 @pytest.mark.parametrize("words", [(), ("--fix",)])
+@needs_posix("a suspended process")
 def test_a_suspended_lock_holder_is_named(project, suspend, words):
     holder = suspend()
     check = find(project, "lock", *words)
@@ -48,6 +50,7 @@ def test_a_suspended_lock_holder_is_named(project, suspend, words):
     assert (holder.wait(), find(project, "lock")) == (0, None)
 
 
+@needs_posix("a suspended process")
 def test_behind_a_suspended_holder_mail_comes_once(project, ledger, suspend):
     sessions = Sessions(project)
     session = sessions.start("claude")
@@ -61,6 +64,7 @@ def test_behind_a_suspended_holder_mail_comes_once(project, ledger, suspend):
     assert ledger.messages()[0]["readAt"]
 
 
+@needs_posix("a suspended process")
 def test_a_suspended_rebuilder_hides_no_claim_and_does_no_lasting_harm(project, ledger, suspend):
     project.append(*[{"action": "note", "from": "pi", "body": "x" * 1000}] * 300)
     ledger.claim("a.py", agent="codex")
@@ -111,6 +115,7 @@ def test_conflict_markers_are_reported_and_both_sides_count(project, ledger):
     assert not find(project, "two-holders")
 
 
+@needs_posix("owners of files")
 def test_files_of_another_user_are_reported(project, monkeypatch):
     assert not find(project, "owners")
     if os.geteuid() == 0:

@@ -1,10 +1,8 @@
 """Damage and failure: nothing confirmed is lost, and the next command works unaided."""
 
 import ctypes
-import fcntl
 import json
 import os
-import resource
 import shutil
 import sqlite3
 import subprocess
@@ -15,8 +13,10 @@ import pytest
 
 from ensemble import EnsembleError
 from ensemble.store import index, transaction
+from ensemble.store.lock import Lock
 from ensemble.system import files
 from tests.support import Clock
+from tests.systems import import_posix, needs_linux, needs_posix
 
 PR_CAPBSET_DROP, CAP_DAC_OVERRIDE = 24, 1
 
@@ -148,6 +148,8 @@ def test_a_command_cut_short_at_any_byte_counts_for_nothing(project):
 
 @pytest.mark.parametrize("room", [0, 20])
 def test_a_full_disk_refuses_and_leaves_nothing(busy, room):
+    resource = import_posix("resource")
+
     def fill():
         resource.setrlimit(resource.RLIMIT_FSIZE, (len(before) + room,) * 2)
 
@@ -160,6 +162,8 @@ def test_a_full_disk_refuses_and_leaves_nothing(busy, room):
 
 
 def test_room_for_the_journal_alone_is_enough(busy):
+    resource = import_posix("resource")
+
     def fill():
         resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000))
 
@@ -170,6 +174,7 @@ def test_room_for_the_journal_alone_is_enough(busy):
 
 
 @pytest.mark.parametrize("fault", ["full", "closed", "no reader"])
+@needs_linux("/dev/full")
 def test_mail_stays_unread_when_it_cannot_be_printed(busy, fault):
     reader, writer = os.pipe()
     os.close(reader)
@@ -251,6 +256,7 @@ def obey_file_modes():
 
 
 @pytest.mark.parametrize("state", ["current", "behind", "missing"])
+@needs_posix("file modes")
 def test_a_read_only_ledger_reads_and_a_write_names_the_fix(busy, state):
     if state == "behind":
         busy.append({"action": "note", "from": "pi", "body": "late"})
@@ -269,6 +275,7 @@ def test_a_read_only_ledger_reads_and_a_write_names_the_fix(busy, state):
     assert busy.journal.read_bytes() == before
 
 
+@needs_posix("file modes")
 def test_read_only_git_metadata_is_no_obstacle(project):
     project.commit_all()
     subprocess.run(["chmod", "-R", "a-w", project.root / ".git"], check=True)
@@ -295,8 +302,7 @@ def test_a_writer_killed_with_the_lock_lets_the_next_in(project):
 
 def test_a_stuck_lock_refuses_writes_but_not_reads(busy):
     busy.append({"action": "note", "from": "pi", "body": "late"})
-    with (busy.folder / "lock").open() as held:
-        fcntl.flock(held, fcntl.LOCK_EX)
+    with Lock(str(busy.folder / "lock"), 0):
         ledger = busy.open(deadline=time.monotonic() + 0.05)
         with pytest.raises(EnsembleError) as refusal:
             ledger.note("x")
@@ -313,6 +319,7 @@ def test_a_rebuild_that_runs_out_of_time_goes_on_where_it_stopped(project):
     assert project.read("blackboard.md").count("\n## ") == 600
 
 
+@needs_posix("flock")
 def test_the_two_kinds_of_lock_exclude_each_other_and_keep_the_file(tmp_path):
     path = str(tmp_path / "lock")
     release = files.acquire_with_filelock(path, 1)

@@ -1,21 +1,24 @@
 """An inbox that is larger than the memory allows."""
 
 import json
-import resource
 
 import pytest
 
 from ensemble.core.blocks import render_view_block, subtract_blocks
 from ensemble.store import block_pieces, disk, inbox_queries
+from tests.systems import needs_linux
 
 MESSAGES = 24
 MEMORY_BYTES = 72 * 1024 * 1024
 
 
 def cap_memory():
+    import resource
+
     resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
 
 
+@needs_linux("a limit on memory")
 def test_inbox_and_doctor_stream_large_mail(project):
     send = {"action": "send", "from": "pi", "to": "codex", "type": "note"}
     project.append(

@@ -1,9 +1,9 @@
 """Real processes racing on one ledger."""
 
 import json
+import os
 import random
 import re
-import signal
 import subprocess
 import sys
 import time
@@ -90,11 +90,11 @@ def test_killing_writers_at_random_moments_loses_nothing(project):
         )
         confirmed.append(worker.stdout.readline().strip())
         time.sleep(chance.random() / 50)
-        worker.send_signal(signal.SIGKILL)
+        worker.kill()
         confirmed += worker.stdout.read().split()
         worker.communicate()
     bodies = [message["body"] for message in project.json("messages", "--limit", "0")]
     assert set(confirmed) <= set(bodies)
-    assert sorted(bodies) == sorted(path.rpartition("/")[2] for path in project.json("claims"))
+    assert sorted(bodies) == sorted(os.path.basename(path) for path in project.json("claims"))
     checks = {one["name"]: one["status"] for one in project.json("doctor")["checks"]}
     assert (checks["index"], checks["views"]) == ("pass", "pass")

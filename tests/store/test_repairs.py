@@ -38,6 +38,7 @@ def test_taking_back_an_append_is_synced(project, ledger, monkeypatch):
         if len(synced) == 1:
             fail()
 
+    monkeypatch.setattr("ensemble.system.files.NEEDS_FULL_SYNC", False)
     monkeypatch.setattr(os, "fsync", fail_once)
     with pytest.raises(EnsembleError, match="Nothing was changed"):
         ledger.note("refused", agent="pi")

@@ -5,6 +5,8 @@ import shutil
 
 import pytest
 
+from tests.systems import needs_posix
+
 from .support import summarise
 
 
@@ -20,6 +22,7 @@ def git_log(repo, sessions, tmp_path):
     return log
 
 
+@needs_posix("a script as a program")
 def test_a_call_pays_only_for_what_it_can_write(repo, git_log, claude):
     for name in ("PreToolUse", "PostToolUse"):
         claude.fire(name, tool_name="Bash", tool_input={"command": "git diff | grep -c x"})

@@ -10,6 +10,7 @@ from ensemble import Ledger
 from ensemble.work.contents import FILE_BYTES_MAX
 from tests.hooks.support import configure
 from tests.support import Project
+from tests.systems import needs_posix
 
 from .support import APP, Agent, find_last, list_kept, list_lost, list_owned, run_shell, summarise
 
@@ -279,6 +280,7 @@ def test_a_project_that_is_one_folder_of_a_repository(repo):
     assert summarise(ledger) == [("ada", "M util.py")]
 
 
+@needs_posix("a script as a program")
 def test_a_scan_that_is_too_slow_is_admitted_and_covers_what_matters(
     repo, ledger, ada, bob, tmp_path, monkeypatch, failing
 ):

@@ -16,15 +16,19 @@ import ensemble
 from ensemble import EnsembleError
 from ensemble.core.changes import list_steps
 from ensemble.work.contents import Contents, identify
+from tests.systems import needs_posix
 
 from .support import APP, Agent, run_shell
+
+pytestmark = needs_posix("fork")
 
 SEEDS = range(int(os.environ.get("ENSEMBLE_WORK_SEEDS", "4")))
 STEPS = 60
 PATHS = ("app.py", "lib/util.py", "notes.txt", "new/deep/file.txt")
 PACKAGE = os.path.dirname(ensemble.__file__)
 # Between any two of these the disk is in another state, so they are all the places to die at.
-WRITES = (os.open, os.write, os.replace, os.unlink, os.fsync, os.utime, os.mkdir, os.posix_spawnp)
+WRITES = (os.open, os.write, os.replace, os.unlink, os.fsync, os.utime, os.mkdir)
+WRITES += (os.posix_spawnp,) if os.name == "posix" else ()
 
 
 def run_killable(work, writes_allowed):

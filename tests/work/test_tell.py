@@ -29,8 +29,8 @@ def test_an_agent_alone_hears_nothing(repo, ada):
         "git reset -q --hard",
         "rm app.py",
         "echo generated > app.py",
-        "sed -i /total/d app.py",
-        "sed -i s/add/sub/ app.py",
+        "perl -ni -e 'print unless /total/' app.py",
+        "perl -pi -e s/add/sub/ app.py",
         "git commit -qam all; git reset -q --hard HEAD~",
     ],
 )
@@ -50,9 +50,9 @@ def test_removed_lines_are_told_to_both_and_are_a_need(edited, repo, ledger, ada
 @pytest.mark.parametrize(
     "command",
     [
-        """sed -i "s/add(a, 'b')/add(\\n    a,\\n    \\"b\\",\\n)/" app.py""",
-        "sed -i 's/$/\\r/' app.py",
-        "sed -i '/line 9/d' app.py",
+        """perl -pi -e "s/add.a, 'b'./add(\\n    a,\\n    \\"b\\",\\n)/" app.py""",
+        "perl -pi -e 's/$/\\r/' app.py",
+        "perl -ni -e 'print unless /line 9/' app.py",
         "mv app.py main.py",
         "chmod +x app.py",
     ],
@@ -132,7 +132,7 @@ def test_work_that_was_handed_over_is_committed_in_silence(edited, repo, ledger,
 def test_a_loss_is_heard_at_a_stop_and_by_the_next_session(edited, repo, ada, bob):
     bob.edit("app.py", "line 9\n", "nine\n")
     assert ada.stop() == ""
-    bob.script("sed -i /total/d app.py")
+    bob.script("perl -ni -e 'print unless /total/' app.py")
     assert "bob removed your uncommitted lines" in ada.stop()
     ada.edit("lib/util.py", "1", "2")
     ada.fire("SessionEnd")
@@ -176,7 +176,7 @@ def test_a_first_edit_hears_of_another_worktrees_change(repo, ada, commit, line,
 @pytest.mark.parametrize("merge", ["git merge -q side", "git merge -q --squash side"])
 def test_a_merged_branch_is_no_news(repo, ada, merge):
     other = repo.add_worktree("../other", "side")
-    run_shell(repo, "sed -i s/line.2$/two/ app.py; git commit -qam side", other)
+    run_shell(repo, "perl -pi -e s/line.2$/two/ app.py; git commit -qam side", other)
     run_shell(repo, f"{merge}; echo more >> app.py; git commit -qam merged")
     assert ada.edit("app.py", "line 15\n", "mine\n") == ""
 

@@ -7,6 +7,7 @@ import pytest
 
 from ensemble import EnsembleError
 from ensemble.work.contents import FILE_BYTES_MAX
+from tests.systems import needs_linux, needs_posix
 
 from .support import APP, Agent, find_last, list_lost, run_shell, summarise
 
@@ -45,9 +46,14 @@ def refuse(ledger, code, *words, **options):
         ("rm link; echo x > link", ["M link"]),
         ("rm -r lib; echo x > lib", ["A lib", "D lib/util.py"]),
         ("rm app.py; mkdir app.py; echo x > app.py/in", ["D app.py", "A app.py/in"]),
-        ("echo x > \"$(printf 'caf\\351 *\\\\')\"; echo y > ./-n", ["A -n", "A caf\udce9 *\\"]),
+        pytest.param(
+            "echo x > \"$(printf 'caf\\351 *\\\\')\"; echo y > ./-n",
+            ["A -n", "A caf\udce9 *\\"],
+            marks=needs_linux("a name that is not UTF-8"),
+        ),
     ],
 )
+@needs_posix("file modes and links")
 def test_every_kind_of_change_is_undone_and_redone(repo, ledger, ada, command, files):
     run_shell(repo, "printf '\\0' > data; chmod 600 data; ln -s lib link")
     before = read_tree(repo)
@@ -61,18 +67,20 @@ def test_every_kind_of_change_is_undone_and_redone(repo, ledger, ada, command, f
 
 
 def test_later_work_is_kept(repo, ledger, ada, bob):
-    ada.script("sed -i s/line.2$/two/ app.py; mv lib/util.py util.py")
+    ada.script("perl -pi -e s/line.2$/two/ app.py; mv lib/util.py util.py")
     change = find_last(ledger)
-    bob.script("sed -i s/line.15/fifteen/ app.py; chmod +x app.py; echo bob >> util.py")
+    bob.script("perl -pi -e s/line.15/fifteen/ app.py; chmod +x app.py; echo bob >> util.py")
     ledger.undo(change, agent="ada")
     assert (repo.root / "app.py").read_text() == APP.replace("line 15", "fifteen")
     assert os.access(repo.root / "app.py", os.X_OK)
     assert (repo.root / "lib/util.py").read_text().endswith("bob\n")
 
 
-@pytest.mark.parametrize("later", ["sed -i s/two/zwei/ app.py", "rm app.py", "echo x >> new.txt"])
+@pytest.mark.parametrize(
+    "later", ["perl -pi -e s/two/zwei/ app.py", "rm app.py", "echo x >> new.txt"]
+)
 def test_one_conflict_leaves_every_file_as_it_is(repo, ledger, ada, bob, later):
-    ada.script("sed -i s/line.2$/two/ app.py; echo x >> lib/util.py; echo new > new.txt")
+    ada.script("perl -pi -e s/line.2$/two/ app.py; echo x >> lib/util.py; echo new > new.txt")
     change = find_last(ledger)
     bob.script(later)
     before, events = read_tree(repo), repo.events()
@@ -94,7 +102,7 @@ def test_all_of_a_handoff_is_undone_as_one_change(repo, ledger, ada):
     handoff = ledger.send("ada", "Fix it", agent="pi")["messageId"]
     ledger.ack(handoff, agent="ada")
     ada.edit("app.py", "line 2\n", "two\n")
-    ada.script("sed -i s/two/zwei/ app.py; echo x > new.txt")
+    ada.script("perl -pi -e s/two/zwei/ app.py; echo x > new.txt")
     ada.script("git add new.txt; git commit -qm 'Add it'")
     ada.stop(), ada.stop()
     result = ledger.send("pi", "Done", agent="ada", type="result", reply_to=handoff)["messageId"]
