@@ -189,7 +189,8 @@ def read_checked_out(
     # The size that git can print is that before the conversion, so a mark parts the files.
     words = ["cat-file", f"--batch={mark} %(objecttype)", "--filters"]
     output = GitRun(tree.top, make_environ(environ), words, os.fsencode(asked)).finish(until)
-    blobs, end, header = {}, len(output), f"{mark} ".encode()
+    blobs: dict[tuple[str, str], bytes] = {}
+    end, header = len(output), f"{mark} ".encode()
     for file in reversed(files):
         absences = (f"{file[1]} {word}\n".encode() for word in ("missing", "ambiguous"))
         if absence := next((one for one in absences if output.endswith(one, 0, end)), None):

@@ -16,7 +16,7 @@ from tests.systems import needs_linux
 pytestmark = needs_linux("capabilities, file modes and limits")
 
 PR_CAPBSET_DROP, CAP_DAC_OVERRIDE, CAP_DAC_READ_SEARCH = 24, 1, 2
-LIBC = ctypes.CDLL(None)
+LIBC = ctypes.CDLL(None) if os.name == "posix" else None
 
 
 @pytest.fixture(autouse=True)

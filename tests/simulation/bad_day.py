@@ -16,9 +16,9 @@ from unittest.mock import patch
 from ensemble import EnsembleError, Ledger
 from ensemble.runtimes import serve, waker
 from ensemble.store import transaction
-from ensemble.store.lock import Lock
 from tests.simulation.faults import ROOT_PREFIX, Disk, Killed
 from tests.simulation.world import MEMORY_DISK, SimulationFailure
+from tests.systems import import_posix
 
 STEPS_PER_SEED = 60
 SESSIONS = ("ann", "bob", "cyd")
@@ -141,7 +141,8 @@ class _Day:
         with ExitStack() as stack:
             for condition in conditions:
                 if condition == "stuck lock":
-                    stack.enter_context(Lock(str(self.folder / "lock"), 0))
+                    fcntl = import_posix("fcntl")
+                    fcntl.flock(stack.enter_context((self.folder / "lock").open()), fcntl.LOCK_EX)
                 elif condition in ("read-only", "foreign presence"):
                     self.disk.forbidden = ".pi-ensemble" if condition == "read-only" else "presence"
                 else:
