@@ -52,7 +52,7 @@ def render_commands() -> str:
 
 def _render_command(name: str) -> Iterator[str]:
     command = load_command(name)
-    parameters = [one for one in command.parameters if one is not ROOT]
+    parameters = [one for one in command.parameters if one is not ROOT and not one.is_internal]
     arguments = [one.metavar for one in parameters if not one.flags]
     yield from ("", f"### {' '.join(['ensemble', name, *arguments])}", "")
     yield inspect.getdoc(command.handler) or ""

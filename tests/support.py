@@ -44,10 +44,10 @@ class Project:
         """Open the ledger through the Python API."""
         return Ledger(self.root, **{"cwd": self.root, "environ": self.environ, **options})
 
-    def start(self, *words, cwd=None, env=None, **options):
+    def start(self, *words, cwd=None, env=None, program=COMMAND, **options):
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
         return subprocess.Popen(
-            [*COMMAND, *map(str, words)],
+            [*program, *map(str, words)],
             cwd=cwd or self.root,
             env={**self.environ, **(env or {})},
             **{"stdin": subprocess.DEVNULL, "encoding": "utf-8", **options},

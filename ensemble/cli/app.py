@@ -84,6 +84,7 @@ def _declare(parameter: Parameter) -> inspect.Parameter:
         "metavar": (parameter.metavar if parameter.flags else parameter.metavar.strip("[]."))
         or None,
         "show_default": parameter.default is not None,
+        "hidden": parameter.is_internal,
     }
     if parameter.flags:
         info = typer.Option(*parameter.flags, **details)

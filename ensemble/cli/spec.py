@@ -24,6 +24,7 @@ class Parameter(Frozen):
     metavar: str = ""
     default: str | None = None
     names_actor: bool = False
+    is_internal: bool = False
 
 
 def argument(name: str, metavar: str, help: str) -> Parameter:
@@ -47,6 +48,11 @@ def repeated(name: str, flags: str, metavar: str, help: str) -> Parameter:
 
 def flag(name: str, flags: str, help: str) -> Parameter:
     return Parameter(FLAG, name, help, tuple(flags.split()))
+
+
+def internal(name: str, flags: str, help: str) -> Parameter:
+    """An option that only ensemble's own parts pass to each other. Help and docs leave it out."""
+    return Parameter(OPTION, name, help, (flags,), is_internal=True)
 
 
 def actor(help: str, flags: str = "--agent --from") -> Parameter:

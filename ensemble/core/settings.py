@@ -22,6 +22,7 @@ class Settings(Frozen):
     guard: str = "block"
     auto_claim: bool = True
     wake: bool = True
+    helper: bool = True
     mirror: bool = True
     # The mirror checks these itself, so that a bad one stops nothing else.
     mirror_rules: Sequence[object] = ()
@@ -55,6 +56,8 @@ def apply_setting(settings: Settings, key: str, value: object) -> Settings:
             return replace(settings, auto_claim=_read_switch(key, value))
         case "wake":
             return replace(settings, wake=_read_switch(key, value))
+        case "helper":
+            return replace(settings, helper=_read_switch(key, value))
         case "mirror":
             return replace(settings, mirror=_read_switch(key, value))
         case "mirror_rules":

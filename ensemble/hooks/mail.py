@@ -147,7 +147,8 @@ def _hand_over(
             exchange.say(kind, text)
 
     try:
-        hand_over(exchange.project.store, readers, select, deliver, wait_seconds=0)
+        store = exchange.project.store
+        hand_over(store, readers, select, deliver, wait_seconds=0, on_selected=exchange.attach_mail)
     except EnsembleError as error:
         # Another hook or command is handing this same mail over.
         if error.code != "busy":

@@ -105,6 +105,7 @@ def deliver_brief(exchange: Exchange) -> None:
             lambda snapshot: select_brief(snapshot, readers, now, list_standing),
             deliver,
             wait_seconds=_READER_WAIT_SECONDS,
+            on_selected=exchange.attach_mail,
         )
     except (OSError, EnsembleError):
         # A runtime takes the file to watch only now, so a slow ledger must not cost it that.

@@ -11,6 +11,7 @@ from ensemble.install import json_source
 from ensemble.install.files import refuse_file
 from ensemble.install.json_source import Route
 from ensemble.install.memo import FileMemo
+from ensemble.install.site import CLIENT_WORDS
 from ensemble.system.paths import read_program_name
 from ensemble.system.quoting import read_command
 
@@ -23,6 +24,8 @@ def read_hook_program(command: object) -> str | None:
         words = read_command(command) if isinstance(command, str) else []
     except ValueError:
         return None
+    if tuple(words[: len(CLIENT_WORDS)]) == CLIENT_WORDS:
+        del words[: len(CLIENT_WORDS) + 1]
     if words[1:2] in (["-P"], ["-I"]):
         del words[1]
     own = words[2:] if words[1:2] == ["-m"] else words

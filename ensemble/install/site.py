@@ -25,6 +25,11 @@ from ensemble.system.users import read_home
 
 # For a file that git tracks, and so other machines read.
 PORTABLE_PROGRAM = ("ensemble",)
+PERL = "/usr/bin/perl"
+# These come before the client's path and the plain hook's words. A client that has been moved away
+# is skipped. The variables keep Perl from remarking on the locale, or loading the user's modules.
+CLIENT_WORDS = ("PERL_BADLANG=0", "PERL5OPT=", PERL, "-e", "do shift; exec @ARGV or exit 127")
+_CLIENT_IMPORT = 'import { callHook } from "../helper/client.js";\n'
 # The shells in which a runtime may start a hook on Windows. The others use PowerShell or cmd.exe.
 _WINDOWS_SHELLS = {
     "claude": (quoting.POSIX, quoting.POWERSHELL),
@@ -111,16 +116,24 @@ class Site:
     def has_folder(self, name: str) -> bool:
         return any(os.path.isdir(os.path.join(one, name)) for one in (self.root, self.home))
 
-    def spell_hook(self, runtime: str) -> str:
-        """Give the hook's shell command. It needs nothing from the runtime's PATH."""
+    def spell_hook(self, runtime: str, *, is_helped: bool = False) -> str:
+        """Give the hook's shell command. It needs nothing from the runtime's PATH.
+
+        With `is_helped`, it tries the session's helper first, where this machine has the means.
+        """
         words = [*self.program, "hook", runtime]
         if IS_WINDOWS and not self.is_portable:
             return spell_windows_hook(words)
+        if is_helped and not self.is_portable and os.access(PERL, os.X_OK):
+            words = [*CLIENT_WORDS, str(files("ensemble.helper") / "client.pl"), *words]
         return quoting.spell_command(words, [quoting.POSIX])
 
     def spell_plugin(self, name: str) -> str:
         """Give a script that ships in `ensemble.runtimes`, set to run this installation."""
-        source = files("ensemble.runtimes").joinpath(name).read_text("utf-8")
+        source = (files("ensemble.runtimes") / name).read_text("utf-8")
+        client = (files("ensemble.helper") / "client.js").read_text("utf-8")
+        client = client[client.index("import ") :].replace("export ", "")
+        source = source.replace(_CLIENT_IMPORT, f"\n{client}")
         return source.replace('["ensemble"]', format_json(list(self.program)), 1)
 
 

@@ -20,7 +20,7 @@ from ensemble.install.files import read_settings
 from ensemble.install.installer import list_installed
 from ensemble.install.json_entries import JsonItem
 from ensemble.install.receipt import Receipt
-from ensemble.install.site import Entry, Site
+from ensemble.install.site import CLIENT_WORDS, PERL, Entry, Site
 from ensemble.install.text_entries import OwnFile, TextBlock
 from ensemble.runtimes import TARGETS, load_target
 from ensemble.runtimes.git import list_unreached
@@ -92,6 +92,8 @@ def _find_fault(site: Site, name: str) -> str:
                     return f"they run plain `{program}`, so put its folder on PATH"
                 return f"they run {program}, which is gone: {fix}"
         files = {entry.file for entry in installed}
+        if any(CLIENT_WORDS[-1] in texts[one] for one in files) and not shutil.which(PERL):
+            return f"they run {PERL}, which is gone: {fix}"
         if (module := _find_namesake(site)) and any(_BARE_MODULE.search(texts[f]) for f in files):
             return f"they would run this project's own {module} in ensemble's place: {fix}"
         for entry in entries:

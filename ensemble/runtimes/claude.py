@@ -192,7 +192,9 @@ def plan_install(site: Site) -> Plan:
     for name in EVENTS:
         matcher = tools.match_all_but(unwatched) if name == "PreToolUse" else ""
         more = {"asyncRewake": True} if name == "FileChanged" else {}
-        plan.entries.append(make_hook(file, name, site.spell_hook("claude"), matcher, **more))
+        plan.entries.append(
+            make_hook(file, name, site.spell_hook("claude", is_helped=True), matcher, **more)
+        )
     for tool in ("Bash", "PowerShell") if IS_WINDOWS else ("Bash",):
         rules = (f"{tool}(ensemble {command} *)" for command in _EVERYDAY_COMMANDS)
         plan.entries += [JsonItem(file, ("permissions", "allow"), rule) for rule in rules]

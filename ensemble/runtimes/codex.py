@@ -149,7 +149,9 @@ def plan_install(site: Site) -> Plan:
         if site.is_portable:
             # cmd.exe looks in the project first, and would take its `ensemble.py`.
             more["commandWindows"] = "ensemble.exe hook codex"
-        plan.entries.append(make_hook(file, name, site.spell_hook("codex"), "", **more))
+        plan.entries.append(
+            make_hook(file, name, site.spell_hook("codex", is_helped=True), "", **more)
+        )
     plan.steps.append(
         "Start Codex, trust the folder, and approve the hooks in /hooks. Until then it skips them."
     )

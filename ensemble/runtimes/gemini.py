@@ -133,7 +133,7 @@ def plan_install(site: Site) -> Plan:
     from ensemble.install.site import Plan
 
     plan = Plan(steps=["Start Gemini CLI anew, and trust the folder if it asks."])
-    file, command = locate_settings(site), site.spell_hook("gemini")
+    file, command = locate_settings(site), site.spell_hook("gemini", is_helped=True)
     timeout_ms = HOOK_TIMEOUT_SECONDS * 1000
     for name in EVENTS:
         matcher = tools.match_all_but(tools.list_unguarded(_TOOLS)) if name == "BeforeTool" else ""

@@ -5,11 +5,13 @@ import { existsSync, unwatchFile, watchFile } from "node:fs";
 import { homedir } from "node:os";
 import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { callHook } from "../helper/client.js";
 
 const PROGRAM = ["ensemble"];
+const HOOK = ["hook", "opencode"];
 const HOOK_MS_MAX = 5_000;
 const WATCH_MS = 250;
-// Each idle session costs a process whenever the journal changes.
+// Each idle session costs a hook call whenever the journal changes.
 const WOKEN_SESSIONS_MAX = 8;
 const READING_TOOLS = ["read", "glob", "grep", "webfetch", "websearch"];
 const TURN_ENDS = {
@@ -19,22 +21,24 @@ const TURN_ENDS = {
 };
 
 // Never rejects: OpenCode denies the tool call whose hook throws.
-function ask(payload) {
+function runPlain(flags, input) {
   return new Promise((resolve) => {
     try {
       // Detached, since a one-shot run ends its process group while the last hook is at work.
       const detached = process.platform !== "win32";
       const options = { stdio: ["pipe", "pipe", "ignore"], timeout: HOOK_MS_MAX, detached };
-      const child = spawn(PROGRAM[0], [...PROGRAM.slice(1), "hook", "opencode"], options);
+      const child = spawn(PROGRAM[0], [...PROGRAM.slice(1), ...HOOK, ...flags], options);
       let out = "";
-      child.on("error", () => resolve({})).on("close", () => resolve(parse(out)));
+      child.on("error", () => resolve("")).on("close", () => resolve(out));
       child.stdout.setEncoding("utf8").on("data", (text) => (out += text));
-      child.stdin.on("error", () => {}).end(JSON.stringify(payload));
+      child.stdin.on("error", () => {}).end(input);
     } catch {
-      resolve({});
+      resolve("");
     }
   });
 }
+
+const ask = async (payload) => parse(await callHook([...PROGRAM, ...HOOK], process.env, payload, runPlain));
 
 function parse(text) {
   try {

@@ -5,8 +5,10 @@ import { existsSync, unwatchFile, watchFile } from "node:fs";
 import { homedir } from "node:os";
 import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { callHook } from "../helper/client.js";
 
 const PROGRAM = ["ensemble"];
+const HOOK = ["hook", "pi"];
 const HOOK_MS_MAX = 5_000;
 const COMMAND_MS_MAX = 60_000;
 const CONFIRM_MS_MAX = 300_000;
@@ -123,8 +125,9 @@ export default function (pi) {
 
   async function hook(event, ctx) {
     const session = { session_id: ctx.sessionManager.getSessionId(), cwd: ctx.cwd, mode: ctx.mode };
-    const input = JSON.stringify({ ...event, ...session, pid: process.pid });
-    const answer = parse((await run(["hook", "pi"], ctx, { input, timeout: HOOK_MS_MAX })).out) ?? {};
+    const runPlain = async (flags, input) => (await run([...HOOK, ...flags], ctx, { input, timeout: HOOK_MS_MAX })).out;
+    const payload = { ...event, ...session, pid: process.pid };
+    const answer = parse(await callHook([...PROGRAM, ...HOOK], process.env, payload, runPlain)) ?? {};
     if (answer.watch) watch(answer.watch, ctx);
     return answer;
   }

@@ -12,7 +12,7 @@ from ensemble.runtimes import load_runtime
 from ensemble.runtimes.wire import NoChannel
 from ensemble.sessions import hook_log
 from ensemble.sessions.hook_log import log_failure
-from ensemble.sessions.signals import BEFORE_TOOL, CONTEXT, PROMPT, START, STOP, Answer
+from ensemble.sessions.signals import BEFORE_TOOL, CONTEXT, Answer
 from ensemble.store.discovery import LEDGER_NAME, search_root
 from ensemble.system.deadline import OutOfTime, set_time_limit
 
@@ -22,7 +22,9 @@ if TYPE_CHECKING:
 
     from ensemble.core.jsontext import JsonObject
     from ensemble.sessions.exchange import Exchange
-    from ensemble.sessions.signals import HookEvent
+    from ensemble.sessions.session import Session
+    from ensemble.sessions.signals import HookEvent, Origin, Traits
+    from ensemble.store.project import Project
 
 OFF_VARIABLE = "PI_ENSEMBLE_OFF"
 # No lock is waited for after the first of these; at the second the call is abandoned.
@@ -57,7 +59,8 @@ def serve_commit(named: str | None, environ: Mapping[str, str], tell: Callable[[
 class HookCall:
     """`write` takes the text for stdout and that for stderr, and raises if they are not written.
 
-    `event_name` is for a runtime whose events do not carry their own.
+    `event_name` is for a runtime whose events do not carry their own. `on_served` is told
+    the session and the kind of the event.
     """
 
     def __init__(
@@ -67,7 +70,9 @@ class HookCall:
         environ: Mapping[str, str],
         write: Callable[[str, str], None],
         event_name: str | None = None,
+        on_served: Callable[[Project, Session, Traits, str], None] | None = None,
     ) -> None:
+        self._on_served = on_served
         self._event_name = event_name
         self._name = name
         self._named_root = root
@@ -105,7 +110,7 @@ class HookCall:
         assert self._event is not None
         out, err, code = load_runtime(self._name).write_answer(self._event, answer)
         self._is_answered = True
-        self._write(out, err)
+        self._write_answer(answer, out, err, code)
         self._code = code
 
     def _note_checked(self, exchange: Exchange) -> None:
@@ -133,7 +138,7 @@ class HookCall:
         return locate_root(self._named_root, self._environ, *folders)
 
     def _serve(self, deadline: float) -> None:
-        data = _read_stdin()
+        data = self._read_input()
         if is_switched_off(self._environ):
             return
         runtime = load_runtime(self._name)
@@ -144,12 +149,13 @@ class HookCall:
         root = self._locate_root() if event else None
         if event is None or root is None:
             return
+        self._respond(self._open_project(root, event, deadline), event)
+
+    def _respond(self, project: Project, event: HookEvent) -> None:
         from ensemble.core.settings import Settings
         from ensemble.hooks.dispatch import respond
-        from ensemble.store.project import Project
 
-        # The session is named by the event, never by variables that an outer runtime left behind.
-        project = Project(root, cwd=event.cwd, environ={}, deadline=deadline)
+        traits = load_runtime(self._name).TRAITS
         hook_log.mark_fired(project.folder, self._name, event.name, project.stamp_now())
         if not event.session_id:
             raise EnsembleError("bad_event", f"The {event.name} event names no session.")
@@ -157,24 +163,35 @@ class HookCall:
             try:
                 _ = project.config
             except EnsembleError as error:
-                log_failure(root, self._name, error)
+                log_failure(project.root, self._name, error)
                 # A denial would be a trap: until the file is corrected, no path can be released.
                 project.assume_settings(Settings(guard="warn", auto_claim=False, mirror=False))
         session = respond(
             project,
-            runtime.TRAITS,
+            traits,
             event,
             environ=self._environ,
-            find_origin=lambda: runtime.find_origin(event, self._environ),
+            find_origin=lambda: self._find_origin(event),
             emit=self._emit,
             on_checked=self._note_checked,
         )
-        if session and event.kind in (START, PROMPT, STOP):
-            is_watched = session.transcript or (event.kind == STOP and runtime.TRAITS.nudge)
-            if is_watched or project.store.is_shared:
-                from ensemble.runtimes.waker import start_waker
+        if session and self._on_served:
+            self._on_served(project, session, traits, event.kind)
 
-                start_waker(project, session, runtime.TRAITS)
+    def _read_input(self) -> bytes:
+        return _read_stdin()
+
+    def _open_project(self, root: str, event: HookEvent, deadline: float) -> Project:
+        from ensemble.store.project import Project
+
+        # The session is named by the event, never by variables that an outer runtime left behind.
+        return Project(root, cwd=event.cwd, environ={}, deadline=deadline)
+
+    def _find_origin(self, event: HookEvent) -> Origin:
+        return load_runtime(self._name).find_origin(event, self._environ)
+
+    def _write_answer(self, answer: Answer, out: str, err: str, code: int) -> None:
+        self._write(out, err)
 
 
 def _read_stdin() -> bytes:

@@ -11,7 +11,7 @@ from ensemble.system import processes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Mapping
 
     from ensemble.sessions.session import M, Session
     from ensemble.sessions.signals import HookEvent, Traits
@@ -47,6 +47,7 @@ class Exchange:
         # What to do once the answer has been written out, if it is.
         self.on_said: list[Callable[[], None]] = []
         self._emit = emit
+        self._shown: Mapping[str, list[str]] | None = None
 
     @property
     def agent(self) -> str:
@@ -66,6 +67,10 @@ class Exchange:
         """Before a tool call no database is asked: a denial must not wait for one."""
         return list_readers(self.project, self.session, is_local=self.event.kind == BEFORE_TOOL)
 
+    def attach_mail(self, shown: Mapping[str, list[str]]) -> None:
+        """Name the mail that the answer is about to show."""
+        self._shown = shown
+
     def say(self, kind: str, text: str, watch: str = "") -> None:
         """Write the answer out now, so that mail is marked as read only after it."""
         assert not self.is_answered
@@ -73,7 +78,9 @@ class Exchange:
             kind = DENY
             text += " Only the user may decide that: ask them to run it in their own terminal."
         self.is_answered, self.verdict = True, kind
-        self._emit(Answer(kind, "\n\n".join(filter(None, [*self.remarks, text])), watch))
+        self._emit(
+            Answer(kind, "\n\n".join(filter(None, [*self.remarks, text])), watch, self._shown)
+        )
         for step in self.on_said:
             step()
 

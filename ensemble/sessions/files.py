@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 # Where its process cannot be seen, a session counts as live for this long after its last hook.
 SILENCE_SECONDS_MAX = 30 * 60
 _SUFFIX = ".json"
+# The process that an earlier version leaves beside a session takes the same lock.
+LOCK_SUFFIX = ".waker"
 _ID_BYTES_MAX = 100
 _RECORD_BYTES_MAX = 256 * 1024
 # The fields of a session that its file keeps under `memory`, beside the memos, with their keys.
@@ -214,13 +216,13 @@ def _write(path: str, session: Session) -> None:
 def forget_session(ledger: str, session_id: str) -> None:
     """Only tidying: a file that belongs to another user stays."""
     copies = _locate_copies(ledger, _name_file(session_id))
-    for path in (*copies, locate_waker_lock(ledger, session_id)):
+    for path in (*copies, locate_helper_lock(ledger, session_id)):
         try:
             os.unlink(path)
         except OSError:
             continue
 
 
-def locate_waker_lock(ledger: str, session_id: str) -> str:
-    name = _name_file(session_id).removesuffix(_SUFFIX) + ".waker"
+def locate_helper_lock(ledger: str, session_id: str) -> str:
+    name = _name_file(session_id).removesuffix(_SUFFIX) + LOCK_SUFFIX
     return os.path.join(locate_names(ledger), name)

@@ -6,7 +6,7 @@ from ensemble.core.frozen import Frozen
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+    from collections.abc import Callable, Mapping, Sequence
 
     from ensemble.core.jsontext import JsonObject
     from ensemble.sessions.session import Session
@@ -176,3 +176,5 @@ class Answer(Frozen):
     text: str
     # A file whose changes the runtime should report as `JOURNAL_CHANGED`.
     watch: str = ""
+    # The ids of the mail in `text`, by reader. They are marked as read once it is written out.
+    shown: Mapping[str, list[str]] | None = None

@@ -11,10 +11,6 @@ from ensemble.core.limits import CONFIG_BYTES_MAX
 from ensemble.core.settings import Settings, apply_setting
 from ensemble.store import disk
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    pass
-
 CONFIG_NAME = "config.yaml"
 _CACHE_NAME = "config.cache"
 

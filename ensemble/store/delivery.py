@@ -31,6 +31,7 @@ def hand_over(
     clear: bool = False,
     since_last_read: bool = True,
     wait_seconds: float = LOCK_WAIT_SECONDS,
+    on_selected: Callable[[Mapping[str, list[str]]], None] = lambda shown: None,
 ) -> T:
     """Run `select`, which gives a result and the ids that it shows of each reader's mail.
 
@@ -63,13 +64,14 @@ def hand_over(
             # Another machine may be handing over the same mail: wait for it, and look again.
             releases.append(store.reserve_mail(readers, wait_seconds))
             result, shown = store.read(select)
+        on_selected(shown)
         if deliver:
             deliver(result)
         names = {name.lower() for name in (*readers, *shown)}
         owed = {name: ids for name in sorted(names) if (ids := _recall_shown(store.folder, name))}
         try:
             if store.deadline is not None:
-                _note_shown(store.folder, shown)
+                note_shown(store.folder, shown)
             if shown or owed:
                 store.write(record)
                 _forget_shown(store.folder, names)
@@ -92,7 +94,8 @@ def _recall_shown(folder: str, reader: str) -> list[str]:
         return []
 
 
-def _note_shown(folder: str, shown: Mapping[str, list[str]]) -> None:
+def note_shown(folder: str, shown: Mapping[str, list[str]]) -> None:
+    """Keep this mail from being shown again. The next hand-over marks it as read."""
     try:
         for name, ids in shown.items():
             disk.append_file(

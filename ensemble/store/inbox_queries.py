@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from ensemble.core.records import Message
     from ensemble.store.snapshot import Snapshot
 
-BATCH_CHARS = 4 * 1024 * 1024
+BATCH_CHARS = 1024 * 1024
 
 
 def plan_batches(

@@ -178,6 +178,9 @@ class Store:
     def rely_on_watcher(self) -> None:
         """Say that a `watch` runs on this machine, so that reads need not ask other machines."""
 
+    def keep_connections(self) -> None:
+        """Let all later stores of this process use the same connections to the database."""
+
     def start_draft(self, snapshot: Snapshot) -> StoreDraft:
         return StoreDraft(snapshot, self.workspace, self.clock(), self.make_token)
 

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ensemble import EnsembleError
-from ensemble.runtimes import RUNTIMES, load_runtime, serve, waker
+from ensemble.runtimes import RUNTIMES, load_runtime, serve
 from tests.adapters.dialects import DIALECTS
 from tests.fuzz.test_input import anything, fuzz, paths
 
@@ -58,7 +58,6 @@ def fire(monkeypatch):
 
     # The hook's own alarm would hide a hang from `stop_a_hang`, and ring on a busy machine.
     monkeypatch.setattr(serve, "set_time_limit", lambda *_: None)
-    monkeypatch.setattr(waker, "start_waker", lambda *arguments: None)
     return fire
 
 

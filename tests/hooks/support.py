@@ -1,9 +1,23 @@
-"""Playing a runtime's part: its events go to a real `ensemble hook` process."""
+"""Playing a runtime's part: its events go to a real `ensemble hook` process.
+
+With ENSEMBLE_TEST_HELPER=1 they go through the client, and so to the session's helper.
+"""
 
 import json
+import os
 import subprocess
+import sys
+import time
 import uuid
+from pathlib import Path
 from typing import NamedTuple
+
+from ensemble.install.site import CLIENT_WORDS
+from tests.support import REPOSITORY
+
+IS_HELPED = os.environ.get("ENSEMBLE_TEST_HELPER") == "1"
+PROGRAM = str(Path(sys.executable).with_name("ensemble"))
+CLIENT = ["/usr/bin/env", *CLIENT_WORDS, str(REPOSITORY / "ensemble/helper/client.pl")]
 
 SHELL_VARIABLES = {
     "claude": "CLAUDE_CODE_SESSION_ID",
@@ -29,6 +43,13 @@ class Heard(NamedTuple):
 
 
 SILENCE = Heard()
+
+
+def wait_until(is_so, seconds=60):
+    end = time.monotonic() + seconds
+    while not is_so() and time.monotonic() < end:
+        time.sleep(0.01)
+    return bool(is_so())
 
 
 def read_reply(done):
@@ -59,7 +80,7 @@ class Session:
         self.cwd = cwd or project.root
         self.id = str(uuid.uuid4())
         # For the process of each hook.
-        self.options = {}
+        self.options = {"program": [*CLIENT, PROGRAM]} if IS_HELPED else {}
 
     def fire(self, name, **fields):
         payload = {"session_id": self.id, "cwd": str(self.cwd), "hook_event_name": name}
@@ -68,7 +89,15 @@ class Session:
         env = {"CLAUDE_PID": str(self.process.pid), **self.env}
         stdin = json.dumps(payload | fields)
         options = {"stdin": stdin, "env": env, "code": None, **self.options}
-        return read_reply(self.project.run("hook", self.runtime, **options))
+        heard = read_reply(self.project.run("hook", self.runtime, **options))
+        if name == "SessionStart" and heard.text and "program" in options:
+            # Where the ledger is out of order none may come, and the plain hook has to do.
+            wait_until(self.socket.exists, seconds=3)
+        return heard
+
+    @property
+    def socket(self):
+        return Path(f"/tmp/ensemble-{os.geteuid()}", self.id)
 
     def edit(self, path, **fields):
         if self.runtime == "pi":
@@ -108,7 +137,7 @@ class Sessions:
     def __init__(self, project):
         self.project = project
         self.made = []
-        # A Codex session's waker must find no real `codex` to run.
+        # A Codex session's helper must find no real `codex` to run.
         project.environ["PATH"] = "/usr/bin:/bin"
 
     def make(self, runtime, arguments=(), **options):
@@ -125,7 +154,7 @@ class Sessions:
         for session in self.made:
             session.process.stdin.close()
             session.kill()
-        # A waker ends with its session's record.
+        # A helper ends with its session's record.
         for pattern in ("names/*.json", "presence/sessions/*.json"):
             for record in self.project.folder.glob(pattern):
                 record.unlink()

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from ensemble.sessions.files import locate_waker_lock
+from ensemble.sessions.files import locate_helper_lock
 from ensemble.system.files import acquire_with_flock
 from tests.postgres.server import wait_until
 
@@ -43,7 +43,7 @@ class Lead:
     def end(self):
         self.fire("SessionEnd")
         self.die()
-        acquire_with_flock(locate_waker_lock(str(self.machine.folder), self.id), 60)()
+        acquire_with_flock(locate_helper_lock(str(self.machine.folder), self.id), 60)()
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 from ensemble import EnsembleError, Ledger
-from ensemble.runtimes import serve, waker
+from ensemble.runtimes import serve
 from ensemble.store import transaction
 from tests.simulation.faults import ROOT_PREFIX, Disk, Killed
 from tests.simulation.world import MEMORY_DISK, SimulationFailure
@@ -37,7 +37,6 @@ def simulate_hooks(seed):
             patch.multiple(serve, WAIT_SECONDS_MAX=0, set_time_limit=lambda *_: None)
         )
         stack.enter_context(patch.object(transaction, "_PROGRESS_BYTES", 2000))
-        stack.enter_context(patch.object(waker, "start_waker", lambda *_: None))
         try:
             day.start()
             for _ in range(STEPS_PER_SEED):

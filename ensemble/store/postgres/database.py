@@ -7,7 +7,7 @@ import time
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, ClassVar
 from zlib import crc32
 
 from ensemble.core.errors import EnsembleError
@@ -180,11 +180,17 @@ class Remote:
 class Database:
     """Lends out sessions, and keeps a few open between calls. Threads may share it."""
 
+    # Once this is set, idle sessions are kept here by URL, and outlive the object that opened them.
+    lasting: ClassVar[dict[str, list[Connection]] | None] = None
+
     def __init__(self, link: Link, deadline: float | None = None) -> None:
         self._link = link
         self._deadline = deadline
         self._idle: list[Connection] = []
-        weakref.finalize(self, _close_all, self._idle)
+        if self.lasting is None:
+            weakref.finalize(self, _close_all, self._idle)
+        else:
+            self._idle = self.lasting.setdefault(link.url, [])
 
     def _allow(self) -> float:
         """Give the seconds that one answer may take."""

@@ -104,6 +104,11 @@ class SharedStore(Store):
         # A listener keeps the replica current, and the driver is slow to load.
         self.lag_seconds = limits.LAG_SECONDS
 
+    def keep_connections(self) -> None:
+        from ensemble.store.postgres.database import Database
+
+        Database.lasting = {}
+
     def reserve_mail(self, readers: Sequence[str], wait_seconds: float) -> Callable[[], None]:
         from contextlib import ExitStack
 
