@@ -132,8 +132,8 @@ class Site:
         """Give a script that ships in `ensemble.runtimes`, set to run this installation."""
         source = (files("ensemble.runtimes") / name).read_text("utf-8")
         client = (files("ensemble.helper") / "client.js").read_text("utf-8")
-        client = client[client.index("import ") :].replace("export ", "")
-        source = source.replace(_CLIENT_IMPORT, f"\n{client}")
+        client = client[client.index("\nimport ") :].replace("export ", "")
+        source = source.replace(_CLIENT_IMPORT, client)
         return source.replace('["ensemble"]', format_json(list(self.program)), 1)
 
 

@@ -216,7 +216,7 @@ def test_doctor_tells_installed_from_fired_and_from_broken(project, sessions):
     sessions.start("claude")
     assert diagnose().startswith("pass") and "not yet fired: UserPromptSubmit" in diagnose()
     file = project.root / CLAUDE
-    file.write_text(file.read_text().replace('"command": "', '"command": "/moved'))
+    file.write_text(file.read_text().replace(sys.executable, f"/moved{sys.executable}"))
     assert "which is gone" in diagnose()
     project.run("install", "claude")
     assert diagnose().startswith("pass") and file.read_text().count("hook claude") == len(EVENTS)
