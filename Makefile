@@ -3,10 +3,11 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 # Suites that need more than Python, git and make have targets of their own.
-HEAVY := package runtimes browser postgres windows
+HEAVY := package helper runtimes browser postgres windows
+HOOKED := hooks sessions guard work mirror dashboard
 
 .PHONY: test lint unit demo bench docs test-pythons test-install test-runtimes
-.PHONY: test-browser test-postgres test-windows test-model soak
+.PHONY: test-helper test-browser test-postgres test-windows test-model soak
 
 test: lint unit
 
@@ -27,7 +28,7 @@ demo: $(VENV)/.run
 bench:
 	test -d .venv-bench || $(PYTHON) -m venv .venv-bench
 	.venv-bench/bin/python -m pip install -q --upgrade pip
-	.venv-bench/bin/python -m pip install -q ".[all]"
+	.venv-bench/bin/python -m pip install -q ".[all]" hcom==0.7.31
 	tests/postgres/setup.sh
 	.venv-bench/bin/python -m benchmarks $(ARGS)
 
@@ -36,6 +37,11 @@ docs: $(VENV)/.dev
 
 test-install: $(VENV)/.dev
 	$(BIN)/pytest -q tests/package
+
+# The helper's own tests, and then the tests of hooks again, with the helper serving them.
+test-helper: $(VENV)/.dev
+	tests/runtimes/setup.sh
+	ENSEMBLE_TEST_HELPER=1 $(BIN)/pytest -q -n auto $(addprefix tests/,helper $(HOOKED))
 
 test-runtimes: $(VENV)/.dev
 	tests/runtimes/setup.sh

@@ -19,6 +19,7 @@ SUITES = [
     "growth",
     "claims",
     "waiting",
+    "hcom",
     "hook",
     "work",
     "mirror",

@@ -1,24 +1,42 @@
-"""Mail beside hcom, a native program for messages between agents. Run it by name.
-
-hcom looks for its own updates over the network, so it is no part of the default run.
-"""
+"""Mail beside hcom, a native program for messages between agents."""
 
 from __future__ import annotations
 
-import shutil
+import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.bench import Bench, Result
+from benchmarks.bench import Bench, Result, Timed
+from benchmarks.hooked import time_shell
 from benchmarks.startup import time_command
 
 
+def prepare_hcom(bench: Bench) -> str:
+    """Give the program, which then takes it that it has just looked for its updates."""
+    flags = bench.folder / ".hcom" / ".tmp" / "flags"
+    flags.mkdir(parents=True, exist_ok=True)
+    for name in ("update_check", "update_check.attempt"):
+        (flags / name).touch()
+    return str(Path(bench.ensemble).with_name("hcom"))
+
+
+def time_post_hook(bench: Bench, project: Path) -> Timed:
+    """Time the hook after a tool call, in a Claude Code session that has joined hcom."""
+    hcom, session = prepare_hcom(bench), "00000000-0000-4000-8000-000000000000"
+    environ = bench.environ | {"CLAUDECODE": "1", "HCOM_LAUNCHED": "1", "HCOM_PROCESS_ID": "bench"}
+    environ |= {"CLAUDE_CODE_SESSION_ID": session, "HCOM_CLAUDE_UNIX_SESSION_ID": session}
+    payload = {"session_id": session, "cwd": str(project), "tool_name": "Read", "tool_input": {}}
+    bench.run(project, [hcom, "start", "--as", "peer"])
+    subprocess.run([hcom, "start", "--as", "lead"], env=environ, capture_output=True, check=True)
+    bench.run(project, [hcom, "send", "@lead", "--name", "peer", "--", "Are you there?"])
+    # For a session that it does not know, the hook ends early.
+    if "Are you there?" not in time_shell(f"{hcom} post", project, environ, payload)[1]:
+        raise RuntimeError("hcom's hook delivered no mail.")
+    return lambda _: time_shell(f"{hcom} post", project, environ, payload)[0]
+
+
 def run(bench: Bench) -> Iterator[Result]:
-    hcom = shutil.which("hcom", path=str(Path(bench.ensemble).parent))
-    if hcom is None:
-        print("hcom is not compared; add it with: .venv-bench/bin/pip install hcom")
-        return
-    project = bench.make_project()
+    hcom, project = prepare_hcom(bench), bench.make_project()
     for name in ("pi", "codex"):
         bench.run(project, [hcom, "start", "--as", name])
     send = [hcom, "send", "@codex", "--name", "pi", "--", "Review src/module-a"]

@@ -1,64 +1,111 @@
-"""A hook call beside `ensemble status`: it runs before and after every tool call."""
+"""The installed hooks, which run before and after every tool call, and the helper behind them."""
 
 from __future__ import annotations
 
-import json
+import time
 from collections.abc import Callable, Iterator
+from contextlib import closing
+from pathlib import Path
 
-from benchmarks.bench import Bench, Result
+from benchmarks.bench import Bench, Result, Timed
+from benchmarks.hcom import time_post_hook
+from benchmarks.hooked import ClaudeCode, Hooked, Pi
+from tests.postgres.server import Server
 
-BOUND = 1.15
-LEASING = "before an edit that takes a lease"
-
-
-def _edit(path: str) -> dict[str, object]:
-    return {"hook_event_name": "PreToolUse", "tool_name": "Edit", "tool_input": {"file_path": path}}
-
-
-def _shell(command: str) -> dict[str, object]:
-    return {
-        "hook_event_name": "PreToolUse",
-        "tool_name": "Bash",
-        "tool_input": {"command": command},
-    }
+HCOM_BOUND, LEASE_BOUND, STATUS_BOUND, SHARED_BOUND = 1.0, 0.6, 1.15, 1.25
+LOCAL_MB_MAX, SHARED_MB_MAX, IDLE_PERCENT_MAX = 30, 60, 1
+_IDLE_SECONDS = 20
 
 
+def _before(tool: str, **tool_input: str) -> dict[str, object]:
+    return {"event": "PreToolUse", "tool_name": tool, "tool_input": tool_input}
+
+
+AFTER, READING, DENIED, LEASING = "after a read", "before a command", "a denial", "taking a lease"
 CASES: dict[str, Callable[[int], dict[str, object]]] = {
-    "after a tool": lambda _: {"hook_event_name": "PostToolUse", "tool_name": "Read"},
-    "before a command": lambda _: _shell("cd src && pytest -q tests 2>&1 | tail -20"),
-    "before an edit of a held file": lambda _: _edit("mine.py"),
-    "before an edit that is denied": lambda _: _edit("theirs.py"),
-    LEASING: lambda number: _edit(f"new-{number}.py"),
-    "at a stop": lambda _: {"hook_event_name": "Stop"},
+    AFTER: lambda _: {"event": "PostToolUse", "tool_name": "Read", "tool_input": {}},
+    READING: lambda _: _before("Bash", command="cd src && grep -rn race . 2>&1 | tail -20"),
+    DENIED: lambda _: _before("Edit", file_path="theirs.py"),
+    "before an edit of a held file": lambda _: _before("Edit", file_path="mine.py"),
+    LEASING: lambda number: _before("Edit", file_path=f"new-{number}.py"),
+    "at a stop": lambda _: {"event": "Stop"},
 }
+WRITING_NOTHING = (AFTER, READING, DENIED)
+
+
+def _start(bench: Bench, runtime: type[ClaudeCode | Pi], project: Path) -> ClaudeCode | Pi:
+    session = runtime(bench, project)
+    bench.run(project, [bench.ensemble, "claim", "mine.py", "--agent", session.name])
+    bench.run(project, [bench.ensemble, "claim", "theirs.py", "--agent", "pi"])
+    return session
+
+
+def _time(session: Hooked, case: str) -> Timed:
+    def timed(number: int) -> float:
+        seconds, answer = session.call(**CASES[case](number))
+        if ("theirs.py" in answer) != (case == DENIED):
+            raise RuntimeError(f"{case}: {answer or 'no answer'}")
+        return seconds
+
+    return timed
+
+
+def _time_status(bench: Bench, project: Path) -> Timed:
+    return lambda _: bench.time(project, [bench.ensemble, "status"])
+
+
+def _measure_idle(session: Hooked, kind: str, mb_max: int) -> Iterator[Result]:
+    helper = session.await_helper()
+    before = sum(helper.cpu_times()[:2])
+    time.sleep(_IDLE_SECONDS)
+    percent = 100 * (sum(helper.cpu_times()[:2]) - before) / _IDLE_SECONDS
+    yield Result(f"idle helper, {kind}: memory", helper.memory_info().rss / 1e6, "MB", mb_max)
+    yield Result(f"idle helper, {kind}: processor", percent, "%", IDLE_PERCENT_MAX)
 
 
 def run(bench: Bench) -> Iterator[Result]:
-    for name in CASES:
-        # Taking a lease is a durable write, so it is bounded by the command that makes one.
-        yield _compare(bench, name, "status", None if name == LEASING else BOUND)
-    yield _compare(bench, LEASING, "claim", BOUND)
+    hcom = time_post_hook(bench, bench.make_project())
+    for runtime in (ClaudeCode, Pi):
+        with closing(_start(bench, runtime, bench.make_project())) as session:
+            session.await_helper()
+            name, status = f"{session.runtime} hook", _time_status(bench, session.project)
+            for case in WRITING_NOTHING:
+                timed = _time(session, case)
+                yield bench.compare(f"{name} {case} / hcom post", timed, hcom, HCOM_BOUND)
+            for case in list(CASES)[len(WRITING_NOTHING) :] if runtime is ClaudeCode else [LEASING]:
+                bound = LEASE_BOUND if case == LEASING else STATUS_BOUND
+                yield bench.compare(f"{name} {case} / status", _time(session, case), status, bound)
+            session.check()
+            if runtime is ClaudeCode:
+                yield from _measure_idle(session, "local", LOCAL_MB_MAX)
+    yield from _compare_shared(bench)
+    yield from _compare_plain(bench)
 
 
-def _compare(bench: Bench, name: str, command: str, bound: float | None) -> Result:
+def _compare_shared(bench: Bench) -> Iterator[Result]:
+    replica = bench.make_project()
+    with Server() as server:
+        bench.run(replica, [bench.ensemble, "connect", server.url(), "--name", "hooks"])
+        with (
+            closing(_start(bench, ClaudeCode, replica)) as shared,
+            closing(_start(bench, ClaudeCode, bench.make_project())) as local,
+        ):
+            shared.await_helper()
+            local.await_helper()
+            for case in (*WRITING_NOTHING, LEASING):
+                timed, bound = _time(shared, case), None if case == LEASING else SHARED_BOUND
+                yield bench.compare(
+                    f"hook {case}, shared / local", timed, _time(local, case), bound
+                )
+            shared.check()
+            yield from _measure_idle(shared, "shared", SHARED_MB_MAX)
+
+
+def _compare_plain(bench: Bench) -> Iterator[Result]:
     project = bench.make_project()
-
-    def fire(event: dict[str, object]) -> float:
-        payload = json.dumps({"session_id": "bench", "cwd": str(project), **event})
-        return bench.time(project, [bench.ensemble, "hook", "claude"], payload.encode())
-
-    fire({"hook_event_name": "SessionStart"})
-    bench.run(project, [bench.ensemble, "claim", "mine.py", "--agent", "claude-lead"])
-    bench.run(project, [bench.ensemble, "claim", "theirs.py", "--agent", "pi"])
-    result = bench.compare(
-        f"hook {name} / {command}",
-        lambda number: fire(CASES[name](number)),
-        lambda number: bench.time(
-            project, [bench.ensemble, command, *([f"c-{number}.py"] if command == "claim" else [])]
-        ),
-        bound,
-    )
-    # A hook that fails exits 0, and early.
-    if "hooks-claude-failure" in (diagnosis := bench.run(project, [bench.ensemble, "doctor"])):
-        raise RuntimeError(diagnosis)
-    return result
+    (project / ".pi-ensemble" / "config.yaml").write_text("helper: off\n")
+    with closing(_start(bench, ClaudeCode, project)) as session:
+        for case in (AFTER, DENIED, LEASING):
+            timed, status = _time(session, case), _time_status(bench, project)
+            yield bench.compare(f"hook {case}, no helper / status", timed, status, None)
+        session.check()

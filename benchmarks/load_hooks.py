@@ -1,98 +1,121 @@
-"""20 hooked sessions at once, on a local and on a shared ledger: no edit of a held file passes."""
+"""20 hooked sessions edit files at once, on a local and on a shared ledger, while helpers die."""
 
 from __future__ import annotations
 
-import json
 import os
-import subprocess
+import random
+import re
 import time
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
+
 from benchmarks.bench import Bench, Result
+from benchmarks.hooked import ClaudeCode
 from ensemble import Ledger
+from ensemble.core.errors import EnsembleError
+from tests.postgres.server import Server
 
 SESSIONS = 20
 HELD = "held.py"
+_KILL_SECONDS = 2
+_MAIL = re.compile(r"<mail \d+>")
 
 
-class HookedSession:
-    """Claude Code's part, played through the real hook. A waiting process stands for it."""
-
-    def __init__(self, bench: Bench, project: Path, name: str) -> None:
-        self.name = name
-        self._argv, self._project = [bench.ensemble, "hook", "claude"], project
-        self._process = subprocess.Popen(["sh", "-c", "read _"], stdin=subprocess.PIPE)
-        self._environ = {
-            **bench.environ,
-            **{"CLAUDE_PID": str(self._process.pid), "PI_ENSEMBLE_AGENT": name},
-        }
-        self.fire("SessionStart", source="startup")
+class Editor:
+    def __init__(self, session: ClaudeCode) -> None:
+        self.session = session
+        self.counts: Counter[str] = Counter()
+        self.sent: list[str] = []
+        self.shown: list[str] = []
 
     def fire(self, event: str, **fields: object) -> str:
-        payload = {"session_id": self.name, "cwd": str(self._project), "hook_event_name": event}
-        return subprocess.run(
-            self._argv,
-            cwd=self._project,
-            env=self._environ,
-            input=json.dumps(payload | fields),
-            capture_output=True,
-            text=True,
-        ).stdout
+        answer = self.session.fire(event, **fields)
+        self.shown += _MAIL.findall(answer)
+        return answer
 
-    def edit(self, path: str, event: str = "PreToolUse") -> str:
-        return self.fire(
-            event, tool_name="Edit", tool_input={"file_path": f"{self._project}/{path}"}
-        )
+    def edit(self, name: str) -> str:
+        """Add a line to the file unless that is denied, and give the hook's answer."""
+        path, number = self.session.project / name, sum(self.counts.values())
+        call = {"tool_name": "Edit", "tool_input": {"file_path": str(path)}}
+        answer = self.fire("PreToolUse", tool_use_id=f"call-{number}", **call)
+        if '"deny"' not in answer:
+            with path.open("a") as file:
+                file.write(f"{self.session.name} {number}\n")
+            self.fire("PostToolUse", tool_use_id=f"call-{number}", **call)
+        return answer
 
-    def is_denied(self, path: str) -> bool:
-        return '"deny"' in self.edit(path)
+    def work(self, until: float) -> None:
+        """Try the held file, then make an edit that takes a lease, as fast as the hooks allow."""
+        while time.monotonic() < until:
+            self.fire("UserPromptSubmit", prompt="Go on")
+            self.counts["denied" if '"deny"' in self.edit(HELD) else "through"] += 1
+            answer = self.edit(f"{self.session.name}.py")
+            self.counts["unleased" if "could not" in answer else "leased"] += 1
+            self.fire("Stop")
 
-    def end(self) -> None:
-        self.fire("SessionEnd")
-        self._process.communicate(b"\n")
 
-
-def _work(session: HookedSession, until: float) -> Counter[str]:
-    """Try the held file, then make an edit that takes a lease, as fast as the hooks allow."""
-    counts: Counter[str] = Counter()
+def _disturb(editors: list[Editor], ledger: Ledger, until: float) -> int:
+    """Send mail and kill helpers, and give the number killed."""
+    kills = 0
     while time.monotonic() < until:
-        counts["denied" if session.is_denied(HELD) else "through"] += 1
-        own = f"{session.name}.py"
-        counts["unleased" if "could not" in session.edit(own) else "leased"] += 1
-        session.edit(own, "PostToolUse")
-        session.fire("Stop")
-    return counts
+        editor = random.choice(editors)
+        body = f"<mail {len(editor.sent)}>"
+        with suppress(EnsembleError):
+            ledger.send(editor.session.name, body, agent="pi", type="note")
+            editor.sent.append(body)
+        with suppress(psutil.NoSuchProcess):
+            if helper := editor.session.find_helper():
+                helper.kill()
+                kills += 1
+        time.sleep(_KILL_SECONDS)
+    return kills
 
 
 def _race(bench: Bench, kind: str, project: Path, seconds: float) -> Iterator[Result]:
-    sessions = [HookedSession(bench, project, f"editor-{number}") for number in range(SESSIONS)]
-    until = time.monotonic() + seconds
+    ledger = Ledger(project, environ=bench.environ)
+    editors = [Editor(ClaudeCode(bench, project, f"editor-{number}")) for number in range(SESSIONS)]
     try:
+        for editor in editors:
+            editor.session.await_helper()
+        until = time.monotonic() + seconds
         with ThreadPoolExecutor(SESSIONS) as pool:
-            counts = sum(pool.map(_work, sessions, [until] * SESSIONS), Counter())
+            working = [pool.submit(editor.work, until) for editor in editors]
+            kills = _disturb(editors, ledger, until)
+            for one in working:
+                one.result()
+        for editor in editors:
+            editor.fire("UserPromptSubmit", prompt="Any mail?")
     finally:
-        for session in sessions:
-            session.end()
-    name = f"{SESSIONS} hooked sessions, {kind}"
+        for editor in editors:
+            editor.session.close()
+    name, counts = f"{SESSIONS} sessions, {kind}", sum((one.counts for one in editors), Counter())
     tried = counts["denied"] + counts["through"]
-    yield Result(
-        f"{name}: edits let through", counts["through"], "", 0, f"of {tried} of a held file"
-    )
+    detail = f"of {tried} of a held file, with {kills} helpers killed"
+    yield Result(f"{name}: edits let through", counts["through"], "", 0, detail)
     yield Result(
         f"{name}: leases missed", counts["unleased"], "", None, f"of {tried}, each said so"
     )
-    checks = Ledger(project, environ=bench.environ).doctor()["checks"]
-    failures = [check["message"] for check in checks if check["status"] == "fail"]
+    wrong = sum(one.shown.count(body) != 1 for one in editors for body in one.sent)
+    sent = sum(len(one.sent) for one in editors)
+    yield Result(f"{name}: mail lost or shown twice", wrong, "", 0, f"of {sent}")
+    changes = ledger.changes()
+    recorded = sum(len(one["files"]) for one in changes if one["agents"])
+    others = sum(
+        one["agents"] not in ([], [Path(file["path"]).stem])
+        for one in changes
+        for file in one["files"]
+    )
+    yield Result(f"{name}: edits put down to another", others, "", 0, f"of {recorded} recorded")
+    failures = [one["message"] for one in ledger.doctor()["checks"] if one["status"] == "fail"]
     yield Result(f"{name}: damaged", len(failures), "", 0, "; ".join(failures[:3]))
 
 
 def run(bench: Bench) -> Iterator[Result]:
-    # Only this half needs the database driver.
-    from tests.postgres.server import Server
-
     seconds = float(os.environ.get("ENSEMBLE_LOAD_SECONDS", "600")) / 5
     claim = [bench.ensemble, "claim", HELD, "--agent", "pi"]
     local, here, there = (bench.make_project(0) for _ in range(3))

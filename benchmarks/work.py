@@ -7,9 +7,11 @@ import os
 import statistics
 import time
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from pathlib import Path
 
 from benchmarks.bench import Bench, Result
+from benchmarks.hooked import ClaudeCode
 from ensemble.hooks.dispatch import respond
 from ensemble.runtimes import load_runtime
 from ensemble.sessions.signals import Origin
@@ -26,7 +28,9 @@ _UNCOMMITTED = 20
 
 def run(bench: Bench) -> Iterator[Result]:
     for size in SIZES:
-        yield from measure_calls(bench, make_repository(bench, size), size)
+        with closing(ClaudeCode(bench, make_repository(bench, size))) as session:
+            session.await_helper()
+            yield from measure_calls(bench, session, size)
     yield from measure_week(bench)
 
 
@@ -56,18 +60,17 @@ def _change(project: Path, number: int) -> None:
         file.write(f"STAMP = {time.time_ns()}\n")
 
 
-def measure_calls(bench: Bench, project: Path, size: int) -> Iterator[Result]:
+def measure_calls(bench: Bench, session: ClaudeCode, size: int) -> Iterator[Result]:
     """Time both hooks of a call with `track` on and off, beside a `git status`.
 
     A call that changes a file is allowed one durable write as well. That is taken to cost what a
     `claim` does more than a `check`.
     """
+    project = session.project
     config = project / ".pi-ensemble" / "config.yaml"
 
     def fire(name: str, tool: str, tool_input: dict[str, str]) -> float:
-        event = {"hook_event_name": name, "tool_name": tool, "tool_input": tool_input}
-        payload = json.dumps({"session_id": "bench", "cwd": str(project), **event})
-        return bench.time(project, [bench.ensemble, "hook", "claude"], payload.encode())
+        return session.call(name, tool_name=tool, tool_input=tool_input)[0]
 
     def play(track: str, number: int, tool: str, command: str, writes: bool) -> float:
         config.write_text(f"track: {track}\n")
@@ -92,7 +95,6 @@ def measure_calls(bench: Bench, project: Path, size: int) -> Iterator[Result]:
         )
         return claim - check
 
-    fire("SessionStart", "", {})
     cases = (
         ("a command that changes a file", "Bash", "make generate", True, COMMAND_BOUND),
         ("a command that changes none", "Bash", "make test", False, COMMAND_BOUND),

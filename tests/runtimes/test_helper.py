@@ -34,7 +34,9 @@ def test_it_serves_the_calls_is_not_missed_when_killed_and_ends_with_the_session
     counts = []
 
     def await_helper(request):
-        workspace.wait_for(lambda: any(one.net_connections("unix") for one in list_helpers(workspace)))
+        workspace.wait_for(
+            lambda: any(one.net_connections("unix") for one in list_helpers(workspace))
+        )
         counts.append(len(starts.read_text()))
 
     def kill_helper(request):
