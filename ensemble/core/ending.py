@@ -118,8 +118,6 @@ def withdraw_invitations(draft: Draft, message_id: str) -> None:
 
 def drop_side_requests(draft: Draft, by: str, message: Message, *, all_of_them: bool) -> None:
     """Close the blockers that said its worker is gone, or all that its worker asked about it."""
-    if not all_of_them and message["status"] != "blocked":
-        return
     workers = {name.lower() for name in list_workers(message)}
     for event in list(draft.state.iterate_mentions(message["messageId"])):
         if event["action"] != "send" or event["type"] not in ("question", "blocker"):

@@ -186,6 +186,14 @@ def test_an_ending_tells_the_requester_and_clearing_does_not(project, ledger, cl
     assert list_mirrored(project, "to") == ["pi", "pi"]
 
 
+def test_an_endings_blocker_closes_when_the_handoff_finishes(ledger, claude, handoff):
+    claude.fire("SessionEnd", reason="prompt_input_exit")
+    assert len(ledger.resume()["unresolved"]) == 1
+    claude.fire("SessionStart", source="resume")
+    claude.run("send", "pi", "Reviewed.", "--type", "result", "--reply-to", handoff)
+    assert ledger.resume()["unresolved"] == []
+
+
 def test_an_ending_with_nothing_open_tells_nobody(project, claude, handoff):
     claude.run("done", handoff)
     claude.fire("SessionEnd", reason="prompt_input_exit")

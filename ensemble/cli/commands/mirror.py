@@ -141,7 +141,7 @@ def _format_decision(decision: Decision, line: tuple[int, str]) -> str:
 
 
 def _format_row(row: Mapping[str, object]) -> str:
-    return f"{row['decision']:<6}  {row['kind']:<10}  {row['rule']:<23}"
+    return f"{row['decision']:<6}  {row['kind']:<12}  {row['rule']:<23}"
 
 
 def _format_counts(report: Totals) -> Iterator[str]:
