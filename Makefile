@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 # Suites that need more than Python, git and make have targets of their own.
 HEAVY := package helper runtimes browser postgres windows
-HOOKED := hooks sessions guard work mirror dashboard
+HOOKED := hooks sessions guard mirror/test_hooks.py mirror/test_last_word.py mirror/test_deeds.py
 
 .PHONY: test lint unit demo bench docs test-pythons test-install test-runtimes
 .PHONY: test-helper test-browser test-postgres test-windows test-model soak

@@ -42,7 +42,10 @@ def _start(bench: Bench, runtime: type[ClaudeCode | Pi], project: Path) -> Claud
 
 def _time(session: Hooked, case: str) -> Timed:
     def timed(number: int) -> float:
-        seconds, answer = session.call(**CASES[case](number))
+        call = CASES[case](number)
+        seconds, answer = session.call(**call)
+        if call["event"] == "PreToolUse" and case != DENIED:
+            session.call(**call | {"event": "PostToolUse"})
         if ("theirs.py" in answer) != (case == DENIED):
             raise RuntimeError(f"{case}: {answer or 'no answer'}")
         return seconds

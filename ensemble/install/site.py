@@ -27,8 +27,10 @@ from ensemble.system.users import read_home
 PORTABLE_PROGRAM = ("ensemble",)
 PERL = "/usr/bin/perl"
 # These come before the client's path and the plain hook's words. A client that has been moved away
-# is skipped. The variables keep Perl from remarking on the locale, or loading the user's modules.
-CLIENT_WORDS = ("PERL_BADLANG=0", "PERL5OPT=", PERL, "-e", "do shift; exec @ARGV or exit 127")
+# is skipped. The variables keep Perl from loading the user's modules, and from loading the locale,
+# which takes time and may print a warning.
+_PERL_SETTINGS = ("PERL5OPT=", "PERL_SKIP_LOCALE_INIT=1")
+CLIENT_WORDS = (*_PERL_SETTINGS, "exec", PERL, "-e", "do shift; exec @ARGV or exit 127")
 _CLIENT_IMPORT = 'import { callHook } from "../helper/client.js";\n'
 # The shells in which a runtime may start a hook on Windows. The others use PowerShell or cmd.exe.
 _WINDOWS_SHELLS = {

@@ -185,7 +185,7 @@ class HookCall:
         from ensemble.store.project import Project
 
         # The session is named by the event, never by variables that an outer runtime left behind.
-        return Project(root, cwd=event.cwd, environ={}, deadline=deadline)
+        return Project(root, cwd=event.cwd, environ={}, deadline=deadline, is_found=True)
 
     def _find_origin(self, event: HookEvent) -> Origin:
         return load_runtime(self._name).find_origin(event, self._environ)

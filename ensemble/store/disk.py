@@ -19,6 +19,7 @@ FILE_MODE = 0o600
 FOLDER_MODE = 0o700
 NO_FILE_STAMP = "0:0:0"
 _SNIFF_BYTES = 64
+_SMALL_BYTES = 8192
 
 
 def make_folder(path: str) -> None:
@@ -39,7 +40,10 @@ def read_bytes(path: str, size: int = -1) -> bytes:
     """Read a file; one that is missing is empty."""
     try:
         with outwait_others(lambda: open(path, "rb")) as file:
-            return file.read(size)
+            # Reading sets aside room for all of `size`, which takes longer than a small file does.
+            start = file.read(min(size, _SMALL_BYTES))
+            has_more = size > len(start) == _SMALL_BYTES
+            return start + file.read(size - _SMALL_BYTES) if has_more else start
     except (FileNotFoundError, NotADirectoryError):
         return b""
 

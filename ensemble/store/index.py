@@ -6,13 +6,14 @@ import marshal
 import os
 
 # `sqlite3` only adds date adapters to this module, and importing them is slow.
-from _sqlite3 import DatabaseError, connect
+from _sqlite3 import DatabaseError
 from zlib import crc32
 
 from ensemble.core.errors import EnsembleError
 from ensemble.core.jsontext import parse_json
 from ensemble.core.limits import INDEX_WAIT_SECONDS
 from ensemble.store import disk
+from ensemble.store.connections import Loan, open_connection
 from ensemble.store.journal import Position
 from ensemble.store.schema import SCHEMA, SCHEMA_VERSION
 from ensemble.system.files import NEEDS_FULL_SYNC
@@ -61,6 +62,7 @@ class Index:
 
     def __init__(self, connection: Connection, *, create: bool = False) -> None:
         self.connection = connection
+        self._loan: Loan | None = None
         self.position = Position()
         self.views_dirty, self.claims_view, self.settled = True, "", 0
         self.is_rebooted = self._are_claims_checked = False
@@ -101,7 +103,10 @@ class Index:
         path = os.path.join(folder, INDEX_NAME)
         if not os.path.isfile(path):
             raise DatabaseError("there is no index")
-        return cls(_connect(path, wait_seconds))
+        loan = Loan(path, wait_seconds)
+        index = cls(loan.connection)
+        index._loan = loan
+        return index
 
     @classmethod
     def create(cls, folder: str) -> Index:
@@ -110,7 +115,7 @@ class Index:
         for suffix in ("", "-journal", "-wal", "-shm"):
             disk.remove_file(path + suffix)
         disk.append_file(path, b"")
-        return cls(_connect(path), create=True)
+        return cls(open_connection(path, INDEX_WAIT_SECONDS), create=True)
 
     @classmethod
     def create_scratch(cls, *, may_spill: bool = True) -> Index:
@@ -151,16 +156,15 @@ class Index:
     def __enter__(self) -> Index:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self.connection.close()
+    def __exit__(self, failure: object, *_: object) -> None:
+        if self._loan:
+            self._loan.end(is_sound=failure is None)
+        else:
+            self.connection.close()
 
 
 def _connect_scratch(name: str) -> Connection:
-    connection = _connect(name)
+    connection = open_connection(name, INDEX_WAIT_SECONDS)
     # It may be needed because the disk is full.
     connection.execute("PRAGMA journal_mode = MEMORY")
     return connection
-
-
-def _connect(path: str, wait_seconds: float = INDEX_WAIT_SECONDS) -> Connection:
-    return connect(path, timeout=wait_seconds, isolation_level=None)

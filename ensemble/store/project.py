@@ -50,7 +50,10 @@ def check_limit(limit: int) -> int:
 
 
 class Project:
-    """A project with its ledger opened. `folder` is the ledger's own, `.pi-ensemble`."""
+    """A project with its ledger opened. `folder` is the ledger's own, `.pi-ensemble`.
+
+    With `is_found`, `root` has just come from a search, and is not searched for again.
+    """
 
     def __init__(
         self,
@@ -63,9 +66,11 @@ class Project:
         clock: Callable[[], float] | None = None,
         make_token: Callable[[], str] | None = None,
         deadline: float | None = None,
+        is_found: bool = False,
     ) -> None:
         self.environ = os.environ if environ is None else environ
-        self.root = find_root(choose_start(root, self.environ))
+        start = choose_start(root, self.environ)
+        self.root = start if is_found else find_root(start)
         self.workspace = Workspace(self.root, os.fspath(cwd) if cwd else find_cwd())
         self.folder = self.workspace.ledger
         self._store_options: dict[str, Any] = {

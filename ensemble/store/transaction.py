@@ -8,7 +8,7 @@ from _sqlite3 import DatabaseError, OperationalError
 
 from ensemble.core.errors import EnsembleError
 from ensemble.core.limits import LOCK_WAIT_SECONDS, READ_LOCK_WAIT_SECONDS
-from ensemble.store import disk
+from ensemble.store import connections, disk
 from ensemble.store.index import INDEX_NAME, Index, may_be_damage
 from ensemble.store.journal import Journal, format_transaction, measure_stamp
 from ensemble.store.lock import Lock
@@ -179,7 +179,8 @@ class Store:
         """Say that a `watch` runs on this machine, so that reads need not ask other machines."""
 
     def keep_connections(self) -> None:
-        """Let all later stores of this process use the same connections to the database."""
+        """Let all later stores of this process use the same connections."""
+        connections.keep_connections()
 
     def start_draft(self, snapshot: Snapshot) -> StoreDraft:
         return StoreDraft(snapshot, self.workspace, self.clock(), self.make_token)

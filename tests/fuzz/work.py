@@ -3,7 +3,7 @@
 import sys
 from unittest.mock import patch
 
-from ensemble.store import index
+from ensemble.store import connections
 
 # Each doubling of the input adds twice the work of the one before, or four times if quadratic.
 GROWTH_MAX = 2.15
@@ -16,7 +16,7 @@ class Runaway(BaseException):
 
 def count_work(run, budget=float("inf")):
     """Give the Python lines and the index's SQLite steps (in tens) that `run` takes."""
-    work, connect = 0, index._connect
+    work, connect = 0, connections.connect
 
     def tick():
         nonlocal work
@@ -29,13 +29,13 @@ def count_work(run, budget=float("inf")):
             raise Runaway(f"{frame.f_code.co_filename}:{frame.f_lineno}")
         return trace
 
-    def connect_counting(*arguments):
-        connection = connect(*arguments)
+    def connect_counting(*arguments, **options):
+        connection = connect(*arguments, **options)
         connection.set_progress_handler(tick, _STEPS_PER_TICK)
         return connection
 
     earlier = sys.gettrace()
-    with patch.object(index, "_connect", connect_counting):
+    with patch.object(connections, "connect", connect_counting):
         sys.settrace(trace)
         try:
             run()

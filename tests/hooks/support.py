@@ -5,6 +5,7 @@ With ENSEMBLE_TEST_HELPER=1 they go through the client, and so to the session's 
 
 import json
 import os
+import shlex
 import subprocess
 import sys
 import time
@@ -17,7 +18,8 @@ from tests.support import REPOSITORY
 
 IS_HELPED = os.environ.get("ENSEMBLE_TEST_HELPER") == "1"
 PROGRAM = str(Path(sys.executable).with_name("ensemble"))
-CLIENT = ["/usr/bin/env", *CLIENT_WORDS, str(REPOSITORY / "ensemble/helper/client.pl")]
+_CLIENT_LINE = f'{shlex.join(CLIENT_WORDS)} "$@"'
+CLIENT = ["/bin/sh", "-c", _CLIENT_LINE, "sh", str(REPOSITORY / "ensemble/helper/client.pl")]
 
 SHELL_VARIABLES = {
     "claude": "CLAUDE_CODE_SESSION_ID",

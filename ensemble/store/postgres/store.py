@@ -107,6 +107,7 @@ class SharedStore(Store):
     def keep_connections(self) -> None:
         from ensemble.store.postgres.database import Database
 
+        super().keep_connections()
         Database.lasting = {}
 
     def reserve_mail(self, readers: Sequence[str], wait_seconds: float) -> Callable[[], None]:
