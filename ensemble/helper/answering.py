@@ -18,7 +18,7 @@ from ensemble.system.program import find_program
 
 # What git, libpq and this program take from the process itself. The helper never adopts a
 # client's values, or a sandboxed program could have it run anything.
-_PROCESS_VARIABLES = ("PATH", "HOME", "USER", "TMPDIR", "XDG_CONFIG_HOME")
+_PROCESS_VARIABLES = ("PATH", "HOME", "USER", "XDG_CONFIG_HOME")
 _PROCESS_PREFIXES = ("GIT_", "PG")
 
 

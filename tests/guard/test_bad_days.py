@@ -10,7 +10,7 @@ import pytest
 
 from ensemble.guard.lapses import LAPSE_SECONDS, list_lapses
 from ensemble.store.index import INDEX_NAME
-from tests.hooks.support import SILENCE, list_holders
+from tests.hooks.support import SILENCE, find_helpers, list_holders
 from tests.systems import needs_linux
 
 pytestmark = needs_linux("capabilities, file modes and limits")
@@ -25,6 +25,8 @@ def held(project, ledger, monkeypatch):
     project.write("a.py")
     project.commit_all()
     ledger.claim("a.py", agent="peer")
+    # A session's helper starts before the fault, and is to meet it too.
+    project.start = partial(project.start, preexec_fn=obey_permissions)
 
 
 def obey_permissions():
@@ -36,11 +38,11 @@ def obey_permissions():
 
 @contextmanager
 def limited(project, limit):
-    project.start = partial(project.start, preexec_fn=limit)
+    start, project.start = project.start, partial(project.start, preexec_fn=limit)
     try:
         yield
     finally:
-        del project.start
+        project.start = start
 
 
 @contextmanager
@@ -49,8 +51,7 @@ def forbidden(project, paths, mask):
     for path, mode in modes.items():
         path.chmod(mode & mask)
     try:
-        with limited(project, obey_permissions):
-            yield
+        yield
     finally:
         for path, mode in modes.items():
             path.chmod(mode)
@@ -60,10 +61,17 @@ def read_only(project):
     return forbidden(project, [project.folder, *project.folder.rglob("*")], 0o555)
 
 
+@contextmanager
 def full_disk(project):
-    import resource
+    from resource import RLIM_INFINITY, RLIMIT_FSIZE, prlimit, setrlimit
 
-    return limited(project, lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0)))
+    helpers = find_helpers(f"--root={project.root}")
+    for helper in helpers:
+        prlimit(helper.pid, RLIMIT_FSIZE, (0, RLIM_INFINITY))
+    with limited(project, lambda: setrlimit(RLIMIT_FSIZE, (0, 0))):
+        yield
+    for helper in helpers:
+        prlimit(helper.pid, RLIMIT_FSIZE, (RLIM_INFINITY, RLIM_INFINITY))
 
 
 def foreign_presence(project):

@@ -4,9 +4,7 @@ import shutil
 from contextlib import contextmanager
 from pathlib import Path
 
-import psutil
-
-from tests.hooks.support import CLIENT, PROGRAM, wait_until
+from tests.hooks.support import CLIENT, PROGRAM, find_helpers, wait_until
 
 CLIENTS = {
     "perl": ("claude", CLIENT),
@@ -29,8 +27,7 @@ class Helped:
         return getattr(self.session, name)
 
     def list_helpers(self):
-        running = psutil.process_iter(["cmdline"])
-        return [one for one in running if f"--stay={self.id}" in (one.info["cmdline"] or ())]
+        return find_helpers(f"--stay={self.id}")
 
     @property
     def helper(self):

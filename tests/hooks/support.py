@@ -13,6 +13,8 @@ import uuid
 from pathlib import Path
 from typing import NamedTuple
 
+import psutil
+
 from ensemble.install.site import CLIENT_WORDS
 from tests.support import REPOSITORY
 
@@ -52,6 +54,12 @@ def wait_until(is_so, seconds=60):
     while not is_so() and time.monotonic() < end:
         time.sleep(0.01)
     return bool(is_so())
+
+
+def find_helpers(flag):
+    """List the running helpers with this on their command line, such as `--root=FOLDER`."""
+    lines = ((one, one.info["cmdline"] or ()) for one in psutil.process_iter(["cmdline"]))
+    return [one for one, line in lines if flag in line and "--stay=" in " ".join(line)]
 
 
 def read_reply(done):

@@ -48,7 +48,7 @@ def test_a_full_disk_lets_no_edit_of_a_held_file_through(project, sessions, ledg
 
     ledger.claim("held.py", agent="peer")
     session = sessions.start("claude") if is_known else sessions.make("claude")
-    session.options = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))}
+    session.options |= {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))}
     assert session.edit("held.py").kind == "deny"
 
 

@@ -1,9 +1,9 @@
 """The session's helper, in the five real runtimes."""
 
-import psutil
 import pytest
 
 from ensemble import Ledger
+from tests.hooks.support import find_helpers
 
 from .harness import Claude, Codex, Pi, call, shell
 from .harness.gemini import Gemini
@@ -13,10 +13,7 @@ CALLS = 4
 
 
 def list_helpers(workspace):
-    running = psutil.process_iter(["cmdline"])
-    root = f"--root={workspace.project}"
-    lines = ((one, one.info["cmdline"] or ()) for one in running)
-    return [one for one, line in lines if root in line and "--stay=" in " ".join(line)]
+    return find_helpers(f"--root={workspace.project}")
 
 
 @pytest.mark.parametrize("runtime", [Claude, Pi, Codex, Gemini, OpenCode])
