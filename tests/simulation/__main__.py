@@ -7,17 +7,10 @@ import time
 from collections import Counter
 from multiprocessing import Pool
 
-from tests.simulation.bad_day import simulate_hooks
-from tests.simulation.world import STEPS_PER_SEED, SimulationFailure, simulate
+from tests.simulation.seeds import run_seed
+from tests.simulation.world import STEPS_PER_SEED
 
 _FAILURES_MAX = 10
-
-
-def _run(seed):
-    try:
-        return simulate(seed) + (simulate_hooks(seed) if seed % 10 == 0 else Counter())
-    except SimulationFailure as failure:
-        return f"{failure}\nReplay it: python -m tests.simulation --seed {seed}"
 
 
 def main():
@@ -29,7 +22,7 @@ def main():
     seeds = range(options.seed, options.seed - (-options.operations // STEPS_PER_SEED))
     struck, failures, start = Counter(), 0, time.monotonic()
     with Pool(options.jobs) as pool:
-        for count, result in enumerate(pool.imap(_run, seeds), 1):
+        for count, result in enumerate(pool.imap(run_seed, seeds), 1):
             if isinstance(result, str):
                 print(result, file=sys.stderr)
                 failures += 1
