@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from ensemble import __version__
 from ensemble.cli.call import EXIT_USAGE, execute, remark
@@ -43,12 +44,27 @@ def _declare_globals(
         ),
     ] = False,
 ) -> None:
-    """A ledger through which coding agents hand work to each other."""
+    """Let several coding agents share a repository. Start with: ensemble install"""
+
+
+class _Tasks(TyperGroup):
+    """Typer groups the commands only on a terminal."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, self.commands))
+        for panel, names in PANELS.items():
+            words = dict.fromkeys(name.split()[0] for name in names)
+            # Whole sentences: a model that reads this gains nothing from cut ones.
+            rows = [(one.ljust(width), self.commands[one].get_short_help_str(200)) for one in words]
+            with formatter.section(panel):
+                formatter.write_dl(rows)
 
 
 def build_app(runner: Runner = execute) -> typer.Typer:
     settings = {"help_option_names": ["-h", "--help"]}
-    app = typer.Typer(name="ensemble", context_settings=settings, pretty_exceptions_enable=False)
+    app = typer.Typer(
+        name="ensemble", cls=_Tasks, context_settings=settings, pretty_exceptions_enable=False
+    )
     app.callback()(_declare_globals)
     groups: dict[str, typer.Typer] = {}
     for panel, names in PANELS.items():

@@ -54,7 +54,7 @@ def test_help_version_and_completion_need_no_ledger(bare):
 
 
 def test_help_starts_with_the_everyday_commands(bare):
-    piped = bare.run("--help").stdout.partition("Commands:")[2]
+    piped = bare.run("--help").stdout.partition("Every day")[2]
     shown = re.sub(r"\x1b\[[0-9;]*m", "", run_on_terminal(bare, "--help")).partition("Every day")[2]
     for text in (piped, shown):
         names = re.findall(r"^(?:│| ) ([a-z]+) ", text, re.MULTILINE)
