@@ -4,6 +4,7 @@ import os
 import re
 
 from ensemble import __version__
+from ensemble.cli.commands import MODULES
 from tests.systems import needs_posix
 
 pytestmark = needs_posix("a pseudo-terminal")
@@ -59,6 +60,8 @@ def test_help_starts_with_the_everyday_commands(bare):
     for text in (piped, shown):
         names = re.findall(r"^(?:│| ) ([a-z]+) ", text, re.MULTILINE)
         assert names[:6] == ["status", "inbox", "send", "ack", "claim", "release"]
+        assert sorted(names) == sorted({name.split()[0] for name in MODULES})
+        assert text.index("Setting up") < text.index(" install ") < text.index("Handoffs")
 
 
 def test_the_demo_plays_in_a_folder_of_its_own(project):

@@ -14,6 +14,9 @@ PANELS = {
         "status": "status",
         "inbox": "inbox",
         "send": "sending",
+        "ack": "sending",
+        "claim": "claims",
+        "release": "claims",
         "resume": "resume",
         "changes": "changes",
         "undo": "changes",
@@ -28,7 +31,6 @@ PANELS = {
         "disconnect": "sharing",
     },
     "Handoffs": {
-        "ack": "sending",
         "done": "sending",
         "cancel": "steering",
         "reassign": "steering",
@@ -36,7 +38,7 @@ PANELS = {
         "note": "sending",
         "brief": "waiting",
     },
-    "Claims": dict.fromkeys(("claim", "release", "check", "renew", "claims"), "claims"),
+    "Claims": {"check": "claims", "renew": "claims", "claims": "claims"},
     "Watching": {"watch": "watch", "web": "web", "notify": "notify"},
     "Looking back": {
         "show": "recall",

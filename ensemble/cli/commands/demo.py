@@ -39,7 +39,7 @@ def demo_command(call: Call) -> None:
         play_handoff(stage)
         play_lost_lead(stage)
         play_overwrite(Stage(call, Path(folder, "overwrite")))
-        stage.narrate("Those folders are gone now. In your own project, start with: ensemble install")
+        stage.narrate("Those folders are gone now. In your own project, run: ensemble install")
 
 
 class Stage:
