@@ -63,7 +63,7 @@ export function age(ts, { deadline = false } = {}) {
 export const refreshAges = () => document.querySelectorAll("time").forEach(showAge);
 
 /** Only an http(s) address becomes a link. Any other pointer is shown as text. */
-export function pointer(text) {
+function pointer(text) {
   const isLink = /^https?:\/\//i.test(text) && URL.canParse(text);
   const attributes = { href: text, target: "_blank", rel: "noopener noreferrer" };
   return isLink ? make("a.pointer", attributes, text) : make("code.pointer", {}, text);
