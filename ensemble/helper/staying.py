@@ -47,7 +47,7 @@ def stay_with_session(root: str, runtime: str, session_id: str, socket: str | No
         lock_path = files.locate_helper_lock(folder, session_id)
         with Lock(lock_path, _LOCK_WAIT_SECONDS):
             session = files.find_session(folder, session_id)
-            if not (session and session.is_live and _Helper(project, session, socket).run()):
+            if not (session and _Helper(project, session, socket).run()):
                 return
         # Windows would start a second process and end this one, which comes to the same.
         words = spell_helper(root, session, socket)
