@@ -6,9 +6,7 @@ import gc
 import os
 import sys
 
-from ensemble.cli.binder import bind, separate
-from ensemble.cli.call import execute
-from ensemble.cli.commands import MODULES, load_command, split_command
+from ensemble.cli.loading import shorten_imports
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,6 +19,7 @@ _OBJECTS_BEFORE_COLLECTING = 50_000
 
 def main() -> NoReturn:
     gc.set_threshold(_OBJECTS_BEFORE_COLLECTING)
+    shorten_imports()
     code = run(sys.argv[1:])
     for stream in (sys.stdout, sys.stderr):
         try:
@@ -34,6 +33,11 @@ def main() -> NoReturn:
 
 def run(tokens: list[str]) -> int:
     """Run one command line and give its exit code."""
+    # Imported here, so that `main` has shortened the way to them.
+    from ensemble.cli.binder import bind, separate
+    from ensemble.cli.call import execute
+    from ensemble.cli.commands import MODULES, load_command, split_command
+
     name, rest = split_command(tokens)
     if name in MODULES:
         command = load_command(name)

@@ -1,0 +1,44 @@
+"""The short way to the package's modules runs the same code as Python's own."""
+
+import compileall
+import os
+import shutil
+
+import pytest
+
+from tests.support import REPOSITORY
+
+
+@pytest.fixture
+def copy(project, tmp_path):
+    folder = tmp_path / "installed"
+    ignore = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(REPOSITORY / "ensemble", folder / "ensemble", ignore=ignore)
+    project.environ["PYTHONPATH"] = str(folder)
+    return folder / "ensemble"
+
+
+def reword(copy, old, new):
+    source = copy / "cli" / "commands" / "session.py"
+    source.write_text(source.read_text("utf-8").replace(old, new), "utf-8")
+    return source
+
+
+def test_bytecode_is_used_only_while_its_source_is_as_it_was(project, copy):
+    source = reword(copy, "Print the name", "First wording!")
+    assert compileall.compile_file(source, quiet=1)
+    before = source.stat()
+    reword(copy, "First wording!", "Other wording!")
+    os.utime(source, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert "First wording!" in project.run("whoami", "--help").stdout
+    os.utime(source, (before.st_atime, before.st_mtime + 2))
+    assert "Other wording!" in project.run("whoami", "--help").stdout
+    reword(copy, "Other wording!", "A longer wording")
+    os.utime(source, (before.st_atime, before.st_mtime + 2))
+    assert "A longer wording" in project.run("whoami", "--help").stdout
+
+
+def test_it_runs_from_a_zip_file(project, copy):
+    reword(copy, "Print the name", "From the archive")
+    project.environ["PYTHONPATH"] = shutil.make_archive(copy, "zip", copy.parent, "ensemble")
+    assert "From the archive" in project.run("whoami", "--help").stdout
