@@ -1,6 +1,7 @@
 """Claims exclude by overlap, however a path is spelled and from whichever checkout."""
 
 import json
+import os
 import shlex
 import shutil
 import time
@@ -117,7 +118,7 @@ def test_several_paths_are_taken_all_or_none(tree):
     tree.run("claim", "docs", "src", "--agent", "b", code=1)
     assert tree.json("claims", "--agent", "b") == {}
     taken = tree.json("claim", "docs", "lib", "--resource", "port:80", "--agent", "b")
-    assert [one["path"].rpartition("/")[2] for one in taken["claims"]] == [
+    assert [os.path.basename(one["path"]) for one in taken["claims"]] == [
         "docs",
         "lib",
         "resource:port:80",

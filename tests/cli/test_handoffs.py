@@ -1,5 +1,6 @@
 """The life of a handoff, and finding it again."""
 
+import os
 import shutil
 
 import pytest
@@ -133,7 +134,7 @@ def test_pointers_are_written_from_the_root_and_missing_ones_get_a_remark(projec
 
 def test_claims_travel_with_a_handoff_and_end_with_it(ledger):
     def holders():
-        return {path.rpartition("/")[2]: one["agent"] for path, one in ledger.claims().items()}
+        return {os.path.basename(path): one["agent"] for path, one in ledger.claims().items()}
 
     ledger.claim("src", "lib/a.py", agent="pi")
     ledger.claim("docs", agent="gemini")

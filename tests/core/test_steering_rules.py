@@ -1,5 +1,6 @@
 """Cancelling, reassigning, holding and offering, through the Python API on a real ledger."""
 
+import os
 import random
 from concurrent.futures import ThreadPoolExecutor
 
@@ -131,7 +132,7 @@ def test_a_reassigned_handoff_keeps_its_id_and_all_that_belongs_to_it(project, l
     ledger.reassign(handoff, "gemini", "Out of quota")
 
     assert list_holders(ledger) == {"src": "gemini", "docs": "gemini"}
-    assert ledger.claims("docs")[f"{ledger.root}/docs"]["shared"]
+    assert ledger.claims("docs")[os.path.join(ledger.root, "docs")]["shared"]
     assert state(ledger, handoff) == "unread"
     moved, story = take_mail(ledger, "gemini")
     assert (moved["messageId"], moved["from"], moved["refs"]) == (handoff, "pi", ["spec.md"])

@@ -1,6 +1,7 @@
 """`ensemble roles`, in a project with no ledger."""
 
 import json
+import os
 
 from tests.roles.samples import FULL, agent
 
@@ -9,20 +10,21 @@ def test_list_shows_what_is_shadowed(bare):
     bare.write(".claude/agents/a.md", agent())
     config = bare.write("config/agents/a.md", agent()).parent.parent
     given = json.dumps({"helper": {"description": "d", "prompt": "p"}})
-    found = bare.json("roles", "list", "--agents", given, env={"CLAUDE_CONFIG_DIR": config})
+    found = bare.json("roles", "list", "--agents", given, env={"CLAUDE_CONFIG_DIR": str(config)})
     assert [(role["scope"], role["shadowed"]) for role in found["roles"]] == [
         ("cli", False),
         ("project", True),
         ("user", True),
     ]
-    assert ".claude/agents/a.md" in bare.run("roles", "list").stdout
+    assert os.path.normpath(".claude/agents/a.md") in bare.run("roles", "list").stdout
     assert "--agents" in bare.run("roles", "list", "--agents", "{", code=1).stderr
 
 
 def test_lint_exits_1_on_errors(bare):
     bare.write("agents/a.md", agent("permissionMode: plan"))
     assert bare.json("roles", "lint", "agents")["errors"] == 0
-    assert "agents/a.md:4: error" in bare.run("roles", "lint", "agents", "--plugin", code=1).stdout
+    place = os.path.normpath("agents/a.md")
+    assert f"{place}:4: error" in bare.run("roles", "lint", "agents", "--plugin", code=1).stdout
     assert "A path is required" in bare.run("roles", "lint", code=1).stderr
 
 

@@ -1,4 +1,5 @@
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -59,7 +60,7 @@ def test_codex_gets_top_level_toml(convert):
         "sandbox_mode": "read-only",
         "mcp_servers": SERVERS,
     }
-    assert result["target"].endswith(".codex/agents/scout.toml")
+    assert result["target"].endswith(os.path.normpath(".codex/agents/scout.toml"))
     assert statuses(convert(agent("effort: max"), "codex"))["effort"] == "translated"
 
 

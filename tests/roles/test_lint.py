@@ -169,6 +169,7 @@ def test_a_missing_path_is_refused(tmp_path):
         lint_paths([tmp_path / "nothing.md"])
 
 
+@needs_posix("a line break in a file's name")
 def test_a_file_cannot_drive_the_terminal_or_forge_a_line(tmp_path):
     put(tmp_path / "a\n0 errors.md", agent('memory: "\\e[2J"'))
     text = render_lint(lint_paths([tmp_path]))

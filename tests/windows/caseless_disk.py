@@ -76,7 +76,7 @@ class Disk(Operations):
         os.chmod(self.find(path), mode)
 
     def utimens(self, path, times=None):
-        os.utime(self.find(path), follow_symlinks=False)
+        os.utime(self.find(path), follow_symlinks=False, **({"ns": times} if times else {}))
 
     def readlink(self, path):
         return os.readlink(self.find(path))

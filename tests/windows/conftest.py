@@ -12,6 +12,14 @@ import pytest
 from tests.support import REPOSITORY
 from tests.windows.support import CACHE, WindowsProject, Wine
 
+# On a busy machine, Wine can take longer over a hook's imports than the hook is allowed.
+PATIENCE = """\
+import os, sys
+if "hook" in sys.orig_argv and "KEEP_TIME_LIMIT" not in os.environ:
+    from ensemble.runtimes import serve
+    serve.WAIT_SECONDS_MAX, serve.RUN_SECONDS_MAX = 60, 120
+"""
+
 
 @pytest.fixture(scope="session")
 def wine(tmp_path_factory):
@@ -31,9 +39,11 @@ def wine(tmp_path_factory):
         [wheel] = built.glob("*.whl")
         options = ["-q", "--no-index", "--no-cache-dir", "--disable-pip-version-check"]
         wine.run(wine.python, "-m", "pip", "install", *options, wine.spell(wheel), cwd=top)
+        (top / "Python (3)/Lib/site-packages/sitecustomize.py").write_text(PATIENCE)
         yield wine
     finally:
-        shutil.rmtree(top)
+        # A helper that has not yet seen its session end may still write there.
+        shutil.rmtree(top, ignore_errors=True)
 
 
 @pytest.fixture

@@ -61,7 +61,7 @@ def test_a_session_lives_as_long_as_its_runtime_and_a_one_shot_run_takes_no_name
 
 
 def test_a_hook_whose_input_never_ends_gives_up_and_says_so(windows):
-    with windows.start("hook", "claude") as hook:
+    with windows.start("hook", "claude", env={"KEEP_TIME_LIMIT": "1"}) as hook:
         assert hook.wait(120) == 0
     assert "no answer after" in windows.read("presence/hooks/claude.failed")
 

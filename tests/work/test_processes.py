@@ -32,5 +32,5 @@ def test_a_call_pays_only_for_what_it_can_write(repo, git_log, claude):
     repo.write("app.py", "edited\n")
     claude.fire("PostToolUse", tool_name="Edit", tool_input={"file_path": f"{repo.root}/app.py"})
     [line] = git_log.read_text().splitlines()
-    assert line.endswith(f" -- {repo.root}/app.py")
+    assert line.rpartition(" -- ")[2].removeprefix(":(icase,literal)") == f"{repo.root}/app.py"
     assert summarise(repo.open()) == [("claude-lead", "M app.py")]
