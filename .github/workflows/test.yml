@@ -30,6 +30,6 @@ jobs:
       - run: >-
           python -m pytest -q -rs -n auto
           --ignore=tests/package --ignore=tests/runtimes --ignore=tests/browser
-          --ignore=tests/postgres --ignore=tests/windows
+          --ignore=tests/postgres --ignore=tests/windows --ignore=tests/helper
         env:
           PYTHONUTF8: "1"

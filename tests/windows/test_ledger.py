@@ -76,7 +76,8 @@ def test_a_new_agent_cannot_take_a_name_that_no_folder_can_have(windows):
 
 def test_changes_are_recorded_and_undone_outside_git(windows):
     windows.write("lib/a.py", "old\n")
-    author, other = windows.start_session(), windows.start_session("codex")
+    # Not Codex: under Wine, its helper would keep Linux's end of the hook's stderr open.
+    author, other = windows.start_session(), windows.start_session()
     calls = (
         (author, "Write", {"file_path": rf"{windows.spelled}\lib\a.py"}, b"careful\r\nwork\r\n"),
         (other, "Bash", {"command": "python generate.py"}, b"generated\r\n"),
