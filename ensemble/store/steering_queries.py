@@ -38,16 +38,6 @@ class SteeringQueries(MailQueries):
     def is_retired(self, name: str) -> bool:
         return self._exists("agents WHERE key = ? AND retired", name.lower())
 
-    def list_unseen_results(self, limit: int = 0) -> list[Message]:
-        """List the person's unread results, and the unread news that a request of theirs ended."""
-        people = self.list_people()
-        return self._load_messages(
-            f"WHERE unread AND recipient IN ({', '.join('?' * len(people))}) AND (type = 'result' "
-            "OR (reply_to IS NOT NULL AND json_extract(line, '$.notice'))) "
-            "ORDER BY seq DESC LIMIT ?",
-            (*people, limit or -1),
-        )[::-1]
-
     def list_alarms(self, agent: str, limit: int) -> list[Message]:
         """List the unread notices that its work was taken away, or that a handoff is stuck."""
         return self._load_messages(

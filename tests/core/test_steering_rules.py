@@ -348,16 +348,9 @@ def test_the_asker_withdraws_a_question_and_has_no_answer(ledger, way):
     assert (state(ledger, question), state(ledger, held)) == ("cancelled", "held")
 
 
-def test_the_result_of_the_persons_handoff_is_unseen_until_they_ack_it(ledger):
-    def list_unseen():
-        return ledger.project.store.read(lambda snapshot: snapshot.list_unseen_results())
-
-    handoff = ledger.send("codex", "Work")["messageId"]
+def test_a_login_that_has_sent_is_known_as_the_person(ledger):
+    ledger.send("codex", "Work")
     assert ledger.project.store.read(lambda snapshot: snapshot.list_people()) == ["human", "dev"]
-    ledger.done(handoff, "Finished", agent="codex")
-    assert [one["replyTo"] for one in list_unseen()] == [handoff]
-    ledger.ack(handoff, agent="human")
-    assert list_unseen() == []
 
 
 def test_a_login_that_is_a_runtimes_name_does_not_make_that_agent_the_person(project):
