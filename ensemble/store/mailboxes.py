@@ -64,11 +64,16 @@ class Mailbox:
         superseded = set(snapshot.list_superseded(self.name))
         archive_blocks(self.inbox, self.title, self.archive, retained, ts, superseded)
 
-    def sweep_if_stale(self, agent: Agent, snapshot: Snapshot) -> None:
-        """Archive mail that was cleared, or retired with an earlier life, and is still here."""
-        identities = (identity for identity, _ in block_files.iterate_blocks(self.inbox))
-        if any(snapshot.is_cleared(identity, self.name) for identity in identities):
+    def sweep_if_stale(self, agent: Agent, snapshot: Snapshot, offset: int = 0) -> bool:
+        """Archive mail that was cleared, or retired with an earlier life, and is still here.
+
+        It is looked for from the byte `offset` on. Tell whether there was any.
+        """
+        identities = (identity for identity, _ in block_files.iterate_blocks(self.inbox, offset))
+        is_stale = any(snapshot.is_cleared(identity, self.name) for identity in identities)
+        if is_stale:
             self.sweep(snapshot, agent.last_read_at or agent.since)
+        return is_stale
 
     def move_to_retired(self, event: RetireEvent) -> None:
         name = os.path.basename((event.get("archivedTo") or "").replace("\\", "/"))

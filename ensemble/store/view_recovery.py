@@ -110,7 +110,9 @@ class _Shelves:
         seq, start = mark.seq + 1, mark.views[0].size
         if not (has_only_grown and _still_holds(box.inbox, mark.views[0])):
             seq = start = 0
-            box.sweep_if_stale(agent, snapshot)
+        # A power cut can bring back the inbox from before it was cleared, which starts alike.
+        if box.sweep_if_stale(agent, snapshot, start):
+            seq = start = 0
         if not has_only_grown:
             oldest = max(mark.oldest, agent.first_seq)
             cleared = snapshot.iterate_sends(box.name, retained=False, from_seq=oldest)

@@ -105,6 +105,9 @@ class Model:
             wanted = (to, sender, "handoff", "acked")
             acked = [at for at, m in enumerate(self.mail) if (*m[:3], m.status) == wanted]
             parent = acked[0] if len(acked) == 1 else None
+        if parent is not None and kind == "result" and to in self.maybe_retired:
+            # This very message brings it back, so it may not count as a worker to be told.
+            raise Unsure
         position = len(self.mail)
         self.post(sender, to, kind, body, parent)
         if parent is not None and (asked := self.mail[parent]).status != "done":
