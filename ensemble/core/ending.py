@@ -13,7 +13,7 @@ from ensemble.core.messages import (
     list_workers,
 )
 from ensemble.core.names import is_same_name
-from ensemble.core.releasing import release_for
+from ensemble.core.releasing import end_claim, release_for
 from ensemble.core.text import shorten
 
 TYPE_CHECKING = False
@@ -40,7 +40,19 @@ def end(
             withdraw_invitations(draft, message["messageId"])
         if message["type"] == "handoff":
             drop_side_requests(draft, sender, message, all_of_them=bool(event.get("cancelled")))
+            _end_leases(draft, sender, message)
     return event
+
+
+def _end_leases(draft: Draft, sender: str, finished: Message) -> None:
+    """Whoever is next may start at once, and must not find the files held until a turn ends."""
+    if not any(is_same_name(sender, worker) for worker in list_workers(finished)):
+        return
+    accepted = draft.state.list_open(recipient=sender, kind="handoff", status="acked", limit=2)
+    if all(one["messageId"] == finished["messageId"] for one in accepted):
+        for claim in draft.state.list_claims(draft.ts, agent=sender):
+            if claim.auto and claim.seq not in draft.ended_claims:
+                end_claim(draft, claim)
 
 
 def make_cancellation(reason: str | None) -> Outcome:

@@ -271,3 +271,15 @@ def test_backticks_in_a_body_are_denied_with_the_safe_forms(claude):
 @pytest.mark.parametrize("line", ["cancel msg_1", "reassign msg_1 pi", "redact msg_1"])
 def test_a_teammate_does_not_steer_or_redact(claude, line):
     assert "tell your lead" in claude.shell(f"ensemble {line}", agent_id="acoder-1").text
+
+
+def test_finishing_the_last_accepted_handoff_ends_the_leases(project, ledger, claude):
+    first, second = (project.send("pi", "claude-lead", text) for text in ("One", "Two"))
+    for handoff in (first, second):
+        claude.run("ack", handoff)
+    claude.run("claim", "kept.py")
+    claude.edit("shared.log")
+    claude.run("done", first)
+    assert list_holders(ledger) == {"kept.py": "claude-lead", "shared.log": "claude-lead"}
+    claude.run("send", "pi", "Logged", "--type", "result", "--reply-to", second)
+    assert list_holders(ledger) == {"kept.py": "claude-lead"}
