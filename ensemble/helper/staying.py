@@ -74,7 +74,8 @@ class _Helper:
         self._variables = read_process_variables(os.environ)
         self._own_words: list[str] = []
         self._must_renew = False
-        project.store.keep_connections()
+        if socket:
+            project.store.keep_connections()
 
     def run(self) -> bool:
         """Tell whether a fresh helper has to take over."""
