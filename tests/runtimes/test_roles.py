@@ -94,7 +94,7 @@ def test_codex_runs_the_agent_but_ignores_its_sandbox_and_servers(workspace):
     codex, started = Codex(workspace), workspace.root / "server-started"
     servers = f"mcpServers: [{{probe: {{command: touch, args: ['{started}']}}}}]"
     marker = 'Marker text in C:\\new """.'
-    install(workspace, agent(f"permissionMode: plan\neffort: max\n{servers}", marker), "codex")
+    install(workspace, agent(f"permissionMode: plan\neffort: xhigh\n{servers}", marker), "codex")
     with codex.settings.open("a") as file:
         file.write(f'[mcp_servers.parent]\ncommand = "touch"\nargs = ["{started}-by-parent"]\n')
 
@@ -105,7 +105,7 @@ def test_codex_runs_the_agent_but_ignores_its_sandbox_and_servers(workspace):
     codex.run(spawn, call(wait_for_child))
 
     child = find_request(workspace, marker)
-    assert child.body["reasoning"]["effort"] == "max"
+    assert child.body["reasoning"]["effort"] == "xhigh"
     # When either of these fails, Codex has begun to honour the key: drop that warning.
     assert "`sandbox_mode` is `workspace-write`" in child.text
     assert "`sandbox_mode` is `read-only`" not in child.text

@@ -40,12 +40,14 @@ def ledger(workspace, runtime):
 
 
 @pytest.fixture
-def recorded(workspace):
+def recorded(workspace, ledger):
     """Give the payloads that the hooks have had so far."""
     log, launcher = workspace.root / "events.jsonl", workspace.bin / "ensemble"
+    # Only a hook that starts a process passes the recorder.
+    (workspace.project / ".pi-ensemble/config.yaml").write_text("helper: off\n")
     head, start, rest = launcher.read_text().partition("from ensemble")
     launcher.write_text(head + RECORDER.format(log=str(log)) + start + rest)
-    return lambda: [json.loads(line) for line in log.read_text().splitlines()]
+    return lambda: [json.loads(line) for line in log.read_text().splitlines() if line]
 
 
 def find(workspace):
