@@ -1,12 +1,9 @@
-import fcntl
 import json
 import os
-import pty
 import re
 import select
 import signal
 import struct
-import termios
 import time
 from contextlib import contextmanager
 
@@ -14,6 +11,9 @@ import pytest
 from rich.cells import cell_len
 
 from tests.dashboard.support import PATIENCE_SECONDS, overwrite, run_session
+from tests.systems import import_posix
+
+fcntl, pty, termios = map(import_posix, ("fcntl", "pty", "termios"))
 
 HOME, LEAVE_SCREEN = "\x1b[H", "\x1b[?1049l"
 TITLES = ["Needs you", "Agents", "Open handoffs", "Claims", "Feed"]

@@ -176,4 +176,7 @@ def configure(project, text):
 
 def list_holders(ledger):
     claims = ledger.claims().items()
-    return {path.removeprefix(ledger.root + "/"): entry["agent"] for path, entry in claims}
+    return {
+        path.removeprefix(ledger.root + os.sep).replace(os.sep, "/"): entry["agent"]
+        for path, entry in claims
+    }

@@ -10,6 +10,7 @@ from ensemble.hooks.primer import PRIMER_CHARS_MAX
 from ensemble.sessions.session import WAKES_MAX
 from ensemble.sessions.signals import NUDGE
 from tests.hooks.support import SILENCE, configure
+from tests.systems import needs_posix
 
 each_runtime = pytest.mark.parametrize("runtime", ["claude", "pi", "codex"])
 
@@ -140,6 +141,7 @@ def test_idle_notices_leave_no_trace(project, claude):
     assert project.journal.read_bytes() == journal
 
 
+@needs_posix("scripts as programs")
 def test_codex_is_woken_by_a_fixed_line_and_never_by_the_body(project, sessions, ledger):
     queued = project.root / "queued"
     project.write("bin/codex", f'#!/bin/sh\necho "$@" >> {queued}\n').chmod(0o755)

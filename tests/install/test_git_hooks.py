@@ -6,6 +6,7 @@ import pytest
 
 from ensemble import Ledger
 from ensemble.install.text_entries import MARK
+from tests.systems import needs_posix
 
 from .support import commit, is_commit_refused, list_warnings, run_fix, snapshot, write_program
 
@@ -25,6 +26,7 @@ def held(project, ledger):
     ledger.claim("a.py", agent="peer")
 
 
+@needs_posix("symbolic links")
 @pytest.mark.parametrize(
     ("folder", "kind"),
     [(".git/hooks", "shell"), (".git/hooks", "link"), ("my hooks", "python")],

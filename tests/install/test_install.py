@@ -12,6 +12,7 @@ from ensemble.install.json_entries import JsonItem, JsonMember, make_hook
 from ensemble.install.memo import FileMemo
 from ensemble.install.text_entries import TextBlock
 from ensemble.runtimes.claude import EVENTS
+from tests.systems import needs_posix
 
 from .support import list_warnings, run_fix, snapshot, write_program
 
@@ -39,6 +40,7 @@ def test_install_is_repeatable_and_uninstall_leaves_nothing(project, scope):
     assert snapshot(project) == before
 
 
+@needs_posix("file modes")
 @pytest.mark.parametrize(
     "data",
     [
@@ -151,6 +153,7 @@ def test_malformed_settings_are_refused_and_nothing_is_written(project, path, te
     assert snapshot(project) == before
 
 
+@needs_posix("symbolic links")
 def test_a_linked_settings_file_stays_a_link(project):
     target = project.write("dotfiles/claude.json", "{}\n")
     (project.root / ".claude").mkdir()
@@ -174,6 +177,7 @@ def test_install_grants_only_everyday_commands_and_no_teams(project):
     assert "TEAMS" not in text
 
 
+@needs_posix("scripts as programs")
 def test_a_bare_install_takes_what_it_finds_and_starts_a_ledger(bare):
     (bare.root.parent / ".git").mkdir()
     bare.environ["PATH"] = str(bare.write("bin/codex").parent)
@@ -251,6 +255,7 @@ def test_a_repository_that_git_refuses_holds_up_nothing_else(project):
     assert not (project.root / ".claude/settings.local.json").exists()
 
 
+@needs_posix("scripts as programs")
 def test_doctor_notices_that_the_program_has_moved(project):
     project.commit_all()
     source = f"#!{sys.executable}\nfrom ensemble.cli.main import main\nmain()\n"

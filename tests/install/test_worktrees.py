@@ -13,6 +13,7 @@ from ensemble.runtimes import RUNTIME_NAMES, load_target
 from ensemble.runtimes.git_coverage import HOOK_FILES, has_hooks, list_unguarded
 from ensemble.store.workspace import Workspace
 from tests.repository import layouts
+from tests.systems import needs_posix
 
 from .support import list_warnings, run_fix, snapshot
 
@@ -67,7 +68,7 @@ def test_a_worktree_that_git_ran_no_hook_for_is_reported_with_its_fix(project):
     project.run("install", "claude", "pi", "codex")
     side = project.root.parent / "my side"
     project.git(
-        "-c", "core.hooksPath=/dev/null", "worktree", "add", "-q", "--no-checkout", "--detach", side
+        "-c", "core.hooksPath=no-hooks", "worktree", "add", "-q", "--no-checkout", "--detach", side
     )
     assert list(find_gaps(project)) == [(str(side), ("pi", "codex"))]
     run_fix(project, list_warnings(project)["worktrees"])
@@ -99,6 +100,7 @@ def test_the_hook_for_new_worktrees_goes_with_the_last_runtime(project):
     assert snapshot(project) == before
 
 
+@needs_posix("symbolic links")
 def test_a_link_that_comes_with_a_worktree_is_not_followed(project):
     outside = project.write("../outside/keep").parent
     (project.root / ".gemini").symlink_to(outside)
@@ -143,6 +145,7 @@ def test_entries_that_were_committed_are_reported_and_lose_their_paths(project):
     assert "hook pi" in texts and sys.executable not in texts and str(project.root) not in texts
 
 
+@needs_posix("symbolic links")
 def test_hooks_that_a_checkout_replaced_are_reported(project):
     project.commit_all()
     project.git("switch", "-qc", "theirs")

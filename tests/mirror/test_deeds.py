@@ -8,6 +8,7 @@ import pytest
 from ensemble.mirror.rules.publishing import find_opened, may_push
 from tests.hooks.support import configure
 from tests.mirror.support import CODER, list_mirrored, spawn, use
+from tests.systems import needs_posix
 
 ADDRESS = "https://git.example.com/team/shop/pull/12"
 COMMIT = "git commit -q --allow-empty -m 'Escape the sort column'"
@@ -48,6 +49,7 @@ def test_a_commit_and_its_push_are_recorded_once(project, claude, handoff, push)
     ]
 
 
+@needs_posix("shell redirects")
 def test_a_push_that_did_not_happen_is_not_recorded(project, claude, handoff, remote):
     project.git("push", "origin", "HEAD")
     run(claude, "echo 'git push origin HEAD'")

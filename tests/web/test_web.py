@@ -8,6 +8,7 @@ import pytest
 
 from ensemble.core.limits import BODY_BYTES_MAX
 from tests.dashboard.support import PATIENCE_SECONDS, Site, serve
+from tests.systems import needs_posix
 
 
 @pytest.fixture
@@ -132,6 +133,7 @@ def test_release_spares_a_claim_taken_since(ledger, site):
     assert list(list_claims(site)) == ["pi"]
 
 
+@needs_posix("signals")
 def test_an_interrupt_ends_it_cleanly_with_a_stream_open(site):
     with site.connect() as connection:
         connection.request("GET", site.prefix + "api/stream")
@@ -147,6 +149,7 @@ def test_a_bad_or_busy_port_is_refused(project, site):
         assert "ensemble web --port 0" in project.run("web", "--port", port, code=1).stderr
 
 
+@needs_posix("scripts as programs")
 def test_it_opens_the_browser_at_its_address(project):
     browser = project.write("browser", '#!/bin/sh\nprintf %s "$1" > url && mv url opened\n')
     browser.chmod(0o755)
