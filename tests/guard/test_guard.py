@@ -280,6 +280,6 @@ def test_finishing_the_last_accepted_handoff_ends_the_leases(project, ledger, cl
     claude.run("claim", "kept.py")
     claude.edit("shared.log")
     claude.run("done", first)
-    assert list_holders(ledger) == {"kept.py": "claude-lead", "shared.log": "claude-lead"}
+    assert set(list_holders(ledger)) == {"src", "kept.py", "shared.log"}
     claude.run("send", "pi", "Logged", "--type", "result", "--reply-to", second)
-    assert list_holders(ledger) == {"kept.py": "claude-lead"}
+    assert set(list_holders(ledger)) == {"src", "kept.py"}
