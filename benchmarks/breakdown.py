@@ -9,13 +9,14 @@ from collections.abc import Iterator
 from benchmarks.bench import Bench, Result
 
 _MODULES = (
-    "ensemble.cli.main, ensemble.cli.commands.sending, ensemble.ledger, ensemble.core.mail, "
-    "ensemble.store.fold, ensemble.store.views, fcntl"
+    "ensemble.cli.main, ensemble.cli.binder, ensemble.cli.commands.sending, ensemble.ledger, "
+    "ensemble.ledger.sending, ensemble.store.fold, ensemble.store.views, fcntl"
 )
+_SHORTEN = "import ensemble.cli.loading as loading; loading.shorten_imports()"
 _STEPS = {
     "starting Python": "import os",
     "loading SQLite": "import os, _sqlite3",
-    "loading ensemble": f"import os, gc; gc.disable(); import {_MODULES}",
+    "loading ensemble": f"import os, gc; gc.disable(); {_SHORTEN}; import {_MODULES}",
 }
 
 

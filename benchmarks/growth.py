@@ -11,7 +11,7 @@ from contextlib import closing
 from pathlib import Path
 
 from benchmarks.bench import Bench, Result
-from benchmarks.load_hooks import HELD, HookedSession
+from benchmarks.hooked import ClaudeCode
 from benchmarks.startup import EVERYDAY, time_command
 from ensemble import Ledger
 
@@ -51,19 +51,20 @@ def measure_reboot(bench: Bench, project: Path, size: str) -> Iterator[Result]:
 
 
 def measure_denial(bench: Bench, project: Path, size: str) -> Iterator[Result]:
-    bench.run(project, [bench.ensemble, "claim", HELD, "--agent", "pi"])
-    folder, session = project / ".pi-ensemble", HookedSession(bench, project, "editor")
+    bench.run(project, [bench.ensemble, "claim", "held.py", "--agent", "pi"])
+    folder, session = project / ".pi-ensemble", ClaudeCode(bench, project)
+    edit = {"tool_name": "Edit", "tool_input": {"file_path": "held.py"}}
     try:
         for name, lost in (("index.sqlite", "index"), ("checkpoint", "index or checkpoint")):
             (folder / name).rename(folder / f"{name}.aside")
             start = time.perf_counter()
-            is_denied = session.is_denied(HELD)
+            is_denied = '"deny"' in session.fire("PreToolUse", **edit)
             seconds = time.perf_counter() - start
             yield Result(f"denial with no {lost}, {size}", seconds if is_denied else math.inf, "s")
     finally:
         for aside in folder.glob("*.aside"):
             aside.rename(aside.with_suffix(""))
-        session.end()
+        session.close()
 
 
 def run(bench: Bench) -> Iterator[Result]:

@@ -53,7 +53,10 @@ class Editor:
         """Try the held file, then make an edit that takes a lease, as fast as the hooks allow."""
         while time.monotonic() < until:
             self.fire("UserPromptSubmit", prompt="Go on")
-            self.counts["denied" if '"deny"' in self.edit(HELD) else "through"] += 1
+            answer = self.edit(HELD)
+            self.counts["denied" if '"deny"' in answer else "through"] += 1
+            if '"deny"' not in answer:
+                print(f"{self.session.name} got through, and was told: {answer}")
             answer = self.edit(f"{self.session.name}.py")
             self.counts["unleased" if "could not" in answer else "leased"] += 1
             self.fire("Stop")

@@ -46,8 +46,10 @@ def _time_call(runtime: type[Driver], set_up: SetUp, calls: int) -> float:
     with closing(Model()) as model, closing(Workspace(model)) as workspace:
         set_up(workspace, runtime.program)
         moments: list[float] = []
-        steps = [call(lambda _: moments.append(time.perf_counter())), shell("echo done")]
-        runtime(workspace).run(*steps * (_WARMING_CALLS + calls))
+        clock = call(lambda _: moments.append(time.perf_counter()))
+        # Gemini CLI takes a repeated command for a loop.
+        commands = [shell(f"echo {number}") for number in range(_WARMING_CALLS + calls)]
+        runtime(workspace).run(*(step for command in commands for step in (clock, command)))
     return 1000 * statistics.median(b - a for a, b in pairwise(moments[_WARMING_CALLS:]))
 
 
