@@ -6,21 +6,23 @@ from itertools import islice
 
 from ensemble.core.blocks import BOARD_TITLE, render_view_block, subtract_blocks
 from ensemble.core.errors import EnsembleError
-from ensemble.core.event_types import JournalRecord
 from ensemble.core.events import is_routine, summarise
 from ensemble.core.limits import SEARCH_CHARS_MAX
 from ensemble.core.mail import check_type
 from ensemble.core.names import check_name
-from ensemble.core.records import Message, TimelineRow
-from ensemble.core.search_terms import read_terms
 from ensemble.core.text import check_text
 from ensemble.core.times import parse_since
 from ensemble.store import disk
 from ensemble.store.project import Project, check_limit
 from ensemble.store.recall_queries import iterate_latest
-from ensemble.store.search import Hit, SearchFilter, search_events
-from ensemble.store.snapshot import Snapshot
 from ensemble.store.views import Views
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ensemble.core.event_types import JournalRecord
+    from ensemble.core.records import Message, TimelineRow
+    from ensemble.store.search import Hit
+    from ensemble.store.snapshot import Snapshot
 
 # What `search --type` takes besides the types of mail.
 _OTHER_TYPES = ("done", "change")
@@ -84,18 +86,17 @@ def search(
     project: Project, text: str, sender: str | None, kind: str | None, since: str | None, limit: int
 ) -> tuple[list[Hit], list[Hit]]:
     """Give the matches of whole words, and then those inside longer words."""
+    # sqlite-utils takes three times as long to load as any other listing takes to run.
+    from ensemble.core.search_terms import read_terms
+    from ensemble.store.search import SearchFilter, search_events
+
     terms = read_terms(check_text(text, "search text", SEARCH_CHARS_MAX))
     if not terms:
         raise EnsembleError(
             "empty_search", "There is nothing to search for.", hint="Try: ensemble search auth.py"
         )
-    wanted = SearchFilter(
-        None if sender is None else check_name(sender),
-        None
-        if kind is None
-        else kind.lower()
-        if kind.lower() in _OTHER_TYPES
-        else check_type(kind),
-        read_since(project, since),
-    )
+    if kind is not None:
+        kind = kind.lower() if kind.lower() in _OTHER_TYPES else check_type(kind)
+    name = None if sender is None else check_name(sender)
+    wanted = SearchFilter(name, kind, read_since(project, since))
     return search_events(project.store, terms, wanted, check_limit(limit))

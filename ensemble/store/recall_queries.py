@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
-from ensemble.core.event_types import JournalRecord
 from ensemble.store.index import load_json
-from ensemble.store.snapshot import Snapshot
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from ensemble.core.event_types import JournalRecord
+    from ensemble.store.snapshot import Snapshot
 
 # Clocks jump and differ between machines, so one older record does not end the look.
 _OLDER_RECORDS_MAX = 1000

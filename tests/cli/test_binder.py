@@ -81,6 +81,10 @@ def list_imports(project, *words, stdin=""):
         "claim b --ttl 5m",
         "release a",
         "check a",
+        "overview",
+        "messages --open",
+        "board",
+        "timeline",
     ],
 )
 @needs_linux("elsewhere, locks and the boot's id need imports")

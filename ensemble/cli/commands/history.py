@@ -11,9 +11,12 @@ from ensemble.core.areas import Area
 from ensemble.core.events import is_about_claim, is_well_formed, summarise
 from ensemble.core.jsontext import format_json
 from ensemble.core.messages import describe_state
-from ensemble.core.records import Message, Overview, TimelineRow
 from ensemble.core.text import make_line, shorten
 from ensemble.ledger.listings import list_events
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ensemble.core.records import Message, Overview, TimelineRow
 
 _LIMIT_HELP = "How many of the latest to list; 0 means all."
 _LIMIT = option("limit", "--limit", "N", _LIMIT_HELP, "50")
