@@ -5,7 +5,7 @@ import { connect } from "node:net";
 
 const GREETING = "ensemble 1";
 const GREETING_MS = 100;
-const CALL_MS = 3_000;
+const CALL_MS = 4_000;
 const EVENT_CHARS_MAX = 1 << 21;
 
 function packFrames(...texts) {

@@ -4,7 +4,7 @@
 # returns, the call is served without the helper. It is Perl because Python takes longer to start
 # than a whole call may, and it uses no module for the same reason.
 
-my ($GREETING, $GREETING_SECONDS, $CALL_SECONDS, $EVENT_BYTES_MAX) = ("ensemble 1", 0.1, 3, 1 << 21);
+my ($GREETING, $GREETING_SECONDS, $CALL_SECONDS, $EVENT_BYTES_MAX) = ("ensemble 1", 0.1, 4, 1 << 21);
 
 binmode $_ for STDIN, STDOUT, STDERR;
 my $event = do { local $/; <STDIN> } // "";

@@ -17,7 +17,7 @@ PATIENCE = """\
 import os, sys
 if "hook" in sys.orig_argv and "KEEP_TIME_LIMIT" not in os.environ:
     from ensemble.runtimes import serve
-    serve.WAIT_SECONDS_MAX, serve.RUN_SECONDS_MAX = 60, 120
+    serve.WAIT_SECONDS_MAX, serve.RUN_SECONDS_MAX, serve.CHECK_SECONDS_MAX = 60, 120, 120
 """
 
 
