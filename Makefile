@@ -45,7 +45,7 @@ test-helper: $(VENV)/.dev
 
 test-runtimes: $(VENV)/.dev
 	tests/runtimes/setup.sh
-	$(BIN)/pytest -q tests/runtimes
+	$(BIN)/pytest -q -n 2 tests/runtimes
 
 test-browser: $(VENV)/.dev
 	tests/browser/setup.sh
