@@ -56,7 +56,7 @@ from ensemble.cli.main import run
 code = run(sys.argv[1:])
 print("\\nIMPORTS", code, *sorted(set(sys.modules) - before))
 """
-ALLOWED = {"__future__", "_json", "errno", "fcntl", "gc", "zlib"}
+ALLOWED = {"__future__", "_json", "errno", "fcntl", "gc", "itertools", "zlib"}
 
 
 def list_imports(project, *words, stdin=""):
