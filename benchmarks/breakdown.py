@@ -15,7 +15,7 @@ _MODULES = (
 _SHORTEN = "import ensemble.cli.loading as loading; loading.shorten_imports()"
 _STEPS = {
     "starting Python": "import os",
-    "loading SQLite": "import os, _sqlite3",
+    "loading SQLite": f"import os; {_SHORTEN}",
     "loading ensemble": f"import os, gc; gc.disable(); {_SHORTEN}; import {_MODULES}",
 }
 

@@ -1,4 +1,4 @@
-"""A short way to this package's own modules. A hot command loads some seventy of them.
+"""A short way to what a hot command loads: SQLite, and some seventy modules of this package.
 
 Python's general search and its check of the bytecode are a third of that time. Whatever is out of
 the ordinary, such as a zip file or stale bytecode, is left to Python.
@@ -12,7 +12,7 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Callable, Sequence
     from importlib.machinery import ModuleSpec, SourceFileLoader
     from importlib.util import MAGIC_NUMBER
     from types import CodeType
@@ -62,5 +62,28 @@ class _Finder:
         return None
 
 
+def _lru_cache(size: int) -> Callable[[object], object]:
+    wrap = __import__("_functools")._lru_cache_wrapper
+    return lambda connection: wrap(connection, size, False, tuple)
+
+
+def _load_sqlite() -> None:
+    """Spare SQLite's C module the loading of `functools`, which is a tenth of a hot command.
+
+    It wants only `lru_cache`, for its statements, and that is written in C too. A Python that the
+    tests do not cover is left alone.
+    """
+    is_known = sys.implementation.name == "cpython" and sys.version_info < (3, 15)
+    if not is_known or "functools" in sys.modules:
+        return
+    stand_in = sys.modules["functools"] = type(sys)("functools")
+    vars(stand_in)["lru_cache"] = _lru_cache
+    try:
+        import _sqlite3  # noqa: F401
+    finally:
+        del sys.modules["functools"]
+
+
 def shorten_imports() -> None:
     sys.meta_path.insert(0, _Finder)
+    _load_sqlite()

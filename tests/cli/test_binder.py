@@ -50,13 +50,15 @@ def test_the_binder_and_typer_agree(data):
 
 # Prints what a command imports beyond the interpreter's own start-up and SQLite's C module.
 LIST_IMPORTS = """
-import os, sys, _sqlite3
+import os, sys
 before = set(sys.modules)
-from ensemble.cli.main import run
+from ensemble.cli.main import run, shorten_imports
+shorten_imports()
 code = run(sys.argv[1:])
 print("\\nIMPORTS", code, *sorted(set(sys.modules) - before))
 """
-ALLOWED = {"__future__", "_json", "errno", "fcntl", "gc", "itertools", "zlib"}
+SQLITE = {"_functools", "_sqlite3"}
+ALLOWED = {"__future__", "_json", "errno", "fcntl", "gc", "io", "itertools", "zlib", *SQLITE}
 
 
 def list_imports(project, *words, stdin=""):

@@ -3,6 +3,8 @@
 import compileall
 import os
 import shutil
+import subprocess
+import sys
 
 import pytest
 
@@ -42,3 +44,20 @@ def test_it_runs_from_a_zip_file(project, copy):
     reword(copy, "Print the name", "From the archive")
     project.environ["PYTHONPATH"] = shutil.make_archive(copy, "zip", copy.parent, "ensemble")
     assert "From the archive" in project.run("whoami", "--help").stdout
+
+
+COUNT_PREPARATIONS = """
+from ensemble.cli.loading import shorten_imports
+shorten_imports()
+import functools, sqlite3
+asked = []
+connection = sqlite3.connect(":memory:")
+connection.set_authorizer(lambda *what: asked.append(what) or sqlite3.SQLITE_OK)
+rows = [connection.execute("SELECT ?", [number]).fetchone()[0] for number in range(3)]
+print(functools.reduce(max, rows), len(asked))
+"""
+
+
+def test_sqlite_still_prepares_a_statement_once_and_functools_is_the_real_one(project):
+    argv = [sys.executable, "-S", "-c", COUNT_PREPARATIONS]
+    assert subprocess.check_output(argv, env=project.environ, text=True).split() == ["2", "1"]
