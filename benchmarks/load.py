@@ -13,6 +13,8 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+import psutil
+
 from benchmarks import load_hooks
 from benchmarks.bench import Bench, Result
 from benchmarks.load_audit import Record, list_doubled, list_lost, list_starved, read_records
@@ -21,7 +23,6 @@ from ensemble import Ledger
 WORKERS = 64
 SECONDS_BETWEEN_KILLS = 0.5
 _WORKER = Path(__file__).with_name("load_worker.py")
-_MAXRSS_PER_MB = 1024 * (1024 if sys.platform == "darwin" else 1)
 
 
 class Crew:
@@ -41,10 +42,7 @@ class Crew:
             return subprocess.Popen(argv, cwd=self._project, env=self._environ, stdout=log)
 
     def _reap(self, process: subprocess.Popen[bytes], expected: int) -> None:
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-        self.crashes += process.returncode != expected
-        self.peak_mb = max(self.peak_mb, usage.ru_maxrss / _MAXRSS_PER_MB)
+        self.crashes += process.wait() != expected
 
     def wait_until_ready(self) -> None:
         while not all(log.stat().st_size for log in self.logs.iterdir()):
@@ -53,7 +51,10 @@ class Crew:
             time.sleep(0.1)
 
     def replace(self, number: int) -> None:
-        os.kill(self._processes[number].pid, signal.SIGKILL)
+        # The kernel's own peak would count this process's memory, which a child starts with.
+        worker = psutil.Process(self._processes[number].pid)
+        self.peak_mb = max(self.peak_mb, worker.memory_info().rss / 1e6)
+        worker.kill()
         self._reap(self._processes[number], -signal.SIGKILL)
         self.kills += 1
         self._processes[number] = self._start(number)
@@ -81,7 +82,7 @@ def run(bench: Bench) -> Iterator[Result]:
         crew.stop()
     lives = [read_records(log) for log in crew.logs.iterdir()]
     yield from _report_speed([one for life in lives for one in life if one.at <= end], end - start)
-    yield Result("load, peak memory of a process", crew.peak_mb, "MB")
+    yield Result("load, most memory of a killed process", crew.peak_mb, "MB")
     ledger = Ledger(project)
     unwell = [one for one in ledger.doctor()["checks"] if one["name"] in ("index", "views")]
     faults = {
