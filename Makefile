@@ -45,6 +45,7 @@ test-helper: $(VENV)/.dev
 
 test-runtimes: $(VENV)/.dev
 	tests/runtimes/setup.sh
+	tests/browser/setup.sh
 	$(BIN)/pytest -q -n 2 tests/runtimes
 
 test-browser: $(VENV)/.dev
