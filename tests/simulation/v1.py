@@ -55,10 +55,14 @@ def _act(workload, model):
 
 
 def _append_block(folder, event):
-    path, header = folder / "blackboard.md", f"{event['from']} [note]"
+    path, header, trailer = folder / "blackboard.md", f"{event['from']} [note]", ""
     if event["action"] == "send":
         path = folder / "agents" / event["to"] / "inbox.md"
         header = f"{event['from']} → {event['to']} [handoff] {{#{event['messageId']}}}"
+        trailer = (
+            f'\n<!-- reply with: ensemble send {event["from"]} "<result>" --from {event["to"]} '
+            f"--type result --reply-to {event['messageId']} -->\n"
+        )
     if path.exists():
         with path.open("a", encoding="utf-8") as view:
-            view.write(f"\n## {event['ts']} — {header}\n\n{event['body']}\n")
+            view.write(f"\n## {event['ts']} — {header}\n\n{event['body']}\n{trailer}")
