@@ -11,7 +11,7 @@ from ensemble.core.names import ROOT_VARIABLE
 from ensemble.runtimes import load_runtime
 from ensemble.runtimes.wire import NoChannel
 from ensemble.sessions import hook_log
-from ensemble.sessions.hook_log import log_failure
+from ensemble.sessions.hook_log import UNRECORDED_REMARK, log_failure
 from ensemble.sessions.signals import BEFORE_TOOL, CONTEXT, Answer
 from ensemble.store.discovery import LEDGER_NAME, search_root
 from ensemble.system.deadline import OutOfTime, set_time_limit
@@ -33,10 +33,6 @@ RUN_SECONDS_MAX = 1.7
 # A call that is given up before a tool lets that tool through, so a busy machine gets longer.
 CHECK_SECONDS_MAX = 3.5
 PAYLOAD_BYTES_MAX = 64 * 1024 * 1024
-_UNRECORDED = (
-    "ensemble checked this call, but could not keep a copy of the files first, so what it "
-    "overwrites may not be undoable. `ensemble doctor` says why."
-)
 
 
 def is_switched_off(environ: Mapping[str, str]) -> bool:
@@ -124,7 +120,7 @@ class HookCall:
         if event is None or event.kind != BEFORE_TOOL or self._is_answered:
             return
         if self._checked:
-            self._checked.remarks += [_UNRECORDED] if event.may_write else []
+            self._checked.remarks += [UNRECORDED_REMARK] if event.may_write else []
             self._checked.flush()
             return
         from ensemble.guard.lapses import report_lapse

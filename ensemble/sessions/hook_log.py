@@ -13,6 +13,11 @@ from ensemble.store.discovery import LEDGER_NAME
 from ensemble.store.presence import PRESENCE_NAME, mark_time, read_time
 
 FAILURE_CHARS_MAX = 1000
+# For the agent, once a failure between the guard and its call has been logged.
+UNRECORDED_REMARK = (
+    "ensemble checked this call, but did not get to copy the files first, so what it changes "
+    "may go unrecorded, and may not be undoable. `ensemble doctor` says why."
+)
 
 
 def _locate(ledger: str, name: str) -> str:

@@ -7,7 +7,7 @@ import time
 
 from ensemble.core.errors import EnsembleError
 from ensemble.core.frozen import replace
-from ensemble.sessions.hook_log import log_failure
+from ensemble.sessions.hook_log import UNRECORDED_REMARK, log_failure
 from ensemble.sessions.session import Memo
 from ensemble.store import disk
 from ensemble.work.trees import (
@@ -37,10 +37,6 @@ PRUNE_SECONDS = 3600
 _SLOW_SCANS_MAX = 3
 _SLOW_PAUSE_SECONDS = 300
 _ASKED_CHARS_KEPT = 2000
-_UNSEEN_REMARK = (
-    "ensemble did not get to look at the files before this call. "
-    "What the call changes may go unrecorded, and then cannot be undone."
-)
 
 
 class WorkMemo(Memo):
@@ -190,7 +186,7 @@ def _visit(
         log_failure(project.root, exchange.traits.name, error)
         if call and is_opening and isinstance(error, EnsembleError):
             save_call(project, call)
-            exchange.remarks.append(_UNSEEN_REMARK)
+            exchange.remarks.append(UNRECORDED_REMARK)
         return []
     if look.problem and call and not is_opening:
         _tell_problem(exchange, look.problem)
