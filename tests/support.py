@@ -4,13 +4,25 @@ import json
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 from ensemble import Ledger
+from tests import in_process
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 COMMAND = [sys.executable, "-m", "ensemble"]
+_START_UP = {"PYTHONPATH": str(REPOSITORY), "LANG": "C.UTF-8", "LC_ALL": None, "PYTHONUTF8": None}
 WINDOWS_NEEDS = ("SYSTEMROOT", "COMSPEC", "PATHEXT", "TEMP", "TMP")
+
+
+def wait_until(condition, seconds=60):
+    """Give the first true value of `condition`, or fail."""
+    end = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < end, f"still not so after {seconds} s: {condition}"
+        time.sleep(0.01)
+    return found
 
 
 class Clock:
@@ -53,12 +65,25 @@ class Project:
             **{"stdin": subprocess.DEVNULL, "encoding": "utf-8", **options},
         )
 
-    def run(self, *words, code=0, stdin=b"", **options):
-        """Run a command and check its exit code, unless `code` is None."""
-        process = self.start(*words, stdin=subprocess.PIPE, encoding=None, **options)
-        out, err = process.communicate(stdin.encode() if isinstance(stdin, str) else stdin, 120)
+    def run(self, *words, code=0, stdin=b"", cwd=None, env=None, **options):
+        """Run a command and check its exit code, unless `code` is None.
+
+        It gets a process of its own only with `program` or another option of `Popen`, or with
+        variables that Python reads as it starts.
+        """
+        stdin = stdin.encode() if isinstance(stdin, str) else stdin
+        environ = {**self.environ, **(env or {})}
+        is_usual = {name: environ.get(name) for name in _START_UP} == _START_UP
+        if options or not (is_usual and in_process.is_possible()):
+            options |= {"cwd": cwd, "env": env, "stdin": subprocess.PIPE, "encoding": None}
+            process = self.start(*words, **options)
+            out, err = process.communicate(stdin, 120)
+            status = process.returncode
+        else:
+            line = map(str, words)
+            status, out, err = in_process.run_here(line, cwd or self.root, environ, stdin)
         result = subprocess.CompletedProcess(
-            words, process.returncode, (out or b"").decode(), (err or b"").decode()
+            words, status, (out or b"").decode(), (err or b"").decode()
         )
         assert "Traceback" not in result.stderr, result.stderr
         assert code in (None, result.returncode), result

@@ -4,13 +4,13 @@ import re
 import select
 import signal
 import struct
-import time
 from contextlib import contextmanager
 
 import pytest
 from rich.cells import cell_len
 
 from tests.dashboard.support import PATIENCE_SECONDS, overwrite, run_session
+from tests.support import wait_until
 from tests.systems import import_posix
 
 fcntl, pty, termios = map(import_posix, ("fcntl", "pty", "termios"))
@@ -29,12 +29,13 @@ class Terminal:
         self.rows = rows
         fcntl.ioctl(self.slave, termios.TIOCSWINSZ, struct.pack("4H", rows, columns, 0, 0))
 
-    def wait_until(self, is_ready):
-        deadline = time.monotonic() + PATIENCE_SECONDS
-        while not is_ready():
-            assert time.monotonic() < deadline, self.output.decode()[-4000:]
-            if select.select([self.master], [], [], 0.1)[0]:
+    def read_until(self, is_ready):
+        def read():
+            while select.select([self.master], [], [], 0)[0] and not is_ready():
                 self.output += os.read(self.master, 65536)
+            return is_ready()
+
+        wait_until(read)
 
     @property
     def screen(self):
@@ -43,7 +44,7 @@ class Terminal:
         return re.sub(r"\x1b\[[0-9;?]*[a-zA-Z]", "", frame).split("\r\n")
 
     def expect(self, text, *, shown=True):
-        self.wait_until(
+        self.read_until(
             lambda: len(self.screen) == self.rows and (text in "\n".join(self.screen)) == shown
         )
         return self.screen
@@ -126,7 +127,7 @@ def test_leaving_restores_the_terminal(project, stop, code):
     with watch(project) as terminal:
         assert not termios.tcgetattr(terminal.slave)[3] & termios.ECHO
         terminal.process.send_signal(stop) if stop else os.write(terminal.master, b"q")
-        terminal.wait_until(lambda: LEAVE_SCREEN.encode() in terminal.output)
+        terminal.read_until(lambda: LEAVE_SCREEN.encode() in terminal.output)
         assert terminal.process.wait(PATIENCE_SECONDS) == code
         assert termios.tcgetattr(terminal.slave)[3] & termios.ECHO
 
@@ -189,7 +190,7 @@ def test_status_on_a_terminal_starts_with_the_needs_and_their_commands(project):
     terminal = Terminal()
     try:
         project.run("status", stdout=terminal.slave)
-        terminal.wait_until(lambda: b"No claims" in terminal.output)
+        terminal.read_until(lambda: b"No claims" in terminal.output)
     finally:
         os.close(terminal.master)
         os.close(terminal.slave)

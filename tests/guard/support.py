@@ -1,4 +1,4 @@
-"""An agent whose tool calls really happen, between real hook processes."""
+"""An agent whose tool calls really happen, between its real hooks."""
 
 import subprocess
 import uuid

@@ -4,7 +4,8 @@ import shutil
 from contextlib import contextmanager
 from pathlib import Path
 
-from tests.hooks.support import CLIENT, PROGRAM, find_helpers, wait_until
+from tests.hooks.support import CLIENT, PROGRAM, find_helpers
+from tests.support import wait_until
 
 CLIENTS = {
     "perl": ("claude", CLIENT),
@@ -58,7 +59,7 @@ class Helped:
                 return False
             return True
 
-        assert wait_until(attempt)
+        wait_until(attempt)
         return heard[0]
 
     def await_helper(self):

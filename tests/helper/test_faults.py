@@ -9,8 +9,8 @@ import pytest
 from ensemble.helper.starting import RESTART_SECONDS
 from ensemble.sessions.files import locate_helper_lock
 from tests.helper.support import Helped
-from tests.hooks.support import CLIENT, PROGRAM, SILENCE, wait_until
-from tests.support import REPOSITORY
+from tests.hooks.support import CLIENT, PROGRAM, SILENCE
+from tests.support import REPOSITORY, wait_until
 
 # Has the helper signal itself as it enters a function, the first time that there is mail.
 SABOTAGE = """
@@ -41,24 +41,24 @@ def assert_served(helped, ledger):
 
 def test_it_ends_with_its_session(helped):
     helped.fire("SessionEnd")
-    assert wait_until(lambda: not helped.list_helpers())
+    wait_until(lambda: not helped.list_helpers())
     assert not helped.socket.exists()
 
 
 def test_it_ends_when_the_runtime_is_killed(helped):
     helped.kill()
-    assert wait_until(lambda: not helped.list_helpers())
+    wait_until(lambda: not helped.list_helpers())
 
 
 def test_it_ends_when_the_ledger_is_deleted(helped, project):
     project.folder.rename(project.root / "moved")
-    assert wait_until(lambda: not helped.list_helpers())
+    wait_until(lambda: not helped.list_helpers())
     assert not project.folder.exists()
 
 
 def test_a_killed_one_is_replaced_in_mid_turn(helped, project, ledger):
     helped.helper.kill()
-    assert wait_until(lambda: not helped.list_helpers())
+    wait_until(lambda: not helped.list_helpers())
     assert_served(helped, ledger)
     lock = locate_helper_lock(str(project.folder), helped.id)
     long_ago = os.stat(lock).st_mtime - RESTART_SECONDS
@@ -70,7 +70,7 @@ def test_a_killed_one_is_replaced_in_mid_turn(helped, project, ledger):
 def test_a_suspended_one_is_waited_for_once_and_serves_again_when_resumed(helped, ledger):
     helper = helped.helper
     helper.suspend()
-    assert wait_until(lambda: helper.status() == "stopped")
+    wait_until(lambda: helper.status() == "stopped")
     assert_served(helped, ledger)
     assert not helped.socket.exists()
     helper.resume()
@@ -92,7 +92,7 @@ def test_mail_is_shown_once_wherever_it_is_cut_off(
     try:
         # A helper that is slow to greet is not asked, and then its fuse is still there.
         while not heard or fuse.exists():
-            assert wait_until(helped.socket.exists)
+            wait_until(helped.socket.exists)
             ledger.send(helped.name, f"<{len(heard)}>", agent="rival")
             fuse.touch()
             heard.append(helped.read().text)

@@ -8,7 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.helper.support import Helped
-from tests.hooks.support import SILENCE, configure, list_holders, wait_until
+from tests.hooks.support import SILENCE, configure, list_holders
+from tests.support import wait_until
 
 
 def test_it_denies_leases_and_delivers_as_the_plain_hook_does(helped, ledger):
@@ -77,7 +78,7 @@ def test_the_setting_turns_it_off_at_once_and_for_good(helped, project, ledger):
     ledger.claim("held.py", agent="rival")
     configure(project, "helper: off")
     assert not helped.is_helped()
-    assert wait_until(lambda: not helped.list_helpers())
+    wait_until(lambda: not helped.list_helpers())
     helped.fire("UserPromptSubmit")
     assert helped.edit("held.py").kind == "deny"
     assert not helped.list_helpers()

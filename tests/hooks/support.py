@@ -1,4 +1,4 @@
-"""Playing a runtime's part: its events go to a real `ensemble hook` process.
+"""Playing a runtime's part: its events go to `ensemble hook`.
 
 With ENSEMBLE_TEST_HELPER=1 they go through the client, and so to the session's helper.
 """
@@ -8,15 +8,15 @@ import os
 import shlex
 import subprocess
 import sys
-import time
 import uuid
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import psutil
 
 from ensemble.install.site import CLIENT_WORDS
-from tests.support import REPOSITORY
+from tests.support import REPOSITORY, wait_until
 
 IS_HELPED = os.environ.get("ENSEMBLE_TEST_HELPER") == "1"
 PROGRAM = str(Path(sys.executable).with_name("ensemble"))
@@ -47,13 +47,6 @@ class Heard(NamedTuple):
 
 
 SILENCE = Heard()
-
-
-def wait_until(is_so, seconds=60):
-    end = time.monotonic() + seconds
-    while not is_so() and time.monotonic() < end:
-        time.sleep(0.01)
-    return bool(is_so())
 
 
 def find_helpers(flag):
@@ -102,7 +95,8 @@ class Session:
         heard = read_reply(self.project.run("hook", self.runtime, **options))
         if name == "SessionStart" and heard.text and "program" in options:
             # Where the ledger is out of order none may come, and the plain hook has to do.
-            wait_until(self.socket.exists, seconds=3)
+            with suppress(AssertionError):
+                wait_until(self.socket.exists, seconds=3)
         return heard
 
     @property

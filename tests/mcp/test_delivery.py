@@ -2,20 +2,14 @@
 
 import json
 import subprocess
-import time
 
 import pytest
 
-
-def await_true(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
+from tests.support import wait_until
 
 
 def await_waiter(project):
-    await_true((project.folder / "presence/codex.seen").exists)
+    wait_until((project.folder / "presence/codex.seen").exists)
 
 
 def list_unread(ledger):
@@ -29,7 +23,7 @@ def test_waits_hold_up_no_other_call_and_share_no_mail(project, ledger, codex):
     assert codex.call("inbox")["messages"] == []
     assert not any(wait.done() for wait in waits)
     ledger.send("codex", "wake up", agent="pi")
-    await_true(lambda: any(wait.done() for wait in waits))
+    wait_until(lambda: any(wait.done() for wait in waits))
     assert codex.call("inbox")["messages"] == []
     [woken] = [wait.result() for wait in waits if not wait.cancel()]
     assert "| wake up" in woken.content[0].text
@@ -89,9 +83,9 @@ def test_mail_stays_unread_if_the_answer_cannot_be_written(project, ledger, serv
     ledger.send("codex", "keep me", agent="pi")
     server.stdout.close()
     tell(server, "tools/call", {"name": name}, id=1)
-    await_true((project.folder / "presence/codex.reader").exists)
+    wait_until((project.folder / "presence/codex.reader").exists)
     tell(server, "tools/call", {"name": "note", "arguments": {"body": "later"}}, id=2)
-    await_true(lambda: "later" in ledger.board())
+    wait_until(lambda: "later" in ledger.board())
     leave(server)
     assert len(list_unread(ledger)) == 1
 

@@ -9,8 +9,8 @@ import uuid
 
 import pytest
 
-from tests.hooks.support import find_helpers, wait_until
-from tests.support import REPOSITORY
+from tests.hooks.support import find_helpers
+from tests.support import REPOSITORY, wait_until
 
 INSTALLERS = {
     "uv": ["tool", "install", "--python", sys.executable],
@@ -58,7 +58,7 @@ def test_an_overwrite_is_caught_and_undone(bare, tmp_path, installer):
     try:
         for session in sessions:
             fire(session, "SessionStart")
-            assert wait_until(lambda id=session: find_helpers(f"--stay={id}"))
+            wait_until(lambda id=session: find_helpers(f"--stay={id}"))
         run_tool(coder, "echo 'TIMEOUT = 30' >> settings.py")
         fire(coder, "Stop")
         told = run_tool(builder, "sh generate.sh")

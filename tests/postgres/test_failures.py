@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from ensemble import EnsembleError
-from tests.postgres.server import wait_until
+from tests.support import wait_until
 
 FREEZE = """
 import os, signal, ensemble

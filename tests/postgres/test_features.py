@@ -11,7 +11,7 @@ from tests.dashboard.test_watch import stream, watch
 from tests.mcp.conftest import connect  # noqa: F401 (a fixture)
 from tests.mirror.support import FACT, encode, list_mirrored
 from tests.planning.stand_in import install_stand_in
-from tests.postgres.server import wait_until
+from tests.support import wait_until
 
 PLAN = """\
 tasks:

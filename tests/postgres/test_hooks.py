@@ -7,7 +7,7 @@ import pytest
 
 from ensemble.sessions.files import locate_helper_lock
 from ensemble.system.files import acquire_with_flock
-from tests.postgres.server import wait_until
+from tests.support import wait_until
 
 
 class Lead:

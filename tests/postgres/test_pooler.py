@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 
 import pytest
 
-from tests.postgres.server import wait_until
+from tests.support import wait_until
 
 _SETTINGS = """
 [databases]

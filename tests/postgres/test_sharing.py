@@ -6,7 +6,7 @@ import pytest
 
 from ensemble import EnsembleError
 from ensemble.core.times import parse_time
-from tests.postgres.server import wait_until
+from tests.support import wait_until
 
 
 def test_a_handoff_crosses_machines(fleet, north, south):

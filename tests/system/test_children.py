@@ -13,9 +13,10 @@ from ensemble.system import supervising
 from ensemble.system.children import start_detached
 from ensemble.system.processes import is_running, stamp_process
 from ensemble.system.supervising import catch_interrupts, run_child
+from tests.support import wait_until
 from tests.systems import needs_windows
 
-from .support import PATIENCE_SECONDS, PYTHON, start_python, wait_until
+from .support import PATIENCE_SECONDS, PYTHON, start_python
 
 # It leaves an orphan in a session of its own, and both ignore a polite request to end.
 WORKER = """

@@ -9,9 +9,10 @@ import psutil
 import pytest
 
 from ensemble.system import processes, psutil_table
+from tests.support import wait_until
 from tests.systems import needs_linux, needs_posix
 
-from .support import PYTHON, start_python, wait_until
+from .support import PYTHON, start_python
 
 
 @pytest.fixture(autouse=True, params=["proc", "psutil"] if sys.platform == "linux" else ["psutil"])

@@ -1,6 +1,6 @@
 """The drill: one agent has an uncommitted edit, and another runs an ordinary command.
 
-Git, the commands and the hook processes are real. Each case ends stopped, or told and restored.
+Git and the commands are real. Each case ends stopped, or told and restored.
 """
 
 import re
