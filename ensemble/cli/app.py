@@ -12,7 +12,7 @@ from typer.core import TyperGroup
 
 from ensemble import __version__
 from ensemble.cli.call import EXIT_USAGE, execute, remark
-from ensemble.cli.commands import GROUPS, PANELS, load_command
+from ensemble.cli.commands import ALL_PANELS, GROUPS, MORE_PANELS, PANELS, load_command
 from ensemble.cli.spec import ARGUMENT, FLAG, OPTION, REPEATED, WORDS, Command, Parameter
 from ensemble.core.secrets import redact
 
@@ -48,35 +48,40 @@ def _declare_globals(
 
 
 class _Tasks(TyperGroup):
-    """Typer groups the commands only on a terminal."""
+    """Describes the everyday commands, and only names the others."""
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         width = max(map(len, self.commands))
         for panel, names in PANELS.items():
-            words = dict.fromkeys(name.split()[0] for name in names)
             # Whole sentences: a model that reads this gains nothing from cut ones.
-            rows = [(one.ljust(width), self.commands[one].get_short_help_str(200)) for one in words]
+            rows = [(one.ljust(width), self.commands[one].get_short_help_str(200)) for one in names]
             with formatter.section(panel):
                 formatter.write_dl(rows)
+        with formatter.section("More, each explained by `ensemble COMMAND --help`"):
+            formatter.write_dl([(panel, ", ".join(names)) for panel, names in MORE_PANELS.items()])
 
 
 def build_app(runner: Runner = execute) -> typer.Typer:
     settings = {"help_option_names": ["-h", "--help"]}
     app = typer.Typer(
-        name="ensemble", cls=_Tasks, context_settings=settings, pretty_exceptions_enable=False
+        name="ensemble",
+        cls=_Tasks,
+        context_settings=settings,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
     )
     app.callback()(_declare_globals)
     groups: dict[str, typer.Typer] = {}
-    for panel, names in PANELS.items():
+    for names in ALL_PANELS.values():
         for name in names:
             group, _, last = name.rpartition(" ")
             if group and group not in groups:
                 groups[group] = typer.Typer(help=GROUPS[group], no_args_is_help=True)
-                app.add_typer(groups[group], name=group, rich_help_panel=panel)
+                app.add_typer(groups[group], name=group)
             register = (groups[group] if group else app).command
             command = load_command(name)
             help_text = inspect.getdoc(command.handler)
-            register(last, help=help_text, rich_help_panel=panel)(_wrap(command, runner))
+            register(last, help=help_text)(_wrap(command, runner))
     return app
 
 
@@ -120,8 +125,6 @@ def run_typer(tokens: list[str]) -> int:
     for stream in filter(None, (sys.stdout, sys.stderr)):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     app = build_app()
-    if sys.stdout is None or not sys.stdout.isatty():
-        app.rich_markup_mode = None
     try:
         return int(app(tokens, prog_name="ensemble", standalone_mode=False) or 0)
     except typer.TyperException as error:

@@ -6,7 +6,9 @@ import gc
 import os
 import sys
 
-from ensemble.cli.loading import shorten_imports
+from ensemble.cli.binder import bind, separate
+from ensemble.cli.call import execute
+from ensemble.cli.commands import MODULES, load_command, split_command
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,7 +21,6 @@ _OBJECTS_BEFORE_COLLECTING = 50_000
 
 def main() -> NoReturn:
     gc.set_threshold(_OBJECTS_BEFORE_COLLECTING)
-    shorten_imports()
     code = run(sys.argv[1:])
     for stream in (sys.stdout, sys.stderr):
         try:
@@ -33,18 +34,13 @@ def main() -> NoReturn:
 
 def run(tokens: list[str]) -> int:
     """Run one command line and give its exit code."""
-    # Imported here, so that `main` has shortened the way to them.
-    from ensemble.cli.binder import bind, separate
-    from ensemble.cli.call import execute
-    from ensemble.cli.commands import MODULES, load_command, split_command
-
     name, rest = split_command(tokens)
     if name in MODULES:
         command = load_command(name)
         flags, loose = separate(command, rest)
         if name == "hook" and "--help" not in flags:
-            # A usage error exits 2, which a runtime takes for a veto. So what this version does
-            # not know, such as a flag that another one installed, is left out.
+            # A usage error exits 2, which a runtime takes for a veto. So an unknown flag
+            # is left out.
             flags = [one for one in flags if "=" in one and one.split("=")[0] in command.by_flag]
             loose = loose[:1]
         values = bind(command, flags, loose)

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import sys
 
-from ensemble.core.encoding import decode_text, detect_encoding
+from ensemble.core.encoding import decode_text
 from ensemble.core.errors import EnsembleError
 from ensemble.core.limits import BODY_BYTES_MAX
 from ensemble.core.text import refuse_large_body
 
 # UTF-32 with CRLF line ends takes up to eight bytes for each one that is stored.
-_RAW_BYTES_PER_BODY_BYTE = 8
-_SNIFF_BYTES = 512
+_RAW_BYTES_MAX = 8 * BODY_BYTES_MAX + 4
 
 
 def parse_number(text: str, flag: str) -> float:
@@ -58,15 +57,8 @@ def _read_bounded(file: str) -> bytes:
     """Stop reading as soon as the text is certain to be too large: a stream may never end."""
     if file == "-" and sys.stdin is None:
         raise ValueError("stdin is closed")
-    with open(0 if file == "-" else file, "rb", buffering=0, closefd=file != "-") as stream:
-        chunks, size, most = [], 0, BODY_BYTES_MAX + len(b"\xef\xbb\xbf")
-        is_wide = None
-        while chunk := stream.read(BODY_BYTES_MAX):
-            chunks.append(chunk)
-            size += len(chunk)
-            most += chunk.count(b"\r") if most < 2 * BODY_BYTES_MAX + 3 else 0
-            if size > most and is_wide is None:
-                is_wide = not detect_encoding(b"".join(chunks)[:_SNIFF_BYTES]).startswith("utf-8")
-            if size > (_RAW_BYTES_PER_BODY_BYTE * BODY_BYTES_MAX + 4 if is_wide else most):
-                raise refuse_large_body()
-    return b"".join(chunks)
+    with open(0 if file == "-" else file, "rb", closefd=file != "-") as stream:
+        data = stream.read(_RAW_BYTES_MAX + 1)
+    if len(data) > _RAW_BYTES_MAX:
+        raise refuse_large_body()
+    return data

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ensemble.core.messages import NEEDS_ANSWER
-from ensemble.core.names import HUMAN, is_same_name
+from ensemble.core.names import HUMAN
 from ensemble.core.text import make_harmless, make_line
 
 TYPE_CHECKING = False
@@ -86,12 +86,12 @@ def _render(entry: Post | Message, body: str) -> str:
 
 
 def _list_marks(message: Post | Message) -> list[str]:
-    """What `inbox` adds to a block. The files leave it out, as older programs check them."""
+    """What `inbox` adds to a block. The files leave it out, as protocol v1 fixes their form."""
     work = message.get("work")
     marks = [_fit_comment(f"work: {fact}") for fact in (work if isinstance(work, list) else ())]
     if message.get("late"):
         marks.append("late: its request had already been ended or moved")
-    if message.get("person") and not is_same_name(message["from"], HUMAN):
+    if message.get("person") and message["from"] != HUMAN:
         marks.append("person: sent under the name of the person who oversees this project")
     return marks
 

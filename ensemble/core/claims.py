@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ensemble.core.areas import EVERY_CHECKOUT, MAIN_CHECKOUT, OUTSIDE, RESOURCE
 from ensemble.core.frozen import Frozen
+from ensemble.core.names import Name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,8 +24,8 @@ class Claim(Frozen):
     expires_at: str | None
 
     @property
-    def agent(self) -> str:
-        return self.event["agent"]
+    def agent(self) -> Name:
+        return Name(self.event["agent"])
 
     @property
     def since(self) -> str:
@@ -40,7 +41,7 @@ class Claim(Frozen):
         return bool(self.event.get("auto"))
 
     def is_held_by(self, agent: str) -> bool:
-        return self.agent.lower() == agent.lower()
+        return self.agent == agent
 
     @property
     def lasting_terms(self) -> ClaimTerms:
@@ -58,7 +59,7 @@ class Claim(Frozen):
     def to_entry(self) -> ClaimEntry:
         """The claim's value in `worktrees.json`."""
         event = self.event
-        entry: ClaimEntry = {"agent": self.agent, "since": self.since}
+        entry: ClaimEntry = {"agent": event["agent"], "since": self.since}
         if event.get("force") and (previous := event.get("previous")):
             entry["previous"] = trim_history(previous)
         if reason := event.get("reason"):

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from ensemble.core.names import HUMAN, ID_PREFIX, check_name, check_new_name, is_same_name
+from ensemble.core.names import HUMAN, ID_PREFIX, Name, check_name, check_new_name
 from ensemble.core.times import format_time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Collection
-    from typing import TypeAlias, TypeVar
+    from typing import Any, TypeAlias, TypeVar
 
     from typing_extensions import Unpack
 
@@ -30,6 +30,13 @@ def drop_nulls(event: E) -> E:
     return event
 
 
+def _spell_names(event: E) -> E:
+    """An event is JSON, and is handed to the caller as such."""
+    fields: Any = event
+    fields.update({key: str(value) for key, value in event.items() if isinstance(value, Name)})
+    return event
+
+
 def _drop_transaction_mark(event: E) -> E:
     """A copy of a journalled event would otherwise read as part of a command that was cut short."""
     for key in [key for key in event if key == "tx"]:
@@ -42,7 +49,7 @@ def _mark_person(event: Drafted, login: str) -> None:
         case "send" | "hold" | "note" | "ack" | "done":
             # A handoff that is moved or delivered stays in the words of whoever sent it.
             is_resent = event.get("via") or event.get("formerly")
-            if is_same_name(event["from"], login) and not is_resent:
+            if Name(login) == event["from"] and not is_resent:
                 event["person"] = True
 
 
@@ -69,26 +76,26 @@ class Draft:
         self.aliases: tuple[str, ...] = ()
 
     def add(self, event: E) -> E:
-        self.events.append(_drop_transaction_mark(drop_nulls(event)))
+        self.events.append(_drop_transaction_mark(drop_nulls(_spell_names(event))))
         if self.person:
             _mark_person(event, self.person)
         return event
 
     def note_person(self, name: str, agent_names: Collection[str]) -> None:
         """The person is acting. A login such as `pi` must not make that agent the person."""
-        if name.lower() not in (HUMAN, *agent_names):
+        if Name(name) not in (HUMAN, *agent_names):
             self.person = name
 
     def is_person(self, name: str | None) -> bool:
         return name is not None and (
-            name.lower() == HUMAN or is_same_name(name, self.person) or self.state.is_person(name)
+            name == HUMAN or Name(name) == self.person or self.state.is_person(name)
         )
 
     def is_same_party(self, one: str, other: str) -> bool:
         """Tell whether both names reach the same reader, who needs no news of their own deed."""
         return (
-            is_same_name(one, other)
-            or {one.lower(), other.lower()} <= {name.lower() for name in self.aliases}
+            Name(one) == other
+            or {Name(one), Name(other)} <= {Name(name) for name in self.aliases}
             or (self.is_person(one) and self.is_person(other))
         )
 
@@ -96,10 +103,10 @@ class Draft:
         """A notice would start a retired name afresh, so it gets none."""
         return self.state.is_retired(name)
 
-    def spell(self, name: str) -> str:
+    def spell(self, name: str) -> Name:
         """Check a name, and give it the letter case that the ledger already uses."""
         agent = self.state.find_agent(check_name(name))
-        return agent.name if agent else check_new_name(name)
+        return agent.name if agent else Name(check_new_name(name))
 
     def make_message_id(self) -> str:
         return ID_PREFIX + self.make_token()

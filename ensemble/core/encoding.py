@@ -6,7 +6,7 @@ from ensemble.core.errors import EnsembleError
 
 
 def detect_encoding(data: bytes) -> str:
-    """Name the codec of text that starts with `data`: UTF-8, UTF-16 or UTF-32."""
+    """Name the codec of a file that a person may have saved, and that starts with `data`."""
     head = data[:4]
     # Plain text, and the zeros that a crash leaves, are spared an import that the hot path avoids.
     if head.isascii() and head.count(0) not in (1, 2):

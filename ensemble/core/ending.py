@@ -12,7 +12,7 @@ from ensemble.core.messages import (
     is_former_worker,
     list_workers,
 )
-from ensemble.core.names import is_same_name
+from ensemble.core.names import Name
 from ensemble.core.releasing import end_claim, release_for
 from ensemble.core.text import shorten
 
@@ -46,7 +46,7 @@ def end(
 
 def _end_leases(draft: Draft, sender: str, finished: Message) -> None:
     """Whoever is next may start at once, and must not find the files held until a turn ends."""
-    if not any(is_same_name(sender, worker) for worker in list_workers(finished)):
+    if sender not in list_workers(finished):
         return
     accepted = draft.state.list_open(recipient=sender, kind="handoff", status="acked", limit=2)
     if all(one["messageId"] == finished["messageId"] for one in accepted):
@@ -56,7 +56,7 @@ def _end_leases(draft: Draft, sender: str, finished: Message) -> None:
 
 
 def make_cancellation(reason: str | None) -> Outcome:
-    """Older programs know no cancellation. They read a failure, or at least this body."""
+    """The Node tool knows no cancellation, and shows this body."""
     body = f"cancelled: {reason}" if reason else "cancelled"
     return {"body": body, "failed": True, "cancelled": True}
 
@@ -66,7 +66,7 @@ def is_withdrawal(draft: Draft, sender: str, message: Message) -> bool:
     return (
         message["type"] == "question"
         and message["status"] != "done"
-        and is_same_name(sender, message["from"])
+        and Name(sender) == message["from"]
         and draft.is_person(message["to"])
         and not draft.is_person(sender)
     )
@@ -77,7 +77,7 @@ def is_left_to_person(draft: Draft, sender: str, message: Message) -> bool:
     return (
         message["type"] in NEEDS_ANSWER
         and draft.is_person(message["to"])
-        and not (is_same_name(sender, message["from"]) or draft.is_person(sender))
+        and not (Name(sender) == message["from"] or draft.is_person(sender))
     )
 
 
@@ -104,12 +104,12 @@ def explain_lateness(sender: str, message: Message) -> str | None:
 
 def was_ended_for(sender: str, message: Message) -> bool:
     """Tell whether somebody else ended the handoff that `sender` was working on."""
-    workers = {name.lower() for name in list_workers(message)}
+    workers = list_workers(message)
     return (
         message["type"] == "handoff"
         and message["status"] == "done"
-        and sender.lower() in workers
-        and str(message["doneBy"]).lower() not in workers
+        and sender in workers
+        and message["doneBy"] not in workers
     )
 
 
@@ -130,11 +130,11 @@ def withdraw_invitations(draft: Draft, message_id: str) -> None:
 
 def drop_side_requests(draft: Draft, by: str, message: Message, *, all_of_them: bool) -> None:
     """Close the blockers that said its worker is gone, or all that its worker asked about it."""
-    workers = {name.lower() for name in list_workers(message)}
+    workers = list_workers(message)
     for event in list(draft.state.iterate_mentions(message["messageId"])):
         if event["action"] != "send" or event["type"] not in ("question", "blocker"):
             continue
-        if event["from"].lower() in workers and (all_of_them or event.get("kind") == GONE_KIND):
+        if event["from"] in workers and (all_of_them or event.get("kind") == GONE_KIND):
             request = draft.state.find_message(event.get("messageId") or "")
             if request and request["status"] != "done":
                 _record(draft, by, request, make_cancellation("its handoff has moved on"))
@@ -165,7 +165,7 @@ def _describe(message: Message, event: DoneEvent, whose: str) -> str:
 
 def _tell_requester(draft: Draft, message: Message, event: DoneEvent, told: str | None) -> None:
     sender, requester = event["from"], message["from"]
-    if not requester or draft.is_same_party(requester, sender) or is_same_name(requester, told):
+    if not requester or draft.is_same_party(requester, sender) or Name(requester) == told:
         return
     if message["type"] == "handoff" or event.get("cancelled") or draft.is_person(message["to"]):
         text = _describe(message, event, "your")

@@ -25,12 +25,20 @@ else:
         """Each annotated name is a field. Its value in the class, if it has one, is the default."""
 
         FIELDS = ()
+        _KNOWN = _REQUIRED = frozenset()
 
         def __init_subclass__(cls) -> None:
             cls.FIELDS = (*cls.FIELDS, *cls.__annotations__)
+            cls._KNOWN = frozenset(cls.FIELDS)
+            cls._REQUIRED = frozenset(name for name in cls.FIELDS if not hasattr(cls, name))
 
         def __init__(self, *values: object, **named: object) -> None:
-            self.__dict__.update(zip(self.FIELDS, values, strict=False), **named)
+            fields = self.__dict__
+            fields.update(zip(self.FIELDS, values, strict=False), **named)
+            is_each_once = len(fields) == len(values) + len(named)
+            if not (is_each_once and self._REQUIRED <= fields.keys() <= self._KNOWN):
+                given = [*self.FIELDS[: len(values)], *values[len(self.FIELDS) :], *named]
+                raise TypeError(f"{type(self).__name__} has the fields {self.FIELDS}, not {given}")
 
         def __setattr__(self, name: str, value: object) -> None:
             raise AttributeError(f"{type(self).__name__}.{name} cannot be changed")
@@ -48,6 +56,10 @@ else:
             return tuple(getattr(self, name) for name in self.FIELDS)
 
     def replace(record: Frozen, /, **changes: object) -> Frozen:
+        if not changes.keys() <= record._KNOWN:
+            raise TypeError(
+                f"{type(record).__name__} has no {sorted(changes.keys() - record._KNOWN)}"
+            )
         changed = object.__new__(type(record))
         changed.__dict__.update(record.__dict__, **changes)
         return changed

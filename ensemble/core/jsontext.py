@@ -1,7 +1,7 @@
 """JSON text that is safe to print, without the cost of importing `json`.
 
 The `json` package pulls in `re` and `enum`, a quarter of a hot command's time. Its C
-accelerator does the same work alone; `json` is the fallback, and the judge of bad input.
+accelerator does the same work alone; `json` only judges bad input.
 """
 
 from __future__ import annotations
@@ -38,20 +38,11 @@ def _reject(value: object) -> object:
     raise TypeError(f"{type(value).__name__} has no JSON form")
 
 
-def _load_accelerator() -> tuple[Any, Any]:
-    try:
-        fast: Any = __import__("_json")
-        quote = fast.encode_basestring
-        encoder = fast.make_encoder(None, _reject, quote, None, ":", ",", False, False, True)
-        return fast.make_scanner(_ScannerSettings), encoder
-    except (ImportError, AttributeError, TypeError):
-        import json
-
-        plain = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
-        return json.JSONDecoder().raw_decode, lambda value, _: [plain.encode(value)]
-
-
-_scan, _encode = _load_accelerator()
+_fast = __import__("_json")
+_scan = _fast.make_scanner(_ScannerSettings)
+_encode = _fast.make_encoder(
+    None, _reject, _fast.encode_basestring, None, ":", ",", False, False, True
+)
 
 
 def parse_json(text: str) -> Any:

@@ -7,7 +7,7 @@ from ensemble.core.errors import EnsembleError
 from ensemble.core.limits import KEY_CHARS_MAX, PATH_CHARS_MAX, REFS_MAX
 from ensemble.core.lookup import require_message
 from ensemble.core.messages import NEEDS_ANSWER, TERMINAL, TYPES, describe_state
-from ensemble.core.names import ANYONE, is_same_name
+from ensemble.core.names import ANYONE, Name
 from ensemble.core.recipients import check_recipient, is_group, require_type
 from ensemble.core.secrets import remark_on_secret
 from ensemble.core.text import check_body, check_text, shorten
@@ -118,7 +118,7 @@ def find_repeat(
         is_same_body = earlier["body"] == body or (
             earlier.get("after") and earlier["body"].startswith(body.rstrip())
         )
-        is_same_route = is_rerouted or is_same_name(earlier["to"], recipient)
+        is_same_route = is_rerouted or Name(recipient) == earlier["to"]
         if not (is_same_body and is_same_route and earlier["type"] == kind):
             draft.remarks.append("That key was used for a different message; nothing new was sent.")
     return earlier
@@ -224,7 +224,7 @@ def _deliver_held(draft: Draft) -> None:
 
 
 def _send_late(draft: Draft, sender: str, message: Message, fields: Outcome) -> SendEvent:
-    """A `done` event would look like a success to older programs, so it is written as mail."""
+    """A `done` event would look like a success to the Node tool, so it is written as mail."""
     message_id = message["messageId"]
     for event in draft.events:
         if event["action"] == "send" and event.get("late") and event.get("replyTo") == message_id:

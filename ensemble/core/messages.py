@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ensemble.core.names import ANYONE, HUMAN, is_same_name
+from ensemble.core.names import ANYONE, HUMAN, Name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -109,7 +109,7 @@ def _start(handle: str, send: SendEvent | HoldEvent) -> Message:
         message["offered"] = True
     if send.get("late"):
         message["late"] = True
-    if send.get("person") or is_same_name(send["from"], HUMAN):
+    if send.get("person") or send["from"] == HUMAN:
         message["person"] = True
     return message
 
@@ -121,9 +121,9 @@ def _carry_over(earlier: Message, message: Message, send: SendEvent | HoldEvent)
     if send.get("formerly"):
         by = send.get("by") or send["from"]
         step = {"action": "reassign", "ts": send["ts"], "from": by, "to": send["to"]}
-        former = [*former, *list_workers(earlier)]
+        former = [*former, *map(str, list_workers(earlier))]
     message["events"] = [*earlier["events"], step]
-    if former := [name for name in dict.fromkeys(former) if not is_same_name(name, send["to"])]:
+    if former := [name for name in dict.fromkeys(former) if Name(name) != send["to"]]:
         message["formerWorkers"] = former
 
 
@@ -151,7 +151,7 @@ def _add_answer(message: Message, event: AckEvent | DoneEvent) -> None:
     message["events"].append(step)
     if event["action"] == "ack" and is_untaken(message):
         message["to"] = event["from"]
-    # Older programs write these without knowing of the cancellation or the reassignment.
+    # The Node tool writes these without knowing of the cancellation or the reassignment.
     is_void = is_former_worker(message, event["from"]) and not event.get("cancelled")
     if is_void or (event["action"] == "done" and "cancelled" in message):
         step["late"] = True
@@ -185,21 +185,20 @@ def is_untaken(message: Message) -> bool:
 
 def is_former_worker(message: Message, name: str) -> bool:
     """Tell whether the handoff was taken from `name`, whose word then no longer ends it."""
-    return any(is_same_name(name, one) for one in message.get("formerWorkers", ())) and not (
-        is_same_name(name, message["from"]) or is_same_name(name, message["to"])
+    return Name(name) in message.get("formerWorkers", ()) and Name(name) not in (
+        message["from"],
+        message["to"],
     )
 
 
-def list_workers(message: Message) -> list[str]:
+def list_workers(message: Message) -> list[Name]:
     """Name who has the request: its recipient, and whoever else but its sender has acked it."""
     is_nobodys = "offered" in message and message["to"] == ANYONE
     if message["status"] == "held" or is_nobodys or not message["to"]:
         return []
-    names = {message["to"].lower(): message["to"]}
-    for ack in message["ackedBy"]:
-        if ack["from"].lower() not in (str(message["from"]).lower(), HUMAN):
-            names.setdefault(ack["from"].lower(), ack["from"])
-    return list(names.values())
+    ackers = (Name(ack["from"]) for ack in message["ackedBy"])
+    others = (name for name in ackers if name not in (message["from"], HUMAN))
+    return list(dict.fromkeys((Name(message["to"]), *others)))
 
 
 def tells_outcome(event: Mention) -> bool:

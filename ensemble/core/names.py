@@ -1,4 +1,4 @@
-"""Agent names and message ids. Names ignore case; their lower-case form is the key."""
+"""Agent names and message ids."""
 
 from __future__ import annotations
 
@@ -8,10 +8,40 @@ from ensemble.core.errors import EnsembleError
 from ensemble.core.limits import NAME_CHARS_MAX
 from ensemble.core.text import shorten
 
+TYPE_CHECKING = False
+
+
+class Name(str):
+    """An agent's name, which keeps its spelling and equals any text that differs only in case.
+
+    Look one up in a set or a mapping only by a `Name`. JSON, in and out, holds plain text.
+    """
+
+    __slots__ = ()
+
+    if TYPE_CHECKING:
+
+        def __new__(cls, text: str) -> Name: ...
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, str) and self.key == other.lower()
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return hash(self.key)
+
+    @property
+    def key(self) -> str:
+        """The one spelling for a file's name, an id, or sorting."""
+        return self.lower()
+
+
 ROOT_VARIABLE = "PI_ENSEMBLE_ROOT"
-HUMAN = "human"
-ANYONE = "anyone"
-EVERYONE = "everyone"
+HUMAN = Name("human")
+ANYONE = Name("anyone")
+EVERYONE = Name("everyone")
 ID_PREFIX = "msg_"
 
 _ID_CHARS = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-")
@@ -28,13 +58,9 @@ def is_message_id(text: str) -> bool:
     return text.startswith(ID_PREFIX) and 12 <= len(text) <= 68 and _ID_CHARS.issuperset(text)
 
 
-def is_same_name(one: str | None, other: str | None) -> bool:
-    return one is not None and other is not None and one.lower() == other.lower()
-
-
-def check_name(text: str) -> str:
+def check_name(text: str) -> Name:
     if is_name(text):
-        return text
+        return Name(text)
     cleaned = "".join(char if char in _NAME_CHARS else "-" for char in text[:NAME_CHARS_MAX])
     raise EnsembleError(
         "bad_name",

@@ -8,7 +8,7 @@ from __future__ import annotations
 from ensemble.core.areas import Area, areas_clash
 from ensemble.core.conflicts import list_rivals
 from ensemble.core.granting import grant, spell_area
-from ensemble.core.names import is_same_name
+from ensemble.core.names import Name
 from ensemble.core.releasing import end_claim
 from ensemble.core.text import make_line
 
@@ -49,13 +49,13 @@ def give_if_free(
 
     shared = bool(terms.get("shared"))
     rivals = list_rivals(draft, worker, area, shared=shared)
-    holders = [rival.agent for rival in rivals if not makes_way(rival)]
+    holders = [str(rival.agent) for rival in rivals if not makes_way(rival)]
     # The state knows nothing yet of what this same command has granted.
     holders += [
         event["agent"]
         for event in draft.events
         if event["action"] == "claim" or event["action"] == "claim_update"
-        if not is_same_name(event["agent"], worker) and not (shared and event.get("shared"))
+        if Name(worker) != event["agent"] and not (shared and event.get("shared"))
         if areas_clash(area, Area.from_json(event["area"]), draft.layout)
     ]
     if holders:
@@ -79,5 +79,5 @@ def report_withheld(
     paths = " ".join(spell_area(area) for area, _ in named)
     advice = f"Before you edit there, run: ensemble claim {paths} --for {message_id} --wait 10m"
     draft.add_notice(requester, worker, f"{text}\n{advice}", about=message_id, via="give")
-    if not (is_same_name(requester, worker) or draft.is_retired(requester)):
+    if not (Name(requester) == worker or draft.is_retired(requester)):
         draft.add_notice(worker, requester, text, about=message_id, via="give")

@@ -17,7 +17,7 @@ from ensemble.core.messages import (
     list_workers,
     tells_outcome,
 )
-from ensemble.core.names import ANYONE, EVERYONE, is_same_name
+from ensemble.core.names import ANYONE, EVERYONE, Name
 from ensemble.core.promises import give_if_free, give_promised, report_withheld
 from ensemble.core.recipients import check_recipient, is_group
 from ensemble.core.records import Message
@@ -61,7 +61,7 @@ def reassign(
         work = draft.state.describe_work(message_id)
         changes = [f"The changes so far (ensemble changes {message_id} --diff):", *work]
         story = "\n".join([*_tell_thread(draft, message), *(changes if work else ())])
-        # Older programs pass over the second send, so this is all that they show.
+        # The handoff itself is sent as it was, so this tells the worker what came of it.
         if not is_offer:
             story = story or f"Nothing has been reported on it yet. See: ensemble show {message_id}"
             draft.add_notice(by, worker, f"{news}\n{story}", about=message_id)
@@ -97,7 +97,7 @@ def _check_move(draft: Draft, by: str, message: Message, worker: str) -> None:
             hint=f"To offer it to the idle agents: ensemble reassign {message_id} {ANYONE}",
             value=worker,
         )
-    if state != "failed" and is_same_name(message["to"], worker):
+    if state != "failed" and Name(worker) == message["to"]:
         raise EnsembleError(
             "same_worker",
             f"{message_id} is already with {message['to']}.",
@@ -116,7 +116,7 @@ def _let_go(draft: Draft, by: str, message: Message, worker: str, news: str) -> 
         draft.add_read(old, [message_id], clear=True, via="reassign")
     ending.drop_side_requests(draft, by, message, all_of_them=True)
     for name in list_workers(message):
-        if draft.is_same_party(name, by) or is_same_name(name, worker) or draft.is_retired(name):
+        if draft.is_same_party(name, by) or name == worker or draft.is_retired(name):
             continue
         kind = ending.choose_urgency(message)
         draft.add_notice(by, name, f"{news}\n{ending.STOP_ADVICE}", about=message_id, kind=kind)
@@ -124,7 +124,7 @@ def _let_go(draft: Draft, by: str, message: Message, worker: str, news: str) -> 
 
 def _move_claims(draft: Draft, by: str, message: Message, event: SendEvent) -> None:
     message_id, worker = event["messageId"], event["to"]
-    old = [name for name in list_workers(message) if not is_same_name(name, worker)]
+    old = [name for name in list_workers(message) if name != worker]
     moving: list[tuple[Area, ClaimEntry | ClaimTerms]] = []
     for claim in draft.state.list_claims(draft.ts, handoff=message_id):
         if claim.seq not in draft.ended_claims and any(map(claim.is_held_by, old)):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ensemble.core.errors import EnsembleError
-from ensemble.core.names import ANYONE, EVERYONE, HUMAN, is_typo_of
+from ensemble.core.names import ANYONE, EVERYONE, HUMAN, Name, is_typo_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,7 +14,7 @@ _GROUP_WORDS = {"all": EVERYONE, "everybody": EVERYONE, "any": ANYONE, "anybody"
 
 def is_group(draft: Draft, recipient: str, group: str) -> bool:
     """Tell whether this means `anyone` or `everyone`. An agent that has the name keeps it."""
-    return recipient.lower() == group and (
+    return Name(recipient) == group and (
         not draft.state.find_last_seen(group) or draft.is_retired(group)
     )
 
@@ -31,7 +31,7 @@ def require_type(kind: str, group: str, wanted: str) -> None:
 
 
 def check_recipient(draft: Draft, sender: str, recipient: str, new: bool) -> None:
-    if recipient.lower() in (HUMAN, sender.lower()) or draft.state.find_last_seen(recipient):
+    if Name(recipient) in (HUMAN, sender) or draft.state.find_last_seen(recipient):
         return
     if not new and not draft.state.find_agent(recipient):
         known = [agent.name for agent in draft.state.list_agents() if not agent.retired]
@@ -44,7 +44,7 @@ def check_recipient(draft: Draft, sender: str, recipient: str, new: bool) -> Non
                 value=recipient,
             )
     remark = f"{recipient} has never shown up here; the message waits in its inbox."
-    if (group := _GROUP_WORDS.get(recipient.lower())) == EVERYONE:
+    if (group := _GROUP_WORDS.get(Name(recipient))) == EVERYONE:
         remark += f" To reach each live agent: ensemble send {group} '...' --type note"
     elif group:
         remark += f" To offer a handoff to the idle agents: ensemble send {group} '...'"

@@ -6,7 +6,7 @@ from ensemble.core import ending
 from ensemble.core.errors import EnsembleError
 from ensemble.core.limits import CONFLICTS_SHOWN_MAX
 from ensemble.core.messages import is_former_worker
-from ensemble.core.names import is_same_name
+from ensemble.core.names import Name
 from ensemble.core.secrets import remark_on_secret
 from ensemble.core.text import shorten
 
@@ -21,7 +21,7 @@ def answers(draft: Draft, sender: str, kind: str, parent: Message) -> bool:
     """Tell whether a reply ends the open message that it names."""
     if kind not in ("result", "note") or is_former_worker(parent, sender):
         return False
-    if kind == "note" and (parent["type"] == "handoff" or is_same_name(sender, parent["from"])):
+    if kind == "note" and (parent["type"] == "handoff" or Name(sender) == parent["from"]):
         return False
     if ending.is_left_to_person(draft, sender, parent):
         whose = parent["to"]

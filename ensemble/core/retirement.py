@@ -9,7 +9,7 @@ from ensemble.core.draft import Draft
 from ensemble.core.errors import EnsembleError
 from ensemble.core.event_types import RetireEvent
 from ensemble.core.limits import REASON_CHARS_MAX
-from ensemble.core.names import check_name
+from ensemble.core.names import Name, check_name
 from ensemble.core.releasing import end_claim
 from ensemble.core.state import State
 from ensemble.core.text import check_text
@@ -35,7 +35,7 @@ def retire(draft: Draft, names: Sequence[str], by: str, reason: str) -> list[Ret
     by = draft.spell(by)
     reason = check_text(reason, "reason", REASON_CHARS_MAX).strip()
     agents = require_agents(draft.state, names)
-    leaving = {agent.name.lower() for agent in agents}
+    leaving = {agent.name for agent in agents}
     for agent in agents:
         _tell_requesters(draft, agent, by, leaving)
     # Retiring another is activity, which would bring `by` back if it had left first.
@@ -43,7 +43,7 @@ def retire(draft: Draft, names: Sequence[str], by: str, reason: str) -> list[Ret
     return [_archive(draft, agent, by, reason) for agent in agents]
 
 
-def _tell_requesters(draft: Draft, agent: Agent, by: str, leaving: set[str]) -> None:
+def _tell_requesters(draft: Draft, agent: Agent, by: str, leaving: set[Name]) -> None:
     waiting: dict[str, list[str]] = {}
     held = draft.state.list_open(recipient=agent.name, status="held")
     for message in (*draft.state.list_open(recipient=agent.name), *held):
@@ -51,7 +51,7 @@ def _tell_requesters(draft: Draft, agent: Agent, by: str, leaving: set[str]) -> 
     for requester, ids in waiting.items():
         text = f"{agent.name} was retired by {by} and leaves open: {', '.join(ids)}."
         known = draft.state.find_agent(requester)
-        if requester.lower() not in leaving and not (known and known.retired):
+        if Name(requester) not in leaving and not (known and known.retired):
             advice = "Move it with `ensemble reassign ID AGENT`, or end it: `ensemble cancel ID`."
             draft.add_notice(by, requester, f"{text} {advice}", about=ids[0])
 

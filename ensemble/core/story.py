@@ -8,7 +8,7 @@ from typing import TypeAlias
 from ensemble.core.claim_records import ClaimReport
 from ensemble.core.event_types import DoneEvent, NoteEvent
 from ensemble.core.messages import describe_state
-from ensemble.core.names import is_same_name
+from ensemble.core.names import Name
 from ensemble.core.pointers import find_pointers
 from ensemble.core.records import Message, NextStep, Story, StoryEntry
 
@@ -24,7 +24,7 @@ def narrow_mail(messages: Iterable[Message], agent: str | None) -> list[Message]
         message
         for message in messages
         if message["from"]
-        and (agent is None or any(is_same_name(agent, message[end]) for end in ("from", "to")))
+        and (agent is None or any(Name(agent) == message[end] for end in ("from", "to")))
     ]
 
 
@@ -44,16 +44,16 @@ def tell_story(
     mail = narrow_mail(messages, agent)
     ids = {message["messageId"] for message in mail}
     waiting = [message for message in mail if message["status"] != "done"]
-    workers = {str(one["to"]).lower() for one in waiting if one["type"] == "handoff"}
+    workers = {Name(str(one["to"])) for one in waiting if one["type"] == "handoff"}
 
     def concerns(name: str, message_id: str | None) -> bool:
-        return agent is None or is_same_name(agent, name) or message_id in ids
+        return agent is None or Name(agent) == name or message_id in ids
 
     posts = [note for note in notes if concerns(note["from"], note.get("about"))]
     owned = [
         claim
         for claim in claims
-        if concerns(claim["agent"], claim.get("for")) or claim["agent"].lower() in workers
+        if concerns(claim["agent"], claim.get("for")) or Name(claim["agent"]) in workers
     ]
     progress = [one for one in mail if one["type"] == "note" and not one.get("notice")]
     spoken: list[NoteEvent | Message] = [*posts, *progress]
@@ -145,10 +145,10 @@ def _list_next(
     clearers = {one["replyTo"]: one["to"] for one in reversed(waiting) if one["type"] == "blocker"}
     labels: dict[tuple[str, str | None], list[str]] = {}
     for claim in owned:
-        labels.setdefault((claim["agent"].lower(), claim.get("for")), []).append(claim["label"])
+        labels.setdefault((Name(claim["agent"]), claim.get("for")), []).append(claim["label"])
     steps = []
     for message in waiting:
-        message_id, worker = message["messageId"], str(message["to"]).lower()
+        message_id, worker = message["messageId"], Name(str(message["to"]))
         paths = [*labels.get((worker, message_id), ()), *labels.get((worker, None), ())]
         steps.append(_report_next(message, clearers.get(message_id), paths, retired))
     return steps
@@ -159,7 +159,7 @@ def _report_next(
 ) -> NextStep:
     message_id, worker = message["messageId"], str(message["to"])
     agent, verb = worker, "answer"
-    if worker.lower() in retired:
+    if Name(worker) in retired:
         agent, verb = str(message["from"]), f"reassign ({worker} is retired)"
     elif message["status"] == "held":
         verb = "wait for the work that comes before"

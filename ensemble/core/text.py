@@ -5,6 +5,7 @@ from __future__ import annotations
 from ensemble.core.errors import EnsembleError
 from ensemble.core.limits import BODY_BYTES_MAX, SUMMARY_CHARS_MAX
 
+EXCERPT_CHARS_MAX = 600
 # Control codes, Unicode line separators and bidirectional overrides; not tab or newline.
 UNSAFE_CODES = (
     *range(0x09),
@@ -37,6 +38,13 @@ def shorten(text: str, chars_max: int = SUMMARY_CHARS_MAX) -> str:
     """Give the start of `text` on one line."""
     line = " ".join(text.split(None, chars_max)[:chars_max])
     return line if len(line) <= chars_max else line[: chars_max - 1] + "…"
+
+
+def make_excerpt(text: str | None) -> str:
+    """Keep the first line's indentation, which matters in code."""
+    text = (text or "").rstrip()
+    text = text[text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1 :]
+    return text if len(text) <= EXCERPT_CHARS_MAX else text[: EXCERPT_CHARS_MAX - 1] + "…"
 
 
 def quote_word(word: str) -> str:

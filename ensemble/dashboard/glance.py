@@ -103,7 +103,7 @@ class _Look:
             "now": self._seconds,
             "head": snapshot.find_last_seq(),
             "counts": self.count(),
-            "people": self._survey.company.people,
+            "people": [name.key for name in self._survey.company.people],
             "needs": self._survey.describe_first(),
             "agents": [self._add_handoff(agent) for agent in self._roster[:AGENTS_MAX]],
             "handoffs": [

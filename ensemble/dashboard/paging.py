@@ -11,7 +11,7 @@ from typing import NamedTuple, TypedDict
 from ensemble.core.change_types import FileStatus
 from ensemble.core.event_types import JournalRecord
 from ensemble.core.events import RECEIPTS, find_subject, is_routine
-from ensemble.core.names import is_same_name
+from ensemble.core.names import Name
 from ensemble.core.records import Message
 from ensemble.core.story_endings import Ending, list_endings
 from ensemble.core.times import parse_since
@@ -74,7 +74,7 @@ def list_names(project: Project, agent: str) -> list[str]:
 
 def _list_names(snapshot: Snapshot, agent: str) -> list[str]:
     people = snapshot.list_people()
-    return [*people] if agent.lower() in people else [agent]
+    return [*people] if Name(agent) in people else [agent]
 
 
 def read_feed(project: Project, before: int | None, wanted: FeedFilter) -> FeedPage:
@@ -117,7 +117,7 @@ def _is_match(entry: FeedEntry, wanted: FeedFilter, names: list[str]) -> bool:
     if wanted.kind and entry["kind"] not in (wanted.kind, *_KINDS.get(wanted.kind, ())):
         return False
     ends = entry["actor"], entry.get("to"), entry.get("former")
-    return not wanted.agent or any(is_same_name(name, end) for name in names for end in ends)
+    return not wanted.agent or any(Name(name) == end for name in names for end in ends)
 
 
 def read_finished(project: Project, before: int | None, seen: int | None) -> FinishedPage:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ensemble.core.names import Name
 from ensemble.core.times import format_time, parse_time
 from ensemble.sessions.files import SILENCE_SECONDS_MAX, list_sessions
 from ensemble.sessions.session import FAILED, GONE, IDLE, WAITING, WORKING, Session
@@ -21,7 +22,7 @@ _RANKS = {WAITING: 0, FAILED: 1, WORKING: 2, IDLE: 3, GONE: 4, ABSENT: 5}
 
 
 class Company:
-    """Who is around. `elsewhere` names the live sessions of other machines, in lower case."""
+    """Who is around. `elsewhere` names the live sessions of other machines."""
 
     def __init__(
         self, snapshot: Snapshot, now: float, login: str, elsewhere: set[str] | None
@@ -31,42 +32,40 @@ class Company:
         self.elsewhere = elsewhere or set()
         self._by_name: dict[str, list[Session]] = {}
         for session in self.sessions:
-            self._by_name.setdefault(session.agent.lower(), []).append(session)
+            self._by_name.setdefault(session.agent, []).append(session)
         # Of several that could stand in for a name, the oldest does.
         by_age = sorted(self.sessions, key=lambda one: one.started_at, reverse=True)
-        self._stand_ins = {
-            name.lower(): one for one in by_age if one.is_live for name in one.covers
-        }
-        # An older version left no mark on what the person sent, but their login still says it.
-        names = dict.fromkeys(filter(None, (*snapshot.list_people(), login.lower())))
+        self._stand_ins = {name: one for one in by_age if one.is_live for name in one.covers}
+        # The Node tool leaves no mark on what the person sent, but their login still says it.
+        names = dict.fromkeys(filter(None, (*snapshot.list_people(), Name(login))))
         self.people = [name for name in names if name not in (*self._by_name, *self.elsewhere)]
 
     def list_live(self, name: str) -> list[Session]:
         """List a lead's session and those of its teammates."""
-        return [one for one in self._by_name.get(name.lower(), ()) if one.is_live]
+        return [one for one in self._by_name.get(Name(name), ()) if one.is_live]
 
     def find_live(self, name: str) -> Session | None:
         live = self.list_live(name)[::-1]
         return min(live, key=lambda one: one.member, default=None)
 
     def find_ended(self, name: str) -> Session | None:
-        named = reversed(self._by_name.get(name.lower(), ()))
+        named = reversed(self._by_name.get(Name(name), ()))
         return next((one for one in named if not (one.is_live or one.member)), None)
 
     def is_present(self, name: str) -> bool:
-        return bool(self.list_live(name)) or name.lower() in self.elsewhere
+        return bool(self.list_live(name)) or Name(name) in self.elsewhere
 
     def find_stand_in(self, name: str) -> Session | None:
         """Find the session that takes the mail of `name`, while no session has that name."""
-        stand_in = self._stand_ins.get(name.lower())
+        stand_in = self._stand_ins.get(Name(name))
         return stand_in if stand_in and not self.is_present(name) else None
 
 
 def list_roster(snapshot: Snapshot, company: Company, now: float) -> list[RosterEntry]:
     """List the agents, those that are around first. The person and the retired are left out."""
     ranked = sorted(company.sessions, key=lambda one: _RANKS[one.state], reverse=True)
-    sessions = {one.agent.lower(): one for one in ranked}
-    known = {agent.name.lower(): agent for agent in snapshot.list_agents()}
+    sessions = {one.agent: one for one in ranked}
+    known = {agent.name: agent for agent in snapshot.list_agents()}
     roster: list[RosterEntry] = []
     for key in {*known, *sessions} - {*company.people}:
         agent, session = known.get(key), sessions.get(key)
@@ -87,7 +86,7 @@ def list_roster(snapshot: Snapshot, company: Company, now: float) -> list[Roster
         )
     # The live states sort alike, so that an agent keeps its place from turn to turn.
     return sorted(
-        roster, key=lambda one: (max(_RANKS[one["state"]], _RANKS[IDLE]), one["name"].lower())
+        roster, key=lambda one: (max(_RANKS[one["state"]], _RANKS[IDLE]), Name(one["name"]).key)
     )
 
 

@@ -10,14 +10,15 @@ from ensemble.core.events import find_subject
 from ensemble.core.frozen import Frozen
 from ensemble.core.limits import COUNT_MAX
 from ensemble.core.lookup import require_message
+from ensemble.core.names import Name
 from ensemble.core.times import format_time
 from ensemble.dashboard.roster import ABSENT, Company, list_roster
 from ensemble.dashboard.rules import stalls, wording
 from ensemble.dashboard.rules.feed import make_excerpt
 from ensemble.dashboard.rules.needs import is_unseen_failure, outline_message
 from ensemble.dashboard.workers import Workers
-from ensemble.guard.lapses import list_lapses
 from ensemble.runtimes.git_coverage import list_unguarded
+from ensemble.sessions.failures import list_risks
 from ensemble.sessions.session import FAILED, GONE, WAITING
 from ensemble.store import glance_queries
 from ensemble.store.changes import list_losses
@@ -148,7 +149,7 @@ class Survey:
     def _find_held_up_sessions(self) -> None:
         for one in reversed([*self._workers.list_held_up()]):
             since = one.since or one.seen_at
-            key = f"{one.agent.lower()}:{since}"
+            key = f"{one.agent.key}:{since}"
             if one.state == WAITING:
                 self._add("permission", key, wording.describe_prompt, one.agent, since, one.reason)
             elif one.state == FAILED:
@@ -158,11 +159,11 @@ class Survey:
             else:
                 self._add("capped", key, wording.describe_cap, one.agent, since)
 
-    def _find_absences(self) -> list[str]:
+    def _find_absences(self) -> list[Name]:
         """Mail for an agent that never showed up is one need, however much there is."""
         absent = []
         for agent in self.roster:
-            name = agent["name"].lower()
+            name = Name(agent["name"])
             if agent["state"] == ABSENT and not self.company.find_stand_in(name):
                 latest, count = glance_queries.find_waiting_mail(self.snapshot, name)
                 if latest:
@@ -172,7 +173,7 @@ class Survey:
                         recipient=name, kind="handoff", status="open", limit=1
                     )
                     shown = owed[0] if owed else latest
-                    self._add("absent", name, wording.describe_absence, shown, count)
+                    self._add("absent", name.key, wording.describe_absence, shown, count)
         return absent
 
     def _find_stuck_claims(self) -> None:
@@ -183,11 +184,11 @@ class Survey:
             return wording.describe_stuck(agent, [*map(report_claim, held)], count)
 
         for agent in self.roster:
-            name = agent["name"].lower()
+            name = Name(agent["name"])
             if agent["state"] == GONE and (
                 count := glance_queries.count_held(self.snapshot, self._now, name)
             ):
-                self._add("stuck", name, word, agent, count)
+                self._add("stuck", name.key, word, agent, count)
 
     def _find_hazards(self) -> None:
         """Find what puts work at risk, whether or not any request is open."""
@@ -195,15 +196,15 @@ class Survey:
             self._add("overwritten", f"{loss.change_id}:{loss.victim}", wording.describe_loss, loss)
         for first, second in self.snapshot.list_double_claims(self._now):
             # Renewing a claim moves it in the journal, which must not make a new need.
-            holders = sorted(f"{one.agent.lower()}:{one.area.key}" for one in (first, second))
+            holders = sorted(f"{one.agent.key}:{one.area.key}" for one in (first, second))
             facts = first, second, report_claim(second)
             self._add("clash", _digest(*holders), wording.describe_double_claim, *facts)
-        for lapse in list_lapses(self.snapshot.workspace.ledger, self.seconds):
-            self._add("unchecked", f"{lapse.agent}:{lapse.step}", wording.describe_lapse, lapse)
+        for risk in list_risks(self.snapshot.workspace.ledger, self.seconds):
+            self._add("unchecked", f"{risk.agent}:{risk.step}", wording.describe_risk, risk)
         for gap in list_unguarded(self.snapshot.workspace, self._environ):
             self._add("unguarded", _digest(gap.folder, *gap.names), wording.describe_gap, gap)
 
-    def _find_stalls(self, absent: list[str]) -> None:
+    def _find_stalls(self, absent: list[Name]) -> None:
         def word(stall: stalls.Stall) -> Need:
             message = require_message(self.snapshot, stall.request.message_id)
             return wording.describe_stall(stall, message, self.seconds)

@@ -7,6 +7,7 @@ import os
 from ensemble.core.errors import EnsembleError
 from ensemble.core.frozen import replace
 from ensemble.core.messages import should_wake
+from ensemble.core.names import Name
 from ensemble.core.times import format_time, parse_time
 from ensemble.dashboard.rules import stalls
 from ensemble.dashboard.rules.stalls import OpenRequest, Worker
@@ -70,7 +71,7 @@ class Workers:
         return is_wanted and not has_earned_wakes(self._snapshot, session, readers)
 
     def _list_covered(self, session: Session) -> list[str]:
-        return [name.lower() for name in session.covers if not self._company.is_present(name)]
+        return [name for name in session.covers if not self._company.is_present(name)]
 
     def _find_name(self, request: OpenRequest) -> str:
         """Follow a request to the session that stands in for its recipient, or was renamed."""
@@ -82,10 +83,10 @@ class Workers:
             return name
         ended = company.find_ended(name)
         if not (ended and request.taken_at):
-            return stand_in.agent.lower()
+            return stand_in.agent
         # A stand-in gets only new mail, and has never seen what the ended session took.
         is_its_own = is_own_ack and not _has_ended_before(ended, request.taken_at)
-        return name if is_its_own or request.taken_at <= ended.seen_at else stand_in.agent.lower()
+        return name if is_its_own or request.taken_at <= ended.seen_at else stand_in.agent
 
     def _describe(self, name: str) -> Worker:
         if name not in self._known:
@@ -150,11 +151,11 @@ class Workers:
     def _add_claim_wait(self, worker: Worker) -> Worker:
         if worker.state not in (stalls.WORKING, stalls.UNHOOKED, stalls.IDLE):
             return worker
-        holders = self._find_rivals().get(worker.name.lower())
+        holders = self._find_rivals().get(Name(worker.name))
         if holders is None:
             return worker
         sessions = filter(None, map(self._company.find_live, sorted(holders)))
-        idle = [one.agent.lower() for one in sessions if one.state == IDLE and not one.has_helpers]
+        idle = [one.agent for one in sessions if one.state == IDLE and not one.has_helpers]
         if idle:
             return replace(worker, awaits=tuple(idle))
         return replace(worker, state=stalls.WORKING, active_at=self._now)
@@ -166,7 +167,7 @@ class Workers:
             try:
                 for waiter, _, areas in _list_waiters(self._snapshot.workspace.ledger):
                     self._rivals.setdefault(waiter, set()).update(
-                        claim.agent.lower()
+                        claim.agent
                         for area in areas
                         for claim in self._snapshot.list_clashing(area, self._now)
                         if not claim.is_held_by(waiter)

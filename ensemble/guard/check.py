@@ -11,11 +11,11 @@ import os
 from ensemble.core.errors import EnsembleError
 from ensemble.core.limits import CONFLICTS_SHOWN_MAX
 from ensemble.core.text import make_line, quote_word
-from ensemble.guard import lapses, leases
+from ensemble.guard import leases
 from ensemble.guard.findings import COMMIT_ALL_VARIABLE, Findings
 from ensemble.guard.reach import list_targets, read_command
 from ensemble.guard.rivals import advise, describe_rivals, inspect, resolve_targets
-from ensemble.sessions.hook_log import log_failure
+from ensemble.sessions import failures
 from ensemble.sessions.signals import ASK, DENY
 from ensemble.store.discovery import LEDGER_NAME
 
@@ -54,7 +54,7 @@ class _CallCheck:
         self._areas: list[Area] = []
         self._must_lease = False
         self._has_looked = False
-        self._failures: dict[str, str] = {}
+        self._failed: set[str] = set()
 
     @property
     def _is_denied(self) -> bool:
@@ -65,11 +65,11 @@ class _CallCheck:
         steps = (self._read, self._review, self._check_claims, self._check_git, self._check_sight)
         for step in steps:
             if not self._is_denied:
-                self._try(lapses.CHECK, step)
-        if self._has_looked and not self._failures:
-            lapses.clear_lapse(self._project.folder, self._exchange.agent, lapses.CHECK)
+                self._try(failures.CHECK, step)
+        if self._has_looked and not self._failed:
+            failures.end_risk(self._project.folder, failures.CHECK, self._exchange.agent)
         if self._must_lease and not (self._is_denied or self._findings.reasons):
-            self._try(lapses.LEASE, self._lease)
+            self._try(failures.LEASE, self._lease)
 
     def answer(self) -> None:
         exchange, findings = self._exchange, self._findings
@@ -79,8 +79,7 @@ class _CallCheck:
         elif self._is_denied:
             exchange.say(DENY, f"ensemble stopped this, and nothing was changed:\n{objections}")
         else:
-            exchange.remarks += [f"ensemble warns:\n{objections}"] if objections else []
-            exchange.remarks += [*dict.fromkeys(findings.remarks), *self._failures.values()]
+            exchange.tell(f"ensemble warns:\n{objections}" if objections else "", *findings.remarks)
             if findings.reasons:
                 reasons = "; it ".join(dict.fromkeys(findings.reasons))
                 exchange.say(ASK, f"ensemble: this {reasons}.")
@@ -89,10 +88,9 @@ class _CallCheck:
         try:
             step()
         except Exception as error:
-            exchange = self._exchange
-            log_failure(self._project.root, exchange.traits.name, error)
-            warning = lapses.note_lapse(self._project.folder, exchange.agent, kind, error)
-            self._failures.setdefault(kind, warning)
+            if kind not in self._failed:
+                self._failed.add(kind)
+                self._exchange.own_up(error, kind)
 
     def _read(self) -> None:
         event = self._exchange.event
@@ -172,7 +170,7 @@ class _CallCheck:
         objection = store.write(lease)
         if objection and not self._findings.objections:
             self._findings.objections.append(objection)
-        lapses.clear_lapse(self._project.folder, agent, lapses.LEASE)
+        failures.end_risk(self._project.folder, failures.LEASE, agent)
 
     def _judge(self, draft: Draft) -> tuple[str, list[Area]]:
         """Give the objection to the edit, if there is one, and the files that it should lease."""

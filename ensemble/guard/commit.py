@@ -8,11 +8,9 @@ from collections.abc import Callable, Mapping
 from ensemble.core.text import make_harmless
 from ensemble.guard.committing import UNKNOWN_MESSAGE, advise_commit, find_trespass
 from ensemble.guard.findings import COMMIT_ALL_VARIABLE
-from ensemble.guard.lapses import CHECK, note_lapse
 from ensemble.guard.stakes import Stakes
-from ensemble.sessions import hook_log
+from ensemble.sessions import failures, firings
 from ensemble.sessions.exchange import list_readers
-from ensemble.sessions.hook_log import log_failure
 from ensemble.sessions.identity import Actor, find_own_session, identify_caller
 from ensemble.store.discovery import LEDGER_NAME
 from ensemble.store.git import find_checkout
@@ -26,14 +24,13 @@ def check_commit(root: str, environ: Mapping[str, str], tell: Callable[[str], No
     actor = None
     try:
         project = Project(root, environ=environ)
-        hook_log.mark_fired(project.folder, "git", "pre-commit", project.stamp_now())
+        firings.mark_fired(project.folder, "git", "pre-commit", project.stamp_now())
         actor, mode = identify_caller(project), project.config.guard
         is_waived = mode == "off" or environ.get(COMMIT_ALL_VARIABLE) == "1"
         taken, advice = ("", "") if is_waived else _describe_taken(project, actor)
     except Exception as error:
-        log_failure(root, "git", error)
-        if actor and not actor.is_person:
-            note_lapse(os.path.join(root, LEDGER_NAME), actor.name, CHECK, error)
+        risk = (failures.CHECK, actor.name) if actor and not actor.is_person else ()
+        failures.note_failure(os.path.join(root, LEDGER_NAME), "git", error, *risk)
         tell("ensemble could not check this commit against the claims. See: ensemble doctor")
         return 0
     is_refused = bool(taken) and not actor.is_person and mode != "warn"

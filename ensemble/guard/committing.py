@@ -6,6 +6,7 @@ import os
 from collections.abc import Mapping, Sequence
 
 from ensemble.core.frozen import Frozen
+from ensemble.core.names import Name
 from ensemble.core.text import make_harmless, quote_word
 from ensemble.guard.asking_git import UNTRACKED, ask, find_own_checkout, read_status
 from ensemble.guard.findings import COMMIT_ALL_VARIABLE, Findings, join_paths
@@ -44,7 +45,7 @@ def find_trespass(
     if wanted and os.path.exists(os.path.join(checkout.admin, "MERGE_HEAD")):
         wanted -= _list_merged(checkout, wanted)
     work = [one for one in work if one.location in wanted]
-    handed = {(one.agent.lower(), one.location) for one in work if one.is_handed}
+    handed = {(Name(one.agent), one.location) for one in work if one.is_handed}
     guarded, left = stakes.split([one for one in work if not one.is_handed])
     places = {
         area.key: (area, path)
@@ -54,7 +55,7 @@ def find_trespass(
     rivals = [
         (claim, area)
         for claim, area in stakes.list_rivals([area for area, _ in places.values()])
-        if (claim.agent.lower(), places[area.key][1]) not in handed
+        if (claim.agent, places[area.key][1]) not in handed
     ]
     held = {places[area.key][1] for _, area in rivals}
     unheld = describe_work(one for one in guarded if one.location not in held)

@@ -7,7 +7,7 @@ import os
 from ensemble.cli.lines import CommandLine, read_command_line
 from ensemble.core.errors import EnsembleError
 from ensemble.core.frozen import replace
-from ensemble.core.names import HUMAN, is_same_name
+from ensemble.core.names import HUMAN, Name
 from ensemble.core.text import make_line, shorten
 from ensemble.guard.rivals import JOURNAL_PATH, touches
 from ensemble.guard.shell.effects import UNRESOLVED
@@ -61,19 +61,15 @@ def review(
         findings.refusals += filter(None, [_find_refusal(exchange, call)])
     # These need more of the ledger than a denial may.
     for call in [] if findings.refusals else calls:
-        if (
-            call.actor
-            and not is_same_name(call.actor, exchange.agent)
-            and _is_login(exchange, call.actor)
-        ):
+        if call.actor and Name(call.actor) != exchange.agent and _is_login(exchange, call.actor):
             findings.reasons.append(make_line(f"speaks as {call.actor}, which is the user's name"))
         if call.name == "undo" and call.operands:
             findings.reasons += _list_undo_reasons(exchange, names, call)
 
 
 def _is_login(exchange: Exchange, name: str) -> bool:
-    return not is_same_name(name, HUMAN) and (
-        is_same_name(name, read_login(os.environ))
+    return name != HUMAN and (
+        Name(name) == read_login(os.environ)
         or exchange.project.store.read(lambda state: state.is_person(name))
     )
 
@@ -117,13 +113,13 @@ def _find_refusal(exchange: Exchange, call: CommandLine) -> str:
 def _list_reasons(call: CommandLine, agent: str) -> Iterator[str]:
     if call.name in ("claim", "release") and "--force" in call.flags:
         yield f"forces a {call.name}, overriding whoever holds the path"
-    others = [name for name in call.operands if not is_same_name(name, agent)]
+    others = [name for name in call.operands if Name(name) != agent]
     if call.name == "retire" and (others or "--stale" in call.flags):
         yield "retires another agent and releases its claims"
     # A recognised secret should go at once, with nobody at the keyboard.
     if call.name == "redact" and (call.operands[1:] or "--file" in call.flags):
         yield "erases a text of the model's choosing from the whole ledger, for good"
-    if is_same_name(call.actor, HUMAN) and not is_same_name(agent, HUMAN):
+    if call.actor == HUMAN and agent != HUMAN:
         yield f"speaks as {HUMAN}"
 
 

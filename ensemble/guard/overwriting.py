@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from ensemble.core.names import Name
 from ensemble.core.text import make_harmless, make_line, quote_word
 from ensemble.guard.memo import GuardMemo, name_sight
 from ensemble.store.changes import list_changes
@@ -27,15 +28,13 @@ def check_overwrites(
     """`paths` are absolute. A session that saw an older version would write that back, whoever
     made the newer one. One that never saw the file is stopped only over work that is guarded."""
     project, sights = exchange.project, exchange.session.recall(GuardMemo).sights
-    own, told = {name.lower() for name in names}, []
+    own, told = {Name(name) for name in names}, []
     for path in dict.fromkeys(map(os.path.realpath, filter(os.path.isfile, paths))):
         checkout, inner = project.workspace.split_path(path)
         seen_at = sights.get(name_sight(path))
         changes = _list_since(exchange, checkout, inner, seen_at)
         unseen = [
-            one
-            for one in changes
-            if one["agents"] and own.isdisjoint(map(str.lower, one["agents"]))
+            one for one in changes if one["agents"] and own.isdisjoint(map(Name, one["agents"]))
         ]
         if unseen and seen_at is None:
             unseen = _keep_guarded(exchange, names, path, unseen, findings)

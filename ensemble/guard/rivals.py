@@ -7,6 +7,7 @@ import os
 from ensemble.core.areas import MAIN_CHECKOUT, OUTSIDE, Area, areas_clash
 from ensemble.core.frozen import replace
 from ensemble.core.limits import PATH_CHARS_MAX
+from ensemble.core.names import Name
 from ensemble.core.text import make_encodable, make_line, quote_word
 from ensemble.store.discovery import LEDGER_NAME
 from ensemble.store.journal import JOURNAL_NAME
@@ -87,4 +88,4 @@ def _is_own(draft: Draft, claim: Claim, names: Sequence[str]) -> bool:
         return False
     handoff = draft.state.find_message(purpose)
     acks = handoff["ackedBy"] if handoff else []
-    return any(ack["from"].lower() == names[0].lower() for ack in acks)
+    return any(Name(ack["from"]) == names[0] for ack in acks)

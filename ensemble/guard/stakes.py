@@ -10,6 +10,7 @@ from ensemble.core.claims import Claim
 from ensemble.core.draft import Draft
 from ensemble.core.errors import EnsembleError
 from ensemble.core.limits import CONFLICTS_SHOWN_MAX
+from ensemble.core.names import Name
 from ensemble.guard.findings import join_paths
 from ensemble.guard.rivals import describe_rivals, inspect
 from ensemble.sessions.files import list_sessions
@@ -57,11 +58,11 @@ class Stakes:
         return list_sessions(self.project.folder, self.project.store.clock())
 
     def is_other(self, agent: str) -> bool:
-        return agent.lower() not in map(str.lower, self.names)
+        return Name(agent) not in self.names
 
     def is_present(self, agent: str) -> bool:
         """Tell whether an agent is live or has an open handoff."""
-        if any(one.is_live and one.agent.lower() == agent.lower() for one in self.sessions):
+        if any(one.is_live and one.agent == agent for one in self.sessions):
             return True
 
         def list_handoffs(state: Snapshot) -> list[Message]:

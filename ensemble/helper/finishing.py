@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from ensemble.core.jsontext import parse_json
 from ensemble.core.names import is_name
 from ensemble.runtimes.serve import HookCall
+from ensemble.sessions.failures import note_failure
 from ensemble.sessions.signals import HookEvent
 from ensemble.store.delivery import note_shown
 from ensemble.store.project import Project
@@ -23,5 +24,6 @@ class FinishingCall(HookCall):
         shown = parse_json(self._shown)
         note_shown(project.folder, {name: ids for name, ids in shown.items() if is_name(name)})
 
-    def _own_up(self, root: str, error: BaseException) -> None:
+    def _own_up(self, ledger: str, error: BaseException) -> None:
         """The call was answered."""
+        note_failure(ledger, self._name, error)

@@ -18,7 +18,7 @@ from ensemble.helper.waking import CHECK_SECONDS, watch_session
 from ensemble.helper.wire import Door, HookRequest
 from ensemble.runtimes import load_runtime
 from ensemble.sessions import files
-from ensemble.sessions.hook_log import log_failure
+from ensemble.sessions.failures import note_failure
 from ensemble.sessions.session import Session
 from ensemble.store import disk
 from ensemble.store.lock import Lock
@@ -57,7 +57,7 @@ def stay_with_session(root: str, runtime: str, session_id: str, socket: str | No
             files.LOCK_SUFFIX
         )
         if not is_second and os.path.isdir(folder):
-            log_failure(root, runtime, error)
+            note_failure(folder, runtime, error)
 
 
 class _Helper:
@@ -100,7 +100,7 @@ class _Helper:
             self._must_renew |= self._watch()
         except Exception as error:
             if os.path.isdir(self._folder):
-                log_failure(self._root, self._session.runtime, error)
+                note_failure(self._folder, self._session.runtime, error)
         finally:
             os.close(running)
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from ensemble.guard import leases
-from ensemble.hooks.memo import MailMemo
 from ensemble.sessions import signals
 from ensemble.sessions.exchange import Exchange
 from ensemble.sessions.files import find_session
 from ensemble.sessions.identity import NO_MAIL_VARIABLE
+from ensemble.sessions.notices import PRIMER_KEY
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -99,7 +99,7 @@ def _prompt(exchange: Exchange) -> None:
         from ensemble.hooks.wakes import reset_wakes
 
         exchange.update(reset_wakes)
-    if exchange.session.recall(MailMemo).briefed:
+    if PRIMER_KEY in exchange.told:
         _deliver(exchange)
     else:
         # The ledger or the hooks came after the session had started.
@@ -141,13 +141,9 @@ def _after_tool(exchange: Exchange) -> None:
 
 
 def _deliver(exchange: Exchange) -> None:
-    from ensemble.hooks.mail import add_news, deliver_mail
+    from ensemble.hooks.telling import tell_in_turn
 
-    add_news(exchange)
-    if not (exchange.is_member or exchange.is_relayed):
-        deliver_mail(exchange)
-    # Said now, since a ledger that cannot be written would lose the remarks in the next step.
-    exchange.flush()
+    tell_in_turn(exchange)
     leases.renew_leases(exchange.project, exchange.agent)
 
 

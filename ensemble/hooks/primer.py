@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from ensemble.core.errors import EnsembleError
-from ensemble.core.frozen import replace
 from ensemble.core.text import quote_word
-from ensemble.hooks.memo import MailMemo
+from ensemble.hooks.telling import gather_notices
 from ensemble.sessions.exchange import list_readers
+from ensemble.sessions.notices import PRIMER_KEY, Notice
 from ensemble.sessions.signals import CONTEXT
 from ensemble.system.program import find_program, is_on_path
 
@@ -84,7 +84,7 @@ def compose_section() -> str:
 
 
 def deliver_brief(exchange: Exchange) -> None:
-    from ensemble.hooks.mail import add_news, invite_to_offers
+    from ensemble.hooks.mail import invite_to_offers
     from ensemble.mirror.rules.standing import list_standing
     from ensemble.store.briefing import select_brief
     from ensemble.store.delivery import hand_over
@@ -94,10 +94,12 @@ def deliver_brief(exchange: Exchange) -> None:
     watch = "" if exchange.session.is_headless else project.store.journal.path
 
     def deliver(brief: Brief) -> None:
-        exchange.say(CONTEXT, f"{compose_primer()}\n\n{brief['content'].rstrip()}", watch)
+        exchange.say(CONTEXT, brief["content"].rstrip(), watch)
 
+    # A compaction takes the primer out of the model's context, so it is given at every start.
+    exchange.notices.insert(0, Notice(compose_primer(), (PRIMER_KEY,)))
     try:
-        add_news(exchange)
+        exchange.tell(*gather_notices(exchange))
         invite_to_offers(project, exchange.session)
         hand_over(
             project.store,
@@ -111,6 +113,5 @@ def deliver_brief(exchange: Exchange) -> None:
         # A runtime takes the file to watch only now, so a slow ledger must not cost it that.
         if not exchange.is_answered:
             text = f"You are {exchange.agent}. Begin with: ensemble brief"
-            exchange.say(CONTEXT, f"{compose_primer()}\n\n{text}", watch)
+            exchange.say(CONTEXT, text, watch)
         raise
-    exchange.revise(MailMemo, lambda memo: replace(memo, briefed=True))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from ensemble.core.frozen import replace
 from ensemble.guard import leases
 from ensemble.hooks import mail, wakes
+from ensemble.hooks.telling import tell_at_stop
 from ensemble.mirror.following import may_keep_words
 from ensemble.sessions import signals, states
 from ensemble.sessions.exchange import Exchange
@@ -23,7 +24,7 @@ def _stop(exchange: Exchange) -> None:
     if not (exchange.is_member or exchange.is_relayed):
         # Idle comes first, so that mail which just misses this look wakes the session.
         exchange.mark(lambda session, now: states.pause(session, exchange.event, now))
-        mail.hold_stop(exchange)
+        tell_at_stop(exchange)
     if exchange.is_answered:
         exchange.mark(states.begin_turn)
     else:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ensemble.core.frozen import replace
-from ensemble.core.names import HUMAN
+from ensemble.core.names import HUMAN, Name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ def reset_wakes(session: Session) -> Session:
 
 
 def is_from_person(message: Message) -> bool:
-    return bool(message.get("person")) or str(message["from"]).lower() == HUMAN
+    return bool(message.get("person")) or message["from"] == HUMAN
 
 
 def may_wake(project: Project, session: Session, readers: Sequence[str]) -> bool:
@@ -50,7 +50,7 @@ def has_earned_wakes(snapshot: Snapshot, session: Session, readers: Sequence[str
 
 def _has_finished(snapshot: Snapshot, readers: Sequence[str], since: str) -> bool:
     """Answered questions do not count: agents can put those to each other for ever."""
-    names = {name.lower() for name in readers}
+    names = {Name(name) for name in readers}
     recent = snapshot.list_messages(_MESSAGES_CONSIDERED_MAX)
     answered = [one["replyTo"] or one.get("about") for one in recent if one["ts"] >= since]
     return any(
@@ -58,7 +58,7 @@ def _has_finished(snapshot: Snapshot, readers: Sequence[str], since: str) -> boo
         and one["status"] == "done"
         and not one.get("failed")
         and str(one["doneAt"]) >= since
-        and not names.isdisjoint((str(one["from"]).lower(), str(one["to"]).lower()))
+        and not names.isdisjoint((Name(str(one["from"])), Name(str(one["to"]))))
         for one in (*recent, *map(snapshot.find_message, filter(None, answered)))
         if one
     )

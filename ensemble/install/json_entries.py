@@ -96,14 +96,6 @@ class JsonItem(JsonEntry):
     def is_in(self, text: str) -> bool:
         return bool(self.list_programs(text))
 
-    def is_outdated(self, text: str) -> bool:
-        """Tell whether this hook is missing, or is there for other tools than it should be."""
-        if not isinstance(self.value, dict) or not any(self._list_marked([self.value])):
-            return False
-        items = self._read(text)
-        matchers = [items[int(route[0])].get("matcher") for route, _ in self._list_marked(items)]
-        return self.value.get("matcher") not in matchers
-
     def list_programs(self, text: str) -> list[str]:
         return [program for _, program in self._list_marked(self._read(text))]
 

@@ -47,7 +47,7 @@ class Entry(Protocol):
     def file(self) -> str: ...
 
     def is_in(self, text: str) -> bool:
-        """Tell whether `text` holds this entry with our mark on it, in any version."""
+        """Tell whether `text` holds an entry with our mark in this one's place."""
 
     def add(self, text: str, memo: FileMemo) -> str: ...
 

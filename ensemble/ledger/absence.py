@@ -8,6 +8,7 @@ from contextlib import suppress
 from ensemble.core.errors import EnsembleError
 from ensemble.core.event_types import SendEvent
 from ensemble.core.messages import GONE_KIND, NEEDS_ANSWER, list_workers
+from ensemble.core.names import Name
 from ensemble.core.records import Message
 from ensemble.core.times import parse_time
 from ensemble.sessions.files import list_sessions
@@ -55,7 +56,7 @@ def _find_ended_sessions(project: Project, now: float) -> dict[str, Session]:
     ended: dict[str, Session] = {}
     present = set()
     for session in list_sessions(project.folder, now):
-        names = [name.lower() for name in (session.agent, *session.covers)]
+        names = [session.agent, *session.covers]
         is_fresh = not session.is_killed and now - _find_end(session) < GRACE_SECONDS
         if session.is_live or session.is_unseen or is_fresh:
             present.update(names)
@@ -80,7 +81,7 @@ def _list_awaited(
     for one in queue:
         if (message := snapshot.find_message(one)) and message["status"] == "held":
             queue += [awaited for awaited in message["after"] if awaited not in queue]
-        elif message and str(message["from"]).lower() in map(str.lower, readers):
+        elif message and Name(message["from"] or "") in readers:
             found.append(message)
     return found
 
@@ -94,7 +95,7 @@ def _find_deserter(
     workers = list_workers(request)
     if request["type"] not in NEEDS_ANSWER or request["status"] == "done" or not taken_at:
         return None
-    session = ended.get(workers[-1].lower()) if workers else None
+    session = ended.get(workers[-1]) if workers else None
     if session is None:
         return None
     end = _find_end(session)

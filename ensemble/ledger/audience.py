@@ -10,7 +10,7 @@ from ensemble.core.draft import Draft
 from ensemble.core.errors import EnsembleError
 from ensemble.core.event_types import HoldEvent, SendEvent
 from ensemble.core.limits import KEY_CHARS_MAX
-from ensemble.core.names import EVERYONE
+from ensemble.core.names import EVERYONE, Name
 from ensemble.core.offers import invite_to
 from ensemble.core.recipients import require_type
 from ensemble.core.text import check_text
@@ -38,9 +38,9 @@ def find_audience(project: Project) -> Audience:
     ]
     # From a sandbox no process can be seen, and a session that is merely idle looks gone.
     present = [one for one in sessions if one.is_live or one.is_unseen]
-    live = {one.agent.lower() for one in present} | share_live_names(project)
-    idle = {one.agent.lower() for one in present if one.state == IDLE and not one.is_headless}
-    known = {name.lower() for one in sessions for name in (one.agent, *one.covers)}
+    live = {one.agent for one in present} | share_live_names(project)
+    idle = {one.agent for one in present if one.state == IDLE and not one.is_headless}
+    known = {name for one in sessions for name in (one.agent, *one.covers)}
     return Audience(frozenset(live), frozenset(live - idle), frozenset(known - live))
 
 
@@ -48,11 +48,11 @@ def invite_idle(draft: Draft, audience: Audience, offer: SendEvent | HoldEvent) 
     """Invite the agents that are idle now. The others are invited when they next are."""
     if offer["action"] != "send" or not offer.get("offered") or offer not in draft.events:
         return
-    excluded = {(offer.get("formerly") or "").lower()}
+    excluded = {Name(offer.get("formerly") or "")}
     idle = [
         name
         for name in _list_live(draft, audience, offer["from"])
-        if name.lower() not in excluded | audience.busy
+        if Name(name) not in excluded | audience.busy
         and not draft.state.list_open(recipient=name, kind="handoff", status="acked", limit=1)
     ]
     for name in idle:
@@ -111,7 +111,7 @@ def _list_live(draft: Draft, audience: Audience, sender: str) -> list[str]:
     """An agent without hooks has no session, and counts as live for a while after each command."""
     since = format_time(draft.now - SILENCE_SECONDS_MAX)
     recent = {
-        agent.name.lower()
+        agent.name
         for agent in draft.state.list_agents()
         if not agent.retired and (draft.state.find_last_seen(agent.name) or "") > since
     }

@@ -179,7 +179,7 @@ def _check_undelivered(snapshot: Snapshot) -> Check:
     absent = [
         {"agent": agent.name, "unread": agent.unread}
         for agent in snapshot.list_agents()
-        if agent.unread and agent.name.lower() != HUMAN and not snapshot.find_last_seen(agent.name)
+        if agent.unread and agent.name != HUMAN and not snapshot.find_last_seen(agent.name)
     ]
     return _count(
         "undelivered",

@@ -6,7 +6,7 @@ from typing import TypedDict
 
 from ensemble.core.change_types import FileStatus, MadeCommit
 from ensemble.core.events import find_subject
-from ensemble.core.names import check_name, is_same_name
+from ensemble.core.names import Name, check_name
 from ensemble.core.records import Story, Thread
 from ensemble.core.story import narrow_mail, tell_story
 from ensemble.core.story_endings import Ending, LastWord, list_endings
@@ -50,8 +50,7 @@ def read_recap(project: Project, agent: str | None, since: str | None) -> Recap:
     needs = [
         need
         for need in list_needs(project)
-        if name is None
-        or any(is_same_name(name, one) for one in (need["agent"], need.get("from"), need.get("to")))
+        if name is None or name in (need["agent"], need.get("from"), need.get("to"))
     ]
     recap = project.store.read(lambda snapshot: _gather(snapshot, name, project.stamp_now()))
     over = {one["messageId"] for one in recap["finished"] if one["ts"] < start}
@@ -95,7 +94,7 @@ def _gather(snapshot: Snapshot, agent: str | None, now: str) -> Recap:
         [note for note in notes if note.get("kind") != LAST_WORD],
         endings,
         [claim.to_report(snapshot.workspace) for claim in snapshot.list_claims(now)],
-        {one.name.lower() for one in snapshot.list_journalled_agents() if one.retired},
+        {one.name for one in snapshot.list_journalled_agents() if one.retired},
         agent,
     )
     ids = {one["messageId"] for one in mail if one["type"] == "handoff"}
@@ -122,6 +121,6 @@ def _gather(snapshot: Snapshot, agent: str | None, now: str) -> Recap:
             }
             for note in notes
             if note.get("kind") == LAST_WORD
-            and (agent is None or is_same_name(agent, note["from"]) or note.get("about") in ids)
+            and (agent is None or Name(agent) == note["from"] or note.get("about") in ids)
         ],
     }

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ensemble.core.errors import EnsembleError
 from ensemble.core.lookup import require_message
+from ensemble.core.names import Name
 from ensemble.dashboard.survey import read_survey
 from ensemble.store.project import Project
 from ensemble.store.snapshot import StoreDraft
@@ -15,7 +16,7 @@ def mark_seen(project: Project, message_id: str) -> None:
     def mark(draft: StoreDraft) -> None:
         message = require_message(draft.state, message_id)
         reader = message["to"] or ""
-        if reader.lower() not in people:
+        if Name(reader) not in people:
             raise EnsembleError(
                 "not_yours",
                 f"{message['messageId']} is not for you, so it stays unread.",

@@ -77,7 +77,7 @@ def send(
             after=[after] if isinstance(after, str) else after,
         )
 
-    if to.lower() not in (ANYONE, EVERYONE):
+    if to not in (ANYONE, EVERYONE):
         return write_as(project, agent, send_one)
     from ensemble.ledger import audience
 

@@ -12,7 +12,7 @@ from ensemble.core.draft import Draft
 from ensemble.core.errors import EnsembleError
 from ensemble.core.event_types import ClaimEvent
 from ensemble.core.lookup import require_message
-from ensemble.core.names import is_same_name
+from ensemble.core.names import Name
 from ensemble.core.records import Message, Wake
 from ensemble.core.times import parse_time
 from ensemble.ledger.absence import report_gone_workers
@@ -110,7 +110,7 @@ def _find_wake(snapshot: Snapshot, readers: Sequence[str], message_id: str | Non
             for step in message["events"]
             if step["action"] == "reply" and (reply := step["messageId"]) and step["type"] != "ack"
         ]
-        own = [one for one in replies if any(is_same_name(one["to"], name) for name in readers)]
+        own = [one for one in replies if any(Name(name) == one["to"] for name in readers)]
         mail = [one for one in own if not one["readAt"] or one is own[-1]]
         outcome = "failed" if message.get("failed") else "done"
         return {"outcome": outcome, "message": message, "mail": mail}
@@ -188,9 +188,9 @@ def _refuse_deadlock(draft: Draft, ledger: str, agent: str) -> None:
     for waiter, shared, areas in waiters.list_waiters(ledger):
         for area in areas:
             rivals = list_rivals(draft, waiter, area, shared=shared)
-            holders = {rival.agent.lower() for rival in rivals}
+            holders = {rival.agent for rival in rivals}
             waits_for.setdefault(waiter, set()).update(holders)
-    cycle = find_cycle(agent.lower(), waits_for)
+    cycle = find_cycle(Name(agent), waits_for)
     if cycle:
         raise EnsembleError(
             "deadlock",

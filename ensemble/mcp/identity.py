@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from ensemble.core.errors import EnsembleError
 from ensemble.core.frozen import replace
-from ensemble.core.names import HUMAN, check_name, is_same_name
+from ensemble.core.names import HUMAN, check_name
 from ensemble.runtimes import RUNTIME_NAMES, SESSION_VARIABLES, SHELL_MARKS
 from ensemble.sessions.files import find_ancestor_session, find_session
 from ensemble.sessions.identity import AGENT_VARIABLE
@@ -28,7 +28,7 @@ class Caller(NamedTuple):
 
 
 def check_agent(name: str) -> str:
-    if is_same_name(check_name(name), HUMAN):
+    if check_name(name) == HUMAN:
         raise EnsembleError(
             "bad_name",
             f"An MCP client is a model, so it cannot act as {HUMAN}.",
@@ -57,7 +57,7 @@ def find_caller(
     if session and session.given == given:
         given = None
     for name in (named, given, session and session.agent):
-        if name and not is_same_name(name, HUMAN):
+        if name and name != HUMAN:
             return Caller(check_name(name), bool(session and session.member))
     # Not the runtime's usual name: a session with hooks may hold that, and its mail.
     return Caller(f"{runtime}-mcp" if runtime else "mcp")

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from ensemble.core.errors import EnsembleError
 from ensemble.core.frozen import replace
-from ensemble.core.names import is_same_name
 from ensemble.mirror.lapsing import lapse_questions
 from ensemble.mirror.leads import TeamMemo, TurnMemo, is_taken, list_handoffs, list_in_hand
-from ensemble.sessions import hook_log, signals
+from ensemble.sessions import signals
 from ensemble.sessions.exchange import list_readers, update_session
 from ensemble.sessions.files import list_sessions
 
@@ -40,8 +39,7 @@ def follow(exchange: Exchange, changes: Sequence[ChangeEvent] = ()) -> None:
         elif kind == signals.AFTER_TOOL:
             _follow_call(exchange, changes)
     except EnsembleError as error:
-        project, problem = exchange.project, " ".join(str(error).split())
-        hook_log.mark_failed(project.folder, exchange.traits.name, project.stamp_now(), problem)
+        exchange.own_up(error)
 
 
 def may_keep_words(exchange: Exchange) -> bool:
@@ -123,7 +121,7 @@ def _find_lead(exchange: Exchange) -> Session:
     if not exchange.session.member:
         return exchange.session
     everyone = list_sessions(exchange.project.folder)
-    leads = [one for one in everyone if is_same_name(one.agent, exchange.agent) and not one.member]
+    leads = [one for one in everyone if one.agent == exchange.agent and not one.member]
     return leads[-1] if leads else exchange.session
 
 
@@ -215,14 +213,14 @@ def _end_session(exchange: Exchange) -> None:
             one
             for one in list_handoffs(snapshot, readers)
             if one["status"] != "blocked"
-            and not any(is_same_name(one["from"], name) for name in readers)
-            and (is_same_name(one["to"], own.agent) or is_taken(snapshot, one, own.agent))
+            and one["from"] not in readers
+            and (own.agent == one["to"] or is_taken(snapshot, one, own.agent))
         ]
     )
     if handoffs and not any(
         one.holds_name and one.session_id != own.session_id
         for one in list_sessions(project.folder)
-        if is_same_name(one.agent, own.agent)
+        if one.agent == own.agent
     ):
         from ensemble.mirror.milestones import record_ending
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ensemble.core.frozen import replace
-from ensemble.core.names import HUMAN, is_same_name
+from ensemble.core.names import HUMAN
 from ensemble.mirror.leads import HANDOFFS_MAX, TurnMemo
 from ensemble.mirror.rules.kinds import ANSWERED, ASKING_KINDS
 
@@ -30,7 +30,7 @@ def lapse_questions(exchange: Exchange) -> None:
 def _has_asked(snapshot: Snapshot, session: Session) -> bool:
     """Find what `ensemble mirror` recorded under the session's name, of which no hook knows."""
     for note in snapshot.list_recent_notes(RECENT_NOTES_MAX):
-        if note.get("mirrored") and is_same_name(note["from"], session.agent):
+        if note.get("mirrored") and session.agent == note["from"]:
             if note.get("kind") == ANSWERED or note["ts"] < session.started_at:
                 break
             if note.get("kind") in ASKING_KINDS:

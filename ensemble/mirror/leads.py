@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ensemble.core.names import is_same_name
+from ensemble.core.names import Name
 from ensemble.sessions.session import Memo
 
 TYPE_CHECKING = False
@@ -44,7 +44,7 @@ def list_handoffs(state: State, names: Iterable[str]) -> list[Message]:
 def is_taken(snapshot: Snapshot, handoff: Message, agent: str) -> bool:
     """The lead has acked it, said that it takes it, or started a team on it."""
     return any(
-        is_same_name(event["from"], agent)
+        Name(agent) == event["from"]
         and (event["action"] == "ack" or event.get("kind") in ("accept", "run"))
         for event in snapshot.iterate_mentions(handoff["messageId"])
     )
@@ -64,7 +64,7 @@ def list_in_hand(snapshot: Snapshot, names: Sequence[str], turn_seq: int) -> lis
             found[event["messageId"]] = found.pop(event["messageId"])
         elif event["action"] == "done":
             ended = snapshot.find_message(event["messageId"])
-            is_own = ended and any(is_same_name(ended["to"], name) for name in names)
+            is_own = ended and any(Name(name) == ended["to"] for name in names)
             if ended and is_own and ended["type"] == "handoff":
                 found[ended["messageId"]] = ended
     return list(found.values())

@@ -129,7 +129,7 @@ def pass_message(exchange: Exchange) -> None:
     try:
         mirror, team = _open(exchange)
     except EnsembleError as error:
-        exchange.remarks.append(f"ensemble: the mirror is stopped. {error}")
+        exchange.tell(f"ensemble: the mirror is stopped. {error}")
         raise
     outsider = team.find_outsider(step.name)
     if outsider is None:

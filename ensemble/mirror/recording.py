@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable, Sequence
 
 from ensemble.core.errors import EnsembleError
+from ensemble.core.names import Name
 from ensemble.core.times import format_time
 from ensemble.mirror.counts import count_decisions
 from ensemble.mirror.leads import list_handoffs
@@ -109,7 +110,7 @@ class Mirror:
             handoff = choose_handoff(named, entry)
             about = entry.about or (handoff["messageId"] if handoff else "")
             start, mark = starts.get(about, 0), fingerprint(entry.text)
-            recipient = (entry.recipient or "").lower()
+            recipient = Name(entry.recipient or "")
             if (
                 ((recipient, mark) in in_draft and entry.kind != LAST_WORD)
                 or self._history.holds(entry, mark, about, start)

@@ -6,7 +6,7 @@ from collections.abc import Container
 from typing import Protocol, TypeAlias
 
 from ensemble.core.messages import NEEDS_ANSWER
-from ensemble.core.names import HUMAN
+from ensemble.core.names import HUMAN, Name
 from ensemble.core.records import Message
 from ensemble.dashboard.glance import REFRESH_SECONDS
 from ensemble.dashboard.rules.needs import phrase_need
@@ -83,7 +83,7 @@ class PersonNeeds:
 
 
 def open_source(project: Project, agent: str) -> AlertSource:
-    is_person = read_survey(project, lambda survey: agent.lower() in survey.company.people)
+    is_person = read_survey(project, lambda survey: Name(agent) in survey.company.people)
     return PersonNeeds(project) if is_person else AgentMail(project, agent)
 
 

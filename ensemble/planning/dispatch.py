@@ -9,7 +9,7 @@ from ensemble.core.areas import Area
 from ensemble.core.claims import Claim
 from ensemble.core.errors import EnsembleError
 from ensemble.core.messages import describe_state
-from ensemble.core.names import is_same_name
+from ensemble.core.names import Name
 from ensemble.core.times import parse_time
 from ensemble.planning import handoffs
 from ensemble.planning.planfile import PlanFile
@@ -78,7 +78,7 @@ def _stands_in_way(claim: Claim, area: Area, task: Task, situation: Situation) -
     if claim.is_held_by(situation.lead):
         return not area.contains(claim.area)
     stays_local = task.trivial or task.depth >= DEPTH_MAX
-    return stays_local or not is_same_name(claim.agent, task.to)
+    return stays_local or claim.agent != task.to
 
 
 def _read_sent(snapshot: Snapshot, message_id: str) -> Sent:
@@ -109,7 +109,7 @@ def _read_earlier(draft: StoreDraft, task: Task, situation: Situation) -> Earlie
         "scope": sorted(area.label for area in situation.writes[task.id]),
         "sensitivity": task.sensitive,
     }
-    acts = [step["ts"] for step in message["events"][1:] if is_same_name(step["from"], worker)]
+    acts = [step["ts"] for step in message["events"][1:] if Name(worker) == step["from"]]
     last_act = parse_time(max(acts, default=None))
     idle_seconds = None if last_act is None else draft.now - last_act
     return Earlier(message_id, worker, judge_lineage(then, now, idle_seconds))

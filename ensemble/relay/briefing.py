@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ensemble.core.areas import Area
 from ensemble.core.event_types import LegFacts, RelayEvent
 from ensemble.core.frame import quote
-from ensemble.core.names import ROOT_VARIABLE, is_same_name
+from ensemble.core.names import ROOT_VARIABLE, Name
 from ensemble.core.records import Message
 from ensemble.core.times import parse_time
 from ensemble.planning import checkout, handoffs
@@ -152,7 +152,7 @@ def _list_facts(
 ) -> dict[str, str]:
     program = find_program(request.runtime, launch.environ)
     command = PROFILES[request.runtime].build_argv(launch._replace(budget_usd=None), None)
-    told = [one for one in work.evidence if not is_same_name(one.sender, work.recipient)]
+    told = [one for one in work.evidence if Name(one.sender) != work.recipient]
     return {
         "runtime": request.runtime,
         "model": launch.model,

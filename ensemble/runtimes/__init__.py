@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import sys
+from importlib import import_module
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,10 +30,8 @@ TARGETS = (*RUNTIMES, "git")
 
 
 def load_target(name: str) -> Target:
-    __import__(f"{__name__}.{name}")
-    return sys.modules[f"{__name__}.{name}"]
+    return import_module(f"{__name__}.{name}")
 
 
 def load_runtime(name: str) -> Runtime:
-    __import__(f"{__name__}.{name}")
-    return sys.modules[f"{__name__}.{name}"]
+    return import_module(f"{__name__}.{name}")

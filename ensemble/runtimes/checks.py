@@ -8,7 +8,7 @@ import re
 import shlex
 import shutil
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
 from ensemble.core.checks import make_check
@@ -17,22 +17,22 @@ from ensemble.core.records import Check
 from ensemble.core.text import quote_word
 from ensemble.core.times import DAY_SECONDS, format_age, format_time
 from ensemble.install.files import read_settings
-from ensemble.install.installer import list_installed
+from ensemble.install.installer import Installation, list_installed
 from ensemble.install.json_entries import JsonItem
 from ensemble.install.receipt import Receipt
 from ensemble.install.site import CLIENT_WORDS, PERL, Entry, Site
-from ensemble.install.text_entries import OwnFile, TextBlock
+from ensemble.install.text_entries import TextBlock
 from ensemble.runtimes import TARGETS, load_target
 from ensemble.runtimes.git import list_unreached
 from ensemble.runtimes.git_checks import check_repository
 from ensemble.runtimes.git_coverage import COMMIT
+from ensemble.runtimes.git_rollout import plan_target
 from ensemble.runtimes.servers import MISSING_SDK, has_sdk, list_programs, plan_server
-from ensemble.sessions import hook_log
+from ensemble.sessions import failures, firings
 from ensemble.sessions.files import list_sessions
 from ensemble.sessions.session import WAKES_MAX
 
 _PLUGIN_PROGRAM = re.compile(r'^const PROGRAM = \[("(?:[^"\\]|\\.)*").*$', re.MULTILINE)
-_BARE_MODULE = re.compile(r'(?<!-[PI] )-m ensemble hook|(?<!"-[PI]",)"-m","ensemble"')
 _SCRIPT_PROGRAM = re.compile(
     r"; then ((?:'[^']*'|\"'\"|[\w@%+=:,./-])+) (?:(?:-[PI] )?-m ensemble )?hook git\b"
 )
@@ -49,16 +49,16 @@ def check_hooks(root: str, environ: Mapping[str, str]) -> Iterator[Check]:
         message = f"the project was moved, and its entries still name {former}: ensemble install"
         yield make_check("hooks-moved", "warn", message)
     yield from check_repository(site)
+    last_failures = {one.runtime: one for one in failures.list_failures(site.ledger)}
     for name in TARGETS:
         try:
             yield from _check_target(site, name, now)
             yield from _check_server(site, name)
         except (EnsembleError, OSError) as error:
             yield make_check(f"hooks-{name}", "warn", " ".join(str(error).split()))
-        if failure := hook_log.read_failure(site.ledger, name):
-            ts, problem = failure
-            status = "warn" if ts > format_time(now - DAY_SECONDS) else "info"
-            message = f"last failed {format_age(ts, now)}: {problem}"
+        if failure := last_failures.get(name):
+            status = "warn" if failure.ts > format_time(now - DAY_SECONDS) else "info"
+            message = f"last failed {format_age(failure.ts, now)}: {failure.reason}"
             yield make_check(f"hooks-{name}-failure", status, message)
     for session in list_sessions(site.ledger):
         if session.is_live and session.is_capped:
@@ -94,36 +94,24 @@ def _find_fault(site: Site, name: str) -> str:
         files = {entry.file for entry in installed}
         if any(CLIENT_WORDS[-1] in texts[one] for one in files) and not shutil.which(PERL):
             return f"they run {PERL}, which is gone: {fix}"
-        if (module := _find_namesake(site)) and any(_BARE_MODULE.search(texts[f]) for f in files):
-            return f"they would run this project's own {module} in ensemble's place: {fix}"
-        for entry in entries:
-            if entry.file in files and (lack := _describe_lack(entry, texts[entry.file])):
-                return f"they are from an earlier version, and {lack}: {fix}"
         if name == "git" and installed and not for_user and (lost := list_unreached(site, COMMIT)):
             fix += f" --root {quote_word(lost[0])}"
             return f"git does not run the commit check in {lost[0]}: {fix}"
+        if installed and (file := _find_outdated(replace(site, for_user=for_user), name, files)):
+            return f"{file} differs from what `install` would write: {fix}"
     return ""
 
 
-def _find_namesake(site: Site) -> str:
-    """Find what a bare `python -m ensemble`, as an earlier version installed it, would run."""
-    names = ("ensemble.py", os.path.join("ensemble", "__init__.py"))
-    return next((name for name in names if os.path.isfile(os.path.join(site.root, name))), "")
-
-
-def _describe_lack(entry: Entry, text: str) -> str:
-    if isinstance(entry, JsonItem) and entry.is_outdated(text):
-        return f"lack {entry.route[-1]} or some of its tools"
-    if isinstance(entry, OwnFile) and _PLUGIN_PROGRAM.search(entry.text):
-        old, new = (_PLUGIN_PROGRAM.sub("", one) for one in (text, entry.text))
-        return "" if old == new else f"{os.path.basename(entry.file)} has changed since"
-    return ""
+def _find_outdated(site: Site, name: str, files: Collection[str]) -> str:
+    plan = plan_target(site, name, with_mcp=False)
+    changes = Installation(site, [one for one in plan.entries if one.file in files], []).changes
+    return changes[0].path if changes else ""
 
 
 def _check_target(site: Site, name: str, now: float) -> Iterator[Check]:
     installed = list_installed(site, load_target(name).plan_install)
     events = load_target(name).EVENTS
-    fired = {event: hook_log.read_fired(site.ledger, name, event) for event in events}
+    fired = {event: firings.read_fired(site.ledger, name, event) for event in events}
     last = max(filter(None, fired.values()), default=None)
     if installed and (fault := _find_fault(site, name)):
         status, message = "warn", fault

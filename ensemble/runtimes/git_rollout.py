@@ -52,7 +52,7 @@ def plan_setup(site: Site, names: list[str], with_mcp: bool) -> Rollout:
         )
     if with_mcp:
         check_servable(chosen)
-    plans = {name: _plan_target(site, name, with_mcp) for name in chosen}
+    plans = {name: plan_target(site, name, with_mcp) for name in chosen}
     for name, plan in plans.items():
         if plan.obstacle and names:
             raise EnsembleError("cannot_install", plan.obstacle, value=name)
@@ -73,9 +73,9 @@ def plan_worktree(site: Site) -> Rollout:
     if not os.path.isdir(site.ledger):
         return Rollout([], Plan())
     names = [name for name in HOOK_FILES if has_hooks(name, site.root)]
-    plans = {name: _plan_target(site, name, _has_server(site, name)) for name in names}
+    plans = {name: plan_target(site, name, _has_server(site, name)) for name in names}
     if git.has_script(site, COMMIT):
-        plans["git"] = _plan_target(site, "git", with_mcp=False)
+        plans["git"] = plan_target(site, "git", with_mcp=False)
         names.append("git")
     if git.has_script(site, NEW_WORKTREE):
         plans.setdefault("git", Plan()).extend(_plan_new_worktrees(site))
@@ -89,7 +89,7 @@ def plan_worktree(site: Site) -> Rollout:
 
 
 def plan_removal(site: Site, names: list[str]) -> Rollout:
-    entries = [entry for name in names for entry in _plan_target(site, name, True).entries]
+    entries = [entry for name in names for entry in plan_target(site, name, True).entries]
     kept = [name for name in HOOK_FILES if name not in names and has_hooks(name, site.root)]
     if not site.for_user and not kept and ("git" in names or not git.has_script(site, COMMIT)):
         entries += _fit(site, _plan_worktree_hook).entries
@@ -127,7 +127,7 @@ def _plan_new_worktrees(site: Site) -> Plan:
     return plan
 
 
-def _plan_target(site: Site, name: str, with_mcp: bool) -> Plan:
+def plan_target(site: Site, name: str, with_mcp: bool) -> Plan:
     def plan_all(scope: Site) -> Plan:
         plan = load_target(name).plan_install(scope)
         if with_mcp and not plan.obstacle:

@@ -10,9 +10,8 @@ from ensemble.core.jsontext import parse_json
 from ensemble.core.names import ROOT_VARIABLE
 from ensemble.runtimes import load_runtime
 from ensemble.runtimes.wire import NoChannel
-from ensemble.sessions import hook_log
-from ensemble.sessions.hook_log import UNRECORDED_REMARK, log_failure
-from ensemble.sessions.signals import BEFORE_TOOL, CONTEXT, Answer
+from ensemble.sessions import failures, firings
+from ensemble.sessions.signals import BEFORE_TOOL, CONTEXT, DENY, Answer
 from ensemble.store.discovery import LEDGER_NAME, search_root
 from ensemble.system.deadline import OutOfTime, set_time_limit
 
@@ -33,6 +32,7 @@ RUN_SECONDS_MAX = 1.7
 # A call that is given up before a tool lets that tool through, so a busy machine gets longer.
 CHECK_SECONDS_MAX = 3.5
 PAYLOAD_BYTES_MAX = 64 * 1024 * 1024
+_REREAD_CHARS_MAX = 1 << 14
 
 
 def is_switched_off(environ: Mapping[str, str]) -> bool:
@@ -97,10 +97,8 @@ class HookCall:
 
     def _report(self, error: BaseException) -> None:
         try:
-            root = self._locate_root()
-            log_failure(root, self._name, error)
-            if root:
-                self._own_up(root, error)
+            if root := self._locate_root():
+                self._own_up(os.path.join(root, LEDGER_NAME), error)
         except (OSError, ValueError, NoChannel):
             pass
 
@@ -114,21 +112,25 @@ class HookCall:
     def _note_checked(self, exchange: Exchange) -> None:
         self._checked = exchange
 
-    def _own_up(self, root: str, error: BaseException) -> None:
-        """A call that goes ahead unchecked must not pass for one that was allowed."""
-        event = self._event
-        if event is None or event.kind != BEFORE_TOOL or self._is_answered:
-            return
-        if self._checked:
-            self._checked.remarks += [UNRECORDED_REMARK] if event.may_write else []
-            self._checked.flush()
-            return
-        from ensemble.guard.lapses import report_lapse
-        from ensemble.sessions.files import find_session
+    def _own_up(self, ledger: str, error: BaseException) -> None:
+        """A call that goes ahead unchecked or unrecorded must not pass for one that was not."""
+        event, checked = self._event, self._checked
+        if not (event and event.kind == BEFORE_TOOL and _may_do_harm(event)):
+            failures.note_failure(ledger, self._name, error)
+        elif checked:
+            is_going_ahead = checked.verdict != DENY
+            checked.own_up(error, failures.RECORD if is_going_ahead else failures.OTHER)
+        else:
+            from ensemble.sessions.files import find_session
 
-        session = find_session(os.path.join(root, LEDGER_NAME), event.session_id)
-        if text := report_lapse(root, event, session.agent if session else "", error):
-            self._emit(Answer(CONTEXT, text))
+            session = find_session(ledger, event.session_id)
+            step = failures.OTHER if self._is_answered else failures.CHECK
+            agent = session.agent if session else ""
+            warning = failures.note_failure(ledger, self._name, error, step, agent)
+            if not self._is_answered:
+                self._emit(Answer(CONTEXT, warning))
+        if checked:
+            checked.flush()
 
     def _locate_root(self) -> str | None:
         event = self._event
@@ -156,14 +158,14 @@ class HookCall:
         from ensemble.hooks.dispatch import respond
 
         traits = load_runtime(self._name).TRAITS
-        hook_log.mark_fired(project.folder, self._name, event.name, project.stamp_now())
+        firings.mark_fired(project.folder, self._name, event.name, project.stamp_now())
         if not event.session_id:
             raise EnsembleError("bad_event", f"The {event.name} event names no session.")
         if event.kind == BEFORE_TOOL:
             try:
                 _ = project.config
             except EnsembleError as error:
-                log_failure(project.root, self._name, error)
+                failures.note_failure(project.folder, self._name, error)
                 # A denial would be a trap: until the file is corrected, no path can be released.
                 project.assume_settings(Settings(guard="warn", auto_claim=False, mirror=False))
         session = respond(
@@ -194,6 +196,16 @@ class HookCall:
         self._write(out, err)
 
 
+def _may_do_harm(event: HookEvent) -> bool:
+    """A call that only looks needed no guard."""
+    # The line itself may be what took too long to read.
+    if event.paths or not 0 < len(event.command) < _REREAD_CHARS_MAX:
+        return event.may_write
+    from ensemble.guard.shell import only_looks
+
+    return not only_looks(event.command, is_powershell=event.is_powershell)
+
+
 def _read_stdin() -> bytes:
     with open(0, "rb", closefd=False) as stdin:
         chunks, size = [], 0
@@ -204,10 +216,8 @@ def _read_stdin() -> bytes:
 
 
 def _parse_payload(data: bytes) -> JsonObject:
-    from ensemble.core.encoding import detect_encoding
-
     try:
-        payload = parse_json(data.decode(detect_encoding(data), "replace"))
+        payload = parse_json(data.decode("utf-8-sig", "replace"))
     except ValueError:
         payload = None
     if not isinstance(payload, dict):

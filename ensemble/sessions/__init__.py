@@ -3,6 +3,6 @@
 import os
 
 
-def locate_names(ledger: str) -> str:
+def locate_sessions(ledger: str) -> str:
     """Give the folder that says which session has which name. Unlike `presence/`, it must last."""
-    return os.path.join(ledger, "names")
+    return os.path.join(ledger, "sessions")

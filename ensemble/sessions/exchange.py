@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from ensemble.core.errors import EnsembleError
 from ensemble.core.frozen import replace
+from ensemble.core.names import Name
 from ensemble.core.times import format_time
-from ensemble.sessions import files, hook_log, states
+from ensemble.sessions import failures, files, states
+from ensemble.sessions.notices import Notice, ToldMemo
 from ensemble.sessions.signals import ASK, BEFORE_TOOL, CONTEXT, DENY, Answer
 from ensemble.system import processes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping
+    from collections.abc import Callable, Mapping, Sequence
 
     from ensemble.sessions.session import M, Session
     from ensemble.sessions.signals import HookEvent, Traits
@@ -22,7 +24,7 @@ _SEEN_STEP_SECONDS = 10
 
 
 class Exchange:
-    """An event gets at most one answer. `remarks` are added to it, or make one of their own."""
+    """An event gets at most one answer. Its `notices` go out with that, or make their own."""
 
     def __init__(
         self,
@@ -36,7 +38,7 @@ class Exchange:
         self.traits = traits
         self.event = event
         self.session = session
-        self.remarks: list[str] = []
+        self.notices: list[Notice] = []
         self.is_answered = False
         # The kind of the answer, once it is given.
         self.verdict = ""
@@ -44,13 +46,11 @@ class Exchange:
         self.is_unsaved = False
         # It is a relay's worker: guarded, but the relay does its mail and reports its end.
         self.is_relayed = False
-        # What to do once the answer has been written out, if it is.
-        self.on_said: list[Callable[[], None]] = []
         self._emit = emit
         self._shown: Mapping[str, list[str]] | None = None
 
     @property
-    def agent(self) -> str:
+    def agent(self) -> Name:
         return self.session.agent
 
     @property
@@ -63,7 +63,7 @@ class Exchange:
     def has_members(self) -> bool:
         return self.event.has_members or bool(self.session.members)
 
-    def list_readers(self) -> list[str]:
+    def list_readers(self) -> list[Name]:
         """Before a tool call no database is asked: a denial must not wait for one."""
         return list_readers(self.project, self.session, is_local=self.event.kind == BEFORE_TOOL)
 
@@ -78,15 +78,37 @@ class Exchange:
             kind = DENY
             text += " Only the user may decide that: ask them to run it in their own terminal."
         self.is_answered, self.verdict = True, kind
-        self._emit(
-            Answer(kind, "\n\n".join(filter(None, [*self.remarks, text])), watch, self._shown)
-        )
-        for step in self.on_said:
-            step()
+        lines = [*(notice.text for notice in self.notices), text]
+        self._emit(Answer(kind, "\n\n".join(filter(None, lines)), watch, self._shown))
+        self.mark_told([key for notice in self.notices for key in notice.keys])
 
     def flush(self) -> None:
-        if self.remarks and not self.is_answered:
+        if self.notices and not self.is_answered:
             self.say(CONTEXT, "")
+
+    def tell(self, *notices: Notice | str) -> None:
+        """Queue what the session has not heard yet. Plain text concerns this event alone."""
+        for one in notices:
+            notice = Notice(one) if isinstance(one, str) else one
+            is_heard = notice.keys and self.told.issuperset(notice.keys)
+            if notice.text and not is_heard and notice not in self.notices:
+                self.notices.append(notice)
+
+    @property
+    def told(self) -> set[str]:
+        return set(self.session.recall(ToldMemo).told)
+
+    def mark_told(self, keys: Sequence[str]) -> None:
+        if keys:
+            self.revise(ToldMemo, lambda memo: memo.add(keys))
+
+    def own_up(self, error: BaseException, step: str = failures.OTHER) -> None:
+        """Record a failure and, if it puts work at risk, tell the model."""
+        is_risk = step != failures.OTHER
+        agent = self.agent if is_risk else ""
+        warning = failures.note_failure(self.project.folder, self.traits.name, error, step, agent)
+        if is_risk:
+            self.tell(warning)
 
     def update(self, change: Callable[[Session], Session]) -> None:
         """Change the session's record. Failing to save it is logged, and stops nothing."""
@@ -95,7 +117,7 @@ class Exchange:
                 self.session = update_session(self.project, self.session, change)
                 return
             except (OSError, EnsembleError) as error:
-                hook_log.log_failure(self.project.root, self.traits.name, error)
+                self.own_up(error)
                 self.is_unsaved = True
         self.session = change(self.session)
 
@@ -140,7 +162,7 @@ def update_session(
     return session
 
 
-def list_readers(project: Project, session: Session, *, is_local: bool = False) -> list[str]:
+def list_readers(project: Project, session: Session, *, is_local: bool = False) -> list[Name]:
     """Name the inboxes that a session reads: its own, and those that it stands in for."""
     if not session.covers:
         return [session.agent]

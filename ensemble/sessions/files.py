@@ -1,8 +1,4 @@
-"""Which runtime sessions use this ledger, and under which names.
-
-Each has a small file in `presence/`, which is disposable. Its name is not: a second file in
-`names/` is written when that changes, and serves whenever the first is lost or cannot be written.
-"""
+"""Which runtime sessions use this ledger, and under which names. Each has one small file."""
 
 from __future__ import annotations
 
@@ -11,13 +7,12 @@ import time
 
 from ensemble.core.frozen import replace
 from ensemble.core.jsontext import format_json, parse_json
-from ensemble.core.names import is_name
+from ensemble.core.names import Name, is_name
 from ensemble.core.times import format_time
-from ensemble.sessions import locate_names
+from ensemble.sessions import locate_sessions
 from ensemble.sessions.session import GONE, IDLE, STATES, WAITING, WORKING, Session, fit_shape
 from ensemble.store import disk
 from ensemble.store.lock import Lock
-from ensemble.store.presence import locate_sessions
 from ensemble.system import processes
 
 TYPE_CHECKING = False
@@ -29,81 +24,33 @@ if TYPE_CHECKING:
 # Where its process cannot be seen, a session counts as live for this long after its last hook.
 SILENCE_SECONDS_MAX = 30 * 60
 _SUFFIX = ".json"
-# The process that an earlier version leaves beside a session takes the same lock.
-LOCK_SUFFIX = ".waker"
+LOCK_SUFFIX = ".helper"
 _ID_BYTES_MAX = 100
 _RECORD_BYTES_MAX = 256 * 1024
-# The fields of a session that its file keeps under `memory`, beside the memos, with their keys.
-_MEMORY_KEYS = {
-    "started_at": "startedAt",
-    "is_headless": "headless",
-    "covers": "covers",
-    "given": "given",
-    "role": "role",
-    "is_handing_over": "handingOver",
-    "members": "members",
-    "since": "since",
-    "reason": "reason",
-    "questions": "questions",
-    "is_between_turns": "betweenTurns",
-    "last_words": "lastWords",
-    "is_interrupted": "interrupted",
-    "has_helpers": "helpers",
-    "turn_ended_at": "turnEndedAt",
-    "folder": "folder",
-    "lost_name": "lostName",
-    "transcript": "transcript",
-    "is_displaced": "displaced",
-    "wakes": "wakes",
-    "wakes_since": "wakesSince",
-}
+_REQUIRED = ("agent", "runtime", "session_id")
+_JUDGED = ("is_killed", "is_unseen")
+_OPTIONAL = tuple(one for one in Session.FIELDS if one not in (*_REQUIRED, *_JUDGED, "saved"))
 
 
-def _name_file(session_id: str) -> str:
+def _locate(ledger: str, session_id: str, suffix: str = _SUFFIX) -> str:
     # An id comes from outside, so it never appears in a path as it is.
-    return session_id.encode("utf-8", "replace")[-_ID_BYTES_MAX:].hex() + _SUFFIX
-
-
-def _locate_copies(ledger: str, name: str) -> tuple[str, str]:
-    return os.path.join(locate_sessions(ledger), name), os.path.join(locate_names(ledger), name)
-
-
-def _load_latest(ledger: str, name: str) -> Session | None:
-    copies = sorted(_locate_copies(ledger, name), key=_read_mtime, reverse=True)
-    return next(filter(None, map(_load, copies)), None)
-
-
-def _read_mtime(path: str) -> int:
-    try:
-        return os.stat(path).st_mtime_ns
-    except OSError:
-        return 0
-
-
-def _list_files(folder: str) -> set[str]:
-    try:
-        return {name for name in os.listdir(folder) if name.endswith(_SUFFIX)}
-    except OSError:
-        return set()
+    name = session_id.encode("utf-8", "replace")[-_ID_BYTES_MAX:].hex()
+    return os.path.join(locate_sessions(ledger), name + suffix)
 
 
 def _load(path: str) -> Session | None:
     try:
         record = parse_json(disk.read_bytes(path, _RECORD_BYTES_MAX).decode() or "null")
-        texts = [record[key] for key in ("agent", "runtime", "sessionId", "seenAt", "process")]
-        agent, runtime, session_id, seen_at, process = map(str, texts)
-        state: State = next((one for one in STATES if one == record["state"]), IDLE)
-        member, saved = bool(record["member"]), dict(record["memory"])
+        agent, runtime, session_id = (str(record[key]) for key in _REQUIRED)
+        saved = dict(record["saved"])
     except (OSError, ValueError, KeyError, TypeError):
         return None
     own: dict[str, Any] = {
-        field: fit_shape(saved.pop(key, None), getattr(Session, field))
-        for field, key in _MEMORY_KEYS.items()
+        field: fit_shape(record.get(field), getattr(Session, field)) for field in _OPTIONAL
     }
-    session = Session(
-        agent, runtime, session_id, state, seen_at, process, member, saved=saved, **own
-    )
-    return session if is_name(agent) else None
+    own["covers"] = tuple(map(Name, own["covers"]))
+    session = Session(Name(agent), runtime, session_id, saved=saved, **own)
+    return session if is_name(agent) and session.state in STATES else None
 
 
 def _judge(session: Session, now: float | None) -> Session:
@@ -130,14 +77,18 @@ def _judge(session: Session, now: float | None) -> Session:
 
 def list_sessions(ledger: str, now: float | None = None) -> list[Session]:
     """List every session on this machine, the most recently seen last."""
-    names = _list_files(locate_sessions(ledger)) | _list_files(locate_names(ledger))
-    loaded = (_load_latest(ledger, name) for name in sorted(names))
+    folder = locate_sessions(ledger)
+    try:
+        names = sorted(name for name in os.listdir(folder) if name.endswith(_SUFFIX))
+    except OSError:
+        return []
+    loaded = (_load(os.path.join(folder, name)) for name in names)
     return sorted((_judge(one, now) for one in loaded if one), key=lambda one: one.seen_at)
 
 
 def find_session(ledger: str, session_id: str, now: float | None = None) -> Session | None:
     """Find a session by its runtime's id for it. It may be gone."""
-    session = _load_latest(ledger, _name_file(session_id))
+    session = _load(_locate(ledger, session_id))
     return _judge(session, now) if session and session.session_id == session_id else None
 
 
@@ -174,55 +125,25 @@ def find_shell_session(ledger: str, runtime: str) -> Session | None:
 
 def lock_sessions(ledger: str, wait_seconds: float) -> Lock:
     """Hold this from reading a session to saving it, and while choosing a name."""
-    disk.make_folder(locate_names(ledger))
-    return Lock(os.path.join(locate_names(ledger), "lock"), wait_seconds)
+    disk.make_folder(locate_sessions(ledger))
+    return Lock(os.path.join(locate_sessions(ledger), "lock"), wait_seconds)
 
 
 def save_session(ledger: str, session: Session) -> None:
-    usual, lasting = _locate_copies(ledger, _name_file(session.session_id))
-    kept = _load(lasting)
-    if kept is None or _identify(kept) != _identify(session):
-        # What is soon out of date is left out. As idle it can be woken, until a hook knows better.
-        state: State = IDLE if session.is_live else GONE
-        bare = replace(session, state=state, reason="", questions=(), last_words="", saved=None)
-        _write(lasting, replace(bare, wakes=0, turn_ended_at=""))
-    try:
-        _write(usual, session)
-    except OSError:
-        _write(lasting, session)
-
-
-def _identify(session: Session) -> tuple[object, ...]:
-    who = (session.agent, session.process, session.covers, session.given, session.role)
-    return (*who, session.member, session.is_live, session.is_displaced)
-
-
-def _write(path: str, session: Session) -> None:
-    own = {key: getattr(session, field) for field, key in _MEMORY_KEYS.items()}
-    record = {
-        "agent": session.agent,
-        "runtime": session.runtime,
-        "sessionId": session.session_id,
-        "state": session.state,
-        "seenAt": session.seen_at,
-        "process": session.process,
-        "member": session.member,
-        "memory": {**(session.saved or {}), **own},
-    }
-    disk.make_folder(os.path.dirname(path))
-    disk.replace_file(path, format_json(record).encode())
+    record = {field: getattr(session, field) for field in (*_REQUIRED, *_OPTIONAL)}
+    text = format_json({**record, "saved": session.saved or {}})
+    disk.make_folder(locate_sessions(ledger))
+    disk.replace_file(_locate(ledger, session.session_id), text.encode())
 
 
 def forget_session(ledger: str, session_id: str) -> None:
     """Only tidying: a file that belongs to another user stays."""
-    copies = _locate_copies(ledger, _name_file(session_id))
-    for path in (*copies, locate_helper_lock(ledger, session_id)):
+    for suffix in (_SUFFIX, LOCK_SUFFIX):
         try:
-            os.unlink(path)
+            os.unlink(_locate(ledger, session_id, suffix))
         except OSError:
             continue
 
 
 def locate_helper_lock(ledger: str, session_id: str) -> str:
-    name = _name_file(session_id).removesuffix(_SUFFIX) + LOCK_SUFFIX
-    return os.path.join(locate_names(ledger), name)
+    return _locate(ledger, session_id, LOCK_SUFFIX)

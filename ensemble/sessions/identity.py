@@ -6,10 +6,9 @@ import os
 
 from ensemble.core.errors import EnsembleError
 from ensemble.core.frozen import Frozen
-from ensemble.core.names import HUMAN, check_name, is_name, is_same_name
+from ensemble.core.names import HUMAN, Name, check_name, is_name
 from ensemble.runtimes import SESSION_VARIABLES, SHELL_MARKS
-from ensemble.sessions import locate_names
-from ensemble.store.presence import locate_sessions
+from ensemble.sessions import locate_sessions
 from ensemble.system.users import read_login
 
 TYPE_CHECKING = False
@@ -25,7 +24,7 @@ NO_MAIL_VARIABLE = "PI_ENSEMBLE_NO_MAIL"
 
 
 class Actor(Frozen):
-    name: str
+    name: Name
     # Where the name came from: `flag`, `variable`, `session`, `shell` or `login`.
     source: str
     # The session that gave the name, if any did.
@@ -34,7 +33,7 @@ class Actor(Frozen):
     @property
     def is_person(self) -> bool:
         """It is the person overseeing the work: `human`, or a mere login name."""
-        return self.source == "login" or self.name.lower() == HUMAN
+        return self.source == "login" or self.name == HUMAN
 
 
 def identify(named: str | None, environ: Mapping[str, str], ledger: str | None = None) -> Actor:
@@ -50,10 +49,10 @@ def identify(named: str | None, environ: Mapping[str, str], ledger: str | None =
         return Actor(session.agent, "session", session)
     elif marked := _list_marked(environ):
         # Not the runtime's usual name: a session with hooks may hold that, and its mail.
-        return Actor(f"{marked[0]}-shell", "shell")
+        return Actor(Name(f"{marked[0]}-shell"), "shell")
     else:
         login = read_login(environ)
-        return Actor(login if is_name(login) else "agent", "login")
+        return Actor(Name(login if is_name(login) else "agent"), "login")
     if ledger and session:
         refuse_other_session(ledger, session, actor.name)
     return actor
@@ -79,11 +78,11 @@ def _list_marked(environ: Mapping[str, str]) -> list[str]:
 
 
 def refuse_other_session(ledger: str, own: Session, name: str) -> None:
-    if is_same_name(name, own.agent):
+    if Name(name) == own.agent:
         return
     from ensemble.sessions.files import list_sessions
 
-    if any(one.is_live and is_same_name(one.agent, name) for one in list_sessions(ledger)):
+    if any(one.is_live and one.agent == name for one in list_sessions(ledger)):
         raise EnsembleError(
             "wrong_agent",
             f"{name} is another live session. You are {own.agent}.",
@@ -96,7 +95,7 @@ def identify_caller(project: Project, named: str | None = None) -> Actor:
     return identify(named, project.environ, project.folder)
 
 
-def list_inboxes(project: Project, agent: str | None) -> list[str]:
+def list_inboxes(project: Project, agent: str | None) -> list[Name]:
     """Name the inboxes that a caller reads, its own first.
 
     The person also reads that of `human`, and a session those that it stands in for.
@@ -109,11 +108,9 @@ def list_inboxes(project: Project, agent: str | None) -> list[str]:
         )
     actor = identify_caller(project, agent)
     if actor.is_person:
-        return [actor.name] if actor.name.lower() == HUMAN else [actor.name, HUMAN]
+        return [actor.name] if actor.name == HUMAN else [actor.name, HUMAN]
     # Most callers stand in for nobody, and are spared a look at every session.
-    has_sessions = any(
-        os.path.isdir(place(project.folder)) for place in (locate_names, locate_sessions)
-    )
+    has_sessions = os.path.isdir(locate_sessions(project.folder))
     if not (actor.session.covers if actor.session else has_sessions):
         return [actor.name]
     from ensemble.sessions.stand_ins import list_covered_in_command

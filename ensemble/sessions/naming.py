@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ensemble.core.errors import EnsembleError
 from ensemble.core.frozen import Frozen, replace
-from ensemble.core.names import HUMAN, check_name, is_same_name
+from ensemble.core.names import HUMAN, Name, check_name
 from ensemble.sessions import files
 from ensemble.sessions.exchange import SESSIONS_WAIT_SECONDS
 from ensemble.sessions.identity import AGENT_VARIABLE, NO_MAIL_VARIABLE
@@ -33,7 +33,7 @@ def choose_name(
     *,
     people: Sequence[str] = (),
     is_local: bool = False,
-) -> str:
+) -> Name:
     """Give the first of `wanted` that is free, or else the last one with a number after it.
 
     Every name that a session is not simply given is chosen here, under the sessions' lock.
@@ -41,9 +41,9 @@ def choose_name(
     taken = {*list_taken(project, others), *people}
     while True:
         numbered = (f"{wanted[-1]}-{number}" for number in range(2, len(taken) + 3))
-        name = next(name for name in (*wanted, *numbered) if name.lower() not in taken)
+        name = next(name for name in map(Name, (*wanted, *numbered)) if name not in taken)
         elsewhere = set() if is_local else reserve_name(project, name, others)
-        if name.lower() not in elsewhere:
+        if name not in elsewhere:
             return name
         taken |= elsewhere
 
@@ -52,9 +52,7 @@ def list_taken(project: Project, others: Sequence[Session]) -> set[str]:
     """A session that cannot be seen may only be idle, so it keeps its name while it has claims."""
     unseen = {one.agent for one in others if one.is_unseen and not one.member}
     holding = unseen and project.store.preview_claims(
-        lambda draft: {
-            one.lower() for one in unseen if draft.state.list_claims(draft.ts, agent=one)
-        }
+        lambda draft: {one for one in unseen if draft.state.list_claims(draft.ts, agent=one)}
     )
     return {*_RESERVED, *list_held_names(others), *holding}
 
@@ -117,7 +115,7 @@ def _admit(
         session = before
     else:
         session = Session(
-            "",
+            Name(""),
             arrival.traits.name,
             event.session_id,
             process=process,
@@ -135,12 +133,12 @@ def _admit(
             others = [ended[0] if one is replaced else one for one in others]
         earlier = [one for one in (before, replaced) if one]
         session = _name(project, arrival, session, earlier, others, is_local=is_local)
-        if before and not session.member and before.agent.lower() in list_held_names(others):
+        if before and not session.member and before.agent in list_held_names(others):
             session = replace(session, lost_name=before.agent)
         ended += [
             replace(one, is_displaced=True)
             for one in others
-            if one.is_unseen and not session.member and is_same_name(one.agent, session.agent)
+            if one.is_unseen and not session.member and one.agent == session.agent
         ]
     session = replace(session, seen_at=now, is_handing_over=False, transcript=origin.transcript)
     if event.kind == START and not event.from_member:
@@ -209,12 +207,14 @@ def _name(
         leads = [one for one in others if one.runtime == traits.name and not one.member]
         named = [one for one in leads if one.session_id.startswith(origin.lead_id)]
         lead = max(named or leads, key=lambda one: (one.is_live, one.seen_at), default=None)
-        return replace(session, agent=lead.agent if lead else traits.lead, member=True, given=given)
+        return replace(
+            session, agent=lead.agent if lead else Name(traits.lead), member=True, given=given
+        )
     # A name that was used under this same variable is the later word: it may be a rename.
     kept = [one for one in earlier if not given or one.given == given]
     wanted = [one.agent for one in kept]
 
-    def choose(last: str) -> str:
+    def choose(last: str) -> Name:
         return choose_name(
             project, [*wanted, last], others, people=arrival.people, is_local=is_local
         )
@@ -222,18 +222,18 @@ def _name(
     if given and not _is_inherited(arrival, check_name(given), others):
         first = choose(given)
         # Another machine's session may have it too, and a relay's worker acts for its owner.
-        is_free = given.lower() not in (*list_taken(project, others), *arrival.people)
+        is_free = Name(given) not in (*list_taken(project, others), *arrival.people)
         is_relayed = arrival.environ.get(NO_MAIL_VARIABLE) == "1"
-        name = given if (is_free or is_relayed) and first not in wanted else first
+        name = Name(given) if (is_free or is_relayed) and first not in wanted else first
         stem, _, number = name.rpartition("-")
-        stands_in = is_same_name(stem, traits.lead) and number.isdigit() and not origin.is_headless
+        stands_in = Name(stem) == traits.lead and number.isdigit() and not origin.is_headless
     elif origin.is_headless:
         tail = "".join(char for char in session.session_id if char.isascii() and char.isalnum())
         name, stands_in = choose(f"{traits.name}-run-{tail[-_RUN_ID_CHARS:]}"), False
     else:
         name = choose(traits.lead)
         stands_in = name not in (*wanted, traits.lead)
-    covers: tuple[str, ...] = (traits.lead,) if stands_in else ()
+    covers: tuple[Name, ...] = (Name(traits.lead),) if stands_in else ()
     same = next((one for one in kept if one.agent == name), None)
     if same and not origin.is_headless:
         covers = same.covers
@@ -243,9 +243,7 @@ def _name(
 def _is_inherited(arrival: Arrival, given: str, others: Sequence[Session]) -> bool:
     """The variable was set for another live session, whose shell or server passed it on."""
     owners = [
-        one
-        for one in others
-        if one.holds_name and (one.given == given or is_same_name(one.agent, given))
+        one for one in others if one.holds_name and (one.given == given or one.agent == given)
     ]
     if arrival.environ.get(NO_MAIL_VARIABLE) == "1":
         # A relay sets it on purpose. Only a run that its worker starts has it by accident.

@@ -6,7 +6,7 @@ from ensemble.core.draft import Draft
 from ensemble.core.errors import EnsembleError
 from ensemble.core.frozen import replace
 from ensemble.core.granting import grant
-from ensemble.core.names import HUMAN, check_name, is_same_name
+from ensemble.core.names import HUMAN, Name, check_name
 from ensemble.core.releasing import end_claim
 from ensemble.sessions import files
 from ensemble.sessions.exchange import SESSIONS_WAIT_SECONDS
@@ -29,23 +29,23 @@ def rename_own_session(project: Project, name: str) -> tuple[str, str]:
             hint=f"Name yourself with: {spell_set_variable(AGENT_VARIABLE, name)}",
         )
     try:
-        return session.agent, _rename(project, session, name).agent
+        return session.agent, _rename(project, session, Name(name)).agent
     except OSError as error:
         raise disk.explain_failure(error, project.folder) from error
 
 
-def _rename(project: Project, session: Session, name: str) -> Session:
+def _rename(project: Project, session: Session, name: Name) -> Session:
     """Rename a session. Its claims follow, and it goes on reading mail to its former name."""
     folder, former = project.folder, session.agent
-    if is_same_name(check_name(name), former):
+    if name == former:
         return session
-    is_persons = name.lower() in (HUMAN, *list_people(project))
+    is_persons = name in (HUMAN, *list_people(project))
     with files.lock_sessions(folder, SESSIONS_WAIT_SECONDS):
         everyone = files.list_sessions(folder)
-        is_taken = is_persons or name.lower() in list_taken(project, everyone)
-        if is_taken or name.lower() in reserve_name(project, name, everyone):
+        is_taken = is_persons or name in list_taken(project, everyone)
+        if is_taken or name in reserve_name(project, name, everyone):
             owner = "the person's name" if is_persons else "another live session"
-            owner = "a word of `send`" if name.lower() in ("anyone", "everyone") else owner
+            owner = "a word of `send`" if name in ("anyone", "everyone") else owner
             raise EnsembleError(
                 "name_taken",
                 f"{name} is {owner}. You are still {former}.",
@@ -53,17 +53,17 @@ def _rename(project: Project, session: Session, name: str) -> Session:
                 value=name,
             )
         name = project.store.write(lambda draft: _move_claims(draft, former, name))
-        covers = [one for one in session.covers if not is_same_name(one, name)]
+        covers = [one for one in session.covers if one != name]
         session = replace(session, agent=name, covers=(*covers, former))
         for member in everyone:
-            if member.member and member.is_live and is_same_name(member.agent, former):
+            if member.member and member.is_live and member.agent == former:
                 files.save_session(folder, replace(member, agent=name))
         files.save_session(folder, session)
     project.enrol(name)
     return session
 
 
-def _move_claims(draft: Draft, former: str, name: str) -> str:
+def _move_claims(draft: Draft, former: Name, name: Name) -> Name:
     name = draft.spell(name)
     for claim in draft.state.list_claims(draft.ts, agent=former):
         end_claim(draft, claim, "give", by=former)

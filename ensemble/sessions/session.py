@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ensemble.core.frozen import Frozen, replace
+from ensemble.core.names import Name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -45,7 +46,7 @@ class Question(Frozen):
 
 
 class Session(Frozen):
-    agent: str
+    agent: Name
     runtime: str
     session_id: str
     state: State = IDLE
@@ -59,7 +60,7 @@ class Session(Frozen):
     # A one-shot run, which ends with its turn.
     is_headless: bool = False
     # The names whose mail it takes while no live session has them.
-    covers: tuple[str, ...] = ()
+    covers: tuple[Name, ...] = ()
     # What `PI_ENSEMBLE_AGENT` said when it started.
     given: str | None = None
     # The agent type that it began with.
@@ -91,7 +92,7 @@ class Session(Frozen):
     folder: str = ""
     # It was taken for gone, and another session has its name. It gets a new one if it stirs.
     is_displaced: bool = False
-    # The name that it lost in that way, until it has been told.
+    # The name that it lost to another session.
     lost_name: str = ""
     # Its process ended without a word.
     is_killed: bool = False

@@ -18,7 +18,7 @@ def prepare(exchange: Exchange) -> None:
     if kind in (signals.AFTER_TOOL, signals.JOURNAL_CHANGED) and not session.is_headless:
         exchange.project.store.rely_on_watcher()
     if kind in (signals.PROMPT, signals.AFTER_TOOL) and not exchange.is_member:
-        is_lost = session.agent.lower() in share_live_names(exchange.project)
+        is_lost = session.agent in share_live_names(exchange.project)
         if is_lost and session.agent != session.given:
             _give_way(exchange)
 
@@ -39,7 +39,7 @@ def _give_way(exchange: Exchange) -> None:
 
     exchange.update(rename)
     project.enrol(exchange.agent)
-    exchange.remarks.append(
+    exchange.tell(
         f"ensemble: a session on another machine is {former}. You are now {exchange.agent}; "
         "claim again what you are working on."
     )

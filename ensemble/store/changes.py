@@ -145,14 +145,18 @@ def list_revisions(snapshot: Snapshot, place: str, path: str) -> list[Revision]:
     return [Revision(seq, by, old, new, tuple(who.split())) for seq, by, old, new, who in rows]
 
 
-def list_news(snapshot: Snapshot, agent: str, after_seq: int) -> list[tuple[int, ChangeEvent]]:
-    """List the last changes that concern an agent, or that moved a branch, with their positions."""
+def list_news(snapshot: Snapshot, agent: str, since: str) -> list[str]:
+    """Name the last standing changes that concern an agent, or that moved a branch.
+
+    Of those before `since`, only its open losses count.
+    """
     rows = snapshot.connection.execute(
-        "SELECT seq, line FROM events WHERE seq IN (SELECT seq FROM change_news "
-        "WHERE agent IN (?, '') AND seq > ?) ORDER BY seq DESC LIMIT ?",
-        (agent.lower(), after_seq, _NEWS_MAX),
+        "SELECT id FROM changes WHERE seq IN (SELECT seq FROM change_news WHERE agent IN (?1, '') "
+        "ORDER BY seq DESC LIMIT ?3) AND undone_by IS NULL "
+        "AND (ts >= ?2 OR seq IN (SELECT seq FROM losses WHERE lower(victim) = ?1)) ORDER BY seq",
+        (agent.lower(), since, _NEWS_MAX),
     )
-    return [(seq, load_json(line)) for seq, line in rows][::-1]
+    return [one for (one,) in rows]
 
 
 def find_current_handoff(snapshot: Snapshot, agent: str) -> str | None:

@@ -60,7 +60,7 @@ class ClaimQueries:
     def list_claims(
         self, now: str, *, agent: str | None = None, handoff: str | None = None
     ) -> list[Claim]:
-        filters = {"holder": agent.lower() if agent else None, "handoff": handoff}
+        filters = {"holder": agent or None, "handoff": handoff}
         wanted = {column: value for column, value in filters.items() if value}
         clause = "".join(f" AND {column} = ?" for column in wanted)
         return self._load_claims(_LIVE + clause, (now, *wanted.values()))

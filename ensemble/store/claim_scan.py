@@ -6,8 +6,10 @@ for the few lines that still bear on a claim, and only those go through the fold
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterator
+from io import BytesIO
 from itertools import pairwise
 from typing import BinaryIO
 
@@ -40,7 +42,7 @@ Found = tuple[int, str, JournalRecord]
 def recall_claims(workspace: Workspace) -> Index:
     """Give a private index of the live claims, and of the steps of the handoffs they are for."""
     checkpoint, source = load_checkpoint(workspace.ledger), journal.Journal(workspace.ledger)
-    with source.open_as_utf8() as file:
+    with open(source.path, "rb") if os.path.exists(source.path) else BytesIO() as file:
         scan, start = _BackwardScan(file), checkpoint.position.offset
         recent = _drop_idle_releases(scan.find_claims(start), checkpoint)
         claims = [*checkpoint.claims, *(event for _, _, event in recent)]

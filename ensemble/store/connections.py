@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from _sqlite3 import DatabaseError, connect
-from _thread import get_ident
+from threading import get_ident
 
 from ensemble.store import disk
 

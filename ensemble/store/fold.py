@@ -5,7 +5,7 @@ It records what happened and never judges it: old ledgers hold things that are r
 
 from __future__ import annotations
 
-from ensemble.core.agents import Agent
+from ensemble.core.agents import Agent, read_agent
 from ensemble.core.areas import OUTSIDE, RESOURCE, Area
 from ensemble.core.events import (
     CHANGE_ACTIONS,
@@ -17,6 +17,7 @@ from ensemble.core.events import (
 from ensemble.core.frozen import replace
 from ensemble.core.jsontext import format_json
 from ensemble.core.messages import closes_parent
+from ensemble.core.names import Name
 from ensemble.core.text import make_encodable
 from ensemble.store.fold_messages import MessageRows
 from ensemble.store.journal import CUT_SHORT
@@ -106,9 +107,9 @@ class Fold:
         agent = self._agents.get(key)
         if agent is None:
             row = self._run("SELECT * FROM agents WHERE key = ?", (key,)).fetchone()
-            agent = Agent(*row[1:]) if row else None
+            agent = read_agent(row) if row else None
         if agent is None or agent.retired:
-            agent = Agent(agent.name if agent else name, event["ts"], self._seq)
+            agent = Agent(agent.name if agent else Name(name), event["ts"], self._seq)
         self._agents[key] = agent
         return agent
 

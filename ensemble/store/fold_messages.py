@@ -96,7 +96,7 @@ class MessageRows(MailQueries):
             f"recipient = CASE recipient WHEN '{NOBODY}' THEN ?2 ELSE recipient END "
             "WHERE id = ?1 AND +status NOT IN ('done', 'held') "
             f"AND ({_HAS_SAY} OR recipient = '{NOBODY}')",
-            (event["messageId"], event["from"].lower()),
+            (event["messageId"], event["from"]),
         )
 
     def close(self, message_id: str, event: SendEvent | DoneEvent) -> bool:

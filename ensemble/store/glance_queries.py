@@ -135,7 +135,7 @@ def list_pressing_mail(snapshot: Snapshot, recipient: str, only_replies: bool) -
     rows = snapshot.connection.execute(
         "SELECT id FROM messages INDEXED BY unread WHERE unread AND recipient = ? "
         f"AND type != 'ack' AND (reply_to IS NOT NULL {others}) ORDER BY seq LIMIT ?",
-        (recipient.lower(), _PRESSING_MAX),
+        (recipient, _PRESSING_MAX),
     ).fetchall()
     return [message for (handle,) in rows if (message := snapshot.find_message(handle))]
 
@@ -146,7 +146,7 @@ def find_waiting_mail(snapshot: Snapshot, recipient: str) -> tuple[Message | Non
         "messages INDEXED BY unread WHERE unread AND recipient = ? "
         f"AND (status != 'done' OR NOT ({_IS_REQUEST} OR {_IS_NOTICE}))"
     )
-    sql, key = f"SELECT id FROM {source} ORDER BY seq DESC LIMIT 1", recipient.lower()
+    sql, key = f"SELECT id FROM {source} ORDER BY seq DESC LIMIT 1", recipient
     row = snapshot.connection.execute(sql, (key,)).fetchone()
     return (snapshot.find_message(row[0]), _count(snapshot, source, key)) if row else (None, 0)
 
@@ -177,13 +177,13 @@ def count_claims(snapshot: Snapshot, now: str) -> int:
 
 
 def count_held(snapshot: Snapshot, now: str, holder: str) -> int:
-    return _count(snapshot, f"claims WHERE {_LIVE_CLAIMS} AND holder = ?", now, holder.lower())
+    return _count(snapshot, f"claims WHERE {_LIVE_CLAIMS} AND holder = ?", now, holder)
 
 
 def list_last_claims(
     snapshot: Snapshot, now: str, limit: int, holder: str | None = None
 ) -> list[Claim]:
-    held = {" AND holder = ?": holder.lower()} if holder else {}
+    held = {" AND holder = ?": holder} if holder else {}
     rows = snapshot.connection.execute(
         "SELECT seq, line, area, expires_at FROM claims CROSS JOIN events USING (seq) "
         f"WHERE {_LIVE_CLAIMS}{''.join(held)} ORDER BY claims.seq DESC LIMIT {limit}",

@@ -17,7 +17,7 @@ def plan_batches(
     rows = snapshot.connection.execute(
         "SELECT seq, id, unread, length(line) FROM messages CROSS JOIN events USING (seq) "
         f"WHERE {'unread' if only_unread else 'retained'} AND recipient = ? ORDER BY seq",
-        (agent.lower(),),
+        (agent,),
     )
     batches: list[list[int]] = []
     unread, room = [], 0

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import os
-from io import BytesIO
 from zlib import crc32
 
-from ensemble.core.encoding import detect_encoding
 from ensemble.core.errors import EnsembleError
 from ensemble.core.jsontext import format_json, parse_json
 from ensemble.core.limits import JOURNAL_LINE_BYTES_MAX
@@ -108,18 +106,6 @@ class Journal:
                 return file.read(len(position.edge)) == position.edge
             return _sum_prefix(file, position.offset) == position.checksum
 
-    def is_wide(self) -> bool:
-        """Tell whether an editor saved the journal as UTF-16 or UTF-32."""
-        head = disk.read_bytes(self.path, _EDGE_BYTES)
-        return not detect_encoding(head).startswith("utf-8")
-
-    def convert_to_utf8(self, backup: str) -> None:
-        data = disk.read_bytes(self.path)
-        disk.make_folder(os.path.dirname(backup))
-        disk.replace_file(backup, data, durable=True)
-        disk.replace_file(self.path, _narrow(data), durable=True)
-        disk.sync_folder(os.path.dirname(self.path))
-
     def scan(self, position: Position, end: int) -> Iterator[list[Entry]]:
         """Yield the entries up to byte `end`, a transaction at a time, advancing `position`.
 
@@ -128,20 +114,9 @@ class Journal:
         """
         if end <= position.offset:
             return
-        with self.open_as_utf8() as file:
-            if isinstance(file, BytesIO):
-                end = file.seek(0, os.SEEK_END)
+        with open(self.path, "rb") as file:
             file.seek(position.offset)
             yield from _scan_file(file, position, end)
-
-    def open_as_utf8(self) -> BinaryIO:
-        if self.is_wide() or not os.path.exists(self.path):
-            return BytesIO(_narrow(disk.read_bytes(self.path)))
-        return open(self.path, "rb")
-
-
-def _narrow(data: bytes) -> bytes:
-    return data.decode(detect_encoding(data), "replace").encode()
 
 
 def _ends_torn(descriptor: int, size: int) -> bool:

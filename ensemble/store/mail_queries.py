@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ensemble.core.events import is_relay_step
 from ensemble.core.messages import fold_message
+from ensemble.core.names import Name
 from ensemble.core.text import make_encodable
 from ensemble.store.index import load_json
 
@@ -111,7 +112,7 @@ class MailQueries:
 
     def iterate_deeds(self, agent: str, after_seq: int) -> Iterator[tuple[int, Deed]]:
         """Give what `agent` wrote, claimed and released, with each event's position."""
-        key = agent.lower()
+        key = Name(agent)
         # LIKE ignores case, and spares the parsing of lines that never name the agent.
         rows = self.connection.execute(
             "SELECT seq, line FROM events WHERE seq > ? AND line LIKE ? "
@@ -120,7 +121,7 @@ class MailQueries:
         )
         for seq, line in rows:
             event = load_json(line)
-            if (event.get("from") or event["agent"]).lower() == key:
+            if key == (event.get("from") or event["agent"]):
                 yield seq, event
 
     def iterate_notes(self) -> Iterator[NoteEvent]:
@@ -156,7 +157,7 @@ class MailQueries:
 
     def find_keyed_send(self, sender: str, key: str) -> SendEvent | HoldEvent | None:
         sql = f"{_SENDS} WHERE sender = ? AND retry_key = ?"
-        return next(self._load_events(sql, (sender.lower(), key)), None)
+        return next(self._load_events(sql, (sender, key)), None)
 
     def list_messages(self, limit: int = 0, *, only_open: bool = False) -> list[Message]:
         """List the last messages in journal order, with stand-ins for ids never sent."""
@@ -182,7 +183,7 @@ class MailQueries:
         A held handoff is not yet its recipient's, so it is left out unless `status` asks for it.
         """
         filters = {"recipient": recipient, "sender": sender, "type": kind, "status": status}
-        wanted = {column: value.lower() for column, value in filters.items() if value}
+        wanted = {column: value for column, value in filters.items() if value}
         clause = "".join(f" AND {column} = ?" for column in wanted)
         if recipient and not status:
             clause += " AND +status != 'held'"
@@ -195,11 +196,11 @@ class MailQueries:
         """List what is in an inbox, oldest first."""
         shelf = "unread" if only_unread else "retained"
         clause = f"WHERE {shelf} AND recipient = ? ORDER BY seq LIMIT ?"
-        return self._load_messages(clause, (agent.lower(), limit or -1))
+        return self._load_messages(clause, (agent, limit or -1))
 
     def list_retained_handles(self, agent: str) -> list[str]:
         sql = "SELECT id FROM messages WHERE retained AND recipient = ? ORDER BY seq"
-        return [handle for (handle,) in self.connection.execute(sql, (agent.lower(),))]
+        return [handle for (handle,) in self.connection.execute(sql, (agent,))]
 
     def list_superseded(self, agent: str) -> list[tuple[str, str]]:
         """Give the id and time of each copy of a handoff that has since been sent afresh."""
@@ -207,7 +208,7 @@ class MailQueries:
             "SELECT new.id, old.ts FROM messages old INDEXED BY by_id CROSS JOIN messages new "
             "ON new.id = substr(old.id, 2) WHERE old.id > '@msg_' AND old.id < '@msg`' "
             "AND old.recipient = ? AND old.ts != new.ts",
-            (agent.lower(),),
+            (agent,),
         ).fetchall()
 
     def iterate_sends(
@@ -216,11 +217,11 @@ class MailQueries:
         """Give the send events of the mail in an agent's inbox, or of the mail cleared from it."""
         shelf = "retained" if retained else "NOT retained"
         sql = f"{_SENDS} WHERE {shelf} AND recipient = ? AND seq >= ? ORDER BY seq"
-        return self._load_events(sql, (agent.lower(), from_seq))
+        return self._load_events(sql, (agent, from_seq))
 
     def is_cleared(self, message_id: str, agent: str) -> bool:
         sql = "SELECT max(retained) FROM messages WHERE id IN (?1, '@' || ?1) AND +recipient = ?2"
-        return bool(self.connection.execute(sql, (message_id, agent.lower())).fetchone()[0] == 0)
+        return bool(self.connection.execute(sql, (message_id, agent)).fetchone()[0] == 0)
 
     def find_cleared_send(self, message_id: str) -> SendEvent | None:
         sql = f"{_SENDS} WHERE id IN (?1, '@' || ?1) AND NOT retained"
@@ -230,6 +231,6 @@ class MailQueries:
         row = self.connection.execute(
             f"SELECT ts FROM messages WHERE {'unread' if only_unread else 'retained'} "
             f"AND recipient = ? ORDER BY seq {'DESC' if newest else ''} LIMIT 1",
-            (agent.lower(),),
+            (agent,),
         ).fetchone()
         return str(row[0]) if row else None

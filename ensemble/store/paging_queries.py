@@ -9,7 +9,7 @@ from ensemble.core.text import make_encodable
 from ensemble.store.index import load_json
 from ensemble.store.snapshot import Snapshot
 
-# An older program may end a handoff with its reply alone.
+# The Node tool may end a handoff with its reply alone.
 _ENDINGS = (
     "FROM events e CROSS JOIN messages m ON m.id = "
     "json_extract(line, CASE action WHEN 'done' THEN '$.messageId' ELSE '$.replyTo' END) "

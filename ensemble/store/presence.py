@@ -14,10 +14,6 @@ def _locate(ledger: str, agent: str) -> str:
     return os.path.join(ledger, PRESENCE_NAME, f"{agent.lower()}.seen")
 
 
-def locate_sessions(ledger: str) -> str:
-    return os.path.join(ledger, PRESENCE_NAME, "sessions")
-
-
 def mark_seen(ledger: str, agent: str, ts: str) -> None:
     """Note that `agent` is around. Failing to is no reason to fail a command."""
     mark_time(_locate(ledger, agent), ts)

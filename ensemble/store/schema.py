@@ -2,10 +2,12 @@
 
 from ensemble.store.change_tables import CHANGE_TABLES
 
-SCHEMA_VERSION = 3
+SCHEMA_VERSION = 4
 
 # The `recipient` of an offer that nobody has taken. No agent can have this name.
 NOBODY = "*"
+# A column of names compares as `Name` does.
+_NAME = "TEXT COLLATE NOCASE"
 
 # `events.action` is NULL for a malformed line, '' for an event that is kept but not understood,
 # '!' for a known one with unusable fields, and '-' for one whose transaction was cut short.
@@ -22,12 +24,12 @@ CREATE TABLE events (seq INTEGER PRIMARY KEY, action TEXT, line TEXT NOT NULL);
 CREATE INDEX notes ON events (seq) WHERE action = 'note';
 CREATE INDEX failures ON events (seq) WHERE action = 'done' AND instr(line, '"failed"');
 CREATE TABLE agents (
-    key TEXT PRIMARY KEY, name, since, first_seq, listed, retired, acted_at, last_read_at,
+    key {_NAME} PRIMARY KEY, name, since, first_seq, listed, retired, acted_at, last_read_at,
     pending, unread, is_person
 ) WITHOUT ROWID;
 CREATE TABLE messages (
-    seq INTEGER PRIMARY KEY, id TEXT, ts, sender, recipient, type, status, reply_to, retry_key,
-    unread, retained, read_at, ending, former, is_due
+    seq INTEGER PRIMARY KEY, id TEXT, ts, sender {_NAME}, recipient {_NAME}, type, status,
+    reply_to, retry_key, unread, retained, read_at, ending, former, is_due
 );
 CREATE INDEX by_id ON messages (id);
 CREATE INDEX by_retry_key ON messages (sender, retry_key) WHERE retry_key IS NOT NULL;
@@ -41,7 +43,7 @@ CREATE TABLE dependencies (id TEXT, dependency TEXT, PRIMARY KEY (dependency, id
 CREATE INDEX by_dependent ON dependencies (id);
 CREATE TABLE mentions (id TEXT, is_step, seq INTEGER, PRIMARY KEY (id, is_step, seq)) WITHOUT ROWID;
 CREATE TABLE claims (
-    seq INTEGER PRIMARY KEY, key, holder, anchor, needle, path, expires_at, handoff, area
+    seq INTEGER PRIMARY KEY, key, holder {_NAME}, anchor, needle, path, expires_at, handoff, area
 );
 CREATE INDEX by_anchor ON claims (anchor, needle);
 CREATE INDEX by_holder ON claims (holder);

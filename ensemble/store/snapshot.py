@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 
-from ensemble.core.agents import Agent
+from ensemble.core.agents import Agent, read_agent
 from ensemble.core.draft import Draft
 from ensemble.core.frozen import replace
-from ensemble.core.names import is_name
+from ensemble.core.names import Name, is_name
 from ensemble.store import presence
 from ensemble.store.agent_state import STATE_NAME
 from ensemble.store.claim_queries import ClaimQueries
@@ -35,24 +35,24 @@ class Snapshot(SteeringQueries, ClaimQueries):
 
     def find_journalled_agent(self, name: str) -> Agent | None:
         sql = "SELECT * FROM agents WHERE key = ?"
-        row = self.connection.execute(sql, (name.lower(),)).fetchone()
-        return Agent(*row[1:]) if row else None
+        row = self.connection.execute(sql, (name,)).fetchone()
+        return read_agent(row) if row else None
 
     def list_journalled_agents(self) -> list[Agent]:
-        return [Agent(*row[1:]) for row in self.connection.execute("SELECT * FROM agents")]
+        return [read_agent(row) for row in self.connection.execute("SELECT * FROM agents")]
 
     def find_agent(self, name: str) -> Agent | None:
         agent = self.find_journalled_agent(name)
         if agent and not agent.retired:
             return agent
-        return next((one for one in self.list_agents() if one.name.lower() == name.lower()), None)
+        return next((one for one in self.list_agents() if one.name == name), None)
 
     def list_agents(self) -> list[Agent]:
         """List agents by name. One that has only looked has no event, but has its `state.json`."""
-        agents = {agent.name.lower(): agent for agent in self.list_journalled_agents()}
+        agents = {agent.name: agent for agent in self.list_journalled_agents()}
         for name in self._list_folders():
-            known = agents.get(name.lower()) or Agent(name, "")
-            agents[name.lower()] = replace(known, listed=True, retired=False)
+            known = agents.get(Name(name)) or Agent(Name(name), "")
+            agents[Name(name)] = replace(known, listed=True, retired=False)
         return sorted(agents.values(), key=lambda agent: agent.name)
 
     def find_last_seen(self, name: str) -> str | None:

@@ -7,6 +7,7 @@ from ensemble.core.names import HUMAN
 from ensemble.store.index import load_json
 from ensemble.store.mail_queries import MailQueries
 from ensemble.store.schema import NOBODY
+from ensemble.core.names import Name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,23 +28,22 @@ class SteeringQueries(MailQueries):
         return row is not None
 
     def is_person(self, name: str) -> bool:
-        key = name.lower()
-        return key == HUMAN or self._exists("agents WHERE key = ? AND is_person", key)
+        return name == HUMAN or self._exists("agents WHERE key = ? AND is_person", name)
 
-    def list_people(self) -> list[str]:
-        """Give the person's names in lower case: `human`, and each login that they wrote under."""
+    def list_people(self) -> list[Name]:
+        """Give the person's names: `human`, and each login that they wrote under."""
         sql = "SELECT key FROM agents WHERE is_person AND NOT retired AND key != ?"
-        return [HUMAN, *(key for (key,) in self.connection.execute(sql, (HUMAN,)))]
+        return [HUMAN, *(Name(key) for (key,) in self.connection.execute(sql, (HUMAN,)))]
 
     def is_retired(self, name: str) -> bool:
-        return self._exists("agents WHERE key = ? AND retired", name.lower())
+        return self._exists("agents WHERE key = ? AND retired", name)
 
     def list_alarms(self, agent: str, limit: int) -> list[Message]:
         """List the unread notices that its work was taken away, or that a handoff is stuck."""
         return self._load_messages(
             "WHERE unread AND recipient = ? AND type = 'note' "
             "AND json_extract(line, '$.kind') IN (?, ?) ORDER BY seq LIMIT ?",
-            (agent.lower(), STOP_KIND, STUCK_KIND, limit),
+            (agent, STOP_KIND, STUCK_KIND, limit),
         )
 
     def has_changes_for(self, handoff_id: str) -> bool:
@@ -53,7 +53,7 @@ class SteeringQueries(MailQueries):
         return self._exists("dependencies")
 
     def has_due_holds(self) -> bool:
-        """Tell whether a held handoff can go out: an older program has ended what it waited for."""
+        """Tell whether a held handoff can go out: the Node tool has ended what it waited for."""
         return self._exists("messages INDEXED BY due WHERE is_due")
 
     def list_due_holds(self) -> list[Message]:
@@ -86,12 +86,12 @@ class SteeringQueries(MailQueries):
         clause = f"WHERE status != 'done' AND recipient = '{NOBODY}' AND status = 'open'"
         if new_to:
             clause += (
-                " AND sender != ?2 AND NOT instr(coalesce(former, ''), ' ' || ?2 || ' ')"
+                " AND sender != ?2 AND NOT instr(coalesce(former, ''), ' ' || lower(?2) || ' ')"
                 f" AND NOT EXISTS (SELECT 1 FROM {_INVITATIONS} AND i.recipient = ?2)"
                 " AND NOT EXISTS (SELECT 1 FROM messages w WHERE w.status != 'done'"
                 " AND w.recipient = ?2 AND w.status = 'acked' AND w.type = 'handoff')"
             )
-        values = (limit or -1, new_to.lower()) if new_to else (limit or -1,)
+        values = (limit or -1, new_to) if new_to else (limit or -1,)
         return self._load_messages(f"{clause} ORDER BY +seq LIMIT ?1", values)
 
     def list_invitations(self, message_id: str) -> list[Message]:

@@ -88,7 +88,7 @@ class Store:
         return self._read_latest(work)[0] if has_due_holds and self._deliver_due() else answer
 
     def _deliver_due(self) -> bool:
-        """An older program ends a handoff without delivering those that were held for it."""
+        """The Node tool ends a handoff without delivering those that were held for it."""
         if self.is_stale:
             return False
         try:
@@ -279,11 +279,6 @@ class Store:
     def _catch_up(self, index: Index) -> None:
         stamp = self.journal.stamp()
         if stamp != index.position.stamp or index.views_dirty:
-            if not index.position.offset and self.journal.is_wide():
-                from ensemble.store.rescue import choose_rescue_path
-
-                self.journal.convert_to_utf8(choose_rescue_path(self.folder, self.journal.path))
-                stamp = self.journal.stamp()
             changes = self._fold_checked(index, stamp)
             if changes.count:
                 self.journal.sync()

@@ -41,7 +41,7 @@ def list_journal_faults(store: Store) -> Iterator[dict[str, int | str]]:
                 suspects[hash(line)] = "part of a command that was cut short"
             elif is_known_action(event) and not is_well_formed(event):
                 suspects[hash(line)] = "a field is missing or of the wrong kind"
-    if not suspects and (position.offset >= end or store.journal.is_wide()):
+    if not suspects and position.offset >= end:
         return
     with open(store.journal.path, "rb") as file:
         offset, number = 0, 1

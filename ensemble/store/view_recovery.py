@@ -45,7 +45,7 @@ class _Shelves:
         self._views = Views(snapshot)
         self._seq = snapshot.find_last_seq()
         self._owners: dict[str, Agent | None] = {_BOARD: None}
-        self._owners |= {one.name.lower(): one for one in snapshot.list_journalled_agents()}
+        self._owners |= {one.name: one for one in snapshot.list_journalled_agents()}
 
     def recover(self, marks: dict[str, ShelfMark], deadline: float | None) -> list[str]:
         """Add what is missing since `marks`. Give the keys of those for which there is no time."""
@@ -104,7 +104,7 @@ class _Shelves:
         box.update_state(agent, snapshot)
         (arrived,) = snapshot.connection.execute(
             "SELECT count(*) FROM messages WHERE seq > ? AND +recipient = ?",
-            (mark.seq, agent.name.lower()),
+            (mark.seq, agent.name),
         ).fetchone()
         has_only_grown = agent.pending == mark.pending + arrived and agent.first_seq <= mark.seq
         seq, start = mark.seq + 1, mark.views[0].size

@@ -7,6 +7,7 @@ import os
 from ensemble.core.blocks import BOARD_TITLE, render_view_block
 from ensemble.core.claims import map_claims
 from ensemble.core.jsontext import format_json, parse_json
+from ensemble.core.names import Name
 from ensemble.store import block_files, disk
 from ensemble.store.mailboxes import Mailbox
 from ensemble.store.rescue import rescue_file
@@ -43,7 +44,7 @@ class Views:
         for event in events:
             if event["action"] == "send":
                 if not event.get("offered"):
-                    mail.setdefault(event["to"].lower(), []).append(event)
+                    mail.setdefault(Name(event["to"]), []).append(event)
             elif event["action"] != "note":
                 self._deliver(mail)
             if event["action"] == "init":
@@ -81,7 +82,7 @@ class Views:
         if changes is None or changes.notes:
             block_files.add_missing_blocks(self.board, BOARD_TITLE, snapshot.iterate_notes())
         for agent in snapshot.list_journalled_agents():
-            if changes is not None and agent.name.lower() not in changes.agents:
+            if changes is not None and agent.name not in changes.agents:
                 continue
             mailbox = Mailbox(self._ledger, agent.name)
             if agent.listed:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-import _thread
+import subprocess
 import sys
+import threading
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,7 +16,6 @@ def start_detached(arguments: list[str], *, cwd: str, environ: Mapping[str, str]
 
     A runtime waits for a hook's pipes to close, and may end the hook's process group or job.
     """
-    import subprocess
 
     def start(flags: int) -> subprocess.Popen[bytes]:
         return subprocess.Popen(
@@ -40,4 +40,4 @@ def start_detached(arguments: list[str], *, cwd: str, environ: Mapping[str, str]
     else:
         child = start(0)
     # Reaps it, should this process be the one that lives longer. The thread delays no exit.
-    _thread.start_new_thread(child.wait, ())
+    threading.Thread(target=child.wait, daemon=True).start()

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-import _thread
 import os
 import sys
+import threading
+from _thread import interrupt_main
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
 # On Windows, how long the main thread has to notice that its time is up.
 STUCK_SECONDS = 0.25
 
-# `signal` would import `enum`; the module beneath it is loaded already.
+# `signal` would import `enum`, which takes 3 ms; the module beneath it is loaded already.
 _signal = __import__("_signal")
 _lifts: list[Callable[[], None]] = []
 
@@ -54,7 +55,7 @@ def _set_by_thread(
     seconds: float, error: OutOfTime, on_stuck: Callable[[OutOfTime], None] | None
 ) -> None:
     # Whichever thread takes `turn` first decides how the work ends.
-    lifted, turn = _thread.allocate_lock(), _thread.allocate_lock()
+    lifted, turn = threading.Lock(), threading.Lock()
     lifted.acquire()
     is_lifted = False
 
@@ -72,7 +73,7 @@ def _set_by_thread(
         if lifted.acquire(timeout=seconds):
             return
         # No one sends this signal on Windows, where a process is ended without one.
-        _thread.interrupt_main(_signal.SIGTERM)
+        interrupt_main(_signal.SIGTERM)
         if not lifted.acquire(timeout=STUCK_SECONDS) and turn.acquire(blocking=False):
             try:
                 if on_stuck:
@@ -82,4 +83,4 @@ def _set_by_thread(
 
     _signal.signal(_signal.SIGTERM, give_up)
     _lifts.append(lift)
-    _thread.start_new_thread(watch, ())
+    threading.Thread(target=watch, daemon=True).start()

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import _thread
 import errno
 import os
 import sys
+import threading
 import time
 
 from ensemble.system.paths import IS_WINDOWS
@@ -118,7 +118,7 @@ def _wait_in_line(
 
     if wait_seconds <= 0:
         return False
-    finished, granted = _thread.allocate_lock(), []
+    finished, granted = threading.Lock(), []
 
     def wait(duplicate: int) -> None:
         try:
@@ -131,7 +131,7 @@ def _wait_in_line(
             finished.release()
 
     finished.acquire()
-    _thread.start_new_thread(wait, (os.dup(descriptor),))
+    threading.Thread(target=wait, args=(os.dup(descriptor),), daemon=True).start()
     try:
         rest = max(wait_seconds - _GLANCE_SECONDS, 0)
         has_finished = finished.acquire(timeout=wait_seconds - rest) or (

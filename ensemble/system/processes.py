@@ -76,7 +76,6 @@ def is_running(stamp: str) -> bool | None:
         now = psutil_table.read_start(int(pid)) if psutil_table.is_readable() else ""
         return None if now == "" else now is not None and start in ("", now)
     elif space != _read_host():
-        # Version 0.2.0 named the space after the host wherever there is no `/proc`.
         return None
     try:
         os.kill(int(pid), 0)

@@ -13,7 +13,7 @@ from ensemble.core.event_types import (
     RetireEvent,
     SendEvent,
 )
-from ensemble.core.names import HUMAN, check_name
+from ensemble.core.names import HUMAN, Name, check_name
 from ensemble.ledger import Ledger
 from ensemble.ledger.replies import end_open, send_aside
 from ensemble.ledger.seen import mark_seen
@@ -24,7 +24,7 @@ from ensemble.web.wire import Fields, read_text, refuse_request
 def _read_recipient(fields: Fields) -> str:
     """The page calls the person "you", so that is what they type."""
     name = read_text(fields, "to")
-    return HUMAN if name.lower() == "you" else name
+    return HUMAN if Name(name) == "you" else name
 
 
 def send(ledger: Ledger, fields: Fields) -> SendEvent | HoldEvent:

@@ -7,8 +7,9 @@ import time
 
 from ensemble.core.errors import EnsembleError
 from ensemble.core.frozen import replace
-from ensemble.sessions.hook_log import UNRECORDED_REMARK, log_failure
-from ensemble.sessions.session import Memo
+from ensemble.core.text import make_line, shorten
+from ensemble.sessions import failures
+from ensemble.sessions.notices import Notice
 from ensemble.store import disk
 from ensemble.work.trees import (
     PRUNED_NAME,
@@ -37,11 +38,6 @@ PRUNE_SECONDS = 3600
 _SLOW_SCANS_MAX = 3
 _SLOW_PAUSE_SECONDS = 300
 _ASKED_CHARS_KEPT = 2000
-
-
-class WorkMemo(Memo):
-    # It has been told that its calls are not fully recorded.
-    told_partial: bool = False
 
 
 def begin_call(exchange: Exchange, reach: Reach) -> None:
@@ -183,11 +179,11 @@ def _visit(
             _count_delay(exchange, tree, look.problem)
         events = look.record(opening=opening, ending=ending)
     except (OSError, EnsembleError) as error:
-        log_failure(project.root, exchange.traits.name, error)
+        exchange.own_up(error, failures.RECORD)
         if call and is_opening and isinstance(error, EnsembleError):
             save_call(project, call)
-            exchange.remarks.append(UNRECORDED_REMARK)
         return []
+    failures.end_risk(project.folder, failures.RECORD, exchange.agent)
     if look.problem and call and not is_opening:
         _tell_problem(exchange, look.problem)
     return events
@@ -236,15 +232,12 @@ def _count_delay(exchange: Exchange, tree: Tree, problem: EnsembleError | None) 
 
 
 def _tell_problem(exchange: Exchange, problem: EnsembleError) -> None:
-    if not exchange.session.recall(WorkMemo).told_partial:
-        from ensemble.core.text import make_line, shorten
-
-        log_failure(exchange.project.root, exchange.traits.name, problem)
-        exchange.revise(WorkMemo, lambda memo: replace(memo, told_partial=True))
-        exchange.remarks.append(
-            f"ensemble could not look at every file: {shorten(make_line(problem.message), 200)} "
-            "Claimed and uncommitted files are still covered; changes to others may go unrecorded."
-        )
+    exchange.own_up(problem)
+    text = (
+        f"ensemble could not look at every file: {shorten(make_line(problem.message), 200)} "
+        "Claimed and uncommitted files are still covered; changes to others may go unrecorded."
+    )
+    exchange.tell(Notice(text, ("partial",)))
 
 
 def _prune_if_due(exchange: Exchange, *, only_if_full: bool) -> None:

@@ -4,16 +4,11 @@ from __future__ import annotations
 
 import os
 import stat
+from hashlib import sha1
 
 from ensemble.store import disk
 from ensemble.system.files import read_permissions
 from ensemble.work.trees import locate_work
-
-try:
-    # `hashlib` would load OpenSSL, which costs a hook more than all its hashing.
-    from _sha1 import sha1  # type: ignore[import-not-found]
-except ImportError:
-    from hashlib import sha1
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,7 +24,7 @@ _UNREAD_MARK = "~"
 def identify(data: bytes) -> str:
     digest = sha1(b"blob %d\0" % len(data), usedforsecurity=False)
     digest.update(data)
-    return str(digest.hexdigest()[:ID_CHARS])
+    return digest.hexdigest()[:ID_CHARS]
 
 
 def split_version(version: str) -> tuple[str, str]:

@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 
 from ensemble.core.times import format_time
-from ensemble.store import disk
-from ensemble.store.changes import find_undoing, list_news
-from ensemble.work.trees import find_tree, locate_work, name_replica
+from ensemble.sessions.notices import Notice
+from ensemble.store.changes import list_news, match_changes
+from ensemble.work.trees import find_tree, name_replica
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,65 +20,35 @@ if TYPE_CHECKING:
 _LINES_MAX = 6
 
 
-def _locate_mark(exchange: Exchange) -> str:
-    return locate_work(exchange.project, "told", exchange.agent.lower())
+def list_work_notices(exchange: Exchange) -> list[Notice]:
+    """Say what has become of the agent's work since the session began, and what it still lacks."""
+    if not exchange.project.config.track:
+        return []
+    told, project = exchange.told, exchange.project
 
+    def gather(snapshot: Snapshot) -> list[ChangeEvent]:
+        ids = list_news(snapshot, exchange.agent, exchange.session.started_at)
+        return [match_changes(snapshot, one)[0] for one in ids if f"change:{one}" not in told]
 
-def tell_news(exchange: Exchange, *, only_losses: bool = False) -> str:
-    """Add what the agent has not heard to the remarks. Give a mark for `confirm_news`, if any.
-
-    With `only_losses`, nothing is said unless some of its lines were removed.
-    """
-    if exchange.is_member or not exchange.project.config.track:
-        return ""
-    place, _, generation = disk.read_bytes(_locate_mark(exchange)).partition(b" ")
-    after_seq = int(place) if place.isdigit() and generation == _name_journal(exchange) else 0
-
-    def gather(snapshot: Snapshot) -> list[tuple[int, ChangeEvent, bool]]:
-        return [
-            (seq, change, find_undoing(snapshot, change["changeId"]) is not None)
-            for seq, change in list_news(snapshot, exchange.agent, after_seq)
-        ]
-
-    news = exchange.project.store.read(gather)
+    news = project.store.read(gather)
     if not news:
-        return ""
+        return []
     from ensemble.work.rules import wording
 
-    oldest = format_time(exchange.project.store.clock() - exchange.project.config.track_keep)
-    standing = [one for _, one, is_undone in news if not is_undone and one["ts"] > oldest]
-    if only_losses and not any(wording.is_loss(change, exchange.agent) for change in standing):
-        return ""
+    keys = tuple(f"change:{change['changeId']}" for change in news)
+    oldest = format_time(project.store.clock() - project.config.track_keep)
+    standing = [one for one in news if one["ts"] > oldest]
     # What it has lost is named first, and so is never what there is no room for.
     standing.sort(key=lambda change: not wording.is_loss(change, exchange.agent))
     lines = [line for change in standing for line in wording.word_hits(change, exchange.agent)]
-    moves = [change for _, change, _ in news if _is_moved_under(exchange, change)]
+    moves = [change for change in news if _is_moved_under(exchange, change)]
     if len(lines) > _LINES_MAX:
         lines[_LINES_MAX:] = [f"…and {len(lines) - _LINES_MAX} more: see `ensemble changes`."]
     lines += [wording.word_move(change) for change in moves[-1:]]
-    mark = str(news[-1][0])
     if not lines:
-        confirm_news(exchange, mark)
-        return ""
-    exchange.remarks.append("\n".join(lines))
-    return mark
-
-
-def confirm_news(exchange: Exchange, mark: str) -> None:
-    """Note that the news up to `mark` has been written out."""
-    try:
-        disk.make_folder(locate_work(exchange.project, "told"))
-        disk.replace_file(
-            _locate_mark(exchange), b"%s %s" % (mark.encode(), _name_journal(exchange))
-        )
-    except OSError:
-        # It will hear the same again, which is better than not at all.
-        pass
-
-
-def _name_journal(exchange: Exchange) -> bytes:
-    """Positions in the journal hold only until it is shared, or stops being shared."""
-    return b"shared" if exchange.project.store.is_shared else b"local"
+        exchange.mark_told(keys)
+    is_urgent = bool(standing) and wording.is_loss(standing[0], exchange.agent)
+    return [Notice("\n".join(lines), keys, is_urgent)]
 
 
 def _is_moved_under(exchange: Exchange, change: ChangeEvent) -> bool:
@@ -100,7 +70,7 @@ def remark_on_own(exchange: Exchange, changes: Sequence[ChangeEvent]) -> None:
         from ensemble.work.rules.wording import word_hits
 
         # The lead hears of it too, at its own next hook.
-        exchange.remarks += [line for change in own for line in word_hits(change, exchange.agent)]
+        exchange.tell(*(line for change in own for line in word_hits(change, exchange.agent)))
     if own and len(exchange.project.workspace.list_folders("")) > 1:
         from ensemble.work.worktrees import remark_on_branches
 

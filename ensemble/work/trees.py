@@ -69,7 +69,7 @@ class Tree(Frozen):
 
 
 def digest_text(text: str) -> str:
-    from _blake2 import blake2s
+    from hashlib import blake2s
 
     return blake2s(text.encode("utf-8", "backslashreplace"), digest_size=8).hexdigest()
 

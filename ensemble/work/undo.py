@@ -9,7 +9,7 @@ from ensemble.core.changes import FileStep, find_author, list_files, report_file
 from ensemble.core.conflicts import describe_conflicts, list_rivals, report_conflict
 from ensemble.core.errors import EnsembleError
 from ensemble.core.frozen import replace
-from ensemble.core.names import HUMAN, is_same_name
+from ensemble.core.names import HUMAN, Name
 from ensemble.core.text import quote_word, shorten
 from ensemble.sessions.identity import identify_caller
 from ensemble.store.changes import find_undoing, list_losses
@@ -26,7 +26,7 @@ from ensemble.work.trees import Tree, group_paths
 
 def _is_concerned(change: ChangeEvent, names: Sequence[str]) -> bool:
     concerned = [find_author(change), *(hit["agent"] for hit in change.get("hits") or ())]
-    return any(is_same_name(one, name) for one in concerned for name in names)
+    return any(Name(name) == one for one in concerned for name in names)
 
 
 def _list_standing(snapshot: Snapshot, typed: str) -> list[ChangeEvent]:
@@ -59,10 +59,10 @@ def _check_right(
     project: Project, typed: str, agent: str, is_concerned: bool, flag: str = ""
 ) -> None:
     """The guard puts any other undo to the user. If that call is running, the user has agreed."""
-    if is_concerned or is_same_name(agent, HUMAN):
+    if is_concerned or agent == HUMAN:
         return
     for call in load_calls(project):
-        if is_same_name(call.names[0], agent) and "undo" in call.asked and typed in call.asked:
+        if Name(agent) == call.names[0] and "undo" in call.asked and typed in call.asked:
             return
     raise EnsembleError(
         "not_yours",
@@ -193,7 +193,7 @@ def _dismiss(project: Project, typed: str, agent: str, dry_run: bool) -> UndoRep
     losses = [loss for loss in losses if loss.change_id in ids]
     lost = list(dict.fromkeys(loss.change_id for loss in losses))
     if lost and not dry_run:
-        is_victim = all(is_same_name(loss.victim, agent) for loss in losses)
+        is_victim = all(Name(loss.victim) == agent for loss in losses)
         _check_right(project, typed, agent, is_victim, " --dismiss")
         project.store.write(lambda draft: _add_dismissals(draft, agent, lost))
     return {"changeId": None, "undoes": lost, "files": [], "dryRun": dry_run, "dismissed": True}

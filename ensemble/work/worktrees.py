@@ -65,7 +65,7 @@ def remark_on_branches(exchange: Exchange, change: ChangeEvent) -> None:
                 lines += _compare(exchange, here, there, shared, until)
         except (OSError, EnsembleError):
             continue
-    exchange.remarks += lines
+    exchange.tell(*lines)
 
 
 def _compare(

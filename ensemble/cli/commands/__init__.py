@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import sys
+from importlib import import_module
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -10,36 +10,32 @@ if TYPE_CHECKING:
 
 # Help panel → command → the module that declares it, under the command's last word.
 PANELS = {
-    "Every day": {
-        "status": "status",
-        "inbox": "inbox",
-        "send": "sending",
-        "ack": "sending",
-        "claim": "claims",
-        "release": "claims",
-        "resume": "resume",
+    "Setting up": {"install": "install", "doctor": "upkeep", "demo": "demo"},
+    "What is going on": {"status": "status", "resume": "resume", "watch": "watch", "web": "web"},
+    "Lines and files": {
         "changes": "changes",
         "undo": "changes",
+        "claim": "claims",
+        "release": "claims",
     },
-    "Setting up": {
-        "install": "install",
-        "doctor": "upkeep",
-        "demo": "demo",
-        "init": "upkeep",
-        "uninstall": "install",
-        "connect": "sharing",
-        "disconnect": "sharing",
+    "Mail": {
+        "send": "sending",
+        "inbox": "inbox",
+        "ack": "sending",
+        "note": "sending",
+        "wait": "waiting",
+        "reassign": "steering",
     },
-    "Handoffs": {
+}
+# `--help` only names these.
+MORE_PANELS = {
+    "More on mail": {
         "done": "sending",
         "cancel": "steering",
-        "reassign": "steering",
-        "wait": "waiting",
-        "note": "sending",
         "brief": "waiting",
+        "notify": "notify",
     },
-    "Claims": {"check": "claims", "renew": "claims", "claims": "claims"},
-    "Watching": {"watch": "watch", "web": "web", "notify": "notify"},
+    "More on claims": {"check": "claims", "renew": "claims", "claims": "claims"},
     "Looking back": {
         "show": "recall",
         "search": "recall",
@@ -66,17 +62,25 @@ PANELS = {
         "mcp": "mcp",
         "hook": "hook",
     },
-    "Upkeep": {"stale": "upkeep", "retire": "upkeep", "redact": "redact"},
+    "Upkeep": {
+        "init": "upkeep",
+        "uninstall": "install",
+        "connect": "sharing",
+        "disconnect": "sharing",
+        "stale": "upkeep",
+        "retire": "upkeep",
+        "redact": "redact",
+    },
 }
+ALL_PANELS = PANELS | MORE_PANELS
 # A command of two words belongs to the group that its first word names: group → its help.
 GROUPS = {"roles": "List, lint and convert agent definition files."}
-MODULES = {name: module for panel in PANELS.values() for name, module in panel.items()}
+MODULES = {name: module for panel in ALL_PANELS.values() for name, module in panel.items()}
 
 
 def load_command(name: str) -> Command:
-    module = f"{__name__}.{MODULES[name]}"
-    __import__(module)
-    found: Command = getattr(sys.modules[module], name.rpartition(" ")[2] + "_command")
+    module = import_module(f"{__name__}.{MODULES[name]}")
+    found: Command = getattr(module, name.rpartition(" ")[2] + "_command")
     return found
 
 

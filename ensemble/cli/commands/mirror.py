@@ -10,7 +10,7 @@ from ensemble.cli.call import EXIT_REFUSED, Call, remark
 from ensemble.cli.spec import JSON, actor, argument, command, flag, option
 from ensemble.core.errors import EnsembleError
 from ensemble.core.jsontext import format_json
-from ensemble.core.names import check_name
+from ensemble.core.names import Name, check_name
 from ensemble.core.text import make_line, shorten
 from ensemble.mirror.counts import Totals, report_counts
 from ensemble.mirror.message_lines import parse_message, read_batches
@@ -73,7 +73,7 @@ def _open_mirror(call: Call, lead: str, agent: str | None, dry_run: bool) -> Mir
         return Mirror(call.project, caller.name)
     # A team's words must not pass for those of the person who pipes them in.
     name = lead.strip()
-    return Mirror(call.project, TRAITS.lead if name.lower() == DEFAULT_LEAD else check_name(name))
+    return Mirror(call.project, TRAITS.lead if Name(name) == DEFAULT_LEAD else check_name(name))
 
 
 class _Stream:

@@ -12,7 +12,8 @@ from ensemble.core.events import (
     is_well_formed,
     summarise,
 )
-from ensemble.core.names import is_same_name
+from ensemble.core.names import Name
+from ensemble.core.text import make_excerpt
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,7 +29,6 @@ if TYPE_CHECKING:
     )
     from ensemble.dashboard.rules.records import FeedEntry, FeedSentence
 
-EXCERPT_CHARS_MAX = 600
 TOLD_EVERYONE = "told everyone"
 
 _SEND_VERBS = {
@@ -44,13 +44,6 @@ _CAUSE_VERBS = {
     "force": "lost",
     "retire": "lost",
 }
-
-
-def make_excerpt(text: str | None) -> str:
-    """Keep the first line's indentation, which matters in code."""
-    text = (text or "").rstrip()
-    text = text[text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1 :]
-    return text if len(text) <= EXCERPT_CHARS_MAX else text[: EXCERPT_CHARS_MAX - 1] + "…"
 
 
 def is_echo(event: JournalRecord) -> bool:
@@ -160,7 +153,7 @@ def _describe_claim(event: ClaimEvent | ReleaseEvent, root: str) -> FeedSentence
     verb = _CAUSE_VERBS.get(cause or "", "released" if ends else "claimed")
     if cause == "give":
         verb = "gave away" if ends else "was given"
-    elif not is_same_name(former, event["agent"]):
+    elif Name(former) != event["agent"]:
         verb = f"released {former}'s claim on" if ends else f"took from {former}"
     return {
         "kind": "release" if ends else "claim",

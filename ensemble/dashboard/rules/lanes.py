@@ -6,7 +6,7 @@ scale would squeeze into a few lines.
 
 from __future__ import annotations
 
-from ensemble.core.names import HUMAN
+from ensemble.core.names import HUMAN, Name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,16 +25,16 @@ def lay_out_lanes(feed: Sequence[FeedEntry], claims: Sequence[ListedClaim]) -> L
     names = [name for entry in steps for name in (entry["actor"], entry.get("to")) if name]
     lanes: dict[str, Lane] = {}
     names += [bar["agent"] for bar in bars]
-    for name in sorted(names, key=lambda name: (name.lower() != HUMAN, name.lower())):
-        lanes.setdefault(name.lower(), {"agent": name, "rows": [], "omitted": 0})
+    for name in sorted(names, key=lambda name: (name != HUMAN, Name(name).key)):
+        lanes.setdefault(Name(name), {"agent": name, "rows": [], "omitted": 0})
     for bar in sorted(bars, key=lambda bar: bar["start"]):
-        _stack(lanes[bar["agent"].lower()], bar)
+        _stack(lanes[Name(bar["agent"])], bar)
     return {"steps": [entry["seq"] for entry in steps], "lanes": list(lanes.values())}
 
 
 def _pair_claims(steps: Sequence[FeedEntry], claims: Sequence[ListedClaim]) -> list[Bar]:
     bars: list[Bar] = []
-    running: dict[tuple[str, str], Bar] = {}
+    running: dict[tuple[Name, str], Bar] = {}
 
     def begin(agent: str, path: str, start: int) -> Bar:
         bars.append({"agent": agent, "path": path, "start": start, "end": None})
@@ -48,12 +48,12 @@ def _pair_claims(steps: Sequence[FeedEntry], claims: Sequence[ListedClaim]) -> l
     )
     for column, entry, path in deeds:
         actor = entry["actor"] or ""
-        own, former = (actor.lower(), path), (entry["former"].lower(), path)
+        own, former = (Name(actor), path), (Name(entry["former"]), path)
         if entry["kind"] == "release" or former != own:
             (running.pop(former, None) or begin(entry["former"], path, -1))["end"] = column
         if entry["kind"] == "claim" and own not in running:
             running[own] = begin(actor, path, -1 if entry["verb"] == "renewed" else column)
-    live = {(claim["agent"].lower(), claim["label"]): claim for claim in claims}
+    live = {(Name(claim["agent"]), claim["label"]): claim for claim in claims}
     for key, claim in live.items():
         if key not in running:
             begin(claim["agent"], claim["label"], -1)

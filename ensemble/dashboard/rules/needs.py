@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ensemble.core.limits import COUNT_MAX
 from ensemble.core.messages import describe_state
+from ensemble.core.names import Name
 from ensemble.dashboard.rules.feed import make_excerpt
 
 TYPE_CHECKING = False
@@ -39,7 +40,7 @@ def is_unseen_failure(message: Message, people: Collection[str]) -> bool:
     if not message.get("failed") or message["type"] != "handoff":
         return False
     for step in reversed(message["events"]):
-        is_theirs = step["from"].lower() in people
+        is_theirs = Name(step["from"]) in people
         if step["action"] == "done":
             return not is_theirs
         if is_theirs or (step["action"] == "reply" and step["type"] == "handoff"):

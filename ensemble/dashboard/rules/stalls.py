@@ -7,6 +7,7 @@ cause makes one need.
 from __future__ import annotations
 
 from ensemble.core.frozen import Frozen
+from ensemble.core.names import Name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -147,7 +148,7 @@ class _Waits:
         # An answer is of no use to a worker that is gone, and explains no unread mail.
         if not stall or stall.cause == GONE or not request.taken_at:
             return
-        for name in (stall.worker.name.lower(), *stall.worker.aliases):
+        for name in (Name(stall.worker.name), *stall.worker.aliases):
             for asked in self._asked.get(name, ()):
                 # Work that it gave out earlier has nothing to do with this request.
                 is_related = asked.seq > request.seq
@@ -194,5 +195,5 @@ class _Waits:
             for stall in ring[at:] + ring[:at]
             for name in (stall.worker.name, *stall.worker.awaits)
         ]
-        circle = tuple({name.lower(): name for name in names}.values())
+        circle = tuple({Name(name): name for name in names}.values())
         return Stall(newest.request, newest.worker, CIRCLE, circle) if circle[1:] else newest

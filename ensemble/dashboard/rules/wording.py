@@ -18,11 +18,16 @@ if TYPE_CHECKING:
     from ensemble.core.records import Message
     from ensemble.dashboard.rules.records import ListedClaim, Need, RosterEntry
     from ensemble.dashboard.rules.stalls import Stall
-    from ensemble.guard.lapses import Lapse
     from ensemble.runtimes.git_coverage import Unguarded
+    from ensemble.sessions.failures import Failure
     from ensemble.store.changes import Loss
 
 _REQUEST_VERBS = {"blocker": "is blocked", "question": "asks"}
+_RISKS = {
+    "check": "ran a tool call unchecked",
+    "lease": "edits without leases",
+    "record": "ran a tool call unrecorded",
+}
 
 
 def make_need(
@@ -181,11 +186,11 @@ def describe_loss(loss: Loss) -> Need:
     return {**need, "changeId": loss.change_id}
 
 
-def describe_lapse(lapse: Lapse) -> Need:
-    deed = "edits without leases" if lapse.step == "lease" else "ran a tool call unchecked"
-    says = deed if lapse.agent else f"An agent {deed}"
+def describe_risk(failure: Failure) -> Need:
+    deed = _RISKS[failure.step]
+    says = deed if failure.agent else f"An agent {deed}"
     remedy = "Find the cause", "doctor"
-    return make_need("unchecked", lapse.agent or None, says, lapse.ts, lapse.reason, remedy)
+    return make_need("unchecked", failure.agent or None, says, failure.ts, failure.reason, remedy)
 
 
 def describe_gap(gap: Unguarded) -> Need:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ensemble.core.messages import GONE_KIND
-from ensemble.core.names import is_same_name
+from ensemble.core.names import Name
 from ensemble.core.secrets import redact
 from ensemble.core.text import make_encodable
 from ensemble.mirror.rules.kinds import LAST_WORD
@@ -73,7 +73,7 @@ def choose_handoff(handoffs: Sequence[Message], entry: Milestone) -> Message | N
     if len(handoffs) < 2:
         return handoffs[0] if handoffs else None
     named = [one for one in handoffs if one["messageId"] in entry.text]
-    theirs = [one for one in handoffs if is_same_name(one["from"], entry.recipient)]
+    theirs = [one for one in handoffs if Name(entry.recipient or "") == one["from"]]
     acked = [one for one in theirs or handoffs if one["ackedBy"]]
     return (named or acked or theirs or handoffs)[-1]
 

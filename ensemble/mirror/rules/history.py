@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ensemble.core.names import HUMAN
+from ensemble.core.names import HUMAN, Name
 from ensemble.core.pointers import find_pointers, find_text_pointers
 from ensemble.mirror.rules.document import split_paragraphs
 from ensemble.mirror.rules.kinds import ANSWERED, ASKING_KINDS, DEED_KINDS, LAST_WORD
@@ -38,7 +38,7 @@ def fingerprint(text: str) -> int:
 
 
 def _name_recipient(event: Mention) -> str:
-    return event["to"].lower() if event["action"] == "send" else ""
+    return Name(event["to"]) if event["action"] == "send" else ""
 
 
 class _OwnEntry:
@@ -99,7 +99,7 @@ class History:
             return self._last_words.get(about) == mark
         if (entry.source, mark) in self._sources:
             return True
-        recipient = (entry.recipient or "").lower()
+        recipient = Name(entry.recipient or "")
         return entry.is_worded and self._said.get((recipient, mark), 0) > since_seq
 
     def covers(
@@ -110,7 +110,7 @@ class History:
             return False
         if not entry.recipient and self._restates_deed(entry, handoff, since_seq):
             return True
-        recipient = (entry.recipient or "").lower()
+        recipient = Name(entry.recipient or "")
         own = [one for one in self._own if one.seq > since_seq and recipient in ("", one.recipient)]
         if not own:
             return False

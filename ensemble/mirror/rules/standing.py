@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ensemble.core.names import Name
 from ensemble.mirror.rules.kinds import (
     ANSWERED,
     ASKING_KINDS,
@@ -31,7 +32,7 @@ def list_standing(notes: Iterable[NoteEvent]) -> list[NoteEvent]:
     replaced: set[tuple[str | None, str, str | None]] = set()
     standing: list[NoteEvent] = []
     for note in reversed(list(notes)):
-        kind, lead = note.get("kind") if note.get("mirrored") else None, note["from"].lower()
+        kind, lead = note.get("kind") if note.get("mirrored") else None, Name(note["from"])
         subject = (kind, lead, note.get("about"))
         if kind in (*ASKING_KINDS, "accept") and standing and _repeats(standing[-1], note):
             standing.pop()

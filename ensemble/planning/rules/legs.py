@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from ensemble.core.errors import EnsembleError
 from ensemble.core.event_types import RelayEvent
 from ensemble.core.messages import describe_state
-from ensemble.core.names import HUMAN, is_same_name
+from ensemble.core.names import HUMAN
 from ensemble.core.records import Message
 
 FIX_ROUNDS_MAX = 3
@@ -43,7 +43,7 @@ def check_turn(
 ) -> None:
     message_id = message["messageId"]
     again = f"ensemble relay {message_id} --to {runtime}"
-    if is_same_name(message["to"], HUMAN):
+    if message["to"] == HUMAN:
         raise EnsembleError(
             "for_human",
             f"{message_id} is for {HUMAN}, and a model cannot stand in for a person.",

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ensemble.core.areas import Area
+from ensemble.core.names import Name
 from ensemble.planning.rules import ladders, modes, waves
 from ensemble.planning.rules.capabilities import Setup
 from ensemble.planning.rules.ladders import Choice
@@ -166,8 +167,6 @@ def _list_cautions(
     sent = situation.sent.get(task.id)
     if sent and sent.goal != task.goal:
         cautions.append("its goal changed after it was sent: give it a new id to send it again")
-    if is_reviewer(task.role) and any(
-        before[one]["to"].lower() == recipient.lower() for one in task.after
-    ):
+    if is_reviewer(task.role) and any(Name(before[one]["to"]) == recipient for one in task.after):
         cautions.append(f"{recipient} also does the work: review in a new session, or by relay")
     return cautions

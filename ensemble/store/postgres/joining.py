@@ -37,8 +37,6 @@ def connect(store: Store, url: str | None, name: str | None, adopt: bool) -> Joi
     try:
         with closing(remote.session), store.lock():
             remote.create_tables()
-            if store.journal.is_wide():
-                store.use_index(lambda _: None)
             report = _join(store, remote, link, current is not None, adopt)
             Contact(0, remote.now - store.clock()).save(store.folder)
             link.save(store.folder)

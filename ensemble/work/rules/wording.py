@@ -11,7 +11,7 @@ from ensemble.core.changes import (
     name_agents,
     name_paths,
 )
-from ensemble.core.names import is_same_name
+from ensemble.core.names import Name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ _HITS_MAX = 4
 
 def is_loss(change: ChangeEvent, agent: str) -> bool:
     hits = change.get("hits") or ()
-    return any(hit["kind"] == REMOVED and is_same_name(hit["agent"], agent) for hit in hits)
+    return any(hit["kind"] == REMOVED and Name(agent) == hit["agent"] for hit in hits)
 
 
 def _word_hit(hit: Hit, whose: str, who: str) -> str:
@@ -52,12 +52,12 @@ def _word_line(change: ChangeEvent, actor: str, deeds: Sequence[str], hits: Sequ
 def word_hits(change: ChangeEvent, agent: str) -> list[str]:
     """Give the line, if there is one, for the agent that made a change or for one that it hit."""
     hits = change.get("hits") or []
-    if is_same_name(find_author(change), agent):
+    if Name(agent) == find_author(change):
         # The one who undoes has read what that did in the command's own output.
         hits = [] if change.get("undoes") else hits
         deeds = [_word_hit(hit, f"{hit['agent']}'s", f"{hit['agent']} has") for hit in hits]
         return [_word_line(change, "your call", deeds, hits)] if hits else []
-    hits = [hit for hit in hits if is_same_name(hit["agent"], agent)]
+    hits = [hit for hit in hits if Name(agent) == hit["agent"]]
     deeds = [_word_hit(hit, "your", "you have") for hit in hits]
     return [_word_line(change, name_agents(change), deeds, hits)] if hits else []
 
