@@ -4,9 +4,10 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 # Suites that need more than Python, git and make have targets of their own.
 HEAVY := package helper runtimes browser postgres windows
-HOOKED := hooks sessions guard mirror/test_hooks.py mirror/test_last_word.py mirror/test_deeds.py
+# What depends on the version of Python, or is most used. `make test-pythons` runs these.
+PORTABLE := cli compatibility hooks install sessions store system work mcp/test_tools.py
 
-.PHONY: test lint unit demo bench docs test-pythons test-install test-runtimes
+.PHONY: test lint unit portable demo bench docs test-pythons test-install test-runtimes
 .PHONY: test-helper test-browser test-postgres test-windows test-model soak
 
 test: lint unit
@@ -19,6 +20,9 @@ lint: $(VENV)/.dev
 
 unit: $(VENV)/.dev
 	$(BIN)/pytest -q -n auto $(addprefix --ignore=tests/,$(HEAVY))
+
+portable: $(VENV)/.dev
+	$(BIN)/pytest -q -n auto $(addprefix tests/,$(PORTABLE))
 
 demo: $(VENV)/.run
 	$(BIN)/ensemble demo
@@ -38,10 +42,10 @@ docs: $(VENV)/.dev
 test-install: $(VENV)/.dev
 	$(BIN)/pytest -q tests/package
 
-# The helper's own tests, and then the tests of hooks again, with the helper serving them.
+# The helper's own tests, and those that start a session, with a helper serving its hooks.
 test-helper: $(VENV)/.dev
 	tests/runtimes/setup.sh
-	ENSEMBLE_TEST_HELPER=1 $(BIN)/pytest -q -n auto $(addprefix tests/,helper $(HOOKED))
+	ENSEMBLE_TEST_HELPER=1 $(BIN)/pytest -q -n auto -m hooked $(addprefix tests/,helper hooks sessions guard)
 
 test-runtimes: $(VENV)/.dev
 	tests/runtimes/setup.sh
@@ -50,7 +54,7 @@ test-runtimes: $(VENV)/.dev
 
 test-browser: $(VENV)/.dev
 	tests/browser/setup.sh
-	$(BIN)/pytest -q tests/browser
+	$(BIN)/pytest -q -n 2 tests/browser
 
 test-postgres: $(VENV)/.dev
 	tests/postgres/setup.sh

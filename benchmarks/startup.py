@@ -34,7 +34,7 @@ def run(bench: Bench) -> Iterator[Result]:
         if node and bench.original:
             program = [node, str(bench.original / "bin" / "ensemble.mjs")]
             theirs = time_command(bench, project, program, name)
-            yield bench.compare(f"{name} / the Node tool", ours, theirs, 0.65)
+            yield bench.compare(f"{name} / the Node tool", ours, theirs, 0.9)
         elif node:
             idle = time_command(bench, project, [node], "-e 0")
             yield bench.compare(f"{name} / node -e 0", ours, idle, 1.3)

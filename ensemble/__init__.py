@@ -11,7 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ensemble.ledger import Ledger
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = ["EnsembleError", "Ledger", "__version__"]
 
 

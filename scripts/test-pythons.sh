@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Run the quick suite on the oldest and the newest supported Python.
+# Run a part of the quick suite on the oldest and the newest supported Python.
 # An interpreter comes from PATH or pyenv, or else from conda-forge.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -19,5 +19,5 @@ find_python() {
 
 for version in 3.10 3.14; do
     python=$(find_python "$version")
-    make unit PYTHON="$python" VENV=".venv-$version"
+    make portable PYTHON="$python" VENV=".venv-$version"
 done

@@ -13,6 +13,14 @@ settings.load_profile("untimed")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        # The drill's sessions skip the event that starts a helper.
+        if "sessions" in item.fixturenames and item.path.name != "test_drill.py":
+            item.add_marker(pytest.mark.hooked)
+
+
 @pytest.fixture
 def bare(tmp_path):
     """A project with no ledger yet."""

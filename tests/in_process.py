@@ -45,6 +45,7 @@ def run_here(words, cwd, environ, stdin):
         stack.callback(gc.enable)
         stack.callback(os.chdir, os.getcwd())
         os.chdir(cwd)
+        environ = {name: os.fspath(value) for name, value in environ.items()}
         stack.enter_context(mock.patch.dict(os.environ, environ, clear=True))
         stack.enter_context(mock.patch("os.getppid", os.getpid))
         stack.enter_context(_redirect(0, "stdin", stdin))

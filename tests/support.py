@@ -12,7 +12,7 @@ from tests import in_process
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 COMMAND = [sys.executable, "-m", "ensemble"]
-_START_UP = {"PYTHONPATH": str(REPOSITORY), "LANG": "C.UTF-8", "LC_ALL": None, "PYTHONUTF8": None}
+_START_UP = {"PYTHONPATH": str(REPOSITORY), "LANG": "C.UTF-8"}
 WINDOWS_NEEDS = ("SYSTEMROOT", "COMSPEC", "PATHEXT", "TEMP", "TMP")
 
 
@@ -40,6 +40,8 @@ class Project:
         self.root = root
         self.folder = root / ".pi-ensemble"
         self.journal = self.folder / "audit.jsonl"
+        # For `Popen`, in every command.
+        self.options = {}
         self.environ = {
             "PATH": os.environ["PATH"],
             "HOME": str(home),
@@ -57,7 +59,7 @@ class Project:
         return Ledger(self.root, **{"cwd": self.root, "environ": self.environ, **options})
 
     def start(self, *words, cwd=None, env=None, program=COMMAND, **options):
-        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **self.options, **options}
         return subprocess.Popen(
             [*program, *map(str, words)],
             cwd=cwd or self.root,
@@ -73,8 +75,9 @@ class Project:
         """
         stdin = stdin.encode() if isinstance(stdin, str) else stdin
         environ = {**self.environ, **(env or {})}
-        is_usual = {name: environ.get(name) for name in _START_UP} == _START_UP
-        if options or not (is_usual and in_process.is_possible()):
+        names = (name for name in environ if name.startswith(("PYTHON", "LANG", "LC_")))
+        is_usual = {name: environ[name] for name in names} == _START_UP
+        if options or self.options or not (is_usual and in_process.is_possible()):
             options |= {"cwd": cwd, "env": env, "stdin": subprocess.PIPE, "encoding": None}
             process = self.start(*words, **options)
             out, err = process.communicate(stdin, 120)

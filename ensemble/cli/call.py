@@ -7,7 +7,7 @@ import os
 import sys
 
 from ensemble.core.errors import EnsembleError
-from ensemble.core.jsontext import format_json
+from ensemble.core.formats.jsontext import format_json
 from ensemble.core.text import make_harmless
 
 TYPE_CHECKING = False

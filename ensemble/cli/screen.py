@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 from rich.text import Text
 
+from ensemble.core.formats.times import format_duration, parse_time
 from ensemble.core.limits import COUNT_MAX
 from ensemble.core.text import make_line, shorten
-from ensemble.core.times import format_duration, parse_time
-from ensemble.dashboard.rules.needs import format_count, format_status_line, phrase_remedy
-from ensemble.dashboard.rules.records import AgentCard, ClaimRow, FeedEntry, Glance, Need, Outline
-from ensemble.dashboard.survey import KINDS
+from ensemble.dashboard.rules.shapes import AgentCard, ClaimRow, FeedEntry, Glance
+from ensemble.needs.rules.phrases import format_count, format_status_line, phrase_remedy
+from ensemble.needs.rules.shapes import Need, Outline
+from ensemble.needs.survey import KINDS
 
 _NAME_CELLS_MAX = 18
 _TEXT_CHARS_MAX = 300

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ensemble.core.claim_records import ClaimReport
-from ensemble.core.claims import describe_terms
+from ensemble.core.claims.claim import describe_terms
+from ensemble.core.claims.entries import ClaimReport
+from ensemble.core.formats.times import format_age
 from ensemble.core.limits import RESUME_CHARS_MAX
-from ensemble.core.records import NextStep, StoryEntry
-from ensemble.core.story_endings import LastWord
+from ensemble.core.recall.endings import LastWord
+from ensemble.core.reports import NextStep, StoryEntry
 from ensemble.core.text import make_harmless, make_line, shorten
-from ensemble.core.times import format_age
-from ensemble.dashboard.rules.needs import phrase_need, phrase_remedy
 from ensemble.ledger.recap import FinishedWork, Recap
+from ensemble.needs.rules.phrases import phrase_need, phrase_remedy
 
 _LINE_CHARS = 300
 _SUBJECT_CHARS = 120

@@ -10,12 +10,12 @@ from rich.progress import Progress
 from rich.table import Table
 from rich.text import Text
 
-from ensemble.core.claim_records import ClaimEntry
-from ensemble.core.claims import describe_terms
-from ensemble.core.messages import describe_state
-from ensemble.core.records import Message, Status
+from ensemble.core.claims.claim import describe_terms
+from ensemble.core.claims.entries import ClaimEntry
+from ensemble.core.formats.times import format_age
+from ensemble.core.mail.messages import describe_state
+from ensemble.core.reports import Message, Status
 from ensemble.core.text import make_line, shorten
-from ensemble.core.times import format_age
 
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]], empty: str) -> None:

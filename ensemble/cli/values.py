@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import sys
 
-from ensemble.core.encoding import decode_text
 from ensemble.core.errors import EnsembleError
+from ensemble.core.formats.encoding import decode_text
 from ensemble.core.limits import BODY_BYTES_MAX
 from ensemble.core.text import refuse_large_body
 

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
+from ensemble.core.formats.times import format_time
 from ensemble.core.names import HUMAN, ID_PREFIX, Name, check_name, check_new_name
-from ensemble.core.times import format_time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Collection
-    from typing import Any, TypeAlias, TypeVar
+    from typing import TypeAlias, TypeVar
 
     from typing_extensions import Unpack
 
-    from ensemble.core.areas import Area, Layout
-    from ensemble.core.change_types import ChangeEvent, DismissEvent
-    from ensemble.core.claims import Claim
+    from ensemble.core.changes.events import ChangeEvent, DismissEvent
+    from ensemble.core.claims.areas import Area, Layout
+    from ensemble.core.claims.claim import Claim
     from ensemble.core.event_types import Event, ReadEvent, RelayEvent, SendEvent, SendMarks
     from ensemble.core.state import State
 
@@ -27,13 +27,6 @@ def drop_nulls(event: E) -> E:
     """Remove the optional fields that are None, which count as absent."""
     for key in [key for key, value in event.items() if value is None]:
         del event[key]
-    return event
-
-
-def _spell_names(event: E) -> E:
-    """An event is JSON, and is handed to the caller as such."""
-    fields: Any = event
-    fields.update({key: str(value) for key, value in event.items() if isinstance(value, Name)})
     return event
 
 
@@ -76,7 +69,7 @@ class Draft:
         self.aliases: tuple[str, ...] = ()
 
     def add(self, event: E) -> E:
-        self.events.append(_drop_transaction_mark(drop_nulls(_spell_names(event))))
+        self.events.append(_drop_transaction_mark(drop_nulls(event)))
         if self.person:
             _mark_person(event, self.person)
         return event

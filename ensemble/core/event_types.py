@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Literal, TypeAlias, TypedDict
 
-from ensemble.core.claim_records import AreaJson, ClaimEntry
+from ensemble.core.claims.entries import AreaJson, ClaimEntry
 
 JournalRecord: TypeAlias = Mapping[str, object]
 """Any line of the journal. `events.is_well_formed` tells whether it is an `Event`."""

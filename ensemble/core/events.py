@@ -194,7 +194,7 @@ def is_routine(event: JournalRecord) -> bool:
     """Tell whether this is a read receipt, or an automatic lease that nobody overrode."""
     action = event.get("action")
     if action in CHANGE_ACTIONS:
-        from ensemble.core.changes import is_routine_change
+        from ensemble.core.changes.steps import is_routine_change
 
         return is_routine_change(event)
     if action not in CLAIM_ACTIONS:
@@ -214,7 +214,7 @@ def summarise(event: JournalRecord) -> str:
     if event.get("action") == "redact":
         return shorten(f"{event.get('agent')} redacted {event.get('subject')}")
     if event.get("action") in CHANGE_ACTIONS:
-        from ensemble.core.changes import is_change_record, summarise_change
+        from ensemble.core.changes.steps import is_change_record, summarise_change
 
         if is_change_record(event):
             return summarise_change(event)

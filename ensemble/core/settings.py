@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from ensemble.core.errors import EnsembleError
+from ensemble.core.formats.times import DAY_SECONDS, parse_duration
 from ensemble.core.frozen import Frozen, replace
-from ensemble.core.times import DAY_SECONDS, parse_duration
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

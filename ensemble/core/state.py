@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from typing import Protocol
 
 from ensemble.core.agents import Agent
-from ensemble.core.areas import Area
-from ensemble.core.claims import Claim
+from ensemble.core.claims.areas import Area
+from ensemble.core.claims.claim import Claim
 from ensemble.core.event_types import HoldEvent, Mention, ReleaseEvent, SendEvent
-from ensemble.core.records import Message
+from ensemble.core.reports import Message
 
 
 class State(Protocol):

@@ -6,28 +6,21 @@ import os
 from itertools import islice
 
 from ensemble.core.events import find_subject
-from ensemble.core.text import shorten
-from ensemble.core.times import format_time
-from ensemble.dashboard.rules import needs
+from ensemble.core.formats.times import format_time
+from ensemble.core.text import make_excerpt, shorten
 from ensemble.dashboard.rules.bundles import absorb
 from ensemble.dashboard.rules.claim_tree import grow_tree
-from ensemble.dashboard.rules.feed import describe_event, is_echo, make_excerpt
+from ensemble.dashboard.rules.feed import describe_event, is_echo
 from ensemble.dashboard.rules.lanes import lay_out_lanes
-from ensemble.dashboard.survey import CLAIMS_MAX, Survey, read_survey, report_claim
-from ensemble.store import glance_queries
+from ensemble.needs.rules import phrases
+from ensemble.needs.survey import CLAIMS_MAX, Survey, read_survey, report_claim
+from ensemble.store.history import glance_queries
 from ensemble.store.project import Project
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ensemble.dashboard.rules.records import (
-        AgentCard,
-        Counts,
-        FeedEntry,
-        Glance,
-        Need,
-        Outline,
-        RosterEntry,
-    )
+    from ensemble.dashboard.rules.shapes import AgentCard, FeedEntry, Glance
+    from ensemble.needs.rules.shapes import Counts, Need, Outline, RosterEntry
     from ensemble.store.snapshot import Snapshot
 
 
@@ -107,7 +100,7 @@ class _Look:
             "needs": self._survey.describe_first(),
             "agents": [self._add_handoff(agent) for agent in self._roster[:AGENTS_MAX]],
             "handoffs": [
-                self._retell(needs.outline_message(message)) for message in reversed(handoffs)
+                self._retell(phrases.outline_message(message)) for message in reversed(handoffs)
             ],
             "claims": grow_tree(claims),
             "feed": feed[::-1],
@@ -141,5 +134,5 @@ class _Look:
         ) or self._snapshot.list_open(
             recipient=agent["name"], kind="handoff", status="open", limit=1
         )
-        handoff = self._retell(needs.outline_message(found[0])) if found else None
+        handoff = self._retell(phrases.outline_message(found[0])) if found else None
         return {**agent, "handoff": handoff}

@@ -8,20 +8,21 @@ from __future__ import annotations
 
 from typing import NamedTuple, TypedDict
 
-from ensemble.core.change_types import FileStatus
+from ensemble.core.changes.events import FileStatus
 from ensemble.core.event_types import JournalRecord
 from ensemble.core.events import RECEIPTS, find_subject, is_routine
+from ensemble.core.formats.times import parse_since
 from ensemble.core.names import Name
-from ensemble.core.records import Message
-from ensemble.core.story_endings import Ending, list_endings
-from ensemble.core.times import parse_since
+from ensemble.core.recall.endings import Ending, list_endings
+from ensemble.core.reports import Message
+from ensemble.core.text import make_excerpt
 from ensemble.dashboard.glance import FEED_MAX, add_subject
 from ensemble.dashboard.rules.bundles import absorb
-from ensemble.dashboard.rules.feed import describe_event, is_echo, make_excerpt
-from ensemble.dashboard.rules.records import FeedEntry
+from ensemble.dashboard.rules.feed import describe_event, is_echo
+from ensemble.dashboard.rules.shapes import FeedEntry
 from ensemble.mirror.rules.standing import PULL_REQUEST
-from ensemble.store import paging_queries
-from ensemble.store.changes import summarise_work
+from ensemble.store.changes.queries import summarise_work
+from ensemble.store.history import paging_queries
 from ensemble.store.project import Project
 from ensemble.store.snapshot import Snapshot
 

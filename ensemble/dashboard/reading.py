@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from typing import TypedDict
 
-from ensemble.core.change_types import WorkSummary
+from ensemble.core.changes.events import WorkSummary
 from ensemble.core.errors import EnsembleError
 from ensemble.core.event_types import NoteEvent
-from ensemble.core.messages import describe_state
-from ensemble.core.pointers import find_pointers
-from ensemble.core.records import Message, Step
+from ensemble.core.mail.messages import describe_state
+from ensemble.core.recall.pointers import find_pointers
+from ensemble.core.reports import Message, Step
 from ensemble.core.text import shorten
 from ensemble.mirror.rules.standing import list_standing
-from ensemble.store.changes import summarise_work
-from ensemble.store.paging_queries import list_notes_at
+from ensemble.store.changes.queries import summarise_work
+from ensemble.store.history.paging_queries import list_notes_at
+from ensemble.store.history.threads import read_thread
 from ensemble.store.project import Project
 from ensemble.store.snapshot import Snapshot
-from ensemble.store.threads import read_thread
 
 POINTERS_MAX = 100
 

@@ -5,14 +5,15 @@ from __future__ import annotations
 import os
 from typing import TypedDict
 
-from ensemble.core.change_types import ChangeEvent
-from ensemble.core.claims import Claim
+from ensemble.core.changes.events import ChangeEvent
+from ensemble.core.claims.claim import Claim
 from ensemble.core.errors import EnsembleError
 from ensemble.core.text import shorten
 from ensemble.dashboard.rules.claim_tree import grow_tree
-from ensemble.dashboard.rules.records import ClaimRow, ListedClaim
-from ensemble.dashboard.survey import CLAIMS_MAX, report_claim
-from ensemble.store import changes
+from ensemble.dashboard.rules.shapes import ClaimRow
+from ensemble.needs.rules.shapes import ListedClaim
+from ensemble.needs.survey import CLAIMS_MAX, report_claim
+from ensemble.store.changes import queries as changes
 from ensemble.store.project import Project
 from ensemble.store.snapshot import Snapshot
 from ensemble.work.history import format_diff

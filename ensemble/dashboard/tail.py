@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from ensemble.core.event_types import JournalRecord
 from ensemble.core.events import is_routine
 from ensemble.dashboard.glance import REFRESH_SECONDS
-from ensemble.store import glance_queries
+from ensemble.store.history import glance_queries
 from ensemble.store.project import Project
 from ensemble.store.snapshot import Snapshot
 from ensemble.store.watcher import Watcher

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 
-from ensemble.core.areas import OUTSIDE
-from ensemble.store.git import Checkout, find_checkout
+from ensemble.core.claims.areas import OUTSIDE
+from ensemble.store.checkouts.git_files import Checkout, find_checkout
 from ensemble.store.project import Project
 from ensemble.system.paths import join_inner
 from ensemble.work.git import ask_git

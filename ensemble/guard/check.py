@@ -13,17 +13,19 @@ from ensemble.core.limits import CONFLICTS_SHOWN_MAX
 from ensemble.core.text import make_line, quote_word
 from ensemble.guard import leases
 from ensemble.guard.findings import COMMIT_ALL_VARIABLE, Findings
+from ensemble.guard.overwriting import check_overwrites
 from ensemble.guard.reach import list_targets, read_command
 from ensemble.guard.rivals import advise, describe_rivals, inspect, resolve_targets
+from ensemble.guard.stakes import Stakes
 from ensemble.sessions import failures
 from ensemble.sessions.signals import ASK, DENY
-from ensemble.store.discovery import LEDGER_NAME
+from ensemble.store.checkouts.discovery import LEDGER_NAME
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from ensemble.core.areas import Area
+    from ensemble.core.claims.areas import Area
     from ensemble.core.draft import Draft
     from ensemble.guard.shell import Effects
     from ensemble.sessions.exchange import Exchange
@@ -131,7 +133,6 @@ class _CallCheck:
         if not (wipes or commits):
             return
         from ensemble.guard.committing import foresee_commits
-        from ensemble.guard.stakes import Stakes
         from ensemble.guard.wiping import WipeCheck
 
         stakes, findings = Stakes(self._project, self._names), self._findings
@@ -151,8 +152,6 @@ class _CallCheck:
             read = {path for path, _ in list_targets(effects.reads)}
             paths += [path for path, _ in list_targets(whole) if path not in read]
         if paths := list(filter(os.path.isfile, paths)):
-            from ensemble.guard.overwriting import check_overwrites
-
             check_overwrites(self._exchange, self._names, paths, self._findings)
 
     def _lease(self) -> None:

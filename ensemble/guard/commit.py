@@ -12,8 +12,8 @@ from ensemble.guard.stakes import Stakes
 from ensemble.sessions import failures, firings
 from ensemble.sessions.exchange import list_readers
 from ensemble.sessions.identity import Actor, find_own_session, identify_caller
-from ensemble.store.discovery import LEDGER_NAME
-from ensemble.store.git import find_checkout
+from ensemble.store.checkouts.discovery import LEDGER_NAME
+from ensemble.store.checkouts.git_files import find_checkout
 from ensemble.store.project import Project
 from ensemble.system.paths import join_inner
 from ensemble.work.git import ask_git

@@ -14,7 +14,7 @@ from ensemble.guard.reach import expand_pattern
 from ensemble.guard.rivals import advise, resolve_targets
 from ensemble.guard.shell import Staging
 from ensemble.guard.stakes import Stakes, describe_work, remark_on_gone
-from ensemble.store.git import Checkout
+from ensemble.store.checkouts.git_files import Checkout
 from ensemble.system.paths import join_inner
 from ensemble.work.owners import Uncommitted
 

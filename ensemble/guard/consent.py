@@ -12,15 +12,15 @@ from ensemble.core.text import make_line, shorten
 from ensemble.guard.rivals import JOURNAL_PATH, touches
 from ensemble.guard.shell.effects import UNRESOLVED
 from ensemble.sessions.identity import AGENT_VARIABLE, refuse_other_session
+from ensemble.store.checkouts.discovery import LEDGER_NAME
 from ensemble.store.config import CONFIG_NAME
-from ensemble.store.discovery import LEDGER_NAME
 from ensemble.system.users import read_login
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Mapping, Sequence
 
-    from ensemble.core.areas import Area
+    from ensemble.core.claims.areas import Area
     from ensemble.guard.findings import Findings
     from ensemble.guard.shell import Effects
     from ensemble.sessions.exchange import Exchange

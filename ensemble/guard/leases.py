@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from ensemble.core.times import format_time
+from ensemble.core.claims.granting import grant, make_lease, renew_claim
+from ensemble.core.claims.releasing import end_claim
+from ensemble.core.formats.times import format_time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from ensemble.core.areas import Area
-    from ensemble.core.claims import Claim
+    from ensemble.core.claims.areas import Area
+    from ensemble.core.claims.claim import Claim
     from ensemble.core.draft import Draft
     from ensemble.store.project import Project
 
@@ -18,7 +20,6 @@ LEASE_SECONDS = 600
 
 def take_leases(draft: Draft, agent: str, areas: Sequence[Area]) -> None:
     """Lease `areas`, which the caller has found free in this same draft."""
-    from ensemble.core.granting import grant, make_lease
 
     for area in areas:
         grant(draft, draft.spell(agent), area, {"auto": True, **make_lease(draft, LEASE_SECONDS)})
@@ -35,8 +36,6 @@ def list_ageing(draft: Draft, agent: str) -> list[Claim]:
 
 def renew_ageing(draft: Draft, agent: str) -> None:
     for claim in list_ageing(draft, agent):
-        from ensemble.core.granting import renew_claim
-
         renew_claim(draft, claim)
 
 
@@ -53,6 +52,4 @@ def end_leases(project: Project, agent: str) -> None:
         return [claim for claim in draft.state.list_claims(draft.ts, agent=agent) if claim.auto]
 
     if project.store.preview(list_leases):
-        from ensemble.core.releasing import end_claim
-
         project.store.write(lambda draft: [end_claim(draft, one) for one in list_leases(draft)])

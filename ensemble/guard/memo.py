@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from zlib import crc32
 
 from ensemble.sessions.session import Memo
 
@@ -25,6 +26,5 @@ class GuardMemo(Memo):
 
 def name_sight(path: str) -> str:
     """Every hook loads the session's file, so a path goes in by a short name."""
-    from zlib import crc32
 
     return f"{crc32(ascii(os.path.realpath(path)).encode()):08x}"

@@ -6,6 +6,7 @@ import os
 
 from ensemble.core.frozen import replace
 from ensemble.guard.memo import SIGHTS_MAX, GuardMemo, name_sight
+from ensemble.guard.reach import list_targets, read_command
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,8 +19,6 @@ def note_call(exchange: Exchange) -> None:
     own = () if event.is_failed else (*event.read_paths, *event.whole_paths)
     paths = [os.path.join(event.cwd, path) for path in own]
     if event.command:
-        from ensemble.guard.reach import list_targets, read_command
-
         effects = read_command(event)
         written = [] if event.is_failed else effects.list_overwrites()
         paths += [path for path, _ in list_targets(effects.reads + written)]

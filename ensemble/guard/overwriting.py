@@ -7,13 +7,15 @@ import os
 from ensemble.core.names import Name
 from ensemble.core.text import make_harmless, make_line, quote_word
 from ensemble.guard.memo import GuardMemo, name_sight
-from ensemble.store.changes import list_changes
+from ensemble.guard.stakes import Stakes, remark_on_gone
+from ensemble.store.changes.queries import list_changes
+from ensemble.work.contents import read_version
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from ensemble.core.change_types import ChangeEvent
+    from ensemble.core.changes.events import ChangeEvent
     from ensemble.guard.findings import Findings
     from ensemble.sessions.exchange import Exchange
 
@@ -62,7 +64,6 @@ def _keep_guarded(
     changes: Sequence[ChangeEvent],
     findings: Findings,
 ) -> list[ChangeEvent]:
-    from ensemble.guard.stakes import Stakes, remark_on_gone
 
     stakes = Stakes(exchange.project, names)
     work = [one for one in stakes.list_work(os.path.dirname(path)) if one.location == path]
@@ -76,7 +77,6 @@ def _keep_guarded(
 
 def _is_as_before(path: str, inner: str, change: ChangeEvent) -> bool:
     """The change has been taken back since."""
-    from ensemble.work.contents import read_version
 
     return any(
         file["path"] == inner and file.get("before") == read_version(path)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from itertools import islice
 
 from ensemble.core.limits import PATHS_PER_COMMAND_MAX
 from ensemble.system.users import read_home
@@ -47,7 +48,7 @@ def list_targets(writes: Iterable[Write]) -> list[tuple[str, bool]]:
 
 
 def expand_pattern(pattern: str) -> Iterable[str]:
+
     from glob import iglob
-    from itertools import islice
 
     return islice(iglob(pattern), PATHS_PER_COMMAND_MAX)

@@ -4,21 +4,22 @@ from __future__ import annotations
 
 import os
 
-from ensemble.core.areas import MAIN_CHECKOUT, OUTSIDE, Area, areas_clash
+from ensemble.core.claims.areas import MAIN_CHECKOUT, OUTSIDE, Area, areas_clash
+from ensemble.core.claims.conflicts import describe_conflicts, report_conflict
 from ensemble.core.frozen import replace
 from ensemble.core.limits import PATH_CHARS_MAX
 from ensemble.core.names import Name
 from ensemble.core.text import make_encodable, make_line, quote_word
-from ensemble.store.discovery import LEDGER_NAME
-from ensemble.store.journal import JOURNAL_NAME
+from ensemble.store.checkouts.discovery import LEDGER_NAME
+from ensemble.store.journal.file import JOURNAL_NAME
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
 
-    from ensemble.core.claims import Claim
+    from ensemble.core.claims.claim import Claim
     from ensemble.core.draft import Draft
-    from ensemble.store.workspace import Workspace
+    from ensemble.store.checkouts.workspace import Workspace
 
 JOURNAL_PATH = f"{LEDGER_NAME}/{JOURNAL_NAME}"
 _UNCLAIMED_FOLDERS = (LEDGER_NAME, ".git")
@@ -65,7 +66,6 @@ def inspect(draft: Draft, names: Sequence[str], areas: Sequence[Area]) -> Inspec
 
 
 def describe_rivals(draft: Draft, rivals: Sequence[tuple[Claim, Area]]) -> str:
-    from ensemble.core.conflicts import describe_conflicts, report_conflict
 
     return describe_conflicts([report_conflict(draft, *pair) for pair in rivals], draft.now)
 

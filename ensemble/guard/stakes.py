@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
-from ensemble.core.areas import Area
-from ensemble.core.claims import Claim
+from ensemble.core.claims.areas import Area
+from ensemble.core.claims.claim import Claim
 from ensemble.core.draft import Draft
 from ensemble.core.errors import EnsembleError
 from ensemble.core.limits import CONFLICTS_SHOWN_MAX
@@ -22,7 +22,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import TypeVar
 
-    from ensemble.core.records import Message
+    from ensemble.core.reports import Message
     from ensemble.store.snapshot import Snapshot
 
     T = TypeVar("T")

@@ -10,7 +10,7 @@ from ensemble.guard.asking_git import ask
 from ensemble.guard.memo import STASHES_MAX, GuardMemo
 from ensemble.guard.shell import StashUse
 from ensemble.sessions.exchange import Exchange
-from ensemble.store.git import find_checkout
+from ensemble.store.checkouts.git_files import find_checkout
 
 
 class Stash(Frozen):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 
-from ensemble.core.areas import OUTSIDE, Area
+from ensemble.core.claims.areas import OUTSIDE, Area
 from ensemble.core.frozen import replace
 from ensemble.core.text import make_line, shorten
 from ensemble.guard.asking_git import UNTRACKED, ask, find_own_checkout, read_status
@@ -17,9 +17,10 @@ from ensemble.guard.shell import Effects, StashUse, Wipe
 from ensemble.guard.stakes import Rival, Stakes, describe_work, remark_on_gone
 from ensemble.guard.stashes import Stash, expect_stash, list_stashes
 from ensemble.sessions.exchange import Exchange
-from ensemble.store import disk, git
-from ensemble.store.discovery import LEDGER_NAME
-from ensemble.store.workspace import Workspace
+from ensemble.store import disk
+from ensemble.store.checkouts import git_files
+from ensemble.store.checkouts.discovery import LEDGER_NAME
+from ensemble.store.checkouts.workspace import Workspace
 
 
 class WipeCheck:
@@ -43,12 +44,12 @@ class WipeCheck:
         for top in self._list_removed_worktrees(effects):
             self._check_worktree(top)
 
-    def _place(self, wipe: Wipe) -> git.Checkout | None:
+    def _place(self, wipe: Wipe) -> git_files.Checkout | None:
         if wipe.ambiguous and not os.path.lexists(wipe.pathspecs[0]):
             return None
         return find_own_checkout(self._project, wipe.folder or self._exchange.event.cwd)
 
-    def _check_claims(self, wipe: Wipe, checkout: git.Checkout) -> None:
+    def _check_claims(self, wipe: Wipe, checkout: git_files.Checkout) -> None:
         project = self._project
         specs = wipe.pathspecs or [checkout.top]
         areas = [_resolve_pathspec(project.workspace, one) for one in specs]
@@ -80,7 +81,7 @@ class WipeCheck:
         lines = (reasons[at] if at < len(reasons) else opening).split("\n") + stake.split("\n")
         reasons[at : at + 1] = ["\n".join(dict.fromkeys(line.removesuffix(".") for line in lines))]
 
-    def _check_work(self, wipe: Wipe, checkout: git.Checkout) -> None:
+    def _check_work(self, wipe: Wipe, checkout: git_files.Checkout) -> None:
         work = self._stakes.list_work(checkout.top)
         if not work or not _applies(wipe, checkout):
             return
@@ -124,7 +125,7 @@ class WipeCheck:
             if use.action != "apply":
                 del stack[chosen]
 
-    def _check_stash(self, use: StashUse, stash: Stash, checkout: git.Checkout) -> None:
+    def _check_stash(self, use: StashUse, stash: Stash, checkout: git_files.Checkout) -> None:
         stakes, deed = self._stakes, f"runs `git stash {use.action}`"
         maker = self._find_maker(stash, checkout) if use.action != "apply" else ""
         if maker and stakes.is_other(maker):
@@ -148,7 +149,7 @@ class WipeCheck:
             if held := self._list_held(resolve_targets(self._project.workspace, paths)):
                 self._put(deed, stakes.describe(held))
 
-    def _find_maker(self, stash: Stash, own: git.Checkout) -> str:
+    def _find_maker(self, stash: Stash, own: git_files.Checkout) -> str:
         """One that no hook saw made, as by a script, goes by the worktree that it came from."""
         sessions = self._stakes.sessions
         for session in sessions:
@@ -156,7 +157,9 @@ class WipeCheck:
                 return session.agent
         for session in sessions:
             found = (
-                git.find_checkout(session.folder) if session.is_live and session.folder else None
+                git_files.find_checkout(session.folder)
+                if session.is_live and session.folder
+                else None
             )
             if found and found.top != own.top and found.read_branch() == stash.branch:
                 return session.agent
@@ -166,7 +169,7 @@ class WipeCheck:
         home = self._project.workspace.home
         removed = list_targets(one for one in effects.writes if one.recursive and not one.whole)
         trees = [os.path.realpath(path) for path, is_tree in removed if is_tree]
-        for top in git.list_linked_tops(home.common).values() if home else ():
+        for top in git_files.list_linked_tops(home.common).values() if home else ():
             is_named = any(
                 top == os.path.realpath(os.path.join(one.folder or "/", one.name))
                 or top.endswith(os.sep + os.path.normpath(one.name))
@@ -202,7 +205,7 @@ def _holds(folder: str, path: str) -> bool:
     return (path + os.sep).startswith(folder.rstrip(os.sep) + os.sep)
 
 
-def _applies(wipe: Wipe, checkout: git.Checkout) -> bool:
+def _applies(wipe: Wipe, checkout: git_files.Checkout) -> bool:
     if not wipe.settings:
         return True
     wanted = r"^((merge|rebase|pull)\.autostash|pull\.rebase)$"
@@ -215,7 +218,7 @@ def _applies(wipe: Wipe, checkout: git.Checkout) -> bool:
     return any(is_on.get(name) for name in settings)
 
 
-def _has_changes(effects: Effects, checkout: git.Checkout) -> bool:
+def _has_changes(effects: Effects, checkout: git_files.Checkout) -> bool:
     takes_untracked = any(wipe.untracked for wipe in effects.wipes if wipe.command == "stash")
     letters = read_status(checkout.top, checkout.top).values()
     return any(takes_untracked or one != UNTRACKED for one in letters)
@@ -238,7 +241,7 @@ def _resolve_pathspec(workspace: Workspace, pathspec: str) -> Area:
     return area
 
 
-def _reaches_ledger(wipe: Wipe, root: str, checkout: git.Checkout) -> bool:
+def _reaches_ledger(wipe: Wipe, root: str, checkout: git_files.Checkout) -> bool:
     """A ledger ignores itself, but one that another program made may be untracked or tracked."""
     if wipe.ignored:
         return True

@@ -7,7 +7,7 @@ import shutil
 from collections.abc import Mapping
 
 from ensemble.core.errors import EnsembleError
-from ensemble.core.jsontext import format_json
+from ensemble.core.formats.jsontext import format_json
 from ensemble.helper.wire import Client, HookRequest
 from ensemble.runtimes.serve import HookCall
 from ensemble.runtimes.wire import read_text

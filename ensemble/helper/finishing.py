@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from ensemble.core.jsontext import parse_json
+from ensemble.core.formats.jsontext import parse_json
 from ensemble.core.names import is_name
 from ensemble.runtimes.serve import HookCall
 from ensemble.sessions.failures import note_failure
 from ensemble.sessions.signals import HookEvent
-from ensemble.store.delivery import note_shown
+from ensemble.store.mail.delivery import note_shown
 from ensemble.store.project import Project
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ensemble.core.errors import EnsembleError
 from ensemble.core.frozen import replace
+from ensemble.guard.check import guard_tool
 from ensemble.sessions.exchange import Exchange
 from ensemble.sessions.naming import bind_session, guess_session
 from ensemble.sessions.signals import ASK, BEFORE_TOOL, DENY
@@ -37,7 +38,6 @@ def _guard_unbound(
     project: Project, arrival: Arrival, emit: Callable[[Answer], None]
 ) -> Answer | None:
     """Guard a call under the name that its session is likely to get. Only a denial is said."""
-    from ensemble.guard.check import guard_tool
 
     answers: list[Answer] = []
 

@@ -1,19 +1,31 @@
-"""What each kind of event sets off. Every step imports its own rules, to keep the others fast."""
+"""What each kind of event sets off."""
 
 from __future__ import annotations
 
 from ensemble.guard import leases
+from ensemble.guard.check import guard_tool
+from ensemble.guard.noting import note_call
+from ensemble.guard.reach import read_reach
+from ensemble.hooks import primer
+from ensemble.hooks.arrival import admit_session
+from ensemble.hooks.telling import tell_in_turn
+from ensemble.hooks.turns import STEPS
+from ensemble.hooks.wakes import reset_wakes
+from ensemble.mirror.following import follow
 from ensemble.sessions import signals
 from ensemble.sessions.exchange import Exchange
 from ensemble.sessions.files import find_session
 from ensemble.sessions.identity import NO_MAIL_VARIABLE
+from ensemble.sessions.naming import Arrival
 from ensemble.sessions.notices import PRIMER_KEY
+from ensemble.sessions.sharing import prepare
+from ensemble.work.calls import begin_call, close_calls, end_call
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping, Sequence
 
-    from ensemble.core.change_types import ChangeEvent
+    from ensemble.core.changes.events import ChangeEvent
     from ensemble.sessions.session import Session
     from ensemble.sessions.signals import Answer, HookEvent, Origin, Traits
     from ensemble.store.project import Project
@@ -50,8 +62,6 @@ def respond(
         is_back = known is not None and known.is_displaced and event.kind != signals.END
         if event.kind not in _OPENING and not is_back:
             return None
-        from ensemble.hooks.arrival import admit_session
-        from ensemble.sessions.naming import Arrival
 
         session = admit_session(project, Arrival(traits, event, find_origin(), environ), emit)
     if session is None:
@@ -60,17 +70,11 @@ def respond(
     exchange.is_relayed = environ.get(NO_MAIL_VARIABLE) == "1"
     if event.kind == signals.BEFORE_TOOL:
         if event.paths or event.command or event.ledger_arguments:
-            from ensemble.guard.check import guard_tool
-
             guard_tool(exchange)
         on_checked(exchange)
     elif project.store.is_shared:
-        from ensemble.sessions.sharing import prepare
-
         prepare(exchange)
     if event.kind in _CLOSING:
-        from ensemble.work.calls import close_calls
-
         close_calls(exchange)
     if event.team_step or event.is_handover or event.kind in _MIRRORED:
         _mirror(exchange)
@@ -81,7 +85,6 @@ def respond(
 
 
 def _start(exchange: Exchange) -> None:
-    from ensemble.hooks import primer
 
     if exchange.is_relayed:
         exchange.note_activity()
@@ -96,8 +99,6 @@ def _prompt(exchange: Exchange) -> None:
     if exchange.is_member or exchange.is_relayed:
         return
     if exchange.event.from_person and exchange.session.wakes:
-        from ensemble.hooks.wakes import reset_wakes
-
         exchange.update(reset_wakes)
     if PRIMER_KEY in exchange.told:
         _deliver(exchange)
@@ -112,9 +113,6 @@ def _before_tool(exchange: Exchange) -> None:
     if exchange.verdict == signals.ASK or event.reason:
         exchange.note_question()
     if event.may_write and exchange.verdict != signals.DENY:
-        from ensemble.guard.reach import read_reach
-        from ensemble.work.calls import begin_call
-
         begin_call(exchange, read_reach(event))
 
 
@@ -123,13 +121,8 @@ def _after_tool(exchange: Exchange) -> None:
     exchange.note_activity()
     changes: Sequence[ChangeEvent] = ()
     if event.may_write:
-        from ensemble.guard.reach import read_reach
-        from ensemble.work.calls import end_call
-
         changes = end_call(exchange, read_reach(event))
     if event.paths or event.read_paths or event.command:
-        from ensemble.guard.noting import note_call
-
         note_call(exchange)
     if (
         any(change.get("commits") for change in changes)
@@ -141,7 +134,6 @@ def _after_tool(exchange: Exchange) -> None:
 
 
 def _deliver(exchange: Exchange) -> None:
-    from ensemble.hooks.telling import tell_in_turn
 
     tell_in_turn(exchange)
     leases.renew_leases(exchange.project, exchange.agent)
@@ -149,13 +141,10 @@ def _deliver(exchange: Exchange) -> None:
 
 def _mirror(exchange: Exchange, changes: Sequence[ChangeEvent] = ()) -> None:
     if not exchange.is_relayed:
-        from ensemble.mirror.following import follow
-
         follow(exchange, changes)
 
 
 def _follow_turn(exchange: Exchange) -> None:
-    from ensemble.hooks.turns import STEPS
 
     STEPS[exchange.event.kind](exchange)
 

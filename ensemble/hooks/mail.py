@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from ensemble.core.errors import EnsembleError
+from ensemble.core.formats.times import format_time
 from ensemble.core.frozen import replace
-from ensemble.core.messages import should_wake
-from ensemble.core.times import format_time
+from ensemble.core.mail.messages import should_wake
 from ensemble.hooks import wakes
 from ensemble.sessions.exchange import list_readers
 from ensemble.sessions.session import FAILED, IDLE, WORKING
@@ -15,7 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 
-    from ensemble.core.records import Message
+    from ensemble.core.reports import Message
     from ensemble.sessions.exchange import Exchange
     from ensemble.sessions.session import Session
     from ensemble.store.project import Project
@@ -32,7 +32,7 @@ def invite_to_offers(project: Project, session: Session) -> None:
     if session.is_headless or session.state != IDLE:
         return
     if project.store.read(lambda snapshot: snapshot.list_offers(1, new_to=session.agent)):
-        from ensemble.core.offers import invite
+        from ensemble.core.mail.offers import invite
 
         project.store.write(lambda draft: invite(draft, session.agent))
 
@@ -77,8 +77,8 @@ def deliver_mail(exchange: Exchange, kind: str, is_worth_it: Callable[[Message],
     readers = exchange.list_readers()
     if not _list_unread(exchange.project, readers, 1):
         return
-    from ensemble.core.frame import fit_mail
-    from ensemble.store.delivery import group_by_reader, hand_over, list_unread
+    from ensemble.core.mail.framing import fit_mail
+    from ensemble.store.mail.delivery import group_by_reader, hand_over, list_unread
 
     most = exchange.traits.context_chars_max - _HEADING_CHARS
     room = most - sum(len(notice.text) + 2 for notice in exchange.notices)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ensemble.core.errors import EnsembleError
 from ensemble.core.text import quote_word
+from ensemble.hooks.mail import invite_to_offers
 from ensemble.hooks.telling import gather_notices
 from ensemble.sessions.exchange import list_readers
 from ensemble.sessions.notices import PRIMER_KEY, Notice
@@ -12,7 +13,7 @@ from ensemble.system.program import find_program, is_on_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ensemble.core.records import Brief
+    from ensemble.core.reports import Brief
     from ensemble.sessions.exchange import Exchange
 
 PRIMER_CHARS_MAX = 1500
@@ -84,10 +85,9 @@ def compose_section() -> str:
 
 
 def deliver_brief(exchange: Exchange) -> None:
-    from ensemble.hooks.mail import invite_to_offers
     from ensemble.mirror.rules.standing import list_standing
-    from ensemble.store.briefing import select_brief
-    from ensemble.store.delivery import hand_over
+    from ensemble.store.mail.briefing import select_brief
+    from ensemble.store.mail.delivery import hand_over
 
     project = exchange.project
     readers, now = list_readers(project, exchange.session), project.stamp_now()

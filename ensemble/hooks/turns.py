@@ -10,6 +10,7 @@ from ensemble.mirror.following import may_keep_words
 from ensemble.sessions import signals, states
 from ensemble.sessions.exchange import Exchange
 from ensemble.sessions.session import GONE, IDLE
+from ensemble.sessions.stand_ins import share_live_names
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -90,8 +91,6 @@ def _end(exchange: Exchange) -> None:
         return
     exchange.mark(lambda session, now: states.enter(session, GONE, now))
     if not exchange.is_member:
-        from ensemble.sessions.stand_ins import share_live_names
-
         leases.end_leases(exchange.project, exchange.agent)
         share_live_names(exchange.project)
 

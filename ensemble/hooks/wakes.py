@@ -9,7 +9,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from ensemble.core.records import Message
+    from ensemble.core.reports import Message
     from ensemble.sessions.session import Session
     from ensemble.store.project import Project
     from ensemble.store.snapshot import Snapshot

@@ -7,8 +7,8 @@ import os
 import stat
 from dataclasses import dataclass
 
-from ensemble.core.encoding import detect_encoding
 from ensemble.core.errors import EnsembleError
+from ensemble.core.formats.encoding import detect_encoding
 from ensemble.store import disk
 
 FILE_BYTES_MAX = 16 * 1024 * 1024

@@ -10,14 +10,14 @@ from functools import cached_property
 from importlib.resources import files
 from typing import Protocol
 
-from ensemble.core.areas import EVERY_CHECKOUT
+from ensemble.core.claims.areas import EVERY_CHECKOUT
 from ensemble.core.errors import EnsembleError
-from ensemble.core.jsontext import format_json
+from ensemble.core.formats.jsontext import format_json
 from ensemble.install.memo import FileMemo
-from ensemble.store.discovery import LEDGER_NAME, place_project, search_root
-from ensemble.store.git import find_checkout, find_repository
+from ensemble.store.checkouts.discovery import LEDGER_NAME, place_project, search_root
+from ensemble.store.checkouts.git_files import find_checkout, find_repository
+from ensemble.store.checkouts.workspace import Workspace
 from ensemble.store.project import choose_start
-from ensemble.store.workspace import Workspace
 from ensemble.system import quoting
 from ensemble.system.paths import IS_WINDOWS
 from ensemble.system.program import find_program, shorten_path

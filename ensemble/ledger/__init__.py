@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 
-from ensemble.core.claims import map_claims
+from ensemble.core.claims.claim import map_claims
 from ensemble.core.errors import EnsembleError
 from ensemble.core.names import check_name
+from ensemble.ledger.plain import answer_plainly
 from ensemble.sessions.identity import identify, identify_caller, list_inboxes
 from ensemble.store.project import Project, check_limit, choose_start
 
@@ -15,8 +16,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Mapping, Sequence
     from threading import Event as Flag
 
-    from ensemble.core.change_types import ChangeReport, UndoReport
-    from ensemble.core.claim_records import ClaimEntry, Conflict
+    from ensemble.core.changes.events import ChangeReport, UndoReport
+    from ensemble.core.claims.entries import ClaimEntry, Conflict
     from ensemble.core.draft import Draft
     from ensemble.core.event_types import (
         AckEvent,
@@ -31,7 +32,8 @@ if TYPE_CHECKING:
         RetireEvent,
         SendEvent,
     )
-    from ensemble.core.records import (
+    from ensemble.core.recall.redaction import RedactEvent
+    from ensemble.core.reports import (
         Brief,
         Diagnosis,
         Inbox,
@@ -44,13 +46,13 @@ if TYPE_CHECKING:
         TimelineRow,
         Wake,
     )
-    from ensemble.core.redaction import RedactEvent
     from ensemble.ledger.recap import Recap, ShownThread
     from ensemble.store.snapshot import Snapshot
 
 __all__ = ["Ledger", "Project"]
 
 
+@answer_plainly
 class Ledger:
     """One project's ledger.
 
@@ -163,7 +165,7 @@ class Ledger:
 
     def note(self, body: str, *, agent: str | None = None, refs: Sequence[str] = ()) -> NoteEvent:
         """Add a note to the blackboard."""
-        from ensemble.core import mail
+        from ensemble.core.mail import sending as mail
         from ensemble.ledger.sending import place_refs, write_as
 
         placed = place_refs(self.project, refs)
@@ -173,7 +175,7 @@ class Ledger:
 
     def ack(self, message_id: str, body: str = "", *, agent: str | None = None) -> AckEvent:
         """Confirm that a message arrived, or take an offer. Every id may be a unique prefix."""
-        from ensemble.core import mail
+        from ensemble.core.mail import sending as mail
         from ensemble.ledger.sending import write_as
 
         return write_as(
@@ -193,7 +195,7 @@ class Ledger:
 
         After a cancellation or a reassignment, this sends and returns a result marked `late`.
         """
-        from ensemble.core import mail
+        from ensemble.core.mail import sending as mail
         from ensemble.ledger.sending import place_refs, write_as
 
         placed = place_refs(self.project, refs)
@@ -207,7 +209,7 @@ class Ledger:
 
     def cancel(self, message_id: str, body: str = "", *, agent: str | None = None) -> DoneEvent:
         """End a request as cancelled, never as a success, and tell its worker to stop."""
-        from ensemble.core import mail
+        from ensemble.core.mail import sending as mail
         from ensemble.ledger.sending import write_as
 
         return write_as(
@@ -254,8 +256,8 @@ class Ledger:
         """Give what an agent needs at start-up. The mail that it holds is marked as read."""
         from ensemble.ledger.offers import fetch_offers
         from ensemble.mirror.rules.standing import list_standing
-        from ensemble.store.briefing import select_brief
-        from ensemble.store.delivery import hand_over
+        from ensemble.store.mail.briefing import select_brief
+        from ensemble.store.mail.delivery import hand_over
 
         readers, now = list_inboxes(self.project, agent), self.project.stamp_now()
         fetch_offers(self.project, readers[0])
@@ -303,8 +305,8 @@ class Ledger:
         A refusal has the code `claimed` (`timeout` after a wait) and the conflicts as its value.
         The claims end with `handoff`, after `ttl_seconds`, or when released.
         """
-        from ensemble.core import granting
-        from ensemble.core.conflicts import spell_arguments
+        from ensemble.core.claims import granting
+        from ensemble.core.claims.conflicts import spell_arguments
 
         name, areas = (
             identify_caller(self.project, agent).name,
@@ -341,7 +343,7 @@ class Ledger:
         force: bool = False,
     ) -> list[ReleaseEvent]:
         """Release the claims on exactly these paths and resources. `force` takes another's."""
-        from ensemble.core import releasing
+        from ensemble.core.claims import releasing
 
         name, areas = (
             identify_caller(self.project, agent).name,
@@ -353,7 +355,7 @@ class Ledger:
 
     def release_all(self, *, agent: str | None = None) -> list[ReleaseEvent]:
         """Release everything that the agent holds."""
-        from ensemble.core import releasing
+        from ensemble.core.claims import releasing
 
         name = identify_caller(self.project, agent).name
         return self.project.store.write(lambda draft: releasing.release_all(draft, name))
@@ -366,7 +368,7 @@ class Ledger:
         ttl_seconds: float | None = None,
     ) -> list[ClaimEvent]:
         """Restart these leases, or all of the agent's, for `ttl_seconds` or their own length."""
-        from ensemble.core import granting
+        from ensemble.core.claims import granting
 
         name, areas = (
             identify_caller(self.project, agent).name,
@@ -380,7 +382,7 @@ class Ledger:
         self, *paths: str, agent: str | None = None, resources: Sequence[str] = ()
     ) -> list[Conflict]:
         """List other agents' claims on these paths, in the checkout where they lie."""
-        from ensemble.core.conflicts import list_conflicts
+        from ensemble.core.claims.conflicts import list_conflicts
 
         name, areas = (
             identify_caller(self.project, agent).name,
@@ -535,7 +537,7 @@ class Ledger:
 
     def retire(self, *names: str, agent: str | None = None, reason: str = "") -> list[RetireEvent]:
         """Archive these agents' folders and release their claims. Mail starts a name afresh."""
-        from ensemble.core import retirement
+        from ensemble.core.mail import retirement
 
         by = identify_caller(self.project, agent).name
         return self.project.store.write(lambda draft: retirement.retire(draft, names, by, reason))

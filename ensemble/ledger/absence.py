@@ -7,10 +7,10 @@ from contextlib import suppress
 
 from ensemble.core.errors import EnsembleError
 from ensemble.core.event_types import SendEvent
-from ensemble.core.messages import GONE_KIND, NEEDS_ANSWER, list_workers
+from ensemble.core.formats.times import parse_time
+from ensemble.core.mail.messages import GONE_KIND, NEEDS_ANSWER, list_workers
 from ensemble.core.names import Name
-from ensemble.core.records import Message
-from ensemble.core.times import parse_time
+from ensemble.core.reports import Message
 from ensemble.sessions.files import list_sessions
 from ensemble.sessions.session import Session
 from ensemble.sessions.stand_ins import share_live_names

@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ensemble.core import mail
 from ensemble.core.draft import Draft
 from ensemble.core.errors import EnsembleError
 from ensemble.core.event_types import HoldEvent, SendEvent
+from ensemble.core.formats.times import format_time
 from ensemble.core.limits import KEY_CHARS_MAX
+from ensemble.core.mail import sending
+from ensemble.core.mail.offers import invite_to
+from ensemble.core.mail.recipients import require_type
 from ensemble.core.names import EVERYONE, Name
-from ensemble.core.offers import invite_to
-from ensemble.core.recipients import require_type
 from ensemble.core.text import check_text
-from ensemble.core.times import format_time
 from ensemble.sessions.files import SILENCE_SECONDS_MAX, list_sessions
 from ensemble.sessions.session import IDLE
 from ensemble.sessions.stand_ins import share_live_names
@@ -73,7 +73,7 @@ def send_to_everyone(
     has_terms: bool,
 ) -> SendEvent | HoldEvent:
     """Send each live agent a note of its own, and give the first."""
-    require_type(mail.check_type(kind), EVERYONE, "note")
+    require_type(sending.check_type(kind), EVERYONE, "note")
     if has_terms:
         raise EnsembleError(
             "bad_recipient",
@@ -81,7 +81,7 @@ def send_to_everyone(
             hint="Leave them out, or send to one agent.",
         )
     key = None if key is None else check_text(key, "key", KEY_CHARS_MAX)
-    if key and (earlier := mail.find_repeat(draft, sender, key, (EVERYONE, "note", body))):
+    if key and (earlier := sending.find_repeat(draft, sender, key, (EVERYONE, "note", body))):
         return earlier
     names = _list_live(draft, audience, sender)
     if not names:
@@ -91,7 +91,7 @@ def send_to_everyone(
             hint="Leave it for those who come later: ensemble note '...'",
         )
     copies = [
-        mail.send(
+        sending.send(
             draft,
             sender,
             name,

@@ -6,15 +6,15 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ensemble.core.areas import EVERY_CHECKOUT, RESOURCE, Area
-from ensemble.core.checks import make_check
+from ensemble.core.claims.areas import EVERY_CHECKOUT, RESOURCE, Area
+from ensemble.core.claims.patterns import has_wildcard
+from ensemble.core.doctor_checks import make_check
 from ensemble.core.errors import EnsembleError
+from ensemble.core.formats.times import format_time
 from ensemble.core.names import HUMAN
-from ensemble.core.patterns import has_wildcard
-from ensemble.core.records import Check, Diagnosis
+from ensemble.core.reports import Check, Diagnosis
 from ensemble.core.settings import PROTOCOL_VERSION, Settings
 from ensemble.core.text import make_line, quote_word
-from ensemble.core.times import format_time
 from ensemble.ledger.doctor_storage import (
     check_file_system,
     check_history,
@@ -25,18 +25,20 @@ from ensemble.ledger.doctor_storage import (
 from ensemble.mirror.rules.user_rules import parse_rules
 from ensemble.relay.turns import check_relays
 from ensemble.runtimes.checks import check_hooks
-from ensemble.store import disk, git, verify
+from ensemble.store import disk
+from ensemble.store.checkouts import git_files
+from ensemble.store.checkouts.discovery import LEDGER_NAME
+from ensemble.store.checkouts.workspace import Workspace
 from ensemble.store.config import CONFIG_NAME
-from ensemble.store.discovery import LEDGER_NAME
-from ensemble.store.journal import JOURNAL_NAME
-from ensemble.store.lost_events import rescue_lost
+from ensemble.store.history import verify
+from ensemble.store.index.lost_events import rescue_lost
+from ensemble.store.journal.file import JOURNAL_NAME
 from ensemble.store.project import Project
 from ensemble.store.rescue import RESCUED_NAME
 from ensemble.store.scaffold import lay_out
 from ensemble.store.snapshot import Snapshot
 from ensemble.store.transaction import Store
-from ensemble.store.views import BOARD_NAME, CLAIMS_NAME
-from ensemble.store.workspace import Workspace
+from ensemble.store.views.writing import BOARD_NAME, CLAIMS_NAME
 from ensemble.system.mounts import read_mounts
 
 _FIX = "run `ensemble doctor --fix`"
@@ -253,7 +255,7 @@ def _find_nested(folder: str, own: str, depth: int) -> Iterator[str]:
     except OSError:
         return
     for child in children:
-        if (checkout := git.read_checkout(child.path)) and checkout.linked_name:
+        if (checkout := git_files.read_checkout(child.path)) and checkout.linked_name:
             continue
         if child.name == LEDGER_NAME and child.path != own:
             yield child.path

@@ -6,11 +6,11 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from ensemble.core.checks import make_check
+from ensemble.core.doctor_checks import make_check
 from ensemble.core.errors import EnsembleError
-from ensemble.core.records import Check
+from ensemble.core.reports import Check
 from ensemble.core.text import quote_word
-from ensemble.store.lost_events import iterate_lost
+from ensemble.store.index.lost_events import iterate_lost
 from ensemble.store.postgres.replica import Replica
 from ensemble.store.postgres.store import SharedStore
 from ensemble.store.rescue import RESCUED_NAME

@@ -2,21 +2,27 @@
 
 from __future__ import annotations
 
-from ensemble.core.blocks import defuse, find_header_id, is_header, render_block, subtract_blocks
+from ensemble.core.formats.jsontext import format_json
 from ensemble.core.frozen import Frozen
-from ensemble.core.jsontext import format_json
+from ensemble.core.mail.blocks import (
+    defuse,
+    find_header_id,
+    is_header,
+    render_block,
+    subtract_blocks,
+)
 from ensemble.ledger.offers import fetch_offers
 from ensemble.sessions.identity import list_inboxes
-from ensemble.store.block_pieces import sift_view
-from ensemble.store.delivery import group_by_reader, hand_over, list_unread
-from ensemble.store.inbox_queries import load_batch, plan_batches
-from ensemble.store.mailboxes import Mailbox
+from ensemble.store.mail.delivery import group_by_reader, hand_over, list_unread
+from ensemble.store.mail.inbox_batches import load_batch, plan_batches
+from ensemble.store.views.block_pieces import sift_view
+from ensemble.store.views.mailboxes import Mailbox
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator, Sequence
 
-    from ensemble.core.records import Inbox, Message
+    from ensemble.core.reports import Inbox, Message
     from ensemble.store.project import Project
     from ensemble.store.snapshot import Snapshot
 

@@ -4,24 +4,24 @@ from __future__ import annotations
 
 from itertools import islice
 
-from ensemble.core.blocks import BOARD_TITLE, render_view_block, subtract_blocks
 from ensemble.core.errors import EnsembleError
 from ensemble.core.events import is_routine, summarise
+from ensemble.core.formats.times import parse_since
 from ensemble.core.limits import SEARCH_CHARS_MAX
-from ensemble.core.mail import check_type
+from ensemble.core.mail.blocks import BOARD_TITLE, render_view_block, subtract_blocks
+from ensemble.core.mail.sending import check_type
 from ensemble.core.names import check_name
 from ensemble.core.text import check_text
-from ensemble.core.times import parse_since
 from ensemble.store import disk
+from ensemble.store.history.recall_queries import iterate_latest
 from ensemble.store.project import Project, check_limit
-from ensemble.store.recall_queries import iterate_latest
-from ensemble.store.views import Views
+from ensemble.store.views.writing import Views
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ensemble.core.event_types import JournalRecord
-    from ensemble.core.records import Message, TimelineRow
-    from ensemble.store.search import Hit
+    from ensemble.core.reports import Message, TimelineRow
+    from ensemble.store.history.search import Hit
     from ensemble.store.snapshot import Snapshot
 
 # What `search --type` takes besides the types of mail.
@@ -87,8 +87,8 @@ def search(
 ) -> tuple[list[Hit], list[Hit]]:
     """Give the matches of whole words, and then those inside longer words."""
     # sqlite-utils takes three times as long to load as any other listing takes to run.
-    from ensemble.core.search_terms import read_terms
-    from ensemble.store.search import SearchFilter, search_events
+    from ensemble.core.recall.search_terms import read_terms
+    from ensemble.store.history.search import SearchFilter, search_events
 
     terms = read_terms(check_text(text, "search text", SEARCH_CHARS_MAX))
     if not terms:

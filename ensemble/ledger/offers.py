@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 def fetch_offers(project: Project, agent: str) -> None:
     """Put an invitation into the agent's inbox for offers that it has not heard of."""
     if project.store.read(lambda state: state.list_offers(1, new_to=agent)):
-        from ensemble.core.offers import invite
+        from ensemble.core.mail.offers import invite
 
         try:
             project.store.write(lambda draft: invite(draft, agent))

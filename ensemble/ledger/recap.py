@@ -4,20 +4,20 @@ from __future__ import annotations
 
 from typing import TypedDict
 
-from ensemble.core.change_types import FileStatus, MadeCommit
+from ensemble.core.changes.events import FileStatus, MadeCommit
 from ensemble.core.events import find_subject
 from ensemble.core.names import Name, check_name
-from ensemble.core.records import Story, Thread
-from ensemble.core.story import narrow_mail, tell_story
-from ensemble.core.story_endings import Ending, LastWord, list_endings
+from ensemble.core.recall.endings import Ending, LastWord, list_endings
+from ensemble.core.recall.story import narrow_mail, tell_story
+from ensemble.core.reports import Story, Thread
 from ensemble.dashboard.glance import list_needs
-from ensemble.dashboard.rules.records import Need
 from ensemble.ledger.listings import read_since
 from ensemble.mirror.rules.standing import LAST_WORD, PULL_REQUEST, list_standing
-from ensemble.store.changes import summarise_work
+from ensemble.needs.rules.shapes import Need
+from ensemble.store.changes.queries import summarise_work
+from ensemble.store.history.threads import read_thread
 from ensemble.store.project import Project
 from ensemble.store.snapshot import Snapshot
-from ensemble.store.threads import read_thread
 
 
 class Footprint(TypedDict):

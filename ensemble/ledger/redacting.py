@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 
 from ensemble.core.errors import EnsembleError
 from ensemble.core.event_types import Mention
+from ensemble.core.formats.times import parse_time
 from ensemble.core.limits import BODY_BYTES_MAX
-from ensemble.core.lookup import require_message
-from ensemble.core.records import Message
-from ensemble.core.redaction import RedactEvent, Redaction
+from ensemble.core.message_ids import require_message
+from ensemble.core.recall.redaction import RedactEvent, Redaction
+from ensemble.core.reports import Message
 from ensemble.core.text import check_text
-from ensemble.core.times import parse_time
+from ensemble.store.history.redacting import rewrite
 from ensemble.store.project import Project
-from ensemble.store.redacting import rewrite
 from ensemble.store.snapshot import Snapshot, StoreDraft
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from ensemble.core.pointers import is_url
+from ensemble.core.recall.pointers import is_url
 from ensemble.core.text import make_line
 
 TYPE_CHECKING = False

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from ensemble.core import mail
 from ensemble.core.draft import Draft
 from ensemble.core.errors import EnsembleError
 from ensemble.core.event_types import DoneEvent, HoldEvent, SendEvent, SendMarks
-from ensemble.core.lookup import require_message
-from ensemble.core.messages import describe_state
+from ensemble.core.mail import sending
+from ensemble.core.mail.messages import describe_state
+from ensemble.core.message_ids import require_message
 from ensemble.core.names import HUMAN
 from ensemble.core.text import check_body
 from ensemble.store.project import Project
@@ -21,7 +21,7 @@ def send_aside(
     def decide(draft: Draft) -> SendEvent | HoldEvent:
         parent = require_message(draft.state, message_id)
         marks: SendMarks = {"replyTo": parent["messageId"], "keepsOpen": True}
-        return mail.send(draft, HUMAN, to, body, kind="note", key=key, new=True, marks=marks)
+        return sending.send(draft, HUMAN, to, body, kind="note", key=key, new=True, marks=marks)
 
     return project.store.write(decide)
 
@@ -41,6 +41,6 @@ def end_open(
                 hint=f"Its thread shows what {message['doneBy']} said.",
                 value=message_id,
             )
-        return mail.done(draft, HUMAN, message_id, words, failed=declined)
+        return sending.done(draft, HUMAN, message_id, words, failed=declined)
 
     return project.store.write(decide)

@@ -2,22 +2,17 @@
 
 from __future__ import annotations
 
-from ensemble.core.claims import map_claims
+from ensemble.core.claims.claim import map_claims
+from ensemble.core.events import summarise
+from ensemble.core.formats.times import DAY_SECONDS, parse_time
 from ensemble.core.settings import PROTOCOL_VERSION
-from ensemble.core.times import DAY_SECONDS, parse_time
-from ensemble.store.agent_state import compose_state, read_state
 from ensemble.store.project import check_limit
+from ensemble.store.views.agent_state import compose_state, read_state
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ensemble.core.agents import Agent
-    from ensemble.core.records import (
-        AgentStatus,
-        Overview,
-        StaleAgent,
-        Status,
-        TimelineRow,
-    )
+    from ensemble.core.reports import AgentStatus, Overview, StaleAgent, Status, TimelineRow
     from ensemble.store.project import Project
     from ensemble.store.snapshot import Snapshot
 
@@ -47,7 +42,6 @@ def _report_agent(snapshot: Snapshot, agent: Agent) -> AgentStatus:
 
 
 def list_timeline(snapshot: Snapshot, limit: int) -> list[TimelineRow]:
-    from ensemble.core.events import summarise
 
     return [
         {

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from ensemble.core.errors import EnsembleError
-from ensemble.core.lookup import require_message
+from ensemble.core.message_ids import require_message
 from ensemble.core.names import Name
-from ensemble.dashboard.survey import read_survey
+from ensemble.needs.survey import read_survey
 from ensemble.store.project import Project
 from ensemble.store.snapshot import StoreDraft
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from ensemble.core import mail
+from ensemble.core.mail import sending
+from ensemble.core.mail.recipients import is_group
 from ensemble.core.names import ANYONE, EVERYONE
-from ensemble.core.recipients import is_group
 from ensemble.runtimes import RUNTIME_NAMES
 from ensemble.sessions.identity import identify_caller
 
@@ -63,7 +63,7 @@ def send(
     areas, placed = project.resolve_areas(give), place_refs(project, refs)
 
     def send_one(draft: Draft, name: str) -> SendEvent | HoldEvent:
-        return mail.send(
+        return sending.send(
             draft,
             name,
             to,
@@ -99,7 +99,7 @@ def send(
 def reassign(
     project: Project, agent: str | None, message_id: str, to: str, body: str, new: bool
 ) -> SendEvent | HoldEvent:
-    from ensemble.core import reassigning
+    from ensemble.core.mail import reassigning
     from ensemble.ledger import audience
 
     present = audience.find_audience(project)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
-from ensemble.core import releasing
+from ensemble.core.claims import releasing
 from ensemble.core.event_types import ReleaseEvent
-from ensemble.core.retirement import require_agents
+from ensemble.core.mail.retirement import require_agents
 from ensemble.store.project import Project
 
 

@@ -6,20 +6,21 @@ import time
 from collections.abc import Callable, Sequence
 from threading import Event as Flag
 
-from ensemble.core.areas import Area
-from ensemble.core.conflicts import find_cycle, list_rivals
+from ensemble.core.claims.areas import Area
+from ensemble.core.claims.conflicts import find_cycle, list_rivals
 from ensemble.core.draft import Draft
 from ensemble.core.errors import EnsembleError
 from ensemble.core.event_types import ClaimEvent
-from ensemble.core.lookup import require_message
+from ensemble.core.formats.times import parse_time
+from ensemble.core.message_ids import require_message
 from ensemble.core.names import Name
-from ensemble.core.records import Message, Wake
-from ensemble.core.times import parse_time
+from ensemble.core.reports import Message, Wake
 from ensemble.ledger.absence import report_gone_workers
 from ensemble.ledger.offers import fetch_offers
 from ensemble.sessions.identity import list_inboxes
-from ensemble.store import disk, waiters
-from ensemble.store.delivery import group_by_reader, hand_over, list_unread
+from ensemble.store import disk
+from ensemble.store.claims import waiters
+from ensemble.store.mail.delivery import group_by_reader, hand_over, list_unread
 from ensemble.store.project import Project
 from ensemble.store.snapshot import Snapshot
 from ensemble.store.transaction import Store

@@ -8,11 +8,11 @@ from contextlib import suppress
 from pydantic import Field
 
 from ensemble.core.event_types import Post
-from ensemble.core.frame import WARNING, describe_wake, fit_mail, quote
-from ensemble.core.records import Brief, Message, Wake
-from ensemble.core.search_terms import make_search_excerpt
+from ensemble.core.formats.times import parse_duration
+from ensemble.core.mail.framing import WARNING, describe_wake, fit_mail, quote
+from ensemble.core.recall.search_terms import make_search_excerpt
+from ensemble.core.reports import Brief, Message, Wake
 from ensemble.core.text import make_line
-from ensemble.core.times import parse_duration
 from ensemble.ledger import Ledger
 from ensemble.ledger.inbox import mark_read, take_unread
 from ensemble.mcp.tool import Tool

@@ -6,12 +6,12 @@ from typing import Literal
 
 from pydantic import Field
 
-from ensemble.core.areas import Area
-from ensemble.core.confirmations import confirm_sending
+from ensemble.core.claims.areas import Area
 from ensemble.core.errors import EnsembleError
 from ensemble.core.event_types import ClaimEvent, ReleaseEvent
+from ensemble.core.formats.times import parse_duration
+from ensemble.core.mail.confirmations import confirm_sending
 from ensemble.core.text import make_line
-from ensemble.core.times import parse_duration
 from ensemble.ledger import Ledger
 from ensemble.mcp.tool import Tool
 from ensemble.mcp.tool_call import ToolCall

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import TypedDict
 
 from ensemble.core.errors import EnsembleError
-from ensemble.core.jsontext import format_json, parse_json
+from ensemble.core.formats.jsontext import format_json, parse_json
 from ensemble.mirror.rules.team import DROP, MIRROR, Decision
 from ensemble.store import disk
 from ensemble.store.lock import Lock

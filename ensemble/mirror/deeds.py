@@ -6,7 +6,7 @@ import os
 import time
 from collections.abc import Iterator, Sequence
 
-from ensemble.core.change_types import ChangeEvent
+from ensemble.core.changes.events import ChangeEvent
 from ensemble.core.text import shorten
 from ensemble.mirror.rules import publishing
 from ensemble.mirror.rules.entries import Milestone

@@ -14,8 +14,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 
-    from ensemble.core.change_types import ChangeEvent
-    from ensemble.core.records import Message
+    from ensemble.core.changes.events import ChangeEvent
+    from ensemble.core.reports import Message
     from ensemble.sessions.exchange import Exchange
     from ensemble.sessions.session import Session
 

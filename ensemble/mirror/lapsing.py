@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ensemble.core.frozen import replace
+from ensemble.core.mail.ending import end, make_cancellation
 from ensemble.core.names import HUMAN
 from ensemble.mirror.leads import HANDOFFS_MAX, TurnMemo
 from ensemble.mirror.rules.kinds import ANSWERED, ASKING_KINDS
@@ -10,7 +11,7 @@ from ensemble.mirror.rules.kinds import ANSWERED, ASKING_KINDS
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ensemble.core.event_types import NoteEvent
-    from ensemble.core.records import Message
+    from ensemble.core.reports import Message
     from ensemble.sessions.exchange import Exchange
     from ensemble.sessions.session import Session
     from ensemble.store.snapshot import Snapshot, StoreDraft
@@ -48,7 +49,6 @@ def _list_asking(snapshot: Snapshot, agent: str) -> list[Message]:
 
 
 def _add_lapse(draft: StoreDraft, agent: str) -> None:
-    from ensemble.core.ending import end, make_cancellation
 
     sender = draft.spell(agent)
     for message in _list_asking(draft.state, agent):

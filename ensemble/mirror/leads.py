@@ -9,7 +9,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping, Sequence
 
-    from ensemble.core.records import Message
+    from ensemble.core.reports import Message
     from ensemble.core.state import State
     from ensemble.store.snapshot import Snapshot
 

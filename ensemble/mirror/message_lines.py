@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from io import FileIO, IncrementalNewlineDecoder
 from select import select
 
-from ensemble.core.encoding import detect_encoding
 from ensemble.core.errors import EnsembleError
-from ensemble.core.jsontext import parse_json
+from ensemble.core.formats.encoding import detect_encoding
+from ensemble.core.formats.jsontext import parse_json
 
 LINE_CHARS_MAX = 4 * 1024 * 1024
 BATCH_BYTES_MAX = 512 * 1024

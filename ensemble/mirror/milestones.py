@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from ensemble.core.errors import EnsembleError
 from ensemble.core.frozen import replace
-from ensemble.core.messages import GONE_KIND
+from ensemble.core.mail.messages import GONE_KIND
 from ensemble.mirror.counts import count_decisions
 from ensemble.mirror.deeds import list_deeds
 from ensemble.mirror.leads import LOOKBACK_EVENTS_MAX, TeamMemo, TurnMemo
@@ -20,9 +20,9 @@ from ensemble.sessions.signals import DENY
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ensemble.core.change_types import ChangeEvent
+    from ensemble.core.changes.events import ChangeEvent
     from ensemble.core.event_types import Post
-    from ensemble.core.records import Message
+    from ensemble.core.reports import Message
 
 SUBJECT_CHARS_MAX = 300
 _BLOCKERS_MAX = 1000

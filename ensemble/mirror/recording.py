@@ -6,8 +6,8 @@ import os
 from collections.abc import Iterable, Sequence
 
 from ensemble.core.errors import EnsembleError
+from ensemble.core.formats.times import format_time
 from ensemble.core.names import Name
-from ensemble.core.times import format_time
 from ensemble.mirror.counts import count_decisions
 from ensemble.mirror.leads import list_handoffs
 from ensemble.mirror.rules.entries import Milestone, add_entry, choose_handoff

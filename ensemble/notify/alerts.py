@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Container
 from typing import Protocol, TypeAlias
 
-from ensemble.core.messages import NEEDS_ANSWER
+from ensemble.core.mail.messages import NEEDS_ANSWER
 from ensemble.core.names import HUMAN, Name
-from ensemble.core.records import Message
+from ensemble.core.reports import Message
 from ensemble.dashboard.glance import REFRESH_SECONDS
-from ensemble.dashboard.rules.needs import phrase_need
-from ensemble.dashboard.rules.records import Need
-from ensemble.dashboard.survey import Survey, read_survey
+from ensemble.needs.rules.phrases import phrase_need
+from ensemble.needs.rules.shapes import Need
+from ensemble.needs.survey import Survey, read_survey
 from ensemble.store.project import Project
 
 _MAIL_KINDS = (*NEEDS_ANSWER, "result")

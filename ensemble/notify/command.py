@@ -6,7 +6,7 @@ import subprocess
 from collections.abc import Sequence
 from tempfile import TemporaryFile
 
-from ensemble.core.jsontext import format_json
+from ensemble.core.formats.jsontext import format_json
 from ensemble.notify.alerts import Alert
 
 

@@ -13,7 +13,7 @@ from ensemble.planning.planfile import load_plan
 from ensemble.planning.rules.capabilities import Setup, check_runtime
 from ensemble.planning.rules.capsule import build_capsule
 from ensemble.planning.rules.plan import Situation, make_plan
-from ensemble.planning.rules.records import Capsule, PlanReport
+from ensemble.planning.rules.shapes import Capsule, PlanReport
 from ensemble.planning.survey import survey
 from ensemble.sessions.identity import identify, identify_caller
 from ensemble.store.project import Project, choose_start

@@ -7,7 +7,7 @@ import subprocess
 from typing import NamedTuple
 
 from ensemble.core.text import make_encodable
-from ensemble.store.workspace import Workspace
+from ensemble.store.checkouts.workspace import Workspace
 
 
 class Checkpoint(NamedTuple):

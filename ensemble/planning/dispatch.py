@@ -4,20 +4,20 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ensemble.core import mail
-from ensemble.core.areas import Area
-from ensemble.core.claims import Claim
+from ensemble.core.claims.areas import Area
+from ensemble.core.claims.claim import Claim
 from ensemble.core.errors import EnsembleError
-from ensemble.core.messages import describe_state
+from ensemble.core.formats.times import parse_time
+from ensemble.core.mail import sending as mail
+from ensemble.core.mail.messages import describe_state
 from ensemble.core.names import Name
-from ensemble.core.times import parse_time
 from ensemble.planning import handoffs
 from ensemble.planning.planfile import PlanFile
 from ensemble.planning.rules.capsule import Assignment, build_capsule, render_task
 from ensemble.planning.rules.lineage import judge_lineage
 from ensemble.planning.rules.modes import DEPTH_MAX, RESUME
 from ensemble.planning.rules.plan import Earlier, Sent, Situation, make_plan
-from ensemble.planning.rules.records import PlanReport, TaskRecord, TaskReport
+from ensemble.planning.rules.shapes import PlanReport, TaskRecord, TaskReport
 from ensemble.planning.rules.tasks import Task, is_reviewer
 from ensemble.runtimes import RUNTIME_NAMES
 from ensemble.store.snapshot import Snapshot, StoreDraft

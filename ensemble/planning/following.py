@@ -9,7 +9,7 @@ from ensemble.planning.checkout import find_top, read_commit
 from ensemble.planning.dispatch import plan_against
 from ensemble.planning.planfile import PlanFile
 from ensemble.planning.rules.plan import Situation, list_doomed
-from ensemble.planning.rules.records import PlanReport
+from ensemble.planning.rules.shapes import PlanReport
 from ensemble.store.project import Project
 
 # A lease that stands in a task's way runs out without a word in the journal.

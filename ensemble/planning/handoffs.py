@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from ensemble.core.areas import Area
+from ensemble.core.claims.areas import Area
 from ensemble.core.draft import drop_nulls
 from ensemble.core.errors import EnsembleError
 from ensemble.core.event_types import DoneEvent, RelayEvent
-from ensemble.core.holds import drop_results
-from ensemble.core.lookup import require_message
-from ensemble.core.messages import pick_outcomes, tells_outcome
-from ensemble.core.pointers import is_url
-from ensemble.core.records import Message
+from ensemble.core.mail.held_handoffs import drop_results
+from ensemble.core.mail.messages import pick_outcomes, tells_outcome
+from ensemble.core.message_ids import require_message
+from ensemble.core.recall.pointers import is_url
+from ensemble.core.reports import Message
 from ensemble.planning.rules.capsule import Assignment, Evidence
-from ensemble.planning.rules.records import TaskRecord
+from ensemble.planning.rules.shapes import TaskRecord
+from ensemble.store.history.threads import read_thread
 from ensemble.store.snapshot import Snapshot
-from ensemble.store.threads import read_thread
 
 
 def require_handoff(snapshot: Snapshot, typed_id: str) -> Message:

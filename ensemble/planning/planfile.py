@@ -7,15 +7,15 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ensemble.core.areas import OUTSIDE, Area
-from ensemble.core.encoding import decode_text
+from ensemble.core.claims.areas import OUTSIDE, Area
 from ensemble.core.errors import EnsembleError
+from ensemble.core.formats.encoding import decode_text
+from ensemble.core.formats.yamltext import YamlError, parse_yaml_mapping
 from ensemble.core.text import make_line
-from ensemble.core.yamltext import YamlError, parse_yaml_mapping
 from ensemble.planning import checkout
 from ensemble.planning.rules.capsule import digest
 from ensemble.planning.rules.tasks import PLAN_BYTES_MAX, Task, parse_tasks, refuse_plan
-from ensemble.store.workspace import Workspace
+from ensemble.store.checkouts.workspace import Workspace
 
 
 class PlanFile(NamedTuple):

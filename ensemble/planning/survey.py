@@ -16,7 +16,7 @@ from ensemble.planning.rules.modes import TEAMS_VARIABLE
 from ensemble.planning.settings import read_claude_variables
 from ensemble.runtimes import load_target
 from ensemble.sessions.signals import BEFORE_TOOL
-from ensemble.store.git import find_repository
+from ensemble.store.checkouts.git_files import find_repository
 
 _FORKS_VARIABLE = "CLAUDE_CODE_FORK_SUBAGENT"
 

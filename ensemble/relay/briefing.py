@@ -6,12 +6,12 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from ensemble.core.areas import Area
+from ensemble.core.claims.areas import Area
 from ensemble.core.event_types import LegFacts, RelayEvent
-from ensemble.core.frame import quote
+from ensemble.core.formats.times import parse_time
+from ensemble.core.mail.framing import quote
 from ensemble.core.names import ROOT_VARIABLE, Name
-from ensemble.core.records import Message
-from ensemble.core.times import parse_time
+from ensemble.core.reports import Message
 from ensemble.planning import checkout, handoffs
 from ensemble.planning.rules.capsule import Assignment, build_capsule, digest, render_capsule
 from ensemble.planning.rules.legs import check_turn

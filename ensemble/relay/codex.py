@@ -8,7 +8,7 @@ from typing import Any
 
 from ensemble.planning.settings import find_codex_config, pick_table, read_toml
 from ensemble.relay.profile import Launch, Transcript, pick_text
-from ensemble.store.git import find_checkout, list_upward
+from ensemble.store.checkouts.git_files import find_checkout, list_upward
 
 PROMPT_ON_STDIN = False
 HAS_BUDGET = False

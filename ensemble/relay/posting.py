@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ensemble.core import granting, mail
-from ensemble.core.areas import Area
-from ensemble.core.conflicts import describe_conflicts, list_conflicts
+from ensemble.core.claims import granting
+from ensemble.core.claims.areas import Area
+from ensemble.core.claims.conflicts import describe_conflicts, list_conflicts
 from ensemble.core.draft import Draft
 from ensemble.core.errors import EnsembleError
 from ensemble.core.event_types import ClaimTerms, LegFacts, RelayEvent
-from ensemble.core.lookup import require_message
-from ensemble.core.records import Message
+from ensemble.core.mail import sending
+from ensemble.core.message_ids import require_message
+from ensemble.core.reports import Message
 
 RESULT_CHARS_MAX = 16_000
 _PAUSE_KIND = "relay-paused"
@@ -54,12 +55,12 @@ def take_up(draft: Draft, message: Message, areas: Sequence[Area], lease_seconds
             if not any(held.area.is_same(area) for held in draft.list_clashing(area)):
                 granting.grant(draft, worker, area, terms)
     elif not current["ackedBy"]:
-        mail.ack(draft, worker, message_id)
+        sending.ack(draft, worker, message_id)
     if not current["readAt"]:
         draft.add_read(worker, [message_id])
     for blocker in draft.state.list_open(sender=worker, kind="blocker"):
         if blocker["replyTo"] == message_id and blocker.get("kind") == _PAUSE_KIND:
-            mail.done(draft, worker, blocker["messageId"], "the relay was started again")
+            sending.done(draft, worker, blocker["messageId"], "the relay was started again")
 
 
 def post_outcome(draft: Draft, message: Message, outcome: str, text: str, log: str) -> str:
@@ -75,7 +76,7 @@ def post_outcome(draft: Draft, message: Message, outcome: str, text: str, log: s
         text = f"{text[:RESULT_CHARS_MAX]}\n[The rest is in {log}]"
     is_closed = current["status"] == "done"
     if outcome == "auth" and not is_closed:
-        mail.send(
+        sending.send(
             draft,
             worker,
             requester,
@@ -87,14 +88,14 @@ def post_outcome(draft: Draft, message: Message, outcome: str, text: str, log: s
         )
     elif outcome == "done":
         body = text or "Done, with no report."
-        sent = mail.send(
+        sent = sending.send(
             draft, worker, requester, body, kind="result", reply_to=message_id, new=True
         )
         if is_closed:
-            mail.done(draft, worker, message_id, f"auto-closed by {sent['messageId']}")
+            sending.done(draft, worker, message_id, f"auto-closed by {sent['messageId']}")
     else:
         report = f"relay {outcome}: {text}"
-        mail.done(draft, worker, message_id, report, failed=True)
+        sending.done(draft, worker, message_id, report, failed=True)
         if is_closed:
             draft.add_notice(worker, requester, report, replyTo=message_id)
     return outcome

@@ -11,7 +11,7 @@ from typing import TypedDict
 
 from ensemble.core.errors import EnsembleError
 from ensemble.core.event_types import LegFacts
-from ensemble.core.times import format_time
+from ensemble.core.formats.times import format_time
 from ensemble.planning import checkout
 from ensemble.planning.handoffs import list_legs, require_handoff
 from ensemble.planning.rules.legs import is_running_elsewhere, refuse_busy

@@ -6,10 +6,10 @@ import os
 from collections.abc import Iterator
 from contextlib import ExitStack
 
-from ensemble.core.checks import make_check
+from ensemble.core.doctor_checks import make_check
 from ensemble.core.errors import EnsembleError
 from ensemble.core.event_types import RelayEvent
-from ensemble.core.records import Check
+from ensemble.core.reports import Check
 from ensemble.planning.handoffs import group_legs
 from ensemble.planning.rules.capsule import digest
 from ensemble.planning.rules.legs import is_running_elsewhere, is_unfinished, refuse_busy

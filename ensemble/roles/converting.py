@@ -6,8 +6,8 @@ import os
 from pathlib import Path
 from typing import Any
 
-from ensemble.core.encoding import decode_text
 from ensemble.core.errors import EnsembleError
+from ensemble.core.formats.encoding import decode_text
 from ensemble.roles import files
 from ensemble.roles.files import PathName
 from ensemble.roles.rules.convert import convert_document, find_target

@@ -9,11 +9,11 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from ensemble.core.encoding import decode_text, detect_encoding
 from ensemble.core.errors import EnsembleError
+from ensemble.core.formats.encoding import decode_text, detect_encoding
 from ensemble.roles.rules.frontmatter import Document, Flaw, parse_document
 from ensemble.roles.rules.limits import ROLE_FILE_BYTES_MAX
-from ensemble.store.git import find_checkout
+from ensemble.store.checkouts.git_files import find_checkout
 from ensemble.store.project import choose_start
 
 PathName = str | os.PathLike[str]

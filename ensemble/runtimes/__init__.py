@@ -30,7 +30,7 @@ TARGETS = (*RUNTIMES, "git")
 
 
 def load_target(name: str) -> Target:
-    return import_module(f"{__name__}.{name}")
+    return import_module("ensemble.install.git.target") if name == "git" else load_runtime(name)
 
 
 def load_runtime(name: str) -> Runtime:

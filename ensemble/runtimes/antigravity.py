@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
+from ensemble.core.formats.jsontext import format_json
 from ensemble.core.frozen import replace
-from ensemble.core.jsontext import format_json
 from ensemble.runtimes import tools, wire
 from ensemble.runtimes.tools import ToolUse
 from ensemble.runtimes.wire import read_text
@@ -16,7 +16,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-    from ensemble.core.jsontext import JsonObject
+    from ensemble.core.formats.jsontext import JsonObject
     from ensemble.install.site import Plan, Site
     from ensemble.runtimes.contract import Reply
     from ensemble.sessions.signals import Answer, HookEvent

@@ -11,26 +11,27 @@ import time
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
-from ensemble.core.checks import make_check
+from ensemble.core.doctor_checks import make_check
 from ensemble.core.errors import EnsembleError
-from ensemble.core.records import Check
+from ensemble.core.formats.times import DAY_SECONDS, format_age, format_time
+from ensemble.core.reports import Check
 from ensemble.core.text import quote_word
-from ensemble.core.times import DAY_SECONDS, format_age, format_time
 from ensemble.install.files import read_settings
+from ensemble.install.git.checks import check_repository
+from ensemble.install.git.coverage import COMMIT
+from ensemble.install.git.target import list_unreached
 from ensemble.install.installer import Installation, list_installed
 from ensemble.install.json_entries import JsonItem
 from ensemble.install.receipt import Receipt
 from ensemble.install.site import CLIENT_WORDS, PERL, Entry, Site
 from ensemble.install.text_entries import TextBlock
 from ensemble.runtimes import TARGETS, load_target
-from ensemble.runtimes.git import list_unreached
-from ensemble.runtimes.git_checks import check_repository
-from ensemble.runtimes.git_coverage import COMMIT
-from ensemble.runtimes.git_rollout import plan_target
+from ensemble.runtimes.rollout import plan_target
 from ensemble.runtimes.servers import MISSING_SDK, has_sdk, list_programs, plan_server
 from ensemble.sessions import failures, firings
 from ensemble.sessions.files import list_sessions
 from ensemble.sessions.session import WAKES_MAX
+from ensemble.system.program import spell_program
 
 _PLUGIN_PROGRAM = re.compile(r'^const PROGRAM = \[("(?:[^"\\]|\\.)*").*$', re.MULTILINE)
 _SCRIPT_PROGRAM = re.compile(
@@ -86,7 +87,8 @@ def _find_fault(site: Site, name: str) -> str:
         installed = [
             one for one in entries if "ensemble" in texts[one.file] and one.is_in(texts[one.file])
         ]
-        for program in (one for at in installed for one in _list_programs(at, texts[at.file])):
+        programs = [one for at in installed for one in _list_programs(at, texts[at.file])]
+        for program in programs:
             if not shutil.which(program, path=site.environ.get("PATH")):
                 if not os.path.isabs(program):
                     return f"they run plain `{program}`, so put its folder on PATH"
@@ -97,7 +99,11 @@ def _find_fault(site: Site, name: str) -> str:
         if name == "git" and installed and not for_user and (lost := list_unreached(site, COMMIT)):
             fix += f" --root {quote_word(lost[0])}"
             return f"git does not run the commit check in {lost[0]}: {fix}"
-        if installed and (file := _find_outdated(replace(site, for_user=for_user), name, files)):
+        # This command may have been started in another way than the hooks are.
+        own = next(filter(os.path.isabs, programs), None)
+        words = tuple(spell_program(own)) if own else site.program
+        wanted = replace(site, for_user=for_user, program=words)
+        if installed and (file := _find_outdated(wanted, name, files)):
             return f"{file} differs from what `install` would write: {fix}"
     return ""
 

@@ -4,21 +4,22 @@ from __future__ import annotations
 
 import os
 
+from ensemble.core.formats.jsontext import format_json, parse_json
 from ensemble.core.frozen import replace
-from ensemble.core.jsontext import format_json, parse_json
 from ensemble.runtimes import tools, wire
 from ensemble.runtimes.tools import HARMLESS, ToolUse
 from ensemble.runtimes.wire import read_text
 from ensemble.sessions import signals
 from ensemble.sessions.signals import Origin, Traits
 from ensemble.system.paths import IS_WINDOWS
+from ensemble.system.processes import find_caller, read_arguments
 from ensemble.system.users import read_home
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-    from ensemble.core.jsontext import JsonObject
+    from ensemble.core.formats.jsontext import JsonObject
     from ensemble.install.site import Plan, Site
     from ensemble.runtimes.contract import Reply
     from ensemble.sessions.signals import Answer, HookEvent
@@ -123,7 +124,6 @@ def read_event(payload: JsonObject, environ: Mapping[str, str]) -> HookEvent | N
 
 
 def find_origin(event: HookEvent, environ: Mapping[str, str]) -> Origin:
-    from ensemble.system.processes import find_caller, read_arguments
 
     named = environ.get("CLAUDE_PID", "")
     pid = int(named) if named.isascii() and named.isdigit() else find_caller()

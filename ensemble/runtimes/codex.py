@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 
 from ensemble.core.errors import EnsembleError
+from ensemble.core.formats.jsontext import format_json
 from ensemble.core.frozen import replace
-from ensemble.core.jsontext import format_json
 from ensemble.core.text import quote_word
 from ensemble.runtimes import tools, transcripts, wire
 from ensemble.runtimes.tools import HARMLESS, ToolUse
@@ -18,7 +18,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-    from ensemble.core.jsontext import JsonObject
+    from ensemble.core.formats.jsontext import JsonObject
     from ensemble.install.site import Plan, Site
     from ensemble.runtimes.contract import Reply
     from ensemble.sessions.session import Session

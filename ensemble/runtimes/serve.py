@@ -6,20 +6,24 @@ import os
 import time
 
 from ensemble.core.errors import EnsembleError
-from ensemble.core.jsontext import parse_json
+from ensemble.core.formats.jsontext import parse_json
 from ensemble.core.names import ROOT_VARIABLE
+from ensemble.core.settings import Settings
+from ensemble.hooks.dispatch import respond
 from ensemble.runtimes import load_runtime
 from ensemble.runtimes.wire import NoChannel
 from ensemble.sessions import failures, firings
+from ensemble.sessions.files import find_session
 from ensemble.sessions.signals import BEFORE_TOOL, CONTEXT, DENY, Answer
-from ensemble.store.discovery import LEDGER_NAME, search_root
+from ensemble.store.checkouts.discovery import LEDGER_NAME, search_root
+from ensemble.store.project import Project
 from ensemble.system.deadline import OutOfTime, set_time_limit
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
 
-    from ensemble.core.jsontext import JsonObject
+    from ensemble.core.formats.jsontext import JsonObject
     from ensemble.sessions.exchange import Exchange
     from ensemble.sessions.session import Session
     from ensemble.sessions.signals import HookEvent, Origin, Traits
@@ -121,8 +125,6 @@ class HookCall:
             is_going_ahead = checked.verdict != DENY
             checked.own_up(error, failures.RECORD if is_going_ahead else failures.OTHER)
         else:
-            from ensemble.sessions.files import find_session
-
             session = find_session(ledger, event.session_id)
             step = failures.OTHER if self._is_answered else failures.CHECK
             agent = session.agent if session else ""
@@ -154,8 +156,6 @@ class HookCall:
         self._respond(self._open_project(root, event, deadline), event)
 
     def _respond(self, project: Project, event: HookEvent) -> None:
-        from ensemble.core.settings import Settings
-        from ensemble.hooks.dispatch import respond
 
         traits = load_runtime(self._name).TRAITS
         firings.mark_fired(project.folder, self._name, event.name, project.stamp_now())
@@ -184,7 +184,6 @@ class HookCall:
         return _read_stdin()
 
     def _open_project(self, root: str, event: HookEvent, deadline: float) -> Project:
-        from ensemble.store.project import Project
 
         # The session is named by the event, never by variables that an outer runtime left behind.
         return Project(root, cwd=event.cwd, environ={}, deadline=deadline, is_found=True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from ensemble.core.jsontext import format_json, parse_json
+from ensemble.core.formats.jsontext import format_json, parse_json
 from ensemble.runtimes.wire import read_text
 
 TYPE_CHECKING = False

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import os
 
+from ensemble.core.formats.jsontext import format_json
 from ensemble.core.frozen import replace
-from ensemble.core.jsontext import format_json
 from ensemble.sessions.signals import ASK, CONTINUE, DENY, WAKE, HookEvent
-from ensemble.store.discovery import search_root
+from ensemble.store.checkouts.discovery import search_root
 from ensemble.system.paths import make_native
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-    from ensemble.core.jsontext import JsonObject
+    from ensemble.core.formats.jsontext import JsonObject
     from ensemble.runtimes.contract import Reply
     from ensemble.sessions.signals import Answer
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from ensemble.core.errors import EnsembleError
+from ensemble.core.formats.times import format_time
 from ensemble.core.frozen import replace
 from ensemble.core.names import Name
-from ensemble.core.times import format_time
 from ensemble.sessions import failures, files, states
 from ensemble.sessions.notices import Notice, ToldMemo
 from ensemble.sessions.signals import ASK, BEFORE_TOOL, CONTEXT, DENY, Answer

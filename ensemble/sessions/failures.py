@@ -10,9 +10,9 @@ import os
 import time
 
 from ensemble.core.errors import EnsembleError
+from ensemble.core.formats.times import format_time
 from ensemble.core.frozen import Frozen
 from ensemble.core.text import make_line, shorten
-from ensemble.core.times import format_time
 from ensemble.store import disk
 
 # The steps whose failure puts work at risk. `OTHER` is for `doctor` alone.

@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 import time
 
+from ensemble.core.formats.jsontext import format_json, parse_json
+from ensemble.core.formats.times import format_time
 from ensemble.core.frozen import replace
-from ensemble.core.jsontext import format_json, parse_json
 from ensemble.core.names import Name, is_name
-from ensemble.core.times import format_time
 from ensemble.sessions import locate_sessions
 from ensemble.sessions.session import GONE, IDLE, STATES, WAITING, WORKING, Session, fit_shape
 from ensemble.store import disk

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+from ensemble.core.claims.granting import grant
+from ensemble.core.claims.releasing import end_claim
 from ensemble.core.draft import Draft
 from ensemble.core.errors import EnsembleError
 from ensemble.core.frozen import replace
-from ensemble.core.granting import grant
 from ensemble.core.names import HUMAN, Name, check_name
-from ensemble.core.releasing import end_claim
 from ensemble.sessions import files
 from ensemble.sessions.exchange import SESSIONS_WAIT_SECONDS
 from ensemble.sessions.identity import AGENT_VARIABLE, find_own_session

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ensemble.core.frozen import replace
 from ensemble.sessions import files, signals
+from ensemble.sessions.naming import choose_name
 from ensemble.sessions.stand_ins import share_live_names
 
 TYPE_CHECKING = False
@@ -25,7 +26,6 @@ def prepare(exchange: Exchange) -> None:
 
 def _give_way(exchange: Exchange) -> None:
     """While the database was out of reach, a session on another machine came by this name."""
-    from ensemble.sessions.naming import choose_name
 
     project, former = exchange.project, exchange.agent
 

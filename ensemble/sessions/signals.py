@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from zlib import crc32
+
 from ensemble.core.frozen import Frozen
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping, Sequence
 
-    from ensemble.core.jsontext import JsonObject
+    from ensemble.core.formats.jsontext import JsonObject
     from ensemble.sessions.session import Session
 
 # Kinds of event.
@@ -150,7 +152,6 @@ class HookEvent(Frozen):
     @property
     def fingerprint(self) -> str:
         """Tell a call from those that run beside it, in events that give no id for it."""
-        from zlib import crc32
 
         subject = self.command or [*self.paths, *self.read_paths] or self.tool_input
         return f"{crc32(ascii((self.tool_name, subject)).encode()):08x}"

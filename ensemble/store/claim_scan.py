@@ -15,13 +15,13 @@ from typing import BinaryIO
 
 from ensemble.core.event_types import JournalRecord
 from ensemble.core.events import CLAIM_ACTIONS, is_well_formed
-from ensemble.core.jsontext import format_json
+from ensemble.core.formats.jsontext import format_json
 from ensemble.core.limits import JOURNAL_LINE_BYTES_MAX
-from ensemble.store import journal
-from ensemble.store.checkpoint import StoreCheckpoint, load_checkpoint
+from ensemble.store.checkouts.workspace import Workspace
 from ensemble.store.fold import Fold
-from ensemble.store.index import Index
-from ensemble.store.workspace import Workspace
+from ensemble.store.index.database import Index
+from ensemble.store.journal import file as journal
+from ensemble.store.journal.checkpoint import StoreCheckpoint, load_checkpoint
 
 _CHUNK_BYTES = 2 * 1024 * 1024
 # How far before the checkpoint the acks of a claim's handoff are looked for.

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 
-from ensemble.core.encoding import decode_text
 from ensemble.core.errors import EnsembleError
-from ensemble.core.jsontext import format_json, parse_json
+from ensemble.core.formats.encoding import decode_text
+from ensemble.core.formats.jsontext import format_json, parse_json
 from ensemble.core.limits import CONFIG_BYTES_MAX
 from ensemble.core.settings import Settings, apply_setting
 from ensemble.store import disk
@@ -54,7 +54,7 @@ def _read_cache(ledger: str, text: str) -> list[tuple[str, object, int]] | None:
 def _parse_and_cache(ledger: str, path: str, text: str) -> list[tuple[str, object, int]]:
     if not text.strip():
         return []
-    from ensemble.core.yamltext import YamlError, parse_yaml_mapping
+    from ensemble.core.formats.yamltext import YamlError, parse_yaml_mapping
 
     try:
         rows = [(key.lower(), value, line) for key, value, line in parse_yaml_mapping(text)]

@@ -5,8 +5,8 @@ from __future__ import annotations
 import errno
 import os
 
-from ensemble.core.encoding import decode_text, detect_encoding
 from ensemble.core.errors import EnsembleError
+from ensemble.core.formats.encoding import decode_text, detect_encoding
 from ensemble.system.files import BINARY as BINARY
 from ensemble.system.files import outwait_others, swap_in, sync_descriptor
 from ensemble.system.files import sync_folder as sync_folder

@@ -6,7 +6,7 @@ It records what happened and never judges it: old ledgers hold things that are r
 from __future__ import annotations
 
 from ensemble.core.agents import Agent, read_agent
-from ensemble.core.areas import OUTSIDE, RESOURCE, Area
+from ensemble.core.claims.areas import OUTSIDE, RESOURCE, Area
 from ensemble.core.events import (
     CHANGE_ACTIONS,
     find_actor,
@@ -14,13 +14,13 @@ from ensemble.core.events import (
     is_known_action,
     is_well_formed,
 )
+from ensemble.core.formats.jsontext import format_json
 from ensemble.core.frozen import replace
-from ensemble.core.jsontext import format_json
-from ensemble.core.messages import closes_parent
+from ensemble.core.mail.messages import closes_parent
 from ensemble.core.names import Name
 from ensemble.core.text import make_encodable
-from ensemble.store.fold_messages import MessageRows
-from ensemble.store.journal import CUT_SHORT
+from ensemble.store.journal.file import CUT_SHORT
+from ensemble.store.mail.fold import MessageRows
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ if TYPE_CHECKING:
         RetireEvent,
         SendEvent,
     )
-    from ensemble.store.workspace import Workspace
+    from ensemble.store.checkouts.workspace import Workspace
 
 _MALFORMED_CHARS_KEPT = 65_536
 _V1_AREAS_KEPT = 4096
@@ -127,8 +127,8 @@ class Fold:
         self._learn_root(event.get("root") or "")
 
     def _change(self, event: JournalRecord) -> str:
-        from ensemble.core.changes import is_change_record
-        from ensemble.store.change_fold import fold_change
+        from ensemble.core.changes.steps import is_change_record
+        from ensemble.store.changes.fold import fold_change
 
         if not is_change_record(event):
             return ""

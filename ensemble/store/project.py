@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import os
 
-from ensemble.core.areas import Area
+from ensemble.core.claims.areas import Area
 from ensemble.core.errors import EnsembleError
+from ensemble.core.formats.times import format_time
 from ensemble.core.limits import KEY_CHARS_MAX, PATHS_PER_COMMAND_MAX
 from ensemble.core.names import ROOT_VARIABLE
 from ensemble.core.text import check_text
-from ensemble.core.times import format_time
 from ensemble.store import disk, presence
+from ensemble.store.checkouts.discovery import find_root
+from ensemble.store.checkouts.workspace import Workspace
 from ensemble.store.config import load_config
-from ensemble.store.discovery import find_root
 from ensemble.store.transaction import LINK_NAME, Store
-from ensemble.store.workspace import Workspace
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -129,7 +129,7 @@ class Project:
 
     def enrol(self, name: str) -> None:
         """Make an agent that has only read so far show in `status`, without an event."""
-        from ensemble.store.mailboxes import Mailbox
+        from ensemble.store.views.mailboxes import Mailbox
 
         self.mark_seen(name)
         mailbox = Mailbox(self.folder, name)

@@ -5,16 +5,17 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 
-from ensemble.core.blocks import BOARD_TITLE
 from ensemble.core.limits import LOCK_WAIT_SECONDS
+from ensemble.core.mail.blocks import BOARD_TITLE
 from ensemble.core.settings import PROTOCOL_VERSION
-from ensemble.store import disk, git
+from ensemble.store import disk
+from ensemble.store.checkouts import git_files
+from ensemble.store.checkouts.discovery import LEDGER_NAME, has_ledger, place_project, search_root
 from ensemble.store.config import CONFIG_NAME
-from ensemble.store.discovery import LEDGER_NAME, has_ledger, place_project, search_root
-from ensemble.store.journal import JOURNAL_NAME
+from ensemble.store.journal.file import JOURNAL_NAME
 from ensemble.store.lock import Lock
 from ensemble.store.transaction import LOCK_NAME
-from ensemble.store.views import BOARD_NAME, CLAIMS_NAME
+from ensemble.store.views.writing import BOARD_NAME, CLAIMS_NAME
 
 IGNORE_NAME = ".gitignore"
 _IGNORE_ALL = "*\n"
@@ -26,7 +27,7 @@ def choose_root(start: str, on_remark: Callable[[str], None] | None) -> str:
     if os.path.basename(start) == LEDGER_NAME:
         start = os.path.dirname(start)
     root, outer = place_project(start), search_root(start)
-    if outer and not has_ledger(root) and not git.read_checkout(start) and on_remark:
+    if outer and not has_ledger(root) and not git_files.read_checkout(start) and on_remark:
         on_remark(f"There is already a ledger in {outer}. Agents here will not see it.")
     return root
 

@@ -9,15 +9,15 @@ from ensemble.core.draft import Draft
 from ensemble.core.frozen import replace
 from ensemble.core.names import Name, is_name
 from ensemble.store import presence
-from ensemble.store.agent_state import STATE_NAME
-from ensemble.store.claim_queries import ClaimQueries
-from ensemble.store.journal import Journal
-from ensemble.store.steering_queries import SteeringQueries
+from ensemble.store.claims.queries import ClaimQueries
+from ensemble.store.journal.file import Journal
+from ensemble.store.mail.held_and_offered import SteeringQueries
+from ensemble.store.views.agent_state import STATE_NAME
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ensemble.store.index import Index
-    from ensemble.store.workspace import Workspace
+    from ensemble.store.checkouts.workspace import Workspace
+    from ensemble.store.index.database import Index
 
 
 class Snapshot(SteeringQueries, ClaimQueries):
@@ -64,8 +64,8 @@ class Snapshot(SteeringQueries, ClaimQueries):
         """Give the files, branch and commits of the changes made for a handoff, in a few lines."""
         if not self.has_changes_for(handoff_id):
             return []
-        from ensemble.core.changes import describe_work
-        from ensemble.store.changes import summarise_work
+        from ensemble.core.changes.steps import describe_work
+        from ensemble.store.changes.queries import summarise_work
 
         summary = summarise_work(self, handoff_id)
         return describe_work(summary) if summary else []

@@ -8,9 +8,10 @@ from _sqlite3 import DatabaseError, OperationalError
 
 from ensemble.core.errors import EnsembleError
 from ensemble.core.limits import LOCK_WAIT_SECONDS, READ_LOCK_WAIT_SECONDS
-from ensemble.store import connections, disk
-from ensemble.store.index import INDEX_NAME, Index, may_be_damage
-from ensemble.store.journal import Journal, format_transaction, measure_stamp
+from ensemble.store import disk
+from ensemble.store.index import connections
+from ensemble.store.index.database import INDEX_NAME, Index, may_be_damage
+from ensemble.store.journal.file import Journal, format_transaction, measure_stamp
 from ensemble.store.lock import Lock
 from ensemble.store.snapshot import Snapshot, StoreDraft
 
@@ -20,9 +21,9 @@ if TYPE_CHECKING:
     from typing import TypeVar
 
     from ensemble.core.draft import Drafted
+    from ensemble.store.checkouts.workspace import Workspace
     from ensemble.store.fold import Changes
     from ensemble.store.watcher import Watcher
-    from ensemble.store.workspace import Workspace
     from ensemble.system.lock_holder import LockHolder
 
     T = TypeVar("T")
@@ -213,12 +214,12 @@ class Store:
         index.check_claims()
         draft = self.start_draft(Snapshot(index, self.workspace))
         if draft.state.list_lapsed(draft.ts):
-            from ensemble.core.releasing import record_lapses
+            from ensemble.core.claims.releasing import record_lapses
 
             record_lapses(draft)
         result = decide(draft)
         if draft.state.has_due_holds():
-            from ensemble.core.holds import deliver_due
+            from ensemble.core.mail.held_handoffs import deliver_due
 
             deliver_due(draft)
         return result, draft
@@ -247,12 +248,12 @@ class Store:
         return self._use_scratch(work, self._catch_up)
 
     def _create_index(self) -> Index:
-        from ensemble.store.checkpoint import drop_foreign_checkpoint
+        from ensemble.store.journal.checkpoint import drop_foreign_checkpoint
 
         # A replica's history is the database's, and what it sheds is kept in `unshared/`.
         is_local = not os.path.exists(os.path.join(self.folder, LINK_NAME))
         if is_local and os.path.isfile(os.path.join(self.folder, INDEX_NAME)):
-            from ensemble.store.lost_events import set_index_aside
+            from ensemble.store.index.lost_events import set_index_aside
 
             set_index_aside(self.folder)
         drop_foreign_checkpoint(self.folder)
@@ -324,7 +325,7 @@ class Store:
     def _update_views(
         self, index: Index, changes: Changes, appended: Sequence[Drafted] | None
     ) -> None:
-        from ensemble.store.views import Views
+        from ensemble.store.views.writing import Views
 
         snapshot = Snapshot(index, self.workspace)
         views, was_dirty, index.views_dirty = Views(snapshot), index.views_dirty, True
@@ -338,7 +339,7 @@ class Store:
                 views.extend(appended)
             index.views_dirty = was_dirty
             if was_dirty or is_due:
-                from ensemble.store.view_recovery import settle_views
+                from ensemble.store.views.recovery import settle_views
 
                 settle_views(index, snapshot, self.deadline, is_due=is_due)
         except OSError:

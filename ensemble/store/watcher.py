@@ -16,7 +16,7 @@ from watchdog.events import (
 from watchdog.observers import Observer
 
 from ensemble.core.limits import POLL_SECONDS
-from ensemble.store.journal import JOURNAL_NAME, Journal
+from ensemble.store.journal.file import JOURNAL_NAME, Journal
 
 
 class Watcher(FileSystemEventHandler):

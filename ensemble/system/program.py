@@ -17,16 +17,22 @@ def find_program() -> list[str]:
     script = os.path.join(folder, _SCRIPT_NAME)
     if read_program_name(name) == "ensemble" and os.path.isfile(script):
         return [script]
-    # A bare `-m` looks in the current folder first, and would run a project's own `ensemble.py`.
-    if sys.version_info >= (3, 11):
-        return [sys.executable, "-P", "-m", "ensemble"]
-    import sysconfig
+    if sys.version_info < (3, 11):
+        import sysconfig
 
-    # `-I` also hides what `pip install --user` put in place.
-    user = sysconfig.get_paths(sysconfig.get_preferred_scheme("user"))
-    if __file__.startswith(user["purelib"]):
-        return [os.path.join(user["scripts"], _SCRIPT_NAME)]
-    return [sys.executable, "-I", "-m", "ensemble"]
+        # `-I` also hides what `pip install --user` put in place.
+        user = sysconfig.get_paths(sysconfig.get_preferred_scheme("user"))
+        if __file__.startswith(user["purelib"]):
+            return [os.path.join(user["scripts"], _SCRIPT_NAME)]
+    return spell_program(sys.executable)
+
+
+def spell_program(path: str) -> list[str]:
+    """Give the words that run ensemble through `path`, which is its script or a Python."""
+    if read_program_name(path) == "ensemble":
+        return [path]
+    # A bare `-m` looks in the current folder first, and would run a project's own `ensemble.py`.
+    return [path, "-P" if sys.version_info >= (3, 11) else "-I", "-m", "ensemble"]
 
 
 def is_on_path() -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from ensemble.core.change_types import UndoReport
+from ensemble.core.changes.events import UndoReport
 from ensemble.core.event_types import (
     AckEvent,
     DoneEvent,

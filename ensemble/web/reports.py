@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from heapq import merge
 
-from ensemble.core.search_terms import make_search_excerpt
+from ensemble.core.recall.search_terms import make_search_excerpt
 from ensemble.dashboard import paging, reading, review
 from ensemble.dashboard.rules.feed import describe_event
-from ensemble.dashboard.rules.records import FeedEntry
+from ensemble.dashboard.rules.shapes import FeedEntry
 from ensemble.ledger import Ledger, listings
 from ensemble.web.wire import read_number
 

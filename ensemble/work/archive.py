@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 
-from ensemble.core.change_types import ChangedFile, ChangeEvent
+from ensemble.core.changes.events import ChangedFile, ChangeEvent
 from ensemble.core.errors import EnsembleError
 from ensemble.store.project import Project
 from ensemble.work.contents import FILE_BYTES_MAX, LINK, Contents, split_version

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ensemble.core.changes import CHANGE_PREFIX
+from ensemble.core.changes.steps import CHANGE_PREFIX
 from ensemble.core.frozen import replace
 from ensemble.work.picture import Batch
 

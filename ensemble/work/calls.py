@@ -24,7 +24,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from ensemble.core.change_types import ChangeEvent
+    from ensemble.core.changes.events import ChangeEvent
     from ensemble.sessions.exchange import Exchange
     from ensemble.work.reach import Reach
     from ensemble.work.rules.authors import OpenCall
@@ -210,7 +210,7 @@ def _add_handoff(exchange: Exchange, call: OpenCall) -> OpenCall:
     """Asked before the call, which may itself send the result that closes the handoff."""
     if call.is_edit:
         return call
-    from ensemble.store.changes import find_current_handoff
+    from ensemble.store.changes.queries import find_current_handoff
 
     # Nothing before a call waits for a shared ledger's database.
     store = exchange.project.open_local_store()

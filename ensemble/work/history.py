@@ -3,14 +3,14 @@
 import os
 from collections.abc import Iterator
 
-from ensemble.core.areas import OUTSIDE
-from ensemble.core.change_types import ChangedFile, ChangeEvent, ChangeReport
-from ensemble.core.changes import CHANGE_PREFIX, report_file
+from ensemble.core.changes.events import ChangedFile, ChangeEvent, ChangeReport
+from ensemble.core.changes.steps import CHANGE_PREFIX, report_file
+from ensemble.core.claims.areas import OUTSIDE
 from ensemble.core.errors import EnsembleError
+from ensemble.core.formats.times import parse_since
 from ensemble.core.names import ID_PREFIX, check_name
 from ensemble.core.text import make_line, shorten
-from ensemble.core.times import parse_since
-from ensemble.store import changes
+from ensemble.store.changes import queries as changes
 from ensemble.store.project import Project
 from ensemble.store.snapshot import Snapshot
 from ensemble.system.paths import match_case

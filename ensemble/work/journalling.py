@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from ensemble.core.areas import Area
-from ensemble.core.changes import CHANGED, CLAIMED, COMMITTED, REMOVED, FileStep, list_files
+from ensemble.core.changes.steps import CHANGED, CLAIMED, COMMITTED, REMOVED, FileStep, list_files
+from ensemble.core.claims.areas import Area
 from ensemble.core.names import HUMAN
-from ensemble.store import changes
-from ensemble.store.change_fold import name_place
-from ensemble.store.changes import Revision
+from ensemble.store.changes import queries as changes
+from ensemble.store.changes.fold import name_place
+from ensemble.store.changes.queries import Revision
 from ensemble.work.contents import Contents, is_same_to_git
 from ensemble.work.trees import name_replica
 
@@ -15,7 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from ensemble.core.change_types import ChangeEvent, Hit
+    from ensemble.core.changes.events import ChangeEvent, Hit
     from ensemble.store.project import Project
     from ensemble.store.snapshot import Snapshot, StoreDraft
     from ensemble.work.picture import Batch, FileFinding

@@ -30,7 +30,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from ensemble.core.change_types import ChangeEvent
+    from ensemble.core.changes.events import ChangeEvent
     from ensemble.store.project import Project
     from ensemble.store.snapshot import Snapshot
     from ensemble.work.batches import Backlog

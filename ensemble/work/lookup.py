@@ -1,12 +1,12 @@
 """FileFinding changes from what a user typed."""
 
-from ensemble.core.change_types import ChangeEvent
-from ensemble.core.changes import CHANGE_PREFIX
+from ensemble.core.changes.events import ChangeEvent
+from ensemble.core.changes.steps import CHANGE_PREFIX
 from ensemble.core.errors import EnsembleError
-from ensemble.core.lookup import require_message
+from ensemble.core.message_ids import require_message
 from ensemble.core.names import ID_PREFIX
 from ensemble.core.text import make_encodable, shorten
-from ensemble.store.changes import list_changes, match_changes
+from ensemble.store.changes.queries import list_changes, match_changes
 from ensemble.store.snapshot import Snapshot
 
 

@@ -13,7 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-    from ensemble.core.change_types import BranchMove, MadeCommit
+    from ensemble.core.changes.events import BranchMove, MadeCommit
     from ensemble.work.picture import Picture
     from ensemble.work.scan import Blob, Scan
     from ensemble.work.trees import Tree

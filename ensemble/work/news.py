@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import os
 
-from ensemble.core.times import format_time
+from ensemble.core.formats.times import format_time
 from ensemble.sessions.notices import Notice
-from ensemble.store.changes import list_news, match_changes
+from ensemble.store.changes.queries import list_news, match_changes
 from ensemble.work.trees import find_tree, name_replica
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from ensemble.core.change_types import ChangeEvent
+    from ensemble.core.changes.events import ChangeEvent
     from ensemble.sessions.exchange import Exchange
     from ensemble.store.snapshot import Snapshot
 

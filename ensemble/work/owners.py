@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 
 from ensemble.core.errors import EnsembleError
+from ensemble.core.formats.times import format_time
 from ensemble.core.frozen import Frozen
-from ensemble.core.times import format_time
-from ensemble.store.change_fold import name_place
-from ensemble.store.changes import is_handed_over, list_holdings, list_revisions
+from ensemble.store.changes.fold import name_place
+from ensemble.store.changes.queries import is_handed_over, list_holdings, list_revisions
 from ensemble.work.trees import find_tree, name_replica
 
 TYPE_CHECKING = False

@@ -7,8 +7,8 @@ from __future__ import annotations
 
 import os
 
+from ensemble.core.formats.jsontext import format_json, parse_json
 from ensemble.core.frozen import Frozen
-from ensemble.core.jsontext import format_json, parse_json
 from ensemble.store import disk
 from ensemble.work.rules.authors import OpenCall
 from ensemble.work.trees import locate_work
@@ -17,7 +17,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
 
-    from ensemble.core.change_types import BranchMove, MadeCommit
+    from ensemble.core.changes.events import BranchMove, MadeCommit
     from ensemble.store.project import Project
     from ensemble.work.trees import Tree
 

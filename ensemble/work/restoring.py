@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from ensemble.core.change_types import ChangeEvent
-from ensemble.core.changes import name_paths
+from ensemble.core.changes.events import ChangeEvent
+from ensemble.core.changes.steps import name_paths
 from ensemble.core.errors import EnsembleError
 from ensemble.store.project import Project
 from ensemble.system.files import swap_in, sync_descriptor

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 
-from ensemble.core.areas import OUTSIDE
+from ensemble.core.claims.areas import OUTSIDE
 from ensemble.core.frozen import Frozen
 from ensemble.core.limits import PATH_CHARS_MAX
-from ensemble.store.discovery import LEDGER_NAME
-from ensemble.store.git import find_checkout
+from ensemble.store.checkouts.discovery import LEDGER_NAME
+from ensemble.store.checkouts.git_files import find_checkout
 from ensemble.system.machine import name_machine
 from ensemble.system.paths import join_inner, match_case, match_whole_case
 

@@ -3,16 +3,16 @@
 import os
 from collections.abc import Sequence
 
-from ensemble.core.areas import Area
-from ensemble.core.change_types import ChangeEvent, DismissEvent, UndoReport
-from ensemble.core.changes import FileStep, find_author, list_files, report_file
-from ensemble.core.conflicts import describe_conflicts, list_rivals, report_conflict
+from ensemble.core.changes.events import ChangeEvent, DismissEvent, UndoReport
+from ensemble.core.changes.steps import FileStep, find_author, list_files, report_file
+from ensemble.core.claims.areas import Area
+from ensemble.core.claims.conflicts import describe_conflicts, list_rivals, report_conflict
 from ensemble.core.errors import EnsembleError
 from ensemble.core.frozen import replace
 from ensemble.core.names import HUMAN, Name
 from ensemble.core.text import quote_word, shorten
 from ensemble.sessions.identity import identify_caller
-from ensemble.store.changes import find_undoing, list_losses
+from ensemble.store.changes.queries import find_undoing, list_losses
 from ensemble.store.project import Project
 from ensemble.store.snapshot import Snapshot, StoreDraft
 from ensemble.system.processes import stamp_process

@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 import time
 
-from ensemble.core.changes import name_paths
+from ensemble.core.changes.steps import name_paths
 from ensemble.core.errors import EnsembleError
-from ensemble.store.change_fold import name_place
-from ensemble.store.changes import list_revisions
-from ensemble.store.git import find_checkout
+from ensemble.store.changes.fold import name_place
+from ensemble.store.changes.queries import list_revisions
+from ensemble.store.checkouts.git_files import find_checkout
 from ensemble.work.contents import Contents, is_same_to_git, read_file
 from ensemble.work.git import GitRun, make_environ
 from ensemble.work.scan import read_blobs
@@ -19,7 +19,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from ensemble.core.change_types import ChangedFile, ChangeEvent
+    from ensemble.core.changes.events import ChangedFile, ChangeEvent
     from ensemble.sessions.exchange import Exchange
     from ensemble.store.snapshot import Snapshot
     from ensemble.work.trees import Tree

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from ensemble.core.messages import should_wake
+from ensemble.core.mail.messages import should_wake
 from tests.browser.support import confirm, press
 from tests.dashboard.support import overwrite, run_session
 

@@ -9,7 +9,7 @@ import time
 import pytest
 
 from ensemble import EnsembleError
-from ensemble.store.workspace import Workspace
+from ensemble.store.checkouts.workspace import Workspace
 from tests.support import Clock
 
 

@@ -277,3 +277,9 @@ def test_notes_about_a_handoff_do_not_slow_the_listing_of_it(project, ledger):
     project.append(*[{"action": "note", "from": "codex", "body": "x", "about": handoff}] * 200)
     assert len(ledger.show(handoff)["notes"]) == 200
     assert count_steps() < 2 * before
+
+
+def test_the_python_api_hands_out_plain_text_for_names(ledger):
+    sent = ledger.send("Codex", "hi", agent="pi")
+    names = sent["to"], ledger.inbox(agent="codex")["agent"], ledger.status()["agents"][0]["agent"]
+    assert [type(name) for name in names] == [str] * 3

@@ -147,9 +147,17 @@ def test_a_broken_config_is_refused_by_line_and_left_alone(project, text, line):
     assert project.read("config.yaml") == text
 
 
+def test_the_journal_may_have_a_byte_order_mark_and_crlf(project, ledger):
+    ledger.claim("src", agent="codex")
+    project.journal.write_bytes(
+        project.read("audit.jsonl").replace("\n", "\r\n").encode("utf-8-sig")
+    )
+    assert len(project.open().claims()) == 1
+
+
 @pytest.mark.parametrize("codec", ["utf-8-sig", "utf-16"])
 @pytest.mark.parametrize(
-    "name", ["config.yaml", "audit.jsonl", "blackboard.md", "worktrees.json", "agents/pi/inbox.md"]
+    "name", ["config.yaml", "blackboard.md", "worktrees.json", "agents/pi/inbox.md"]
 )
 def test_a_ledger_file_saved_by_an_editor_reads_like_a_clean_one(project, name, codec):
     ledger = project.open()

@@ -5,6 +5,7 @@ import re
 
 from ensemble import __version__
 from ensemble.cli.commands import MODULES
+from tests.support import COMMAND
 from tests.systems import needs_posix
 
 pytestmark = needs_posix("a pseudo-terminal")
@@ -51,17 +52,16 @@ def test_help_version_and_completion_need_no_ledger(bare):
         assert "inbox" in bare.run(*words).stdout
     assert "--reply-to" in bare.run("send", "--help").stdout
     env = {"_ENSEMBLE_COMPLETE": "complete_bash", "COMP_WORDS": "ensemble cla", "COMP_CWORD": "1"}
-    assert bare.run(env=env).stdout.split() == ["claim", "claims"]
+    assert bare.run(env=env, program=COMMAND).stdout.split() == ["claim", "claims"]
 
 
-def test_help_starts_with_the_everyday_commands(bare):
-    piped = bare.run("--help").stdout.partition("Every day")[2]
-    shown = re.sub(r"\x1b\[[0-9;]*m", "", run_on_terminal(bare, "--help")).partition("Every day")[2]
-    for text in (piped, shown):
-        names = re.findall(r"^(?:│| ) ([a-z]+) ", text, re.MULTILINE)
-        assert names[:6] == ["status", "inbox", "send", "ack", "claim", "release"]
-        assert sorted(names) == sorted({name.split()[0] for name in MODULES})
-        assert text.index("Setting up") < text.index(" install ") < text.index("Handoffs")
+def test_help_describes_the_everyday_commands_and_names_the_rest(bare):
+    for text in (bare.run("--help").stdout, run_on_terminal(bare, "--help")):
+        described, _, named = text.partition("More, each")
+        names = re.findall(r"^  ([a-z]+) ", described.partition("Setting up")[2], re.MULTILINE)
+        assert {"install", "status", "send"} <= set(names) and len(names) <= 20
+        rest = " ".join(named.split())
+        assert [one for one in MODULES if one not in names and one not in rest] == []
 
 
 def test_the_demo_plays_in_a_folder_of_its_own(project):

@@ -4,7 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
-from ensemble.core.times import parse_time
+from ensemble.core.formats.times import parse_time
 from ensemble.planning import handoffs
 from tests.support import Clock, Project
 

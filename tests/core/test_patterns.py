@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ensemble.core.patterns import can_meet, split_pattern
+from ensemble.core.claims.patterns import can_meet, split_pattern
 
 NAMES = ["".join(chars) for size in range(1, 7) for chars in product("ab", repeat=size)]
 PART = st.text("ab*?", min_size=1, max_size=3).filter(lambda part: part != "**")

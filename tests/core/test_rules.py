@@ -6,10 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ensemble.core.jsontext import format_json, parse_json
-from ensemble.core.names import is_typo_of
-from ensemble.core.pointers import find_pointers
-from ensemble.core.times import format_time, parse_duration, parse_time
+from ensemble.core.formats.jsontext import format_json, parse_json
+from ensemble.core.formats.times import format_time, parse_duration, parse_time
+from ensemble.core.frozen import Frozen, replace
+from ensemble.core.names import Name, is_typo_of
+from ensemble.core.recall.pointers import find_pointers
 
 VALUES = st.recursive(
     st.none()
@@ -83,3 +84,30 @@ def test_times_survive_a_round_trip():
 )
 def test_pointers_are_found_in_prose(body, pointers):
     assert find_pointers({"body": body}) == pointers
+
+
+def test_a_name_equals_any_spelling_of_it_and_keeps_its_own():
+    name = Name("Claude-Lead")
+    assert name == "claude-lead" and "CLAUDE-LEAD" in [name] and name not in ("claude", None)
+    assert {name: 1}[Name("CLAUDE-lead")] == 1
+    assert (str(name), name.key) == ("Claude-Lead", "claude-lead")
+
+
+class Pair(Frozen):
+    left: int
+    right: int = 0
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: Pair(),
+        lambda: Pair(1, rihgt=2),
+        lambda: Pair(1, 2, 3),
+        lambda: Pair(1, left=2),
+        lambda: replace(Pair(1), rihgt=2),
+    ],
+)
+def test_a_record_refuses_a_misspelt_missing_or_doubled_field(make):
+    with pytest.raises(TypeError, match="Pair"):
+        make()

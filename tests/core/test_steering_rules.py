@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from ensemble import EnsembleError
-from ensemble.core.frame import WARNING, fit_mail
-from ensemble.core.messages import describe_state, should_wake
-from ensemble.store.verify import is_index_true, list_view_faults
+from ensemble.core.mail.framing import WARNING, fit_mail
+from ensemble.core.mail.messages import describe_state, should_wake
+from ensemble.store.history.verify import is_index_true, list_view_faults
 from tests.hooks.support import list_holders
 
 

@@ -8,7 +8,7 @@ import time
 from contextlib import closing, contextmanager
 from urllib.parse import urlsplit
 
-from ensemble.core.times import format_time
+from ensemble.core.formats.times import format_time
 from ensemble.sessions.files import save_session
 from ensemble.sessions.session import Session
 from ensemble.system.processes import stamp_process

@@ -4,7 +4,7 @@ import pytest
 
 from ensemble.dashboard.glance import HANDOFFS_MAX, take_glance
 from ensemble.dashboard.rules.claim_tree import grow_tree
-from ensemble.dashboard.survey import NEEDS_PER_KIND_MAX
+from ensemble.needs.survey import NEEDS_PER_KIND_MAX
 from tests.dashboard.support import run_session
 from tests.support import Clock
 

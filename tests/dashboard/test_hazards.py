@@ -3,8 +3,8 @@
 import shlex
 
 from ensemble.dashboard.glance import list_needs, take_glance
-from ensemble.dashboard.survey import KINDS
-from ensemble.guard.lapses import CHECK, clear_lapse, note_lapse
+from ensemble.needs.survey import KINDS
+from ensemble.sessions.failures import CHECK, end_risk, note_failure
 from tests.dashboard.support import overwrite
 from tests.support import REPOSITORY
 
@@ -35,10 +35,10 @@ def test_two_exclusive_holders_are_a_need_until_one_lets_go(project, ledger):
 
 
 def test_a_lapse_of_the_guard_is_a_need_until_it_works_again(project, ledger):
-    note_lapse(str(project.folder), "pi", CHECK, OSError("no luck"))
+    note_failure(str(project.folder), "pi", OSError("no luck"), CHECK, "pi")
     [need] = list_needs(ledger.project)
-    assert (need["kind"], need["agent"], need["text"]) == ("unchecked", "pi", "no luck")
-    clear_lapse(str(project.folder), "pi", CHECK)
+    assert (need["kind"], need["agent"], need["text"]) == ("unchecked", "pi", "OSError: no luck")
+    end_risk(str(project.folder), CHECK, "pi")
     assert list_needs(ledger.project) == []
 
 

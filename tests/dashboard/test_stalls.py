@@ -6,12 +6,12 @@ import pytest
 
 from ensemble.core.frozen import replace
 from ensemble.dashboard.glance import list_needs, take_glance
-from ensemble.dashboard.rules.stalls import Deadlines, OpenRequest, Worker, find_stalls
-from ensemble.dashboard.survey import Survey
+from ensemble.needs.rules.stalls import Deadlines, OpenRequest, Worker, find_stalls
+from ensemble.needs.survey import Survey
 from ensemble.relay import posting
 from ensemble.sessions import files, signals
+from ensemble.store.claims.waiters import list_waiters
 from ensemble.store.lock import Lock
-from ensemble.store.waiters import list_waiters
 from tests.simulation.need_world import UNHOOKED, Night
 
 

@@ -6,7 +6,7 @@ import os
 import pytest
 
 from ensemble.mirror.message_lines import LINE_CHARS_MAX
-from ensemble.sessions import hook_log
+from ensemble.sessions import failures
 from tests.fuzz.test_limits import HUGE_BYTES, MEMORY_BYTES_MAX, cap, refuse
 from tests.systems import needs_linux
 
@@ -34,7 +34,7 @@ def test_a_hook_lets_go_of_a_huge_payload_and_logs_it(project):
     with swell(project, "event.json").open("rb") as stdin:
         process = project.start("hook", "claude", stdin=stdin, preexec_fn=cap)
         assert (*process.communicate(), process.returncode) == ("", "", 0)
-    assert "MemoryError" not in hook_log.read_failure(str(project.folder), "claude")[1]
+    assert "MemoryError" not in failures.list_failures(str(project.folder))[-1].reason
 
 
 def test_a_huge_mirror_line_is_reported_and_the_next_is_judged(project):

@@ -6,7 +6,7 @@ from contextlib import suppress
 import pytest
 
 from ensemble import EnsembleError
-from ensemble.core.patterns import can_meet, split_pattern
+from ensemble.core.claims.patterns import can_meet, split_pattern
 from tests.fuzz.work import Runaway, assert_linear, count_work
 
 

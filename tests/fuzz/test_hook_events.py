@@ -31,6 +31,7 @@ TEAM_CALLS = [
         "tool_response": {"taskId": "1", "statusChange": {"to": "completed"}},
     },
 ]
+NOTE_FAILURE = "ensemble.sessions.failures.note_failure"
 FOLDER_KEYS = ("dir_path", "workdir", "working_directory", "Cwd")
 ODD = [None, -1, 2**70, [], {}, "", "\0", "a\ud800", "x" * 5000, "~/\0", "file://[", "\udcff"]
 
@@ -43,7 +44,7 @@ def fire(monkeypatch):
         written, failures = [], []
         monkeypatch.chdir(project.root)
         monkeypatch.setattr(serve, "_read_stdin", lambda: json.dumps(payload).encode())
-        monkeypatch.setattr(serve, "log_failure", lambda root, name, error: failures.append(error))
+        monkeypatch.setattr(NOTE_FAILURE, lambda _, __, error, *more: failures.append(error) or "")
         named = None if DIALECTS[runtime].names_event else name
         call = serve.HookCall(
             runtime, None, project.environ, lambda *both: written.append(both), named
@@ -137,13 +138,13 @@ def test_a_stray_clear_on_a_tool_call_does_not_switch_the_guard_off(project, fir
     assert dialect.hear(answer)[0] == "deny"
 
 
-MEMORY_KEYS = ["covers", "members", "teammates", "tasks", "wakes", "reminded", "run", "given"]
+MEMORY_KEYS = ["covers", "members", "teammates", "tasks", "wakes", "told", "run", "given"]
 
 
 @pytest.mark.parametrize("value", [None, 7, "text", [7, [], None], {"1": []}])
 def test_a_session_record_with_odd_memories_stops_no_hook(project, fire, value):
     prepare(project, "claude", fire)
-    [path] = project.folder.glob("presence/sessions/*.json")
+    [path] = project.folder.glob("sessions/*.json")
     record = json.loads(path.read_bytes())
     for key in MEMORY_KEYS:
         for name, call in zip(
@@ -151,6 +152,8 @@ def test_a_session_record_with_odd_memories_stops_no_hook(project, fire, value):
             (*TEAM_CALLS, {}, {}),
             strict=True,
         ):
-            path.write_text(json.dumps(spoil(record, ("memory", key), value)))
+            path.write_text(
+                json.dumps(spoil(record, (key,) if key in record else ("saved", key), value))
+            )
             frame = DIALECTS["claude"].frame(name, "one", str(project.root))
             fire(project, "claude", name, frame | call)

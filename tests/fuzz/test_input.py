@@ -8,9 +8,9 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from ensemble import EnsembleError
-from ensemble.core.jsontext import format_json
-from ensemble.core.search_terms import fold_text, read_terms
-from ensemble.store.journal import Position, measure_stamp
+from ensemble.core.formats.jsontext import format_json
+from ensemble.core.recall.search_terms import fold_text, read_terms
+from ensemble.store.journal.file import Position, measure_stamp
 
 SCALE = int(os.environ.get("ENSEMBLE_FUZZ_SCALE", "1"))
 TS = "2026-01-01T00:00:00.000Z"

@@ -7,7 +7,7 @@ import pytest
 from ensemble import EnsembleError
 from ensemble.cli.binder import bind, separate
 from ensemble.cli.commands import load_command
-from ensemble.core.pointers import find_text_pointers
+from ensemble.core.recall.pointers import find_text_pointers
 from ensemble.guard.patch import patched_paths
 from ensemble.guard.shell import read_effects
 from ensemble.mirror.rules.document import split_sections, strip_code

@@ -3,7 +3,7 @@
 import sys
 from unittest.mock import patch
 
-from ensemble.store import connections
+from ensemble.store.index import connections
 
 # Each doubling of the input adds twice the work of the one before, or four times if quadratic.
 GROWTH_MAX = 2.15

@@ -4,12 +4,11 @@ import ctypes
 import os
 import time
 from contextlib import contextmanager
-from functools import partial
 
 import pytest
 
-from ensemble.guard.lapses import LAPSE_SECONDS, list_lapses
-from ensemble.store.index import INDEX_NAME
+from ensemble.sessions.failures import RISK_SECONDS, list_risks
+from ensemble.store.index.database import INDEX_NAME
 from tests.hooks.support import SILENCE, find_helpers, list_holders
 from tests.systems import needs_linux
 
@@ -26,7 +25,7 @@ def held(project, ledger, monkeypatch):
     project.commit_all()
     ledger.claim("a.py", agent="peer")
     # A session's helper starts before the fault, and is to meet it too.
-    project.start = partial(project.start, preexec_fn=obey_permissions)
+    project.options = {"preexec_fn": obey_permissions}
 
 
 def obey_permissions():
@@ -38,11 +37,11 @@ def obey_permissions():
 
 @contextmanager
 def limited(project, limit):
-    start, project.start = project.start, partial(project.start, preexec_fn=limit)
+    options, project.options = project.options, {"preexec_fn": limit}
     try:
         yield
     finally:
-        project.start = start
+        project.options = options
 
 
 @contextmanager
@@ -100,7 +99,7 @@ def damaged_index(project):
 
 
 def list_steps(project):
-    return [(one.agent, one.step) for one in list_lapses(str(project.folder))]
+    return [(one.agent, one.step) for one in list_risks(str(project.folder))]
 
 
 @pytest.mark.parametrize(
@@ -140,7 +139,7 @@ def test_claims_that_cannot_be_read_are_told_and_a_need_for_a_while(project, cla
         assert claude.shell("rm -r .pi-ensemble").kind == "ask"
     assert heard.kind == "context" and "could not check" in heard.text
     assert list_steps(project) == [("claude-lead", "check")]
-    assert list_lapses(str(project.folder), time.time() + LAPSE_SECONDS + 1) == []
+    assert list_risks(str(project.folder), time.time() + RISK_SECONDS + 1) == []
     assert claude.edit("a.py").kind == "deny" and list_steps(project) == []
 
 

@@ -159,9 +159,8 @@ class Sessions:
             session.process.stdin.close()
             session.kill()
         # A helper ends with its session's record.
-        for pattern in ("names/*.json", "presence/sessions/*.json"):
-            for record in self.project.folder.glob(pattern):
-                record.unlink()
+        for record in self.project.folder.glob("sessions/*.json"):
+            record.unlink()
 
 
 def configure(project, text):

@@ -29,13 +29,13 @@ def test_without_presence_everything_goes_on(project, sessions, ledger):
 def test_a_session_that_cannot_be_saved_is_guarded(project, sessions, ledger, is_known):
     ledger.claim("held.py", agent="peer")
     session = sessions.start("claude") if is_known else sessions.make("claude")
-    block(project, "names")
+    block(project, "sessions")
     assert session.edit("held.py").kind == "deny"
     assert session.shell("rm -r .pi-ensemble").kind == "ask"
 
 
 def test_a_session_with_no_name_leases_nothing_and_is_told(project, sessions, ledger):
-    block(project, "names")
+    block(project, "sessions")
     heard = sessions.make("claude").edit("free.py")
     assert heard.kind == "context" and "ensemble could not" in heard.text
     assert list_holders(ledger) == {}
@@ -55,5 +55,6 @@ def test_a_full_disk_lets_no_edit_of_a_held_file_through(project, sessions, ledg
 def test_a_reminder_that_cannot_be_remembered_holds_no_stop(project, ledger, claude):
     claude.run("ack", ledger.send("claude-lead", "the task", agent="peer")["messageId"])
     claude.run("inbox")
-    block(project, "names")
+    (project.folder / "sessions" / "lock").unlink()
+    (project.folder / "sessions" / "lock").mkdir()
     assert claude.fire("Stop") == SILENCE

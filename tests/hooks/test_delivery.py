@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from ensemble.core.frame import WARNING
+from ensemble.core.mail.framing import WARNING
 from ensemble.hooks.primer import PRIMER_CHARS_MAX
 from ensemble.sessions.session import WAKES_MAX
 from ensemble.sessions.signals import NUDGE

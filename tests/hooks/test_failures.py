@@ -110,7 +110,7 @@ def test_an_event_as_pi_itself_spells_it_is_guarded(project, ledger):
 
 
 def test_a_damaged_session_record_is_replaced(project, claude):
-    [record] = project.folder.glob("presence/sessions/*.json")
+    [record] = project.folder.glob("sessions/*.json")
     record.write_text('{"agent": 1')
     claude.fire("PostToolUse")
     assert claude.name == "claude-lead"

@@ -271,7 +271,7 @@ def test_doctor_notices_that_the_program_has_moved(project):
 
 
 @pytest.mark.parametrize("scope", [[], ["--user"]])
-def test_doctor_asks_for_a_new_install_where_hooks_are_from_an_earlier_version(project, scope):
+def test_doctor_asks_for_a_new_install_where_hooks_differ_from_what_it_would_write(project, scope):
     files = project.json("install", "claude", "codex", "pi", *scope)["files"]
     claude, codex, pi = (
         Path(next(one["path"] for one in files if f"hook {name}" in one["diff"]))

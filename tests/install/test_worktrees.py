@@ -8,10 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from ensemble.install.git.coverage import HOOK_FILES, has_hooks, list_unguarded
 from ensemble.install.site import Site
 from ensemble.runtimes import RUNTIME_NAMES, load_target
-from ensemble.runtimes.git_coverage import HOOK_FILES, has_hooks, list_unguarded
-from ensemble.store.workspace import Workspace
+from ensemble.store.checkouts.workspace import Workspace
 from tests.repository import layouts
 from tests.systems import needs_posix
 

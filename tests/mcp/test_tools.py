@@ -6,7 +6,7 @@ import pytest
 from mcp.shared.exceptions import MCPError
 
 from ensemble import Ledger
-from ensemble.core.frame import WARNING
+from ensemble.core.mail.framing import WARNING
 from ensemble.mcp.reading import HITS_MAX, MAIL_CHARS_MAX
 from tests.support import REPOSITORY
 

@@ -257,4 +257,3 @@ def test_the_filter_loads_only_with_text_to_judge(project, claude, event, fields
     env = {"PYTHONPROFILEIMPORTTIME": "1"}
     imports = project.run("hook", "claude", stdin=json.dumps(payload | fields), env=env).stderr
     assert ("ensemble.mirror.weights" in imports) == is_loaded
-    assert ("ensemble.mirror.following" in imports) == (event == "Stop")

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from ensemble.core.errors import EnsembleError
-from ensemble.core.jsontext import format_json
+from ensemble.core.formats.jsontext import format_json
 from ensemble.dashboard.glance import take_glance
 from ensemble.planning.rules.capsule import (
     CAPSULE_BYTES_MAX,

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from ensemble import EnsembleError
-from ensemble.core.times import parse_time
+from ensemble.core.formats.times import parse_time
 from tests.support import wait_until
 
 

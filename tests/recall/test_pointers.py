@@ -1,6 +1,6 @@
 import pytest
 
-from ensemble.core.pointers import find_text_pointers
+from ensemble.core.recall.pointers import find_text_pointers
 
 WHOLE = [
     "[id]/page.tsx",

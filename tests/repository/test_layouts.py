@@ -3,7 +3,7 @@
 import pytest
 
 from ensemble import EnsembleError, Ledger
-from ensemble.store.git import Checkout
+from ensemble.store.checkouts.git_files import Checkout
 
 from . import layouts
 from .layouts import plant_ledger

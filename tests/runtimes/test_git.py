@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from ensemble import Ledger
-from ensemble.store.git import find_checkout
+from ensemble.store.checkouts.git_files import find_checkout
 from tests.install.support import commit, is_commit_refused, list_warnings, snapshot, write_program
 from tests.repository import layouts
 from tests.repository.test_layouts import assert_one_owner

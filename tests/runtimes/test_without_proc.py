@@ -16,7 +16,7 @@ from .harness.gemini import Gemini
 
 
 def read_sessions(workspace):
-    paths = (workspace.project / ".pi-ensemble").glob("presence/sessions/*.json")
+    paths = (workspace.project / ".pi-ensemble").glob("sessions/*.json")
     return [json.loads(path.read_text()) for path in paths]
 
 
@@ -63,8 +63,8 @@ def test_a_long_idle_session_is_woken_and_a_killed_one_is_missed(workspace, runt
     session.turn()
     workspace.wait_for(lambda: [one["state"] for one in read_sessions(workspace)] == ["idle"])
     # A session whose process is unknown would be gone after so long a silence.
-    for path in (workspace.project / ".pi-ensemble").glob("presence/sessions/*.json"):
-        aged = json.loads(path.read_text()) | {"seenAt": "2020-01-01T00:00:00.000Z"}
+    for path in (workspace.project / ".pi-ensemble").glob("sessions/*.json"):
+        aged = json.loads(path.read_text()) | {"seen_at": "2020-01-01T00:00:00.000Z"}
         path.with_suffix(".tmp").write_text(json.dumps(aged))
         path.with_suffix(".tmp").replace(path)
     handoff = test_hooks.send(workspace, name, "please wake up")

@@ -7,7 +7,7 @@ import pytest
 import tomlkit
 
 from ensemble import Ledger
-from ensemble.runtimes.git_coverage import list_unguarded
+from ensemble.install.git.coverage import list_unguarded
 from tests.repository import layouts
 from tests.support import Project
 

@@ -5,24 +5,16 @@ import shutil
 
 import pytest
 
-from ensemble.sessions.files import find_session, list_sessions
-from ensemble.system.processes import stamp_process
+from ensemble.sessions.files import find_session
 from tests.hooks.support import SILENCE, list_holders
 
 HEADLESS = {"CLAUDE_CODE_ENTRYPOINT": "sdk-cli"}
-# As version 0.2.0 wrote it, after a rename and one wake.
-RELEASED_RECORD = (
-    '{"agent":"scout","runtime":"claude","sessionId":"one","state":"idle",'
-    '"seenAt":"2026-12-25T17:11:27.395Z","process":"9581/145773/pid:[4026531836]","member":false,'
-    '"memory":{"startedAt":"2026-12-25T17:11:27.395Z","headless":false,"role":"","briefed":true,'
-    '"covers":["claude-lead"],"wakes":1}}'
-)
 
 
 def hide(project, session):
     """Make it look as it does from another pid namespace, after a long time idle."""
-    record = project.folder / "presence/sessions" / f"{session.id.encode().hex()}.json"
-    unseen = {"process": "1/1/another-namespace", "seenAt": "2001-01-01T00:00:00.000Z"}
+    record = project.folder / "sessions" / f"{session.id.encode().hex()}.json"
+    unseen = {"process": "1/1/another-namespace", "seen_at": "2001-01-01T00:00:00.000Z"}
     record.write_text(json.dumps(json.loads(record.read_text()) | unseen))
 
 
@@ -85,22 +77,6 @@ def test_two_sessions_that_are_given_one_name_do_not_share_it(sessions):
 def test_no_session_gets_a_name_that_means_someone_else(sessions, claude, name):
     assert sessions.start("pi", env={"PI_ENSEMBLE_AGENT": name}).name == f"{name}-2"
     claude.run("name", name, code=1)
-
-
-def test_a_session_of_the_released_version_goes_on(project, sessions, ledger):
-    record = project.folder / "presence/sessions" / f"{b'one'.hex()}.json"
-    record.parent.mkdir(parents=True)
-    session = sessions.make("claude")
-    session.id = "one"
-    stamp = stamp_process(session.process.pid)
-    record.write_text(RELEASED_RECORD.replace("9581/145773/pid:[4026531836]", stamp))
-    [loaded] = list_sessions(str(project.folder))
-    assert (loaded.agent, loaded.state, loaded.wakes) == ("scout", "idle", 1)
-    ledger.send("claude-lead", "to its former name", agent="peer")
-    heard = session.fire("UserPromptSubmit", prompt="go").text
-    assert "to its former name" in heard and "Claim before editing" not in heard
-    shutil.rmtree(project.folder / "presence")
-    assert session.name == "scout"
 
 
 def test_no_session_gets_the_name_under_which_the_person_has_acted(project, sessions, claude):

@@ -30,8 +30,8 @@ def test_a_session_that_was_given_a_numbered_name_stands_in_too(sessions, ledger
 
 def test_a_command_that_cannot_see_an_idle_session_leaves_its_mail(project, sessions, ledger):
     first, second = sessions.start("claude"), sessions.start("claude")
-    record = project.folder / "presence/sessions" / f"{first.id.encode().hex()}.json"
-    unseen = {"process": "1/1/another-namespace", "seenAt": "2001-01-01T00:00:00.000Z"}
+    record = project.folder / "sessions" / f"{first.id.encode().hex()}.json"
+    unseen = {"process": "1/1/another-namespace", "seen_at": "2001-01-01T00:00:00.000Z"}
     record.write_text(json.dumps(json.loads(record.read_text()) | unseen))
     ledger.send("claude-lead", "mend the roof", agent="peer")
     assert "roof" not in second.run("inbox").stdout

@@ -4,7 +4,7 @@ import json
 import re
 from itertools import combinations
 
-from ensemble.core.claims import map_claims
+from ensemble.core.claims.claim import map_claims
 from tests.simulation.model import AREAS
 from tests.simulation.operations import AGENTS
 

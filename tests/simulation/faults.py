@@ -7,7 +7,8 @@ from collections import Counter
 from contextlib import ExitStack, contextmanager
 from unittest.mock import patch
 
-from ensemble.store import index, transaction
+from ensemble.store import transaction
+from ensemble.store.index import database as index
 
 JOURNAL = "audit.jsonl"
 ROOT_PREFIX = "ensemble-simulation-"

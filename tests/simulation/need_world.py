@@ -6,8 +6,8 @@ from collections import Counter
 from contextlib import ExitStack
 
 from ensemble import Ledger
-from ensemble.dashboard.survey import read_survey
 from ensemble.hooks.dispatch import respond
+from ensemble.needs.survey import read_survey
 from ensemble.runtimes.claude import TRAITS
 from ensemble.sessions import signals
 from tests.simulation.need_oracle import ANYONE, PERSON, Actor, Ask, Oracle

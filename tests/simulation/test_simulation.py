@@ -5,7 +5,8 @@ from itertools import count
 
 import pytest
 
-from ensemble.store import journal, transaction
+from ensemble.store import transaction
+from ensemble.store.journal import file as journal
 from tests.simulation.faults import FAULTS, Disk
 from tests.simulation.world import SimulationFailure, open_world, simulate
 

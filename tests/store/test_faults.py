@@ -12,7 +12,8 @@ import time
 import pytest
 
 from ensemble import EnsembleError
-from ensemble.store import index, transaction
+from ensemble.store import transaction
+from ensemble.store.index import database as index
 from ensemble.store.lock import Lock
 from ensemble.system import files
 from tests.support import Clock

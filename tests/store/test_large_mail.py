@@ -4,8 +4,10 @@ import json
 
 import pytest
 
-from ensemble.core.blocks import render_view_block, subtract_blocks
-from ensemble.store import block_pieces, disk, inbox_queries
+from ensemble.core.mail.blocks import render_view_block, subtract_blocks
+from ensemble.store import disk
+from ensemble.store.mail import inbox_batches as inbox_queries
+from ensemble.store.views import block_pieces
 from tests.systems import needs_linux
 
 MESSAGES = 24

@@ -5,7 +5,10 @@ import sqlite3
 
 import pytest
 
-from ensemble.store import block_files, fold, index, journal, transaction
+from ensemble.store import fold, transaction
+from ensemble.store.index import database as index
+from ensemble.store.journal import file as journal
+from ensemble.store.views import block_files
 from tests.hooks.support import Sessions
 
 VIEWS = ("blackboard.md", "agents/codex/inbox.md", "agents/gemini/inbox.read.md", "worktrees.json")

@@ -7,7 +7,8 @@ import os
 import pytest
 
 from ensemble import EnsembleError
-from ensemble.store import disk, mailboxes
+from ensemble.store import disk
+from ensemble.store.views import mailboxes
 from tests.support import Clock
 
 

@@ -9,7 +9,8 @@ import psutil
 import pytest
 
 from ensemble import EnsembleError, Ledger
-from ensemble.store import disk, index
+from ensemble.store import disk
+from ensemble.store.index import database as index
 from ensemble.system import files, machine, mounts
 from tests.systems import import_posix, needs_posix, needs_windows
 

@@ -56,18 +56,6 @@ def test_a_stamp_outlasts_a_change_of_the_hosts_name_or_clock(monkeypatch):
     assert processes.is_running(stamp) is True
 
 
-@needs_posix("0.2.0 knew no process on Windows")
-def test_the_stamps_of_the_last_release_are_understood(table):
-    with start_python("input()") as child:
-        stamp = f"{child.pid}//{os.uname().nodename}"
-        if table == "proc":
-            with open(f"/proc/{child.pid}/stat") as file:
-                start = file.read().split()[21]
-            stamp = f"{child.pid}/{start}/{os.readlink('/proc/self/ns/pid')}"
-        assert processes.is_running(stamp) is True
-    assert processes.is_running(stamp) is False
-
-
 @pytest.mark.parametrize("table", ["psutil"], indirect=True)
 def test_a_process_that_a_sandbox_hides_has_not_ended(monkeypatch):
     def refuse(process):

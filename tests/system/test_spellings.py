@@ -1,5 +1,4 @@
 import json
-import re
 import subprocess
 
 import pytest
@@ -8,7 +7,6 @@ from ensemble.install.json_entries import read_hook_program
 from ensemble.install.site import spell_windows_hook
 from ensemble.system.paths import match_case, read_windows_path
 from ensemble.system.quoting import quote_hint
-from tests.install.support import list_warnings
 
 NAMESAKE = "raise SystemExit('the wrong ensemble')\n"
 
@@ -67,16 +65,3 @@ def test_a_projects_own_module_never_runs_in_ensembles_place(project):
     )
     assert b"You are codex" in done.stdout, done
     project.git("commit", "--allow-empty", "-m", "passes the hook")
-
-
-@pytest.mark.parametrize("runtime", ["codex", "pi"])
-def test_doctor_warns_of_an_earlier_hook_only_where_a_namesake_would_run(project, runtime):
-    project.run("install", runtime)
-    for file in project.root.glob(f".{runtime}/**/*hooks.js*"):
-        file.write_bytes(re.sub(rb' -[PI](?= -m)|"-[PI]",', b"", file.read_bytes()))
-    assert list_warnings(project) == {}
-    project.write("ensemble.py", NAMESAKE)
-    elsewhere = {"cwd": project.root.parent, "env": {"PI_ENSEMBLE_ROOT": str(project.root)}}
-    assert "own ensemble.py" in list_warnings(project, **elsewhere)[f"hooks-{runtime}"]
-    project.run("install", runtime, **elsewhere)
-    assert list_warnings(project, **elsewhere) == {}

@@ -2,7 +2,7 @@
 
 import time
 
-from ensemble.core.times import format_time
+from ensemble.core.formats.times import format_time
 from tests.hooks.support import configure
 from tests.work.support import Agent
 

@@ -55,7 +55,7 @@ def test_a_session_lives_as_long_as_its_runtime_and_a_one_shot_run_takes_no_name
         assert "You are codex " in first.stdout.readline()
         assert "You are codex-2 " in greet()
     greet("exec")
-    names = [json.loads(one.read_text())["agent"] for one in windows.folder.glob("names/*.json")]
+    names = [json.loads(one.read_text())["agent"] for one in windows.folder.glob("sessions/*.json")]
     assert sum(name.startswith("codex-run-") for name in names) == 1, names
     assert "You are codex " in greet()
 
@@ -63,7 +63,7 @@ def test_a_session_lives_as_long_as_its_runtime_and_a_one_shot_run_takes_no_name
 def test_a_hook_whose_input_never_ends_gives_up_and_says_so(windows):
     with windows.start("hook", "claude", env={"KEEP_TIME_LIMIT": "1"}) as hook:
         assert hook.wait(120) == 0
-    assert "no answer after" in windows.read("presence/hooks/claude.failed")
+    assert "no answer after" in windows.read("failure.other.claude")
 
 
 def test_a_view_that_a_power_cut_emptied_is_rebuilt_after_the_reboot(windows):

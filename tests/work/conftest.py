@@ -32,7 +32,7 @@ def bob(repo):
 @pytest.fixture(autouse=True)
 def no_hook_fails(project, request):
     yield
-    failures = [path.read_text() for path in project.folder.glob("presence/hooks/*.failed")]
+    failures = [path.read_text() for path in project.folder.glob("failure.*")]
     assert not failures or "failing" in request.fixturenames, failures
 
 

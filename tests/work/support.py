@@ -11,7 +11,7 @@ import time
 from ensemble.hooks.dispatch import respond
 from ensemble.runtimes import load_runtime
 from ensemble.sessions.signals import Origin
-from ensemble.store.changes import list_losses
+from ensemble.store.changes.queries import list_losses
 from ensemble.store.project import Project
 from ensemble.work.owners import list_uncommitted
 

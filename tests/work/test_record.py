@@ -331,7 +331,7 @@ def test_a_call_that_gets_no_look_after_it_is_recorded_when_the_turn_ends(
     call = ada.begin("Write", file_path=str(repo.root / "new.py"))
     (repo.root / "new.py").write_text("first\n")
     with crowd_out(repo, ada):
-        assert ada.end(call) == ""
+        assert "may go unrecorded" in ada.end(call)
     assert summarise(ledger) == []
     ada.stop()
     assert summarise(ledger) == [("ada", "A new.py")]

@@ -14,7 +14,7 @@ import pytest
 
 import ensemble
 from ensemble import EnsembleError
-from ensemble.core.changes import list_steps
+from ensemble.core.changes.steps import list_steps
 from ensemble.work.contents import Contents, identify
 from tests.systems import needs_posix
 

@@ -7,7 +7,7 @@ import zlib
 from pathlib import Path
 from typing import NamedTuple
 
-from ensemble.core.encoding import decode_text
+from ensemble.core.formats.encoding import decode_text
 from ensemble.mirror.rules.kinds import KINDS, MILESTONE_KINDS
 
 HERE = Path(__file__).parent

@@ -12,8 +12,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from ensemble.core.encoding import decode_text
 from ensemble.core.errors import EnsembleError
+from ensemble.core.formats.encoding import decode_text
 from ensemble.mirror.message_lines import parse_message
 from ensemble.mirror.rules.team import DEFAULT_LEAD, DROP, MIRROR, Team
 from ensemble.mirror.weights import load_model

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from ensemble.cli.call import Call, remark
 from ensemble.cli.spec import AGENT, JSON, argument, command, flag, option
 from ensemble.cli.values import require
-from ensemble.core.change_types import ChangeReport, FileStatus, UndoReport
-from ensemble.core.changes import describe_move, name_paths
-from ensemble.core.claims import name_checkout
+from ensemble.core.changes.events import ChangeReport, FileStatus, UndoReport
+from ensemble.core.changes.steps import describe_move, name_paths
+from ensemble.core.claims.claim import name_checkout
 from ensemble.core.text import make_line
 
 

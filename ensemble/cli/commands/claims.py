@@ -7,10 +7,11 @@ import time
 
 from ensemble.cli.call import Call
 from ensemble.cli.spec import AGENT, JSON, argument, command, flag, option, repeated, words
-from ensemble.core.areas import Area
+from ensemble.core.claims.areas import Area
 from ensemble.core.errors import EnsembleError
+from ensemble.core.formats.times import parse_duration
 from ensemble.core.text import make_line
-from ensemble.core.times import parse_duration
+from ensemble.sessions.identity import identify_caller
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -117,8 +118,7 @@ def check_command(call: Call, paths: list[str], agent: str | None, resources: li
     lines = [] if conflicts else _echo("free", paths, resources)
     call.report({"ok": not conflicts, "conflicts": conflicts}, lines)
     if conflicts:
-        from ensemble.core.conflicts import refuse_conflicts, spell_arguments
-        from ensemble.sessions.identity import identify_caller
+        from ensemble.core.claims.conflicts import refuse_conflicts, spell_arguments
 
         name, now = identify_caller(call.project, agent).name, time.time()
         raise refuse_conflicts(conflicts, name, now, spell_arguments(paths, resources))

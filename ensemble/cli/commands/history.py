@@ -7,16 +7,16 @@ import time
 from ensemble.cli.call import Call
 from ensemble.cli.spec import ANY_AGENT, JSON, SINCE, command, flag, option
 from ensemble.cli.values import parse_limit
-from ensemble.core.areas import Area
+from ensemble.core.claims.areas import Area
 from ensemble.core.events import is_about_claim, is_well_formed, summarise
-from ensemble.core.jsontext import format_json
-from ensemble.core.messages import describe_state
+from ensemble.core.formats.jsontext import format_json
+from ensemble.core.mail.messages import describe_state
 from ensemble.core.text import make_line, shorten
 from ensemble.ledger.listings import list_events
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ensemble.core.records import Message, Overview, TimelineRow
+    from ensemble.core.reports import Message, Overview, TimelineRow
 
 _LIMIT_HELP = "How many of the latest to list; 0 means all."
 _LIMIT = option("limit", "--limit", "N", _LIMIT_HELP, "50")

@@ -8,7 +8,9 @@ import sys
 
 from ensemble.cli.call import Call, remark, write_stream
 from ensemble.cli.spec import argument, command, internal, option
+from ensemble.helper.starting import start_helper
 from ensemble.runtimes import RUNTIMES
+from ensemble.runtimes.serve import HookCall, serve_commit
 
 
 @command(
@@ -29,8 +31,6 @@ def hook_command(
     """Answer a runtime's event, read from stdin. `install` sets this up."""
     name = (runtime or "").lower()
     if name == "git":
-        from ensemble.runtimes.serve import serve_commit
-
         return serve_commit(call.root, os.environ, remark)
     if name not in RUNTIMES:
         remark(f"ensemble hook takes one of: {', '.join(RUNTIMES)}, git. Run: ensemble install")
@@ -46,8 +46,6 @@ def hook_command(
         from ensemble.helper.finishing import FinishingCall
 
         return FinishingCall(name, os.environ, shown).run()
-    from ensemble.helper.starting import start_helper
-    from ensemble.runtimes.serve import HookCall
 
     return HookCall(
         name,

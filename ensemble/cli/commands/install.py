@@ -11,7 +11,7 @@ from ensemble.install.installer import Installation, take_turn
 from ensemble.install.site import Site, find_site
 from ensemble.ledger import Ledger
 from ensemble.runtimes import TARGETS
-from ensemble.runtimes.git_rollout import Rollout, plan_removal, plan_setup, plan_worktree
+from ensemble.runtimes.rollout import Rollout, plan_removal, plan_setup, plan_worktree
 
 _USER = flag("for_user", "--user", "In your own settings, for every project.")
 _DRY_RUN = flag("dry_run", "--dry-run", "Show the diff, and change nothing.")

@@ -5,12 +5,12 @@ from __future__ import annotations
 from ensemble.cli.call import Call
 from ensemble.cli.spec import actor, command
 from ensemble.core.errors import EnsembleError
+from ensemble.mcp.identity import check_agent
 
 
 @command(actor("Act as this agent, not as the session's."))
 def mcp_command(call: Call, agent: str | None) -> None:
     """Serve the ledger to an MCP client over stdin and stdout."""
-    from ensemble.mcp.identity import check_agent
 
     if agent is not None:
         check_agent(agent)

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from ensemble.cli.call import EXIT_REFUSED, Call, remark
 from ensemble.cli.spec import JSON, actor, argument, command, flag, option
 from ensemble.core.errors import EnsembleError
-from ensemble.core.jsontext import format_json
+from ensemble.core.formats.jsontext import format_json
 from ensemble.core.names import Name, check_name
 from ensemble.core.text import make_line, shorten
 from ensemble.mirror.counts import Totals, report_counts

@@ -9,13 +9,13 @@ from ensemble.cli.call import EXIT_REFUSED, EXIT_TIMEOUT, Call
 from ensemble.cli.spec import AGENT, JSON, argument, command, flag, option
 from ensemble.cli.values import require
 from ensemble.core.errors import EnsembleError
+from ensemble.core.formats.times import parse_duration
 from ensemble.core.names import ROOT_VARIABLE
-from ensemble.core.times import parse_duration
 from ensemble.ledger import Project
 from ensemble.planning.asking import follow_file, plan_file, read_capsule, survey_runtime
 from ensemble.planning.rules.capabilities import CAPABILITIES, EXTENDED, assess
 from ensemble.planning.rules.capsule import render_capsule
-from ensemble.planning.rules.records import PlanReport, TaskReport
+from ensemble.planning.rules.shapes import PlanReport, TaskReport
 from ensemble.runtimes import RUNTIMES
 
 _PLAN_USAGE = "ensemble plan FILE --runtime NAME"

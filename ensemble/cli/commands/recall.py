@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from ensemble.cli.call import Call, remark
 from ensemble.cli.spec import ANY_AGENT, JSON, SINCE, argument, command, option, words
 from ensemble.cli.values import parse_limit
-from ensemble.core.claims import describe_terms
+from ensemble.core.claims.claim import describe_terms
 from ensemble.core.event_types import Post
-from ensemble.core.frame import quote
 from ensemble.core.limits import SEARCH_CHARS_MAX
-from ensemble.core.messages import describe_state
-from ensemble.core.records import Message
-from ensemble.core.search_terms import make_search_excerpt
+from ensemble.core.mail.framing import quote
+from ensemble.core.mail.messages import describe_state
+from ensemble.core.recall.search_terms import make_search_excerpt
+from ensemble.core.reports import Message
 from ensemble.core.text import make_line
 from ensemble.ledger.recap import ShownThread
 

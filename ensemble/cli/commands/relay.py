@@ -5,8 +5,8 @@ from __future__ import annotations
 from ensemble.cli.call import EXIT_REFUSED, EXIT_TIMEOUT, Call
 from ensemble.cli.spec import JSON, argument, command, flag, option
 from ensemble.cli.values import parse_number, require
-from ensemble.core.frame import quote
-from ensemble.core.times import parse_duration
+from ensemble.core.formats.times import parse_duration
+from ensemble.core.mail.framing import quote
 from ensemble.planning.rules.capabilities import check_runtime
 from ensemble.relay.request import Request
 from ensemble.relay.run import describe_run, relay

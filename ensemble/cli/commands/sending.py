@@ -5,7 +5,7 @@ from __future__ import annotations
 from ensemble.cli.call import Call
 from ensemble.cli.spec import AGENT, JSON, argument, command, flag, option, repeated, words
 from ensemble.cli.values import read_body, require
-from ensemble.core.confirmations import confirm_ending, confirm_sending
+from ensemble.core.mail.confirmations import confirm_ending, confirm_sending
 
 _TEXT = words("text", "[TEXT]...", "The body. Loose words are joined.")
 _FILE = option("file", "--file", "PATH", "Read the body from a file, or from stdin with -.")

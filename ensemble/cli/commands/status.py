@@ -13,7 +13,7 @@ def status_command(call: Call, line: bool, agent: str | None) -> None:
     """Show what needs you, then mail counts and claims. Piped, it prints those two as JSON."""
     if line:
         from ensemble.dashboard.glance import take_counts
-        from ensemble.dashboard.rules.needs import format_status_line
+        from ensemble.needs.rules.phrases import format_status_line
 
         counts = take_counts(call.project)
         call.report(counts, [format_status_line(counts)])

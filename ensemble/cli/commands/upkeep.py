@@ -8,10 +8,10 @@ from ensemble.cli.call import Call, remark
 from ensemble.cli.spec import AGENT, ANY_AGENT, JSON, actor, command, flag, option, words
 from ensemble.cli.values import parse_number
 from ensemble.core.errors import EnsembleError
-from ensemble.core.jsontext import format_json
-from ensemble.core.records import Diagnosis, StaleAgent
+from ensemble.core.formats.jsontext import format_json
+from ensemble.core.reports import Diagnosis, StaleAgent
 from ensemble.core.text import make_line
-from ensemble.install.git_tracking import describe_tracked_ledger
+from ensemble.install.git.tracking import describe_tracked_ledger
 from ensemble.ledger import Ledger
 from ensemble.ledger.upkeep import list_retirees
 from ensemble.sessions.identity import identify_caller

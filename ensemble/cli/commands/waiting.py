@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from ensemble.cli.call import EXIT_ATTENTION, EXIT_REFUSED, EXIT_TIMEOUT, Call, remark
 from ensemble.cli.spec import AGENT, JSON, argument, command, option
-from ensemble.core.frame import describe_wake
-from ensemble.core.times import parse_duration
+from ensemble.core.formats.times import parse_duration
+from ensemble.core.mail.framing import describe_wake
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ensemble.core.records import Wake
+    from ensemble.core.reports import Wake
 
 _EXITS = {"failed": EXIT_REFUSED, "attention": EXIT_ATTENTION, "timeout": EXIT_TIMEOUT}
 

@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import threading
+import webbrowser
+from importlib.util import find_spec
+
 from ensemble.cli.call import Call
 from ensemble.cli.spec import JSON, command, flag, option
 from ensemble.core.errors import EnsembleError
@@ -16,9 +20,6 @@ _PORT_MAX = 65_535
 )
 def web_command(call: Call, port: str, no_open: bool) -> None:
     """Watch and answer your agents from a page in the browser."""
-    import threading
-    import webbrowser
-    from importlib.util import find_spec
 
     if not (port.isascii() and port.isdigit() and len(port) < 6 and int(port) <= _PORT_MAX):
         raise EnsembleError(

@@ -6,7 +6,7 @@ from ensemble.dashboard.rules.feed import TOLD_EVERYONE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ensemble.dashboard.rules.records import FeedEntry
+    from ensemble.dashboard.rules.shapes import FeedEntry
 
 BUNDLED_PATHS_MAX = 200
 _SAME_DEED = ("ts", "kind", "actor", "verb", "former", "text")

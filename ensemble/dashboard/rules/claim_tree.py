@@ -6,7 +6,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from ensemble.dashboard.rules.records import ClaimRow, ListedClaim
+    from ensemble.dashboard.rules.shapes import ClaimRow
+    from ensemble.needs.rules.shapes import ListedClaim
 
 
 # Deeper parts share one row, which also bounds the recursion.

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ensemble.core.areas import Area
-from ensemble.core.changes import find_author, is_change_record, summarise_change
+from ensemble.core.changes.steps import find_author, is_change_record, summarise_change
+from ensemble.core.claims.areas import Area
 from ensemble.core.events import (
     describe_relay_step,
     find_former_holder,
@@ -17,7 +17,7 @@ from ensemble.core.text import make_excerpt
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ensemble.core.change_types import ChangeEvent, DismissEvent
+    from ensemble.core.changes.events import ChangeEvent, DismissEvent
     from ensemble.core.event_types import (
         ClaimEvent,
         Event,
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
         ReleaseEvent,
         SendEvent,
     )
-    from ensemble.dashboard.rules.records import FeedEntry, FeedSentence
+    from ensemble.dashboard.rules.shapes import FeedEntry, FeedSentence
 
 TOLD_EVERYONE = "told everyone"
 

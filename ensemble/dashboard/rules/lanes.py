@@ -12,7 +12,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from ensemble.dashboard.rules.records import Bar, FeedEntry, Lane, Lanes, ListedClaim
+    from ensemble.dashboard.rules.shapes import Bar, FeedEntry, Lane, Lanes
+    from ensemble.needs.rules.shapes import ListedClaim
 
 BAR_ROWS_MAX = 3
 _UNDRAWN = ("notice", "other", "change", "hold")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ntpath
 import posixpath
 
 from ensemble.guard.shell.effects import Write
@@ -146,7 +147,6 @@ def absolute(text: str, folder: str | None) -> str | None:
 
 def _place_on_windows(text: str, folder: str) -> str | None:
     """Give `C:/a/b`, or `//server/share/a`. What Git Bash keeps under `/dev` is on no drive."""
-    import ntpath
 
     if text.startswith(_NOT_FILES):
         return text

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ensemble.core.messages import GONE_KIND
+from ensemble.core.mail.messages import GONE_KIND
 from ensemble.core.names import Name
 from ensemble.core.secrets import redact
 from ensemble.core.text import make_encodable
@@ -14,7 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ensemble.core.draft import Draft
     from ensemble.core.event_types import NoteEvent, Post, PostMarks, SendEvent, SendMarks
-    from ensemble.core.records import Message
+    from ensemble.core.reports import Message
 
 MIRRORED_CHARS_MAX = 4000
 LAST_WORD_CHARS_MAX = 100_000

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from ensemble.core.names import HUMAN, Name
-from ensemble.core.pointers import find_pointers, find_text_pointers
+from ensemble.core.recall.pointers import find_pointers, find_text_pointers
 from ensemble.mirror.rules.document import split_paragraphs
 from ensemble.mirror.rules.kinds import ANSWERED, ASKING_KINDS, DEED_KINDS, LAST_WORD
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ensemble.core.event_types import Deed, Mention
-    from ensemble.core.records import Message
+    from ensemble.core.reports import Message
     from ensemble.mirror.rules.entries import Milestone
 
 # The lead's own last entries, which are also compared by meaning and not only by wording.

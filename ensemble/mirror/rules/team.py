@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, TypeAlias
 
-from ensemble.core.messages import GONE_KIND
+from ensemble.core.mail.messages import GONE_KIND
 from ensemble.core.names import HUMAN
 from ensemble.core.secrets import redact
 from ensemble.mirror.rules.classifier import classify

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TypedDict
 
-from ensemble.core.claim_records import ClaimEntry
+from ensemble.core.claims.entries import ClaimEntry
 
 _Route = TypedDict("_Route", {"from": str | None, "to": str | None})
 _MaybeRoute = TypedDict("_MaybeRoute", {"from": str | None, "to": str | None}, total=False)

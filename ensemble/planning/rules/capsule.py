@@ -8,11 +8,11 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from ensemble.core.errors import EnsembleError
-from ensemble.core.frame import cite, quote
-from ensemble.core.jsontext import format_json
+from ensemble.core.formats.jsontext import format_json
+from ensemble.core.mail.framing import cite, quote
 from ensemble.core.text import make_encodable, make_line
-from ensemble.planning.rules.records import Capsule, CapsuleContent
 from ensemble.planning.rules.screening import find_unfit
+from ensemble.planning.rules.shapes import Capsule, CapsuleContent
 from ensemble.planning.rules.tasks import is_reviewer
 
 CAPSULE_BYTES_MAX = 12_288

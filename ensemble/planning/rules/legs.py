@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 from ensemble.core.errors import EnsembleError
 from ensemble.core.event_types import RelayEvent
-from ensemble.core.messages import describe_state
+from ensemble.core.mail.messages import describe_state
 from ensemble.core.names import HUMAN
-from ensemble.core.records import Message
+from ensemble.core.reports import Message
 
 FIX_ROUNDS_MAX = 3
 FAILURES_MAX = 2

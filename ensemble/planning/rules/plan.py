@@ -6,13 +6,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ensemble.core.areas import Area
+from ensemble.core.claims.areas import Area
 from ensemble.core.names import Name
 from ensemble.planning.rules import ladders, modes, waves
 from ensemble.planning.rules.capabilities import Setup
 from ensemble.planning.rules.ladders import Choice
 from ensemble.planning.rules.lineage import Lineage
-from ensemble.planning.rules.records import FallbackReport, PlanReport, TaskProgress, TaskReport
+from ensemble.planning.rules.shapes import FallbackReport, PlanReport, TaskProgress, TaskReport
 from ensemble.planning.rules.tasks import Task, is_reviewer
 
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 from itertools import combinations, product
 
-from ensemble.core.areas import Area, paths_meet
+from ensemble.core.claims.areas import Area, paths_meet
 from ensemble.planning.rules.tasks import Task, refuse_plan
 
 

@@ -11,7 +11,7 @@ import re
 from typing import Any, NamedTuple
 
 from ensemble.core.errors import EnsembleError
-from ensemble.core.yamltext import YamlError
+from ensemble.core.formats.yamltext import YamlError
 from ensemble.roles.rules.limits import FRONTMATTER_CHARS_MAX
 from ensemble.roles.rules.yaml_values import load_mapping, refuse_frontmatter
 

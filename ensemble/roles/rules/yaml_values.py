@@ -6,7 +6,12 @@ import re
 from typing import Any
 
 from ensemble.core.errors import EnsembleError
-from ensemble.core.yamltext import Dialect, YamlTooDeepError, YamlTooLargeError, parse_yaml_mapping
+from ensemble.core.formats.yamltext import (
+    Dialect,
+    YamlTooDeepError,
+    YamlTooLargeError,
+    parse_yaml_mapping,
+)
 from ensemble.roles.rules.limits import FRONTMATTER_DEPTH_MAX, FRONTMATTER_EXPANDED_MAX
 
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}

@@ -6,7 +6,9 @@ import os
 import re
 
 from ensemble.core.errors import EnsembleError
-from ensemble.store import disk, git
+from ensemble.store import disk
+from ensemble.store.checkouts import git_files
+from ensemble.store.postgres.connection import parse_url
 from ensemble.store.postgres.limits import PROJECT_CHARS_MAX
 from ensemble.store.postgres.link import holds_password, is_secret_key
 
@@ -15,7 +17,6 @@ _ORIGIN = re.compile(r'^\s*\[remote "origin"\][^\[]*?^\s*url\s*=\s*(.+)$', re.M 
 
 def check_url(url: str) -> str:
     """Refuse a URL that holds a secret, without ever repeating it."""
-    from ensemble.store.postgres.connection import parse_url
 
     url = url.strip()
     if not url.startswith(("postgresql://", "postgres://")) or not url.isprintable():
@@ -48,7 +49,7 @@ def check_project(name: str) -> str:
 
 def suggest_project(root: str) -> str:
     """Name the project after its repository, so that clones in any folder agree."""
-    checkout = git.find_repository(root)
+    checkout = git_files.find_repository(root)
     if checkout is None:
         return os.path.basename(root)
     origin = _ORIGIN.search(disk.read_view(os.path.join(checkout.common, "config")))

@@ -6,6 +6,8 @@ import time
 
 from ensemble.core.errors import EnsembleError
 from ensemble.store.postgres import limits
+from ensemble.store.postgres.connection import SILENCE
+from ensemble.store.postgres.database import Database
 from ensemble.store.postgres.link import OUTAGES, Contact, Link
 
 TYPE_CHECKING = False
@@ -42,8 +44,6 @@ class Channel:
     @property
     def database(self) -> Database:
         if self._database is None:
-            from ensemble.store.postgres.database import Database
-
             self._database = Database(Link.load(self._folder), self._deadline)
         return self._database
 
@@ -63,7 +63,6 @@ class Channel:
     def _retry(self, work: Callable[[Remote], T]) -> T:
         attempts_left = limits.WRITE_ATTEMPTS_MAX
         database = self.database
-        from ensemble.store.postgres.connection import SILENCE
 
         while True:
             attempts_left -= 1

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 from ensemble.core.errors import EnsembleError
 from ensemble.core.event_types import JournalRecord
-from ensemble.core.jsontext import format_json, parse_json
-from ensemble.core.times import parse_time
+from ensemble.core.formats.jsontext import format_json, parse_json
+from ensemble.core.formats.times import parse_time
 from ensemble.store import disk
 from ensemble.store.postgres import limits
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 
-from ensemble.core.changes import is_change_record
+from ensemble.core.changes.steps import is_change_record
 from ensemble.core.errors import EnsembleError
 from ensemble.core.events import is_relay_step, is_well_formed
 from ensemble.store import disk
-from ensemble.store.journal import split_line
+from ensemble.store.fold import Fold
+from ensemble.store.journal.file import split_line
 from ensemble.store.postgres import limits
 from ensemble.store.postgres.replica import Mark, Replica, Tail
 from ensemble.store.transaction import LINK_NAME
@@ -16,7 +17,7 @@ from ensemble.store.transaction import LINK_NAME
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ensemble.core.draft import Drafted
-    from ensemble.store.index import Index
+    from ensemble.store.index.database import Index
     from ensemble.store.postgres.database import Remote
     from ensemble.store.transaction import Store
 
@@ -86,7 +87,6 @@ def _list_sound_events(data: bytes) -> list[Drafted]:
 
 def fold_unwritten(store: Store, index: Index, tail: Tail) -> None:
     """Add to a private index what the replica could not take."""
-    from ensemble.store.fold import Fold
 
     position = Mark(index.position.offset, index.position.checksum)
     data = tail.slice_after(position)

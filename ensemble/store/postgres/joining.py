@@ -9,17 +9,18 @@ from io import BytesIO
 from typing import TYPE_CHECKING
 
 from ensemble.core.errors import EnsembleError
+from ensemble.core.formats.times import format_time
 from ensemble.core.limits import LOCK_WAIT_SECONDS
-from ensemble.core.records import Joining, Leaving
+from ensemble.core.reports import Joining, Leaving
 from ensemble.core.text import quote_word
-from ensemble.core.times import format_time
 from ensemble.store import disk
-from ensemble.store.journal import JOURNAL_NAME, split_line
+from ensemble.store.journal.file import JOURNAL_NAME, split_line
 from ensemble.store.postgres.address import check_project, check_url, suggest_project
+from ensemble.store.postgres.database import Database
 from ensemble.store.postgres.link import Contact, Link
 from ensemble.store.postgres.replica import Mark, Replica, Tail
 from ensemble.store.transaction import LINK_NAME, Store
-from ensemble.store.views import BOARD_NAME, CLAIMS_NAME
+from ensemble.store.views.writing import BOARD_NAME, CLAIMS_NAME
 
 if TYPE_CHECKING:
     from ensemble.store.postgres.database import Remote
@@ -31,7 +32,6 @@ def connect(store: Store, url: str | None, name: str | None, adopt: bool) -> Joi
     """`store` is a local one. Cut short at any point, this can be run again."""
     current = _find_link(store.folder)
     link = _choose_link(store, current, url, name)
-    from ensemble.store.postgres.database import Database
 
     remote = Database(link).open()
     try:

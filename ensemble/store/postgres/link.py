@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from ensemble.core.errors import EnsembleError
-from ensemble.core.jsontext import format_json, parse_json
+from ensemble.core.formats.jsontext import format_json, parse_json
 from ensemble.store import disk
 from ensemble.store.presence import PRESENCE_NAME
 from ensemble.store.transaction import LINK_NAME

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
+from hashlib import sha256
 
 from ensemble.core.errors import EnsembleError
-from ensemble.core.jsontext import format_json, parse_json
+from ensemble.core.formats.jsontext import format_json, parse_json
 from ensemble.store import disk
 from ensemble.store.postgres import limits
 from ensemble.store.postgres.link import OUTAGES
@@ -50,7 +51,6 @@ def _load(path: str) -> tuple[float, list[str], list[str]]:
 
 def _name_replica(folder: str) -> str:
     """Nothing stored would do: a checkout may be copied, or baked into a container image."""
-    from hashlib import sha256
 
     place = (
         name_machine(),

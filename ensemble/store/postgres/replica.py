@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 from zlib import crc32
 
-from ensemble.core.jsontext import format_json, parse_json
+from ensemble.core.formats.jsontext import format_json, parse_json
 from ensemble.store import disk
-from ensemble.store.journal import Journal, measure_stamp
+from ensemble.store.journal.file import Journal, measure_stamp
 
 CURSOR_NAME = "replica.json"
 STRAYS_NAME = "unshared"

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import os
 import time
+from contextlib import ExitStack
 
 from ensemble.core.errors import EnsembleError
 from ensemble.core.limits import LOCK_WAIT_SECONDS
 from ensemble.store import disk
-from ensemble.store.postgres import limits
+from ensemble.store.postgres import doubts, limits
 from ensemble.store.postgres.channel import Channel
+from ensemble.store.postgres.database import Database
 from ensemble.store.postgres.following import Follower, fold_unwritten
 from ensemble.store.postgres.link import OUTAGES, Link
+from ensemble.store.postgres.names import share_names
 from ensemble.store.postgres.replica import Tail
 from ensemble.store.presence import PRESENCE_NAME
 from ensemble.store.transaction import LOCK_NAME, Store
@@ -21,11 +24,11 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Sequence
     from typing import Any, TypeVar
 
-    from ensemble.store.index import Index
+    from ensemble.store.checkouts.workspace import Workspace
+    from ensemble.store.index.database import Index
     from ensemble.store.postgres.database import Remote
     from ensemble.store.snapshot import StoreDraft
     from ensemble.store.watcher import Watcher
-    from ensemble.store.workspace import Workspace
 
     T = TypeVar("T")
 
@@ -105,13 +108,11 @@ class SharedStore(Store):
         self.lag_seconds = limits.LAG_SECONDS
 
     def keep_connections(self) -> None:
-        from ensemble.store.postgres.database import Database
 
         super().keep_connections()
         Database.lasting = {}
 
     def reserve_mail(self, readers: Sequence[str], wait_seconds: float) -> Callable[[], None]:
-        from contextlib import ExitStack
 
         subjects = tuple({f"mail:{reader.lower()}" for reader in readers})
         self.lag_seconds = 0
@@ -126,7 +127,6 @@ class SharedStore(Store):
             return stack.pop_all().close
 
     def share_names(self, names: Iterable[str], *, fresh: bool = False) -> set[str]:
-        from ensemble.store.postgres.names import share_names
 
         return share_names(self.channel, self.folder, names, fresh=fresh)
 
@@ -196,7 +196,6 @@ class SharedStore(Store):
     def _transact_on(
         self, remote: Remote, decide: Callable[[StoreDraft], T]
     ) -> tuple[T, list[str]]:
-        from ensemble.store.postgres import doubts
 
         if not self.channel.is_fresh(_RECENT_SECONDS):
             # A long pull or a rebuild of the index must not happen under everyone's lock.
@@ -218,7 +217,6 @@ class SharedStore(Store):
         return result, draft.remarks
 
     def _commit(self, remote: Remote, tail: Tail) -> None:
-        from ensemble.store.postgres import doubts
 
         try:
             remote.commit(tail)

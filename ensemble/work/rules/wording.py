@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ensemble.core.changes import (
+from ensemble.core.changes.steps import (
     CLAIMED,
     COMMITTED,
     REMOVED,
@@ -17,7 +17,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from ensemble.core.change_types import ChangeEvent, Hit
+    from ensemble.core.changes.events import ChangeEvent, Hit
 
 _PATHS_MAX = 3
 _HITS_MAX = 4

@@ -1,0 +1,1 @@
+"""The record of what changed in files."""

@@ -1,0 +1,1 @@
+"""What a claim covers, and who gets it."""

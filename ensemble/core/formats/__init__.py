@@ -1,0 +1,1 @@
+"""JSON, YAML, times and encodings."""

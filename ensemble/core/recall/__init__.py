@@ -1,0 +1,1 @@
+"""Looking back: briefs, reports, searches, and taking text out again."""

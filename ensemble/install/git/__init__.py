@@ -1,0 +1,1 @@
+"""Git's own hooks, and keeping our files out of its sight."""

@@ -1,0 +1,203 @@
+"""Questions about changes to files, answered from the index."""
+
+from __future__ import annotations
+
+from ensemble.core.frozen import Frozen
+from ensemble.core.text import make_encodable
+from ensemble.store.index.database import load_json
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ensemble.core.changes.events import ChangeEvent, WorkSummary
+    from ensemble.store.snapshot import Snapshot
+
+_CHANGES = "SELECT line FROM changes c CROSS JOIN events USING (seq)"
+_ID_MATCHES_MAX = 5
+_REVISIONS_RECALLED_MAX = 50
+_NEWS_MAX = 200
+
+
+class Loss(Frozen):
+    """Lines of `victim` that a shell command of `by` removed, and nobody has brought back."""
+
+    change_id: str
+    ts: str
+    by: str
+    victim: str
+    paths: tuple[str, ...]
+
+
+class Holding(Frozen):
+    """A file that the journal takes for an agent's uncommitted work, and its last change to it."""
+
+    path: str
+    agent: str
+    first_seq: int
+    seq: int
+    change_id: str
+    ts: str
+    about: str | None
+
+
+class Revision(Frozen):
+    """What one change did to one file. `author` is a key, and empty unless it is certain."""
+
+    seq: int
+    author: str
+    before: str
+    after: str
+    owners: tuple[str, ...]
+
+
+def list_changes(
+    snapshot: Snapshot,
+    *,
+    about: str | None = None,
+    path: str | None = None,
+    checkout: str | None = None,
+    agent: str | None = None,
+    since: str | None = None,
+    limit: int = 0,
+) -> list[ChangeEvent]:
+    """List the last changes, oldest first. `path` is a file or folder below the root."""
+    filters = {
+        "about = :about": about,
+        "seq IN (SELECT seq FROM change_files WHERE path = :path "
+        "OR (path >= :path || '/' AND path < :path || '0'))": path,
+        "instr(place || '@', :checkout || '@') = 1": checkout,
+        "instr(agents, ' ' || lower(:agent) || ' ')": agent,
+        "ts >= :since": since,
+    }
+    clause = " AND ".join(sql for sql, value in filters.items() if value) or "1"
+    values = {"about": about, "path": path, "checkout": checkout, "agent": agent, "since": since}
+    rows = snapshot.connection.execute(
+        f"{_CHANGES} WHERE {clause} ORDER BY seq DESC LIMIT {int(limit) or -1}",
+        {name: make_encodable(value or "") for name, value in values.items()},
+    )
+    return [load_json(line) for (line,) in rows][::-1]
+
+
+def match_changes(snapshot: Snapshot, prefix: str) -> list[ChangeEvent]:
+    """List a few of the changes whose id starts so."""
+    rows = snapshot.connection.execute(
+        f"{_CHANGES} WHERE id >= ? AND id < ? ORDER BY id LIMIT ?",
+        (prefix, prefix + "\x7f", _ID_MATCHES_MAX),
+    )
+    return [load_json(line) for (line,) in rows]
+
+
+def find_undoing(snapshot: Snapshot, change_id: str) -> str | None:
+    """Give the id of the undo that took a change back, unless that was undone in its turn."""
+    sql = "SELECT undone_by FROM changes WHERE id = ?"
+    row = snapshot.connection.execute(sql, (change_id,)).fetchone()
+    return row[0] if row else None
+
+
+def summarise_work(snapshot: Snapshot, handoff_id: str) -> WorkSummary | None:
+    """Give the net effect of the changes made for a handoff, if there are any."""
+    changes = list_changes(snapshot, about=handoff_id)
+    if not changes:
+        return None
+    from ensemble.core.changes.steps import join_steps, list_files, list_steps, report_file
+
+    steps = join_steps(step for change in changes for step in list_steps(change))
+    return {
+        "files": [report_file(file) for file in list_files(steps)],
+        "branch": changes[-1].get("branch"),
+        "commits": [commit for change in changes for commit in change.get("commits") or ()],
+        "changes": len(changes),
+    }
+
+
+def list_losses(snapshot: Snapshot, limit: int = 20) -> list[Loss]:
+    """List the last losses that are neither undone nor dismissed, oldest first."""
+    run = snapshot.connection.execute
+    groups = run(
+        "SELECT DISTINCT seq, victim FROM losses ORDER BY seq DESC, victim LIMIT ?", (limit or -1,)
+    )
+    losses = []
+    for seq, victim in groups.fetchall()[::-1]:
+        change: ChangeEvent = load_json(run(f"{_CHANGES} WHERE seq = ?", (seq,)).fetchone()[0])
+        rows = run("SELECT path FROM losses WHERE seq = ? AND victim = ?", (seq, victim))
+        paths = tuple(path for (path,) in rows)
+        by = " or ".join(change["agents"])
+        losses.append(Loss(change["changeId"], change["ts"], by, victim, paths))
+    return losses
+
+
+def list_holdings(snapshot: Snapshot, place: str, path: str | None = None) -> list[Holding]:
+    rows = snapshot.connection.execute(
+        "SELECT path, name, first_seq, seq, id, ts, about FROM uncommitted u "
+        f"CROSS JOIN changes USING (seq) WHERE u.place = ?{' AND path = ?' * bool(path)} "
+        "ORDER BY path, first_seq",
+        (place, make_encodable(path)) if path else (place,),
+    )
+    return [Holding(*row) for row in rows]
+
+
+def list_revisions(snapshot: Snapshot, place: str, path: str) -> list[Revision]:
+    """List the last changes to one file, the newest first."""
+    rows = snapshot.connection.execute(
+        "SELECT seq, author, before, after, owners FROM change_files "
+        "WHERE path = ? AND place = ? ORDER BY seq DESC LIMIT ?",
+        (make_encodable(path), place, _REVISIONS_RECALLED_MAX),
+    )
+    return [Revision(seq, by, old, new, tuple(who.split())) for seq, by, old, new, who in rows]
+
+
+def list_news(snapshot: Snapshot, agent: str, since: str) -> list[str]:
+    """Name the last standing changes that concern an agent, or that moved a branch.
+
+    Of those before `since`, only its open losses count.
+    """
+    rows = snapshot.connection.execute(
+        "SELECT id FROM changes WHERE seq IN (SELECT seq FROM change_news WHERE agent IN (?1, '') "
+        "ORDER BY seq DESC LIMIT ?3) AND undone_by IS NULL "
+        "AND (ts >= ?2 OR seq IN (SELECT seq FROM losses WHERE lower(victim) = ?1)) ORDER BY seq",
+        (agent.lower(), since, _NEWS_MAX),
+    )
+    return [one for (one,) in rows]
+
+
+def find_current_handoff(snapshot: Snapshot, agent: str) -> str | None:
+    """Find the open handoff that an agent acked last or, failing that, read last."""
+    run, key = snapshot.connection.execute, agent.lower()
+    acked = run(
+        "SELECT m.id FROM messages m INDEXED BY open CROSS JOIN mentions n ON n.id = m.id "
+        "CROSS JOIN events e ON e.seq = n.seq WHERE status != 'done' AND type = 'handoff' "
+        "AND action = 'ack' AND lower(json_extract(line, '$.from')) = :key "
+        "AND (recipient = :key OR NOT EXISTS (SELECT 1 FROM mentions later CROSS JOIN events "
+        "USING (seq) WHERE later.id = m.id AND later.seq > n.seq AND action != 'send')) "
+        "ORDER BY n.seq DESC LIMIT 1",
+        {"key": key},
+    )
+    row = (
+        acked.fetchone()
+        or run(
+            "SELECT id FROM messages WHERE status != 'done' AND recipient = ? AND type = 'handoff' "
+            "AND NOT unread ORDER BY +seq DESC LIMIT 1",
+            (key,),
+        ).fetchone()
+    )
+    return str(row[0]) if row else None
+
+
+def is_handed_over(snapshot: Snapshot, holding: Holding, recipient: str) -> bool:
+    """Tell whether the owner sent `recipient` a handoff or a result after its last change.
+
+    A result does not hand over what was done for another handoff that is still open.
+    """
+    row = snapshot.connection.execute(
+        "SELECT 1 FROM messages WHERE seq > :seq AND +sender = :owner AND +recipient = :recipient "
+        "AND (type = 'handoff' OR (type = 'result' AND NOT EXISTS (SELECT 1 FROM messages task "
+        "WHERE task.id = :about AND +task.status != 'done'))) UNION ALL "
+        "SELECT 1 FROM messages WHERE id = :about AND +sender = :recipient AND +status = 'done' "
+        "LIMIT 1",
+        {
+            "seq": holding.seq,
+            "owner": holding.agent.lower(),
+            "recipient": recipient.lower(),
+            "about": holding.about,
+        },
+    )
+    return row.fetchone() is not None

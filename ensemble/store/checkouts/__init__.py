@@ -1,0 +1,1 @@
+"""Where the project is on this machine, by git's own files."""

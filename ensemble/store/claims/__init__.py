@@ -1,0 +1,1 @@
+"""Claims in the index, and those who wait for them."""

@@ -1,0 +1,1 @@
+"""Looking over the whole journal: listings, search, checks and redaction."""

@@ -1,0 +1,1 @@
+"""Messages in the index, and handing them to their readers."""

@@ -1,0 +1,1 @@
+"""The files that people and the Node tool read."""
