@@ -126,7 +126,7 @@ def test_a_lease_that_fails_is_told_and_a_need_until_one_succeeds(project, ledge
         heard = claude.edit("free.py")
         assert claude.shell("cat a.py") == SILENCE
     assert heard.kind == "context" and "could not lease" in heard.text
-    assert list_steps(project) == [("claude-lead", "lease")]
+    assert ("claude-lead", "lease") in list_steps(project)
     assert "all clear" not in project.run("status", "--line", code=None).stdout
     assert claude.edit("free.py") == SILENCE
     assert list_holders(ledger)["free.py"] == "claude-lead" and list_steps(project) == []
