@@ -26,8 +26,9 @@ class Backlog:
     """The batches of a tree that are not yet journalled. Each file's findings stay in order."""
 
     def __init__(
-        self, batches: Sequence[Batch], make_token: Callable[[], str], is_partial: bool
+        self, batches: Sequence[Batch], make_token: Callable[[], str], is_partial: bool, head: str
     ) -> None:
+        self._head = head
         self.batches = list(batches)
         self._make_token = make_token
         self._is_partial = is_partial
@@ -40,7 +41,9 @@ class Backlog:
             has_room = len(batch.findings) + len(paths) <= FILES_PER_CHANGE_MAX or not paths
             is_same = list(batch.waits_for) == keys and batch.is_unsure == verdict.is_unsure
             if is_same and has_room and not batch.is_sealed:
-                self.batches[at] = replace(batch, is_partial=batch.is_partial or self._is_partial)
+                self.batches[at] = replace(
+                    batch, is_partial=batch.is_partial or self._is_partial, head=self._head
+                )
                 return at
             if not _list_paths(batch).isdisjoint(paths):
                 break
@@ -56,6 +59,7 @@ class Backlog:
                 is_edit=all(call.is_edit for call in verdict.calls),
                 is_unsure=verdict.is_unsure,
                 is_partial=self._is_partial,
+                head=self._head,
             )
         )
         return len(self.batches) - 1

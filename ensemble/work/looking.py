@@ -98,9 +98,15 @@ class Look:
         return [stem for stem in stems if stem and tree.locate(stem).startswith(tree.start)]
 
     def record(
-        self, *, opening: OpenCall | None = None, ending: Sequence[OpenCall] = ()
+        self,
+        *,
+        opening: OpenCall | None = None,
+        ending: Sequence[OpenCall] = (),
+        is_flushing: bool = False,
     ) -> list[ChangeEvent]:
         """Take in what has changed, then open or end calls. Give the events that were written.
+
+        With `is_flushing`, what calls that are still open have changed so far is journalled too.
 
         A hook may be killed between any two steps. So contents are kept before the picture names
         them, a change is in the picture before it is in the journal, and its call stays open until
@@ -118,7 +124,8 @@ class Look:
             calls |= over
             old = pictures.load_picture(self._location)
             picture, backlog = self._compare(old, list(calls.values()), [one.key for one in ending])
-            ready = backlog.seal_ready(calls.keys() - over) if backlog and over else []
+            still_open = () if is_flushing else calls.keys() - over
+            ready = backlog.seal_ready(still_open) if backlog and (over or is_flushing) else []
             picture = replace(picture, batches=backlog.batches) if backlog else picture
             pictures.save_picture(self._location, picture)
             if opening:
@@ -198,7 +205,9 @@ class Look:
             return picture, None
         from ensemble.work.batches import Backlog
 
-        backlog = Backlog(old.batches, project.store.make_token, self.problem is not None)
+        backlog = Backlog(
+            old.batches, project.store.make_token, self.problem is not None, picture.head or ""
+        )
         if has_journey:
             backlog.add_journey(judge_move(calls, ending), journey, comparison.settled)
         for verdict, findings in self._judge(comparison.findings, calls, ending):
@@ -231,6 +240,8 @@ class Look:
                     claimants=holders,
                 )
                 key = (verdict.is_unsure, *(call.key for call in verdict.calls))
+                is_named = any(call.names_path(finding.path) for call in verdict.calls)
+                finding = replace(finding, is_probable=bool(verdict.calls) and not is_named)
                 groups.setdefault(key, (verdict, []))[1].append(finding)
             return list(groups.values())
 
@@ -250,3 +261,10 @@ class Look:
                 if len(paths) > PATHS_PER_COMMAND_MAX:
                     return paths
         return paths
+
+
+def catch_up(project: Project, tree: Tree) -> list[ChangeEvent]:
+    """Journal everything that has happened in a tree so far, for a command that builds on it."""
+    look = Look(project, tree, [], is_wide=True)
+    look.ask_git(Scanning(tree, project.environ) if tree.top else None)
+    return look.record(is_flushing=True)

@@ -45,6 +45,8 @@ class FileFinding(Frozen):
     is_clean: bool = False
     is_committed: bool = False
     was_known: bool = True
+    # It only changed while the call ran: the call did not name it.
+    is_probable: bool = False
 
 
 class Batch(Frozen):
@@ -66,6 +68,10 @@ class Batch(Frozen):
     commits: Sequence[MadeCommit] = ()
     move: BranchMove | None = None
     findings: Sequence[FileFinding] = ()
+    # The commit at which the checkout stood when its files were last seen.
+    head: str = ""
+    # The subagent or teammate whose call it was.
+    member: str = ""
 
 
 class Picture(Frozen):
