@@ -20,7 +20,6 @@ class Settings(Frozen):
     """Each field is a key of the file, with its default."""
 
     guard: str = "block"
-    auto_claim: bool = True
     wake: bool = True
     helper: bool = True
     mirror: bool = True
@@ -52,8 +51,6 @@ def apply_setting(settings: Settings, key: str, value: object) -> Settings:
             if mode not in GUARD_MODES:
                 raise _refuse(key, value, "off, warn, block or strict")
             return replace(settings, guard=mode)
-        case "auto_claim":
-            return replace(settings, auto_claim=_read_switch(key, value))
         case "wake":
             return replace(settings, wake=_read_switch(key, value))
         case "helper":

@@ -1,1 +1,1 @@
-"""Before a tool call: claims, leases, and what needs the user's consent."""
+"""Before a tool call: claims, commits, and what needs the user's consent."""

@@ -8,10 +8,8 @@ from __future__ import annotations
 
 import os
 
-from ensemble.core.errors import EnsembleError
 from ensemble.core.limits import CONFLICTS_SHOWN_MAX
 from ensemble.core.text import make_line, quote_word
-from ensemble.guard import leases
 from ensemble.guard.findings import COMMIT_ALL_VARIABLE, Findings
 from ensemble.guard.overwriting import check_overwrites
 from ensemble.guard.reach import list_targets, read_command
@@ -30,11 +28,9 @@ if TYPE_CHECKING:
     from ensemble.guard.shell import Effects
     from ensemble.sessions.exchange import Exchange
 
-LEASES_PER_CALL_MAX = 200
-
 
 def guard_tool(exchange: Exchange) -> None:
-    """Deny the call, put it to the user, or let it run with leases on the files it edits."""
+    """Deny the call, put it to the user, or let it run."""
     check = _CallCheck(exchange)
     try:
         check.run()
@@ -54,9 +50,8 @@ class _CallCheck:
         self._names = [exchange.agent]
         self._effects: Effects | None = None
         self._areas: list[Area] = []
-        self._must_lease = False
         self._has_looked = False
-        self._failed: set[str] = set()
+        self._has_failed = False
 
     @property
     def _is_denied(self) -> bool:
@@ -67,11 +62,9 @@ class _CallCheck:
         steps = (self._read, self._review, self._check_claims, self._check_git, self._check_sight)
         for step in steps:
             if not self._is_denied:
-                self._try(failures.CHECK, step)
-        if self._has_looked and not self._failed:
+                self._try(step)
+        if self._has_looked and not self._has_failed:
             failures.end_risk(self._project.folder, failures.CHECK, self._exchange.agent)
-        if self._must_lease and not (self._is_denied or self._findings.reasons):
-            self._try(failures.LEASE, self._lease)
 
     def answer(self) -> None:
         exchange, findings = self._exchange, self._findings
@@ -86,13 +79,13 @@ class _CallCheck:
                 reasons = "; it ".join(dict.fromkeys(findings.reasons))
                 exchange.say(ASK, f"ensemble: this {reasons}.")
 
-    def _try(self, kind: str, step: Callable[[], None]) -> None:
+    def _try(self, step: Callable[[], None]) -> None:
         try:
             step()
         except Exception as error:
-            if kind not in self._failed:
-                self._failed.add(kind)
-                self._exchange.own_up(error, kind)
+            if not self._has_failed:
+                self._has_failed = True
+                self._exchange.own_up(error, failures.CHECK)
 
     def _read(self) -> None:
         event = self._exchange.event
@@ -114,12 +107,9 @@ class _CallCheck:
     def _check_claims(self) -> None:
         if not self._areas:
             return
-        (objection, files), ageing = self._project.store.preview_claims(
-            lambda draft: (self._judge(draft), leases.list_ageing(draft, self._names[0]))
-        )
+        objection = self._project.store.preview_claims(self._judge)
         self._has_looked = True
         self._findings.objections += [objection] if objection else []
-        self._must_lease = bool(files or ageing) and self._project.config.auto_claim
 
     def _check_git(self) -> None:
         effects, event = self._effects, self._exchange.event
@@ -154,25 +144,8 @@ class _CallCheck:
         if paths := list(filter(os.path.isfile, paths)):
             check_overwrites(self._exchange, self._names, paths, self._findings)
 
-    def _lease(self) -> None:
-        store, agent = self._project.store, self._names[0]
-
-        def lease(draft: Draft) -> str:
-            objection, files = self._judge(draft)
-            leases.take_leases(draft, agent, files)
-            leases.renew_ageing(draft, agent)
-            return objection
-
-        if store.is_stale:
-            raise EnsembleError("unreachable", "The shared ledger cannot be reached.")
-        # Another agent may have been quicker since the first look.
-        objection = store.write(lease)
-        if objection and not self._findings.objections:
-            self._findings.objections.append(objection)
-        failures.end_risk(self._project.folder, failures.LEASE, agent)
-
-    def _judge(self, draft: Draft) -> tuple[str, list[Area]]:
-        """Give the objection to the edit, if there is one, and the files that it should lease."""
+    def _judge(self, draft: Draft) -> str:
+        """Give the objection to the edit, if there is one."""
         inspection, objection = inspect(draft, self._names, self._areas), ""
         if inspection.rivals and self._mode != "off":
             is_member = self._exchange.is_member
@@ -188,7 +161,4 @@ class _CallCheck:
                 "Here a path must be claimed before it is edited (guard: strict). "
                 f"Run: ensemble claim {paths}"
             )
-        if objection and self._mode != "warn":
-            return objection, []
-        files = [area for area in inspection.unclaimed if area.path and not area.tree]
-        return objection, files[:LEASES_PER_CALL_MAX]
+        return objection

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from ensemble.core.errors import EnsembleError
-from ensemble.core.frozen import replace
 from ensemble.guard.check import guard_tool
 from ensemble.sessions.exchange import Exchange
 from ensemble.sessions.naming import bind_session, guess_session
@@ -46,11 +45,8 @@ def _guard_unbound(
         if answer.kind == DENY:
             emit(answer)
 
-    session, settings = guess_session(project, arrival), project.config
+    session = guess_session(project, arrival)
     exchange = Exchange(project, arrival.traits, arrival.event, session, take)
     exchange.is_unsaved = True
-    # Nothing is leased to a name that may not become its own.
-    project.assume_settings(replace(settings, auto_claim=False))
     guard_tool(exchange)
-    project.assume_settings(settings)
     return next(iter(answers), None)

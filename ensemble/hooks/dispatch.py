@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from ensemble.guard import leases
 from ensemble.guard.check import guard_tool
 from ensemble.guard.noting import note_call
 from ensemble.guard.reach import read_reach
@@ -101,7 +100,7 @@ def _prompt(exchange: Exchange) -> None:
     if exchange.event.from_person and exchange.session.wakes:
         exchange.update(reset_wakes)
     if PRIMER_KEY in exchange.told:
-        _deliver(exchange)
+        tell_in_turn(exchange)
     else:
         # The ledger or the hooks came after the session had started.
         _start(exchange)
@@ -130,13 +129,7 @@ def _after_tool(exchange: Exchange) -> None:
         or any(one in event.command for one in _PUBLISHERS)
     ):
         _mirror(exchange, changes)
-    _deliver(exchange)
-
-
-def _deliver(exchange: Exchange) -> None:
-
     tell_in_turn(exchange)
-    leases.renew_leases(exchange.project, exchange.agent)
 
 
 def _mirror(exchange: Exchange, changes: Sequence[ChangeEvent] = ()) -> None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from ensemble.core.frozen import replace
-from ensemble.guard import leases
 from ensemble.hooks import mail, wakes
 from ensemble.hooks.telling import tell_at_stop
 from ensemble.mirror.following import may_keep_words
@@ -44,8 +43,6 @@ def _end_turn(exchange: Exchange) -> None:
     session = exchange.session
     if session.is_capped and wakes.may_wake(project, session, exchange.list_readers()):
         exchange.update(wakes.reset_wakes)
-    if not exchange.has_members:
-        leases.end_leases(project, exchange.agent)
 
 
 def _holds_handoff(exchange: Exchange) -> bool:
@@ -81,8 +78,6 @@ def _count_members(exchange: Exchange) -> None:
 
     exchange.update(change)
     exchange.note_activity()
-    if exchange.session.state == IDLE and not exchange.has_members:
-        leases.end_leases(exchange.project, exchange.agent)
 
 
 def _end(exchange: Exchange) -> None:
@@ -91,7 +86,6 @@ def _end(exchange: Exchange) -> None:
         return
     exchange.mark(lambda session, now: states.enter(session, GONE, now))
     if not exchange.is_member:
-        leases.end_leases(exchange.project, exchange.agent)
         share_live_names(exchange.project)
 
 

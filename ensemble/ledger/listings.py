@@ -69,7 +69,7 @@ def list_messages(
 def list_events(
     project: Project, limit: int, since: str | None, *, routine: bool = True
 ) -> list[TimelineRow]:
-    """Without `routine`, automatic leases and read receipts are left out, and not counted."""
+    """Without `routine`, ordinary edits and read receipts are left out, and not counted."""
     start = read_since(project, since)
 
     def query(snapshot: Snapshot) -> list[JournalRecord]:

@@ -167,7 +167,7 @@ class HookCall:
             except EnsembleError as error:
                 failures.note_failure(project.folder, self._name, error)
                 # A denial would be a trap: until the file is corrected, no path can be released.
-                project.assume_settings(Settings(guard="warn", auto_claim=False, mirror=False))
+                project.assume_settings(Settings(guard="warn", mirror=False))
         session = respond(
             project,
             traits,

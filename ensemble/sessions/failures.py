@@ -16,7 +16,7 @@ from ensemble.core.text import make_line, shorten
 from ensemble.store import disk
 
 # The steps whose failure puts work at risk. `OTHER` is for `doctor` alone.
-CHECK, LEASE, RECORD, OTHER = "check", "lease", "record", "other"
+CHECK, RECORD, OTHER = "check", "record", "other"
 # A risk ends when the same step succeeds for that agent, or has not failed again for this long.
 RISK_SECONDS = 3600
 REASON_CHARS_MAX = 1000
@@ -25,7 +25,6 @@ _TOLD_CHARS_MAX = 200
 _WARNINGS = {
     CHECK: "ensemble could not check this call in full ({}), so it may hit another agent's files. "
     "Before you change a path, run: ensemble check PATH",
-    LEASE: "ensemble could not lease what you edit ({}), so it will not keep other agents off it.",
     RECORD: "ensemble could not copy the files for this call ({}), so what it changes may go "
     "unrecorded, and may not be undoable.",
     OTHER: "ensemble failed ({}).",

@@ -112,7 +112,7 @@ def test_mail_is_delivered_once_and_holds_a_stop(ledger, start, runtime):
 
 
 @each_that_is("enforced")
-def test_a_held_file_is_denied_and_a_free_one_leased_for_the_turn(ledger, start, runtime):
+def test_a_held_file_is_denied_and_a_free_one_is_not(ledger, start, runtime):
     ledger.claim("held.py", agent="peer")
     chat = start(runtime)
     for kind, text in (chat.edit("held.py"), chat.shell("echo x > held.py")):
@@ -120,8 +120,6 @@ def test_a_held_file_is_denied_and_a_free_one_leased_for_the_turn(ledger, start,
     forced = chat.shell("ensemble claim held.py --force")
     assert forced.kind == ("ask" if TRAITS[runtime].asks else "deny")
     assert chat.edit("free.py") == SILENCE
-    assert list_holders(ledger) == {"held.py": "peer", "free.py": TRAITS[runtime].lead}
-    chat.fire(chat.dialect.stop)
     assert list_holders(ledger) == {"held.py": "peer"}
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from ensemble.sessions.failures import RISK_SECONDS, list_risks
 from ensemble.store.index.database import INDEX_NAME
-from tests.hooks.support import SILENCE, find_helpers, list_holders
+from tests.hooks.support import SILENCE, find_helpers
 from tests.systems import needs_linux
 
 pytestmark = needs_linux("capabilities, file modes and limits")
@@ -120,16 +120,18 @@ def test_a_commit_of_a_held_file_is_refused_by_both_checks(project, claude, faul
         assert "claimed by peer" in claude.run("hook", "git", code=1).stderr
 
 
-@pytest.mark.parametrize("fault", [read_only, full_disk, stuck_lock])
-def test_a_lease_that_fails_is_told_and_a_need_until_one_succeeds(project, ledger, claude, fault):
+@pytest.mark.parametrize("fault", [read_only, full_disk])
+def test_a_recording_that_fails_is_told_and_a_need_until_one_succeeds(
+    project, ledger, claude, fault
+):
     with fault(project):
         heard = claude.edit("free.py")
         assert claude.shell("cat a.py") == SILENCE
-    assert heard.kind == "context" and "could not lease" in heard.text
-    assert ("claude-lead", "lease") in list_steps(project)
+    assert heard.kind == "context" and "could not copy" in heard.text
+    assert list_steps(project) == [("claude-lead", "record")]
     assert "all clear" not in project.run("status", "--line", code=None).stdout
     assert claude.edit("free.py") == SILENCE
-    assert list_holders(ledger)["free.py"] == "claude-lead" and list_steps(project) == []
+    assert list_steps(project) == []
     assert "all clear" in project.run("status", "--line").stdout
 
 

@@ -72,7 +72,7 @@ def test_work_is_never_lost(project, sessions, command, state):
         return [one.read_text() for one in paths if one.exists()] == [BASE + WORK, NEW]
 
     outcome, stopper = other.shell(command), COMMANDS[command]
-    assert outcome.is_stopped == (stopper == WORDS or (stopper == CLAIM and state != "finished"))
+    assert outcome.is_stopped == (stopper == WORDS or (stopper == CLAIM and state == "claimed"))
     if stopper == GIT:
         assert "ensemble refused this commit" in outcome.done.stderr
     elif not outcome.is_stopped:

@@ -1,11 +1,6 @@
-import time
-from concurrent.futures import ThreadPoolExecutor
-
 import pytest
 
-from ensemble.guard import leases
 from tests.hooks.support import SILENCE, configure, list_holders
-from tests.support import Clock
 
 each_runtime = pytest.mark.parametrize("runtime", ["claude", "pi", "codex"])
 
@@ -168,39 +163,14 @@ def test_with_no_claims_git_is_stopped_only_where_it_would_wipe_the_ledger(proje
     assert "wipe the ledger" in claude.shell("git reset --hard").text
 
 
-def test_a_worktree_has_its_own_leases_and_its_own_git_state(project, sessions, claude):
+def test_a_worktree_has_its_own_git_state(project, sessions, claude):
     codex = sessions.start("codex", cwd=project.add_worktree("../side", "side"))
     assert (claude.edit("free.py"), codex.edit("free.py")) == (SILENCE, SILENCE)
     assert codex.edit("src/a.py").kind == "deny"
     assert codex.shell("git reset --hard; git clean -fdx") == SILENCE
 
 
-def test_editing_leases_a_file_once_until_the_turn_ends(project, sessions, ledger, claude):
-    codex = sessions.start("codex")
-    claude.edit("free.py")
-    journal = project.journal.read_bytes()
-    claude.edit("free.py")
-    assert codex.edit("free.py").kind == "deny"
-    assert project.journal.read_bytes() == journal
-    claude.fire("Stop")
-    assert codex.edit("free.py") == SILENCE
-
-
-def test_of_sessions_racing_for_a_file_one_wins(sessions):
-    racers = [sessions.start("claude") for _ in range(3)]
-    with ThreadPoolExecutor() as pool:
-        kinds = pool.map(lambda racer: racer.edit("free.py").kind, racers)
-    assert sorted(kinds) == ["", "deny", "deny"]
-
-
-def test_some_writes_take_no_lease(project, ledger, claude, tmp_path):
-    claude.shell(f"echo > {tmp_path}/x; echo > .git/x; echo > .pi-ensemble/blackboard.md")
-    configure(project, "auto_claim: off")
-    claude.edit("free.py")
-    assert list_holders(ledger) == {"src": "peer"}
-
-
-def test_at_session_end_leases_go_and_claims_stay(ledger, claude):
+def test_an_edit_claims_nothing_and_a_claim_outlasts_its_session(ledger, claude):
     claude.run("claim", "mine.py")
     claude.edit("mine.py")
     claude.edit("free.py")
@@ -208,47 +178,13 @@ def test_at_session_end_leases_go_and_claims_stay(ledger, claude):
     assert list_holders(ledger) == {"src": "peer", "mine.py": "claude-lead"}
 
 
-def test_a_lease_is_renewed_at_half_life_and_lapses_without_activity(project, claude):
-    claude.edit("free.py")
-    clock = Clock(time.time() + 200)
-    ledger = project.open(clock=clock)
-    for step_seconds, last_action in [(0, "claim"), (200, "claim_update")]:
-        clock.now += step_seconds
-        leases.renew_leases(ledger.project, "claude-lead")
-        assert project.events()[-1]["action"] == last_action
-    clock.now += leases.LEASE_SECONDS - 1
-    assert "free.py" in list_holders(ledger)
-    clock.now += 2
-    leases.renew_leases(ledger.project, "claude-lead")
-    assert "free.py" not in list_holders(ledger)
-
-
-def test_a_tool_call_renews_an_ageing_lease(project, claude):
-    past = project.open(clock=Clock(time.time() - 400))
-    area = past.project.workspace.resolve("free.py", here=True, one_file=True)
-    past.project.store.write(lambda draft: leases.take_leases(draft, "claude-lead", [area]))
-    claude.fire("PostToolUse", agent_id="acoder-1")
-    assert project.events()[-1]["via"] == "renew"
-
-
-def test_while_teammates_run_a_stop_keeps_leases_and_gives_no_reminder(ledger, claude):
+def test_while_teammates_run_a_stop_gives_no_reminder(ledger, claude):
     claude.run("ack", ledger.send("claude-lead", "the task", agent="peer")["messageId"])
     claude.run("inbox")
     claude.edit("free.py", agent_id="acoder-1")
     running = [{"type": "teammate", "status": "running"}]
     assert claude.fire("Stop", background_tasks=running) == SILENCE
-    assert "free.py" in list_holders(ledger)
     assert claude.fire("Stop", background_tasks=[]).kind == "continue"
-
-
-def test_codex_keeps_leases_until_its_last_subagent_stops(sessions, ledger):
-    codex = sessions.start("codex")
-    codex.fire("SubagentStart", agent_id="one")
-    codex.edit("free.py", agent_id="one")
-    codex.fire("Stop")
-    assert "free.py" in list_holders(ledger)
-    codex.fire("SubagentStop", agent_id="one")
-    assert "free.py" not in list_holders(ledger)
 
 
 @pytest.mark.parametrize(
@@ -271,15 +207,3 @@ def test_backticks_in_a_body_are_denied_with_the_safe_forms(claude):
 @pytest.mark.parametrize("line", ["cancel msg_1", "reassign msg_1 pi", "redact msg_1"])
 def test_a_teammate_does_not_steer_or_redact(claude, line):
     assert "tell your lead" in claude.shell(f"ensemble {line}", agent_id="acoder-1").text
-
-
-def test_finishing_the_last_accepted_handoff_ends_the_leases(project, ledger, claude):
-    first, second = (project.send("pi", "claude-lead", text) for text in ("One", "Two"))
-    for handoff in (first, second):
-        claude.run("ack", handoff)
-    claude.run("claim", "kept.py")
-    claude.edit("shared.log")
-    claude.run("done", first)
-    assert set(list_holders(ledger)) == {"src", "kept.py", "shared.log"}
-    claude.run("send", "pi", "Logged", "--type", "result", "--reply-to", second)
-    assert set(list_holders(ledger)) == {"src", "kept.py"}

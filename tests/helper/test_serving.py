@@ -8,15 +8,14 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.helper.support import Helped
-from tests.hooks.support import SILENCE, configure, list_holders
+from tests.hooks.support import SILENCE, configure
 from tests.support import wait_until
 
 
-def test_it_denies_leases_and_delivers_as_the_plain_hook_does(helped, ledger):
+def test_it_denies_and_delivers_as_the_plain_hook_does(helped, ledger):
     ledger.claim("held.py", agent="rival")
     denial = helped.by_helper(lambda: helped.edit("held.py"))
     assert helped.by_helper(lambda: helped.edit("free.py")) == SILENCE
-    assert list_holders(ledger) == {"held.py": "rival", "free.py": helped.name}
     ledger.send(helped.name, "Grüße, 世界", agent="rival")
     assert "Grüße, 世界" in helped.by_helper(helped.read).text
     assert helped.by_helper(helped.read) == SILENCE

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.hooks.support import SILENCE, list_holders
+from tests.hooks.support import SILENCE
 from tests.systems import needs_posix
 
 
@@ -20,9 +20,7 @@ def test_without_presence_everything_goes_on(project, sessions, ledger):
     first, second = sessions.make("claude"), sessions.make("claude")
     assert first.edit("held.py").kind == "deny"
     assert first.edit("own.py") == SILENCE
-    assert second.edit("own.py").kind == "deny"
-    first.fire("Interrupt")
-    assert list_holders(ledger) == {"held.py": "peer"}
+    assert second.edit("held.py").kind == "deny"
 
 
 @pytest.mark.parametrize("is_known", [True, False])
@@ -34,11 +32,10 @@ def test_a_session_that_cannot_be_saved_is_guarded(project, sessions, ledger, is
     assert session.shell("rm -r .pi-ensemble").kind == "ask"
 
 
-def test_a_session_with_no_name_leases_nothing_and_is_told(project, sessions, ledger):
+def test_a_session_with_no_name_is_told(project, sessions):
     block(project, "sessions")
     heard = sessions.make("claude").edit("free.py")
     assert heard.kind == "context" and "ensemble could not" in heard.text
-    assert list_holders(ledger) == {}
 
 
 @pytest.mark.parametrize("is_known", [True, False])

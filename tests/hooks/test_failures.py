@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tests.hooks.support import SILENCE, configure, list_holders
+from tests.hooks.support import SILENCE, configure
 
 
 def read_failure(project, runtime="claude"):
@@ -67,9 +67,8 @@ def test_an_unknown_runtime_is_no_veto(project, words):
 def test_a_stuck_lock_is_given_up_on_and_the_guard_still_holds(project, ledger, claude):
     ledger.claim("held.py", agent="peer")
     with ledger.project.store.lock():
-        heard = claude.edit("free.py")
+        assert claude.edit("free.py") == SILENCE
         assert claude.edit("held.py").kind == "deny"
-    assert heard.kind == "context" and "could not lease" in heard.text
 
 
 def test_a_start_that_cannot_read_mail_still_gives_the_primer(sessions, ledger):
@@ -105,8 +104,8 @@ def test_an_event_as_pi_itself_spells_it_is_guarded(project, ledger):
     ledger.claim("held.py", agent="peer")
     event = {"type": "tool_call", "toolName": "write", "input": {"path": "held.py"}}
     assert json.loads(project.run("hook", "pi", stdin=json.dumps(event)).stdout)["kind"] == "deny"
-    project.run("hook", "pi", stdin=json.dumps({**event, "input": {"path": "free.py"}}))
-    assert list_holders(ledger) == {"held.py": "peer", "free.py": "pi"}
+    free = json.dumps({**event, "input": {"path": "free.py"}})
+    assert project.run("hook", "pi", stdin=free).stdout == ""
 
 
 def test_a_damaged_session_record_is_replaced(project, claude):

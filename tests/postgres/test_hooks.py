@@ -149,7 +149,7 @@ def test_out_of_reach_hooks_guard_from_the_replica_and_hold_mail(north, far, pro
     far.run("status")
     proxy.mode = "swallow"
     assert "deny" in lead.edit("src/a.py")
-    assert "could not lease" in lead.edit("free.py")
+    assert lead.edit("free.py") == ""
     for name in ("PostToolUse", "Stop"):
         result = lead.fire(name, {"PYTHONPROFILEIMPORTTIME": "1"})
         assert (result.returncode, result.stdout) == (0, "")

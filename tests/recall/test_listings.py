@@ -34,14 +34,13 @@ def test_a_bad_since_is_explained(project, command):
     assert "or a date" in project.run(command, "--since", "yesterday", code=1).stderr
 
 
-def test_the_timeline_hides_routine_and_shows_short_paths(project, ledger, claude):
+def test_the_timeline_hides_routine_and_shows_short_paths(project, ledger):
     ledger.claim("src/a.py", agent="pi")
     ledger.send("codex", "hello", agent="pi")
     ledger.inbox(agent="codex")
-    claude.edit("leased.py")
     lines = project.run("timeline", "--limit", "2").stdout.splitlines()
     assert lines[0].endswith("pi claimed src/a.py") and lines[1].endswith("hello")
     everything = project.run("timeline", "--all").stdout
-    assert "claimed leased.py" in everything and "cleared inbox" in everything
+    assert "cleared inbox" in everything
     summaries = [row["summary"] for row in project.json("timeline")]
-    assert f"claude-lead claimed {project.root}/leased.py" in summaries
+    assert f"pi claimed {project.root}/src/a.py" in summaries

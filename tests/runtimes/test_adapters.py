@@ -5,6 +5,7 @@ import json
 import pytest
 
 from ensemble import Ledger
+from ensemble.sessions.files import list_sessions
 
 from .harness import call, edit, read, say, shell, tool, write
 from .harness.gemini import Gemini
@@ -80,8 +81,8 @@ def test_a_denied_edit_leaves_the_file_unchanged(
     assert (workspace.project / "src/app.py").read_text() == "old\n"
     assert driver.script.requests[-1].text.count("src/app.py is already claimed by peer") >= 4
     assert (workspace.project / "free.txt").read_text() == "mine\n"
-    assert list_events(workspace, "claim")[-1]["agent"].startswith(f"{runtime.program}-run-")
-    workspace.wait_for(lambda: len(ledger.claims()) == 1, "the lease to end", timeout=20)
+    [author] = list_events(workspace, "change")[-1]["agents"]
+    assert author.startswith(f"{runtime.program}-run-")
     assert len(ledger.claims(agent="peer")) == 1
 
 
@@ -157,8 +158,8 @@ def test_a_fresh_conversation_keeps_the_name_and_is_briefed(workspace, ledger, r
     driver = runtime(workspace)
     session = driver.start()
     session.turn(shell("ensemble note one"), write("mine.txt", "mine\n"))
-    # The screen is idle before the stop's hook has looked for mail. The lease ends after that.
-    session.wait_for(lambda: not ledger.claims(), "the lease to end")
+    # The screen is idle before the stop's hook has looked for mail. The turn ends after that.
+    session.wait_for(lambda: list_sessions(ledger.project.folder)[-1].turn_ended_at, "its end")
     ledger.send(runtime.program, "sent in between", agent="peer", type="note")
     session.type(command)
     session.wait_for(lambda: driver.script.last_said not in session.screen(), "a blank screen", 30)

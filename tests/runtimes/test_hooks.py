@@ -89,9 +89,8 @@ def test_a_denied_edit_leaves_the_file_unchanged(workspace, runtime):
     assert (workspace.project / "src/app.py").read_text() == "old\n"
     assert driver.saw("src/app.py is already claimed by peer")
     assert (workspace.project / "free.txt").read_text() == "mine\n"
-    lease = list_events(workspace, "claim")[-1]
-    assert (lease["area"]["path"], lease["auto"]) == ("free.txt", True)
-    assert lease["agent"].startswith(f"{driver.program}-run-")
+    [author] = list_events(workspace, "change")[-1]["agents"]
+    assert author.startswith(f"{driver.program}-run-")
     assert [entry["agent"] for entry in report(workspace, "claims").values()] == ["peer"]
 
 

@@ -103,7 +103,6 @@ def test_an_api_error_ends_the_turn_until_the_next(workspace, ledger, runtime):
     session.type("Go on.")
     failed = wait_state(session, "failed")
     assert "The scripted quota is spent." in failed.reason
-    session.wait_for(lambda: not ledger.claims(), "the lease to end")
     driver.script.rule = None
     driver.script.add(say("Which port?"))
     ledger.send(failed.agent, "serve it", agent="peer")
@@ -173,7 +172,6 @@ def test_claude_is_woken_after_a_cd_a_question_and_esc(workspace, ledger, runtim
     session.wait_for(lambda: "8080" in session.screen(), "the question to be shown")
     session.press("Escape")
     assert wait_state(session, "idle").is_interrupted
-    session.wait_for(lambda: not ledger.claims(), "the lease to end")
     ledger.send("claude-lead", "serve it", agent="peer")
     session.wait_saw("| serve it", 40)
 
@@ -187,12 +185,12 @@ def test_gemini_with_piped_input_takes_no_leads_name(workspace, ledger, runtime)
 
 
 @pytest.mark.parametrize("runtime", [Pi])
-def test_a_run_inside_a_named_session_leaves_its_mail_and_leases(workspace, ledger, runtime):
+def test_a_run_inside_a_named_session_leaves_its_mail_and_claims(workspace, ledger, runtime):
     outer, inner = runtime(workspace, env={"PI_ENSEMBLE_AGENT": "planner"}), runtime(workspace)
     line = " ".join(inner.headless("Look.", ()))
     holders = []
     outer.run(
-        write("b.py", "b\n"),
+        shell("ensemble claim b.py"),
         shell(f"ensemble send planner 'for the outer' --from peer; {line} </dev/null"),
         call(lambda request: holders.extend(one["agent"] for one in ledger.claims().values())),
     )
@@ -220,12 +218,11 @@ def test_a_codex_command_is_guarded_in_its_own_folder(workspace, ledger, runtime
 
 
 @pytest.mark.parametrize("runtime", [Codex, Pi, Gemini, OpenCode])
-def test_esc_ends_the_turn_and_its_leases(workspace, ledger, runtime):
+def test_esc_ends_the_turn(workspace, ledger, runtime):
     session = runtime(workspace).start()
     session.driver.script.add(write("b.py", "b\n"), shell(LONG_COMMAND))
     session.type("Go on.")
     session.wait_for((workspace.project / "started").exists, "the command to start", 40)
-    assert ledger.claims()
     if runtime is Pi:
         session.rpc.ask({"type": "abort"})
     else:
@@ -234,4 +231,3 @@ def test_esc_ends_the_turn_and_its_leases(workspace, ledger, runtime):
             time.sleep(0.3)
             session.press("Escape")
     assert wait_state(session, "idle").is_interrupted
-    session.wait_for(lambda: not ledger.claims(), "the lease to end")

@@ -165,12 +165,12 @@ def test_a_runtime_started_from_anothers_shell_is_itself(sessions, claude):
 )
 def test_a_teammate_edits_as_its_lead_and_never_takes_its_mail(ledger, claude, marks):
     ledger.send("claude-lead", "for the lead", agent="peer")
+    claude.run("claim", "a.py")
     assert claude.edit("a.py", **marks) == SILENCE
     assert claude.fire("PostToolUse", **marks) == SILENCE
     assert claude.fire("Stop", **marks) == SILENCE
     assert "tell your lead" in claude.shell("ensemble inbox", **marks).text
     assert claude.shell("ensemble status && ensemble inbox --peek", **marks) == SILENCE
-    assert list_holders(ledger) == {"a.py": "claude-lead"}
     assert "for the lead" in claude.fire("PostToolUse").text
 
 
@@ -186,7 +186,8 @@ def test_a_teammate_in_its_own_pane_is_no_second_lead(sessions, ledger, claude):
     ledger.send("claude-lead", "for the lead", agent="peer")
     arguments = ["--agent-name", "coder", "--team-name", f"session-{claude.id[:8]}"]
     pane = sessions.start("claude", arguments=arguments)
-    pane.edit("a.py")
+    claude.run("claim", "a.py")
+    assert pane.edit("a.py") == SILENCE
     assert "for the lead" not in pane.brief + pane.fire("Stop").text + pane.fire("FileChanged").text
     pane.fire("SessionEnd", reason="other")
     assert list_holders(ledger) == {"a.py": "claude-lead"}

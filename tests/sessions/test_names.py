@@ -54,11 +54,11 @@ def test_a_session_that_lost_its_name_out_of_sight_is_told_its_new_one(project, 
 
 
 @pytest.mark.parametrize("is_renamed", [False, True])
-def test_a_run_that_inherits_a_name_leaves_its_owners_mail_and_leases(sessions, ledger, is_renamed):
+def test_a_run_that_inherits_a_name_leaves_its_owners_mail_and_claims(sessions, ledger, is_renamed):
     parent = sessions.start("claude", env={"PI_ENSEMBLE_AGENT": "planner"})
     if is_renamed:
         parent.run("name", "scout")
-    parent.edit("a.py")
+    parent.run("claim", "a.py")
     ledger.send("planner", "for the parent", agent="peer")
     child = sessions.start("claude", env=parent.shell_env | HEADLESS)
     assert child.name.startswith("claude-run-")

@@ -6,7 +6,7 @@ import pytest
 
 from ensemble.sessions.files import find_session
 from ensemble.sessions.session import WAKES_MAX
-from tests.hooks.support import SILENCE, list_holders
+from tests.hooks.support import SILENCE
 
 KEY = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6"
 
@@ -30,10 +30,10 @@ def test_a_cd_is_answered_with_the_file_to_watch(project, claude):
     ("name", "state", "reason"),
     [("Interrupt", "idle", ""), ("StopFailure", "failed", "rate limit: Resets at 5.")],
 )
-def test_a_turn_cut_short_ends_its_leases_and_can_be_woken(ledger, claude, name, state, reason):
+def test_a_turn_cut_short_can_be_woken(ledger, claude, name, state, reason):
     claude.edit("a.py")
     claude.fire(name, error="rate_limit", last_assistant_message="Resets at 5.")
-    assert (look(claude).state, look(claude).reason, list_holders(ledger)) == (state, reason, {})
+    assert (look(claude).state, look(claude).reason) == (state, reason)
     ledger.send("claude-lead", "the task", agent="peer")
     assert claude.fire("FileChanged").kind == "wake"
     claude.fire("UserPromptSubmit", prompt="<task-notification>")
@@ -43,7 +43,7 @@ def test_a_turn_cut_short_ends_its_leases_and_can_be_woken(ledger, claude, name,
 def test_a_subagents_failure_is_not_its_leads(ledger, claude):
     claude.edit("a.py")
     claude.fire("StopFailure", error="overloaded", agent_id="a1")
-    assert (look(claude).state, list_holders(ledger)) == ("working", {"a.py": "claude-lead"})
+    assert look(claude).state == "working"
 
 
 def test_it_waits_until_each_of_its_questions_is_answered(ledger, claude):

@@ -1,7 +1,7 @@
 """Sessions edit files through their hooks, while the ledger under them has one fault or several.
 
-Whatever else fails, an edit of another agent's file is denied, a free file is not, an edit that
-goes ahead without a lease is owned up to, and the journal never has two holders of one file.
+Whatever else fails, an edit of another agent's file is denied, a free file is not, and the journal
+never has two holders of one file.
 """
 
 import json
@@ -104,20 +104,18 @@ class _Day:
             if deed < 0.65:
                 self.edit(name, path, holder)
                 self.met.update([*mishaps, *conditions] if holder not in (None, name) else ())
-            elif deed < 0.8:
+            elif deed < 0.7:
                 self.fire(name, "Stop")
             else:
                 with suppress(EnsembleError):
                     hurried = Ledger(self.root, environ={}, deadline=0 if conditions else None)
-                    command = hurried.release if holder == "pi" else hurried.claim
-                    command(str(self.root / path), agent="pi")
+                    command = hurried.release if holder else hurried.claim
+                    command(str(self.root / path), agent=holder or name)
 
     def edit(self, name, path, holder):
         edit = {"file_path": str(self.root / path)}
         answer = self.fire(name, "PreToolUse", tool_name="Edit", tool_input=edit)
         assert ('"deny"' in answer) == (holder not in (None, name)), f"{holder=}, {answer=}"
-        if holder is None and self.read_holders().get(path) != name:
-            assert "could not" in answer, "no lease, and no word of it"
 
     def cause(self, mishap):
         if mishap == "reboot":

@@ -166,7 +166,7 @@ class World:
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_nothing_that_a_finished_hook_saw_is_unrecoverable(repo, seed):
-    (repo.folder / "config.yaml").write_text("guard: off\nauto_claim: off\nmirror: off\n")
+    (repo.folder / "config.yaml").write_text("guard: off\nmirror: off\n")
     world = World(repo, seed)
     for _ in range(STEPS):
         world.step()

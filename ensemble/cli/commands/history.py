@@ -51,7 +51,7 @@ def board_command(call: Call, since: str | None) -> None:
 
 
 @command(
-    flag("routine", "--all", "Also list automatic leases and read receipts."),
+    flag("routine", "--all", "Also list ordinary edits and read receipts."),
     SINCE,
     _LIMIT,
     JSON,

@@ -13,7 +13,7 @@ from ensemble.core.text import make_line
 from ensemble.dashboard.tail import follow_events
 
 
-@command(flag("routine", "--all", "Also show leases, read receipts and ordinary edits."), JSON)
+@command(flag("routine", "--all", "Also show read receipts and ordinary edits."), JSON)
 def watch_command(call: Call, routine: bool) -> None:
     """See what needs you, live. Piped or with --json, print one line per event as it happens."""
     if call.on_terminal and os.environ.get("TERM") not in ("dumb", "unknown"):

@@ -37,7 +37,7 @@ class Claim(Frozen):
 
     @property
     def auto(self) -> bool:
-        """An automatic lease, taken by editing."""
+        """Version 0.3 took it for an edit. It runs out by itself."""
         return bool(self.event.get("auto"))
 
     def is_held_by(self, agent: str) -> bool:

@@ -23,29 +23,23 @@ if TYPE_CHECKING:
 _WITHHELD_NAMED_MAX = 10
 
 
-def give_promised(
-    draft: Draft, handoff: SendEvent, worker: str, finished: Sequence[str] = ()
-) -> None:
+def give_promised(draft: Draft, handoff: SendEvent, worker: str) -> None:
     """Give `worker` the paths that the handoff was sent with."""
     terms: ClaimTerms = {"by": handoff["from"], "for": handoff["messageId"]}
     withheld = []
     for area in map(Area.from_json, handoff.get("give") or ()):
-        withheld += give_if_free(draft, handoff["from"], worker, area, terms, finished)
+        withheld += give_if_free(draft, handoff["from"], worker, area, terms)
     report_withheld(draft, handoff, worker, withheld)
 
 
 def give_if_free(
-    draft: Draft, giver: str, worker: str, area: Area, terms: ClaimTerms, finished: Sequence[str]
+    draft: Draft, giver: str, worker: str, area: Area, terms: ClaimTerms
 ) -> list[tuple[Area, str]]:
-    """Grant the area, or give it back with who holds it.
-
-    The giver's claims within it make way, as do the automatic leases of `finished` workers.
-    """
+    """Grant the area, or give it back with who holds it. The giver's own claims make way."""
 
     def makes_way(claim: Claim) -> bool:
         is_within = area.contains(claim.area) or area.is_same(claim.area)
-        is_given = claim.is_held_by(giver) and is_within
-        return is_given or (claim.auto and any(map(claim.is_held_by, finished)))
+        return claim.is_held_by(giver) and is_within
 
     shared = bool(terms.get("shared"))
     rivals = list_rivals(draft, worker, area, shared=shared)

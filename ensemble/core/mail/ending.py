@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ensemble.core.claims.releasing import end_claim, release_for
+from ensemble.core.claims.releasing import release_for
 from ensemble.core.errors import EnsembleError
 from ensemble.core.mail.messages import (
     GONE_KIND,
@@ -40,19 +40,7 @@ def end(
             withdraw_invitations(draft, message["messageId"])
         if message["type"] == "handoff":
             drop_side_requests(draft, sender, message, all_of_them=bool(event.get("cancelled")))
-            _end_leases(draft, sender, message)
     return event
-
-
-def _end_leases(draft: Draft, sender: str, finished: Message) -> None:
-    """Whoever is next may start at once, and must not find the files held until a turn ends."""
-    if sender not in list_workers(finished):
-        return
-    accepted = draft.state.list_open(recipient=sender, kind="handoff", status="acked", limit=2)
-    if all(one["messageId"] == finished["messageId"] for one in accepted):
-        for claim in draft.state.list_claims(draft.ts, agent=sender):
-            if claim.auto and claim.seq not in draft.ended_claims:
-                end_claim(draft, claim)
 
 
 def make_cancellation(reason: str | None) -> Outcome:

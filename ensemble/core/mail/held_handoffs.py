@@ -5,7 +5,7 @@ from __future__ import annotations
 from ensemble.core.errors import EnsembleError
 from ensemble.core.mail.deferred_claims import give_promised
 from ensemble.core.mail.framing import cite
-from ensemble.core.mail.messages import NEEDS_ANSWER, describe_state, list_workers, pick_outcomes
+from ensemble.core.mail.messages import NEEDS_ANSWER, describe_state, pick_outcomes
 from ensemble.core.message_ids import require_message
 
 TYPE_CHECKING = False
@@ -109,8 +109,7 @@ def _deliver(draft: Draft, held: HoldEvent, via: str | None) -> SendEvent:
     }
     draft.add(event)
     if not event.get("offered"):
-        finished = [name for one in awaited for name in list_workers(one)]
-        give_promised(draft, event, event["to"], finished)
+        give_promised(draft, event, event["to"])
     return event
 
 

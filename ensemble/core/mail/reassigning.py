@@ -151,7 +151,7 @@ def _move_claims(draft: Draft, by: str, message: Message, event: SendEvent) -> N
             "shared": before.get("shared"),
             **make_lease(draft, seconds if isinstance(seconds, (int, float)) else None),
         }
-        withheld += give_if_free(draft, event["from"], worker, area, terms, old)
+        withheld += give_if_free(draft, event["from"], worker, area, terms)
     report_withheld(draft, event, worker, withheld)
 
 

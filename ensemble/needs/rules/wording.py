@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 _REQUEST_VERBS = {"blocker": "is blocked", "question": "asks"}
 _RISKS = {
     "check": "ran a tool call unchecked",
-    "lease": "edits without leases",
     "record": "ran a tool call unrecorded",
 }
 
