@@ -15,11 +15,18 @@ if TYPE_CHECKING:
     from ensemble.core.changes.events import ChangeEvent, DismissEvent
     from ensemble.core.claims.areas import Area, Layout
     from ensemble.core.claims.claim import Claim
-    from ensemble.core.event_types import Event, ReadEvent, RelayEvent, SendEvent, SendMarks
+    from ensemble.core.event_types import (
+        Event,
+        ReadEvent,
+        RelayEvent,
+        SendEvent,
+        SendMarks,
+        TaskEvent,
+    )
     from ensemble.core.state import State
 
     # Whatever a command may append.
-    Drafted: TypeAlias = Event | RelayEvent | ChangeEvent | DismissEvent
+    Drafted: TypeAlias = Event | RelayEvent | TaskEvent | ChangeEvent | DismissEvent
     E = TypeVar("E", bound=Drafted)
 
 

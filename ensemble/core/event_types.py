@@ -205,6 +205,25 @@ class RelayEvent(Stamped, LegFacts):
     state: str
 
 
+class _TaskFacts(TypedDict, total=False):
+    # The agent's last word.
+    body: str | None
+    # On its first event: the time of its prompt and, on a shared ledger, whose machine it is on.
+    since: str | None
+    replica: str | None
+    branch: str | None
+    checkout: str | None
+
+
+class TaskEvent(Stamped, _TaskFacts):
+    """A step of a typed task. It never holds the person's words."""
+
+    action: Literal["task"]
+    agent: str
+    messageId: str
+    state: str
+
+
 Post: TypeAlias = SendEvent | NoteEvent
 Mention: TypeAlias = SendEvent | NoteEvent | AckEvent | DoneEvent
 Deed: TypeAlias = Mention | ClaimEvent | ReleaseEvent

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ensemble.core.mail import tasks
 from ensemble.core.names import is_message_id, is_name
 from ensemble.core.text import shorten
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
         Mention,
         RelayEvent,
         ReleaseEvent,
+        TaskEvent,
     )
 
 _REQUIRED = {
@@ -136,6 +138,15 @@ def is_relay_step(event: JournalRecord) -> TypeGuard[RelayEvent]:
     return event.get("action") == RELAY_ACTION and _has_fields(event, required, _RELAY_CHECKS)
 
 
+def is_task_step(event: JournalRecord) -> TypeGuard[TaskEvent]:
+    """Tell whether `event` is a step of a typed task, with fields that are safe to rely on."""
+    return (
+        event.get("action") == tasks.TASK
+        and event.get("state") in tasks.STATES
+        and _has_fields(event, ("agent", "messageId"), {**_CHECKS, "replica": _is_word})
+    )
+
+
 def _has_fields(
     event: JournalRecord, required: tuple[str, ...], checks: Mapping[str, Callable[[object], bool]]
 ) -> bool:
@@ -221,6 +232,9 @@ def summarise(event: JournalRecord) -> str:
     if is_relay_step(event):
         verb, detail = describe_relay_step(event)
         return f"{event['agent']} {verb} {event['about']}" + f" — {shorten(detail)}" * bool(detail)
+    if is_task_step(event):
+        deed, words = tasks.describe_step(event), shorten(event.get("body") or "")
+        return f"{event['agent']} {deed} {event['messageId']}" + f" — {words}" * bool(words)
     if not is_well_formed(event):
         return shorten(str(event.get("action") or "unknown"))
     match event["action"]:

@@ -48,6 +48,18 @@ _Envelope = TypedDict(
 )
 
 
+class Typed(TypedDict):
+    """What is known of a task that the person typed. `since` is the time of its prompt."""
+
+    state: str
+    since: str
+    changedAt: str
+    lastWord: str | None
+    branch: str | None
+    checkout: str | None
+    replica: str | None
+
+
 class Message(_Envelope, total=False):
     """A message and what became of it.
 
@@ -71,6 +83,7 @@ class Message(_Envelope, total=False):
     late: bool
     person: bool
     work: list[str]
+    typed: Typed
 
 
 class Inbox(TypedDict):

@@ -18,6 +18,7 @@ from ensemble.sessions.identity import NO_MAIL_VARIABLE
 from ensemble.sessions.naming import Arrival
 from ensemble.sessions.notices import PRIMER_KEY
 from ensemble.sessions.sharing import prepare
+from ensemble.tasks.following import follow_call, follow_task
 from ensemble.work.calls import begin_call, close_calls, end_call
 
 TYPE_CHECKING = False
@@ -75,6 +76,7 @@ def respond(
         prepare(exchange)
     if event.kind in _CLOSING:
         close_calls(exchange)
+    follow_task(exchange)
     if event.team_step or event.is_handover or event.kind in _MIRRORED:
         _mirror(exchange)
     _STEPS.get(event.kind, _follow_turn)(exchange)
@@ -121,6 +123,7 @@ def _after_tool(exchange: Exchange) -> None:
     changes: Sequence[ChangeEvent] = ()
     if event.may_write:
         changes = end_call(exchange, read_reach(event))
+    follow_call(exchange, changes)
     if event.paths or event.read_paths or event.command:
         note_call(exchange)
     if (

@@ -10,6 +10,7 @@ from ensemble.sessions import signals, states
 from ensemble.sessions.exchange import Exchange
 from ensemble.sessions.session import GONE, IDLE
 from ensemble.sessions.stand_ins import share_live_names
+from ensemble.tasks.following import end_task_turn
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,6 +41,7 @@ def _end_turn(exchange: Exchange) -> None:
     if event.kind != signals.INTERRUPT or event.is_aborted or exchange.session.state != IDLE:
         keeps = bool(event.closing_words) and _holds_handoff(exchange) and may_keep_words(exchange)
         exchange.mark(lambda one, now: states.end_turn(one, event, now, keeps_words=keeps))
+    end_task_turn(exchange)
     session = exchange.session
     if session.is_capped and wakes.may_wake(project, session, exchange.list_readers()):
         exchange.update(wakes.reset_wakes)

@@ -185,8 +185,8 @@ export default function (pi) {
 
   pi.on("session_compact", brief);
 
-  pi.on("before_agent_start", async ({ type, messageType }, ctx) => {
-    const { text } = await hook({ type, messageType }, ctx);
+  pi.on("before_agent_start", async ({ type, messageType, prompt }, ctx) => {
+    const { text } = await hook({ type, messageType, prompt }, ctx);
     return text ? { message: message(text) } : undefined;
   });
 

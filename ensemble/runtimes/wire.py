@@ -66,6 +66,7 @@ def read_event(
         tool_input=payload.get("tool_input"),
         tool_response=payload.get("tool_response"),
         call_id=read_text(payload, "tool_use_id"),
+        prompt=read_text(payload, "prompt"),
         closing_words=read_text(payload, "last_assistant_message"),
         is_handover="clear" in (payload.get("source"), payload.get("reason")),
         # An id that is there but empty still does not come from the lead.

@@ -108,7 +108,8 @@ class HookEvent(Frozen):
     role: str = ""
     # START, END: the conversation is replaced within one process, as by `/clear`.
     is_handover: bool = False
-    # PROMPT: a person wrote it.
+    # PROMPT: its text, where the runtime tells that, and whether a person wrote it.
+    prompt: str = ""
     from_person: bool = False
     # BEFORE_TOOL, AFTER_TOOL, ASKING: the call as the runtime spells it.
     tool_name: str = ""

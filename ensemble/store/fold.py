@@ -12,6 +12,7 @@ from ensemble.core.events import (
     find_actor,
     find_former_holder,
     is_known_action,
+    is_task_step,
     is_well_formed,
 )
 from ensemble.core.formats.jsontext import format_json
@@ -87,6 +88,10 @@ class Fold:
             _APPLY[action](self, event)
         elif event.get("action") in CHANGE_ACTIONS:
             action = self._change(event)
+        elif is_task_step(event):
+            action = event["action"]
+            if self._messages.add_task_step(self._seq, event):
+                self._lapse_claims(event["messageId"])
         else:
             action = "!" if is_known_action(event) else ""
         self._run("INSERT INTO events VALUES (?, ?, ?)", (self._seq, action, line))
@@ -165,9 +170,12 @@ class Fold:
 
     def _close(self, message_id: str, event: SendEvent | DoneEvent) -> None:
         if self._messages.close(message_id, event):
-            # A v1 program ends a handoff without releasing its claims, so they lapse with it.
-            sql = "UPDATE claims SET expires_at = '0' WHERE handoff = ?"
-            self.changes.claims |= self._run(sql, (message_id,)).rowcount > 0
+            self._lapse_claims(message_id)
+
+    def _lapse_claims(self, message_id: str) -> None:
+        """A v1 program, or a task's last step, ends a handoff without releasing its claims."""
+        sql = "UPDATE claims SET expires_at = '0' WHERE handoff = ?"
+        self.changes.claims |= self._run(sql, (message_id,)).rowcount > 0
 
     def _read(self, event: ReadEvent) -> None:
         agent = self._list(event["agent"], event)

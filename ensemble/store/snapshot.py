@@ -12,10 +12,14 @@ from ensemble.store import presence
 from ensemble.store.claims.queries import ClaimQueries
 from ensemble.store.journal.file import Journal
 from ensemble.store.mail.held_and_offered import SteeringQueries
+from ensemble.store.mail.tasks import read_words
 from ensemble.store.views.agent_state import STATE_NAME
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from ensemble.core.reports import Message
     from ensemble.store.checkouts.workspace import Workspace
     from ensemble.store.index.database import Index
 
@@ -28,6 +32,15 @@ class Snapshot(SteeringQueries, ClaimQueries):
         self.generation = index.generation
         self.workspace = workspace
         self._position = index.position
+
+    def _load_messages(self, clause: str, values: Sequence[object] = ()) -> list[Message]:
+        """The words of a typed task are not in the journal."""
+        messages = super()._load_messages(clause, values)
+        for message in messages:
+            if "typed" in message:
+                words = read_words(self.workspace.ledger, message["messageId"])
+                message["body"] = words or message["body"]
+        return messages
 
     def is_overtaken(self) -> bool:
         """Tell whether the journal has changed since this snapshot."""

@@ -11,6 +11,7 @@ from ensemble.core.text import make_line, shorten
 from ensemble.sessions import failures
 from ensemble.sessions.notices import Notice
 from ensemble.store import disk
+from ensemble.store.mail.tasks import find_current_work
 from ensemble.work.trees import (
     PRUNED_NAME,
     digest_text,
@@ -210,12 +211,10 @@ def _add_handoff(exchange: Exchange, call: OpenCall) -> OpenCall:
     """Asked before the call, which may itself send the result that closes the handoff."""
     if call.is_edit:
         return call
-    from ensemble.store.changes.queries import find_current_handoff
-
     # Nothing before a call waits for a shared ledger's database.
     store = exchange.project.open_local_store()
     try:
-        about = store.read(lambda snapshot: find_current_handoff(snapshot, exchange.agent))
+        about = store.read(lambda snapshot: find_current_work(snapshot, exchange.agent))
     except EnsembleError:
         # An index that is being rebuilt must not keep the files from being kept.
         return call

@@ -8,6 +8,7 @@ from ensemble.core.names import HUMAN
 from ensemble.store.changes import queries as changes
 from ensemble.store.changes.fold import name_place
 from ensemble.store.changes.queries import Revision
+from ensemble.store.mail.tasks import find_current_work
 from ensemble.work.contents import Contents, is_same_to_git
 from ensemble.work.trees import name_replica
 
@@ -98,7 +99,7 @@ class _Clerk:
             else {"agent": agent, "kind": kind, "paths": paths}
             for (agent, kind), paths in self._hits.items()
         ]
-        about = batch.about or (author and changes.find_current_handoff(self._snapshot, author))
+        about = batch.about or (author and find_current_work(self._snapshot, author))
         return {
             "ts": self._ts,
             "action": "change",

@@ -2,13 +2,21 @@
 
 from __future__ import annotations
 
+from ensemble.core.mail import tasks
 from ensemble.core.names import ANYONE, HUMAN, Name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from ensemble.core.event_types import AckEvent, DoneEvent, HoldEvent, Mention, SendEvent
+    from ensemble.core.event_types import (
+        AckEvent,
+        DoneEvent,
+        HoldEvent,
+        Mention,
+        SendEvent,
+        TaskEvent,
+    )
     from ensemble.core.reports import Acknowledgement, Message, Step
 
 TYPES = ("handoff", "question", "blocker", "note", "result", "ack")
@@ -34,7 +42,7 @@ def closes_parent(reply: SendEvent) -> bool:
     return reply["type"] in TERMINAL and not reply.get("keepsOpen")
 
 
-def fold_message(handle: str, events: Iterable[Mention | HoldEvent]) -> Message:
+def fold_message(handle: str, events: Iterable[Mention | HoldEvent | TaskEvent]) -> Message:
     """Build the record of one message from its events, in journal order."""
     message: Message | None = None
     for event in events:
@@ -50,6 +58,9 @@ def fold_message(handle: str, events: Iterable[Mention | HoldEvent]) -> Message:
         elif event["action"] == "ack" or event["action"] == "done":
             message = message or _make_stand_in(handle, event["ts"])
             _add_answer(message, event)
+        elif event["action"] == "task":
+            message = message or tasks.begin_task(_make_stand_in(handle, event["ts"]), event)
+            tasks.add_task_step(message, event)
     assert message is not None
     return message
 
@@ -123,6 +134,8 @@ def _carry_over(earlier: Message, message: Message, send: SendEvent | HoldEvent)
         step = {"action": "reassign", "ts": send["ts"], "from": by, "to": send["to"]}
         former = [*former, *map(str, list_workers(earlier))]
     message["events"] = [*earlier["events"], step]
+    if typed := earlier.get("typed"):
+        message["typed"] = {**typed, "state": tasks.MOVED}
     if former := [name for name in dict.fromkeys(former) if Name(name) != send["to"]]:
         message["formerWorkers"] = former
 
@@ -136,6 +149,7 @@ def _add_reply(message: Message, reply: SendEvent) -> None:
         "type": reply["type"],
     }
     message["events"].append(step)
+    tasks.note_reply(message, reply["from"], bool(reply.get("person")))
     is_former = is_former_worker(message, reply["from"])
     if reply.get("late") or (reply["type"] == "result" and (is_former or "cancelled" in message)):
         step["late"] = True
@@ -221,9 +235,15 @@ def pick_outcomes(
 
 
 def describe_state(message: Message) -> str:
-    """Give its stage: held, offered, unread, read, acked, blocked, done, failed or cancelled."""
+    """Give its stage: held, offered, unread, read, acked, blocked, done, failed or cancelled.
+
+    A typed task has the states of `tasks` instead of the first six.
+    """
     if message.get("failed"):
         return "cancelled" if message.get("cancelled") else "failed"
+    if typed := tasks.find_task(message):
+        is_ended = message["status"] == "done" and typed["state"] not in tasks.OVER
+        return "done" if is_ended else typed["state"]
     if is_untaken(message):
         return "offered"
     if message["status"] == "open" or message["type"] in TERMINAL:

@@ -159,29 +159,6 @@ def list_news(snapshot: Snapshot, agent: str, since: str) -> list[str]:
     return [one for (one,) in rows]
 
 
-def find_current_handoff(snapshot: Snapshot, agent: str) -> str | None:
-    """Find the open handoff that an agent acked last or, failing that, read last."""
-    run, key = snapshot.connection.execute, agent.lower()
-    acked = run(
-        "SELECT m.id FROM messages m INDEXED BY open CROSS JOIN mentions n ON n.id = m.id "
-        "CROSS JOIN events e ON e.seq = n.seq WHERE status != 'done' AND type = 'handoff' "
-        "AND action = 'ack' AND lower(json_extract(line, '$.from')) = :key "
-        "AND (recipient = :key OR NOT EXISTS (SELECT 1 FROM mentions later CROSS JOIN events "
-        "USING (seq) WHERE later.id = m.id AND later.seq > n.seq AND action != 'send')) "
-        "ORDER BY n.seq DESC LIMIT 1",
-        {"key": key},
-    )
-    row = (
-        acked.fetchone()
-        or run(
-            "SELECT id FROM messages WHERE status != 'done' AND recipient = ? AND type = 'handoff' "
-            "AND NOT unread ORDER BY +seq DESC LIMIT 1",
-            (key,),
-        ).fetchone()
-    )
-    return str(row[0]) if row else None
-
-
 def is_handed_over(snapshot: Snapshot, holding: Holding, recipient: str) -> bool:
     """Tell whether the owner sent `recipient` a handoff or a result after its last change.
 

@@ -219,8 +219,8 @@ class Workspace:
         path = area.path.split("/", area.checkout.count(_PART))[area.checkout.count(_PART) :]
         return join_inner(folder, path[0]) if any(path) else folder
 
-    def find_place(self) -> tuple[str, str] | None:
-        name = self.split_path(self.find_cwd())[0]
+    def find_place(self, folder: str = "") -> tuple[str, str] | None:
+        name = self.split_path(os.path.realpath(folder) if folder else self.find_cwd())[0]
         if name == MAIN_CHECKOUT:
             return (name, self.home.read_branch()) if self.home else None
         checkout = git_files.find_checkout(self.list_folders(name)[0])

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from ensemble.core.mail.messages import TERMINAL, list_workers, make_handle
+from ensemble.core.mail.tasks import OVER, TASK
+from ensemble.core.names import HUMAN
 from ensemble.core.text import make_encodable
 from ensemble.store.index.schema import NOBODY
 from ensemble.store.mail.queries import MailQueries
@@ -11,7 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sqlite3 import Connection
 
-    from ensemble.core.event_types import AckEvent, DoneEvent, HoldEvent, SendEvent
+    from ensemble.core.event_types import AckEvent, DoneEvent, HoldEvent, SendEvent, TaskEvent
 
 _ABOUT, _STEP, _OWN = range(3)
 # The word of a worker from whom the handoff was taken counts for nothing. `?2` is the speaker.
@@ -62,6 +64,26 @@ class MessageRows(MailQueries):
         if self._has_holds and (known or is_held):
             self._run(_MARK_DUE, (handle,))
         return True
+
+    def add_task_step(self, seq: int, event: TaskEvent) -> bool:
+        """Give a typed task its row, or bring that up to date. Tell whether this has ended it."""
+        handle, is_over = event["messageId"], event["state"] in OVER
+        if not self._run("SELECT 1 FROM messages WHERE id = ?", (handle,)).fetchone():
+            self._run(
+                "INSERT INTO messages (seq, id, ts, sender, type, unread) "
+                "VALUES (?, ?, ?, ?, ?, 0)",
+                (seq, handle, event["ts"], HUMAN.lower(), TASK),
+            )
+        if not self._run(
+            "UPDATE messages SET recipient = ?, status = ?, ending = NULL "
+            "WHERE id = ? AND +type = ? AND ending IS NOT 'cancelled'",
+            (event["agent"].lower(), "done" if is_over else "acked", handle, TASK),
+        ).rowcount:
+            return False
+        self.link(seq, handle, _OWN)
+        if self._has_holds:
+            self._run(_MARK_DUE, (handle,))
+        return is_over
 
     def _set_aside(self, seq: int, handle: str) -> str | None:
         """Make way for the handoff's next row, and give the `former` of that."""

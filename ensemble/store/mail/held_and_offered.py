@@ -45,8 +45,8 @@ class SteeringQueries(MailQueries):
             (agent, STOP_KIND, STUCK_KIND, limit),
         )
 
-    def has_changes_for(self, handoff_id: str) -> bool:
-        return self._exists("changes WHERE about = ?", handoff_id)
+    def has_changes_for(self, handoff_id: str, after_seq: int = 0) -> bool:
+        return self._exists("changes WHERE about = ? AND seq > ?", handoff_id, after_seq)
 
     def has_holds(self) -> bool:
         return self._exists("dependencies")

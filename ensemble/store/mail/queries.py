@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ensemble.core.events import is_relay_step
 from ensemble.core.mail.messages import fold_message
+from ensemble.core.mail.tasks import TASK
 from ensemble.core.names import Name
 from ensemble.core.text import make_encodable
 from ensemble.store.index.database import load_json
@@ -34,6 +35,7 @@ _STEPS = (
     "SELECT is_step, line FROM mentions JOIN events USING (seq) WHERE id = ? AND is_step > 0 "
     "ORDER BY seq"
 )
+_IS_MAIL = f"+type IS NOT '{TASK}'"
 _BY_ACTION = "SELECT line FROM events WHERE action = ? ORDER BY seq"
 _SENDS = "SELECT e.line FROM messages m JOIN events e USING (seq)"
 
@@ -162,6 +164,7 @@ class MailQueries:
     def list_messages(self, limit: int = 0, *, only_open: bool = False) -> list[Message]:
         """List the last messages in journal order, with stand-ins for ids never sent."""
         wanted = "status != 'done'" if only_open else "id LIKE 'msg%'"
+        wanted += f" AND {_IS_MAIL}"
         halves = (
             f"SELECT * FROM (SELECT seq FROM messages WHERE {wanted} AND seq {side} LIMIT ?1)"
             for side in ("> 0 ORDER BY seq DESC", "< 0 ORDER BY seq")
@@ -185,6 +188,8 @@ class MailQueries:
         filters = {"recipient": recipient, "sender": sender, "type": kind, "status": status}
         wanted = {column: value for column, value in filters.items() if value}
         clause = "".join(f" AND {column} = ?" for column in wanted)
+        if not kind:
+            clause += f" AND {_IS_MAIL}"
         if recipient and not status:
             clause += " AND +status != 'held'"
         return self._load_messages(

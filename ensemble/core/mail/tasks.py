@@ -1,0 +1,105 @@
+"""A typed task: a handoff from the person that reached its worker as a prompt, and not as mail.
+
+It has a message's id and record, so whatever takes a handoff takes a task. Its events have an
+action of their own, which puts nothing into an inbox and which a v1 program skips.
+"""
+
+from __future__ import annotations
+
+from ensemble.core.names import HUMAN, Name
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ensemble.core.event_types import TaskEvent
+    from ensemble.core.reports import Message, Step, Typed
+
+# The `type` of its row in the index, which keeps it out of every listing of mail.
+TASK = "task"
+
+WORKING = "working"
+# Its last turn ended with a request of its worker's still open.
+WAITING = "waiting"
+ASKED = "asked"
+BLOCKED = "blocked"
+INTERRUPTED = "interrupted"
+DONE = "done"
+# It was unfinished when the person gave its worker something else to do.
+LEFT = "left"
+STATES = (WORKING, WAITING, ASKED, BLOCKED, INTERRUPTED, DONE, LEFT)
+OVER = (DONE, LEFT)
+# It was reassigned, and has been an ordinary handoff since.
+MOVED = "moved"
+
+NO_WORDS = "(a typed task, whose words are not kept here)"
+
+
+_DEEDS = {
+    WORKING: "went on with the task",
+    WAITING: "waits for an answer on the task",
+    ASKED: "has a question on the task",
+    BLOCKED: "could not finish the task",
+    INTERRUPTED: "was interrupted on the task",
+    DONE: "finished the task",
+    LEFT: "was taken off the task",
+}
+
+
+def describe_step(event: TaskEvent) -> str:
+    return "began the task" if event.get("since") else _DEEDS[event["state"]]
+
+
+def find_task(message: Message | None) -> Typed | None:
+    """Give the facts of a task that is still with the agent to which it was typed."""
+    typed = message.get("typed") if message else None
+    return typed if typed and typed["state"] != MOVED else None
+
+
+def begin_task(stand_in: Message, event: TaskEvent) -> Message:
+    since = event.get("since") or event["ts"]
+    return {
+        **stand_in,
+        "ts": since,
+        "from": HUMAN,
+        "type": "handoff",
+        "body": NO_WORDS,
+        "person": True,
+        "typed": {
+            "state": WORKING,
+            "since": since,
+            "changedAt": event["ts"],
+            "lastWord": None,
+            "branch": None,
+            "checkout": None,
+            "replica": event.get("replica"),
+        },
+    }
+
+
+def add_task_step(message: Message, event: TaskEvent) -> None:
+    """A follow-up opens a finished task again. One that was moved or cancelled stays so."""
+    typed = find_task(message)
+    if typed is None or message.get("cancelled"):
+        return
+    ts, agent, state = event["ts"], event["agent"], event["state"]
+    step: Step = {"action": TASK, "ts": ts, "from": agent, "type": state}
+    message["events"].append(step)
+    typed["state"], typed["changedAt"] = state, ts
+    if state not in (WORKING, LEFT, INTERRUPTED):
+        typed["lastWord"] = event.get("body")
+    if event.get("checkout"):
+        typed["branch"], typed["checkout"] = event.get("branch"), event.get("checkout")
+    message["to"], message["ackedBy"] = agent, [{"ts": typed["since"], "from": agent}]
+    is_over = state in OVER
+    message["status"] = "done" if is_over else "acked"
+    message["doneBy"], message["doneAt"] = (agent, ts) if is_over else (None, None)
+    message.pop("failed", None)
+    message.pop("doneBody", None)
+    if is_over and (words := typed["lastWord"]):
+        message["doneBody"] = words
+
+
+def note_reply(message: Message, sender: str, is_person: bool) -> None:
+    """The person may also answer a task by mail, which wakes its worker."""
+    typed = find_task(message)
+    if typed and typed["state"] not in OVER and (is_person or Name(sender) == HUMAN):
+        typed["state"] = WORKING

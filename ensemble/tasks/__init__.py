@@ -1,0 +1,1 @@
+"""Work that the person types into an agent's own terminal."""

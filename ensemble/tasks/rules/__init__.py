@@ -1,0 +1,1 @@
+"""How prompts and closing words are read. Nothing here does I/O."""
