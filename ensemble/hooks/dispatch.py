@@ -132,7 +132,8 @@ def _after_tool(exchange: Exchange) -> None:
         or any(one in event.command for one in _PUBLISHERS)
     ):
         _mirror(exchange, changes)
-    tell_in_turn(exchange)
+    if not event.is_unheard:
+        tell_in_turn(exchange)
 
 
 def _mirror(exchange: Exchange, changes: Sequence[ChangeEvent] = ()) -> None:

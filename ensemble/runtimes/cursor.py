@@ -35,6 +35,7 @@ EVENTS = {
     "beforeSubmitPrompt": signals.PROMPT,
     "preToolUse": signals.BEFORE_TOOL,
     "postToolUse": signals.AFTER_TOOL,
+    "postToolUseFailure": signals.AFTER_TOOL,
     "stop": signals.STOP,
     "sessionEnd": signals.END,
 }
@@ -53,6 +54,7 @@ def read_event(payload: JsonObject, environ: Mapping[str, str]) -> HookEvent | N
     if event is None:
         return None
     status = read_text(payload, "status") if event.kind == signals.STOP else ""
+    is_failed = event.name == "postToolUseFailure"
     # The documentation does not name the field of a path.
     if not read_text(event.tool_input, "file_path") and (
         path := read_text(event.tool_input, "path")
@@ -63,6 +65,9 @@ def read_event(payload: JsonObject, environ: Mapping[str, str]) -> HookEvent | N
         kind=_TURN_ENDS.get(status, event.kind),
         session_id=read_text(payload, "conversation_id") or event.session_id,
         from_person=wire.is_from_person(read_text(payload, "prompt")),
+        is_failed=is_failed,
+        # The event after a failed call takes no answer.
+        is_unheard=is_failed,
         is_aborted=status == "aborted",
     )
     return tools.read_call(event, _TOOLS)
@@ -82,7 +87,7 @@ def write_answer(event: HookEvent, answer: Answer) -> Reply:
         output = {"permission": "deny", "agent_message": answer.text, "user_message": answer.text}
     elif answer.kind == signals.CONTINUE:
         output = {"followup_message": wire.mark_automatic(answer.text)}
-    elif event.kind in (signals.START, signals.AFTER_TOOL):
+    elif event.kind in (signals.START, signals.AFTER_TOOL) and not event.is_failed:
         output = {"additional_context": answer.text}
     else:
         raise wire.NoChannel

@@ -27,6 +27,8 @@ TRAITS = Traits(
     lead="gemini",
     enforced=True,
     delivered=True,
+    asks=True,
+    awaits_nobody=True,
     verified=True,
     guarantees=("skills", "spawn", "modelRouting", "permissions"),
     lacks=("lifecycle",),
@@ -53,6 +55,7 @@ _TOOLS = {
 # A shell's response ends with its exit code, if that is not 0.
 _TAIL_CHARS = 100
 _CANCELLED = "Command was cancelled by user"
+_BACKGROUNDED = ("Command is running in background", "Command moved to background")
 _NO_WORDS = "[no response text]"
 
 
@@ -84,6 +87,8 @@ def read_event(payload: JsonObject, environ: Mapping[str, str]) -> HookEvent | N
     output = read_text(response, "llmContent").removeprefix("<untrusted_context>\n")
     if event.command and output.startswith(_CANCELLED):
         return replace(event, kind=signals.INTERRUPT, is_aborted=True)
+    if event.command and output.startswith(_BACKGROUNDED):
+        event = replace(event, is_backgrounded=True)
     # Its calls have no id, and it may correct an edit's text between the two events.
     return replace(event, call_id=event.fingerprint) if event.tool_name else event
 
@@ -105,6 +110,8 @@ def find_origin(event: HookEvent, environ: Mapping[str, str]) -> Origin:
 def write_answer(event: HookEvent, answer: Answer) -> Reply:
     if answer.kind == signals.DENY:
         output = {"decision": "deny", "reason": answer.text}
+    elif answer.kind == signals.ASK:
+        output = {"decision": "ask", "systemMessage": answer.text}
     elif answer.kind == signals.CONTINUE:
         output = {"decision": "deny", "reason": wire.mark_automatic(answer.text)}
     elif event.kind == signals.BEFORE_TOOL:

@@ -69,6 +69,7 @@ def read_event(payload: JsonObject, environ: Mapping[str, str]) -> HookEvent | N
         from_person=True,
         has_members=payload.get("has_members") is True,
         is_failed=payload.get("is_failed") is True,
+        is_backgrounded=payload.get("is_backgrounded") is True,
         is_aborted=event.kind == signals.INTERRUPT,
         reason=read_text(payload, "detail"),
     )

@@ -152,7 +152,8 @@ async function setup(ctx) {
     const session = await find(sessionID);
     const is_failed = status !== "completed" || Boolean(result?.output?.exit);
     const tool_response = READING_TOOLS.includes(tool) ? undefined : result?.content;
-    const call = { tool_name: tool, tool_use_id: id, tool_input: input, tool_response, is_failed };
+    const is_backgrounded = result?.output?.status === "running";
+    const call = { tool_name: tool, tool_use_id: id, tool_input: input, tool_response, is_failed, is_backgrounded };
     await tell(session, await hook(session, "execute.after", call));
   });
 

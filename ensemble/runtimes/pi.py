@@ -52,6 +52,8 @@ _TOOLS = {
     "bash": ToolUse(tools.SHELL, "command"),
     "powershell": ToolUse(tools.POWERSHELL, "command"),
     **dict.fromkeys(("grep", "find", "ls", "ensemble"), HARMLESS),
+    # A script's own calls reach the hooks one by one.
+    **dict.fromkeys(("codemode", "tool_search"), HARMLESS),
 }
 _EXTENSION_NAME = "ensemble-hooks.js"
 _PLAIN_SPACES = dict.fromkeys((0xA0, *range(0x2000, 0x200B), 0x202F, 0x205F, 0x3000), " ")
@@ -74,6 +76,7 @@ def read_event(payload: JsonObject, environ: Mapping[str, str]) -> HookEvent | N
         tool_name=read_text(payload, "toolName"),
         tool_input=payload.get("input"),
         call_id=read_text(payload, "toolCallId"),
+        is_unheard=bool(read_text(payload, "parentToolCallId")),
         ledger_arguments=tuple(map(str, arguments)) if isinstance(arguments, list) else (),
         is_failed=payload.get("isError") is True,
         is_aborted=payload.get("aborted") is True,

@@ -120,7 +120,8 @@ export default function (pi) {
   if (isSpareCopy()) return;
   let stopWatching = () => {};
   let wake = async () => {};
-  const warnings = new Map();
+  // What is to be said with the result of each of the model's own calls.
+  const remarks = new Map();
   let lastAnswer = {};
 
   async function hook(event, ctx) {
@@ -154,6 +155,12 @@ export default function (pi) {
   async function brief({ type, reason }, ctx) {
     const { text } = await hook({ type, reason }, ctx);
     if (text) pi.sendMessage(message(text));
+  }
+
+  // A call that a script makes has the id `<parent>/<n>`, and its result goes to the script alone.
+  function remark({ toolCallId, parentToolCallId }, text) {
+    const id = parentToolCallId?.replace(/(\/\d+)+$/, "") ?? toolCallId;
+    if (text) remarks.set(id, new Set([...(remarks.get(id) ?? []), text]));
   }
 
   const tool = {
@@ -190,11 +197,12 @@ export default function (pi) {
     return text ? { message: message(text) } : undefined;
   });
 
-  pi.on("tool_call", async ({ type, toolName, toolCallId, input }, ctx) => {
+  pi.on("tool_call", async (event, ctx) => {
+    const { type, toolName, toolCallId, parentToolCallId, input } = event;
     if (READING_TOOLS.includes(toolName)) return undefined;
     const call = toolName === "ensemble" ? { arguments: toolArguments(input) } : {};
-    const { kind, text } = await hook({ type, toolName, toolCallId, input, ...call }, ctx);
-    if (kind === "context") warnings.set(toolCallId, text);
+    const { kind, text } = await hook({ type, toolName, toolCallId, parentToolCallId, input, ...call }, ctx);
+    if (kind === "context") remark(event, text);
     if (kind === "ask") {
       const question = `${text}\n\n${input.command ?? JSON.stringify(input)}`;
       const allowed = ctx.hasUI && (await ctx.ui.confirm("Allow this?", question, { timeout: CONFIRM_MS_MAX }));
@@ -203,13 +211,16 @@ export default function (pi) {
     return kind === "deny" ? { block: true, reason: text } : undefined;
   });
 
-  pi.on("tool_result", async ({ type, toolName, toolCallId, input, isError, content }, ctx) => {
+  pi.on("tool_result", async (event, ctx) => {
+    const { type, toolName, toolCallId, parentToolCallId, input, isError, content, structuredContent } = event;
     const tool_response = READING_TOOLS.includes(toolName) ? undefined : content.map((part) => part.text);
-    const { text } = await hook({ type, toolName, toolCallId, input, isError, tool_response }, ctx);
-    const texts = [warnings.get(toolCallId), text].filter(Boolean);
-    warnings.delete(toolCallId);
+    const call = { type, toolName, toolCallId, parentToolCallId, input, isError, tool_response };
+    remark(event, (await hook(call, ctx)).text);
+    const texts = [...(remarks.get(toolCallId) ?? [])];
+    remarks.delete(toolCallId);
     if (!texts.length) return undefined;
-    return { content: [...content, ...texts.map((text) => ({ type: "text", text: `\n${text}` }))] };
+    // Pi drops the structured content unless it comes back with the new text.
+    return { content: [...content, ...texts.map((text) => ({ type: "text", text: `\n${text}` }))], structuredContent };
   });
 
   // In order: a question that is answered at once must not be left standing.

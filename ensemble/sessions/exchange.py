@@ -74,7 +74,8 @@ class Exchange:
     def say(self, kind: str, text: str, watch: str = "") -> None:
         """Write the answer out now, so that mail is marked as read only after it."""
         assert not self.is_answered
-        if kind == ASK and not self.traits.asks:
+        is_stuck = self.traits.awaits_nobody and self.session.is_headless
+        if kind == ASK and (is_stuck or not self.traits.asks):
             kind = DENY
             text += " Only the user may decide that: ask them to run it in their own terminal."
         self.is_answered, self.verdict = True, kind

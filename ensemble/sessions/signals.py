@@ -63,6 +63,8 @@ class Traits(Frozen):
     mirrored: bool = False
     # The tests drive the real program.
     verified: bool = False
+    # With nobody there, it would wait for the answer to a hook's question for ever.
+    awaits_nobody: bool = False
     context_chars_max: int = 9000
     # Sends `NUDGE` to a session, for a runtime that cannot watch the journal by itself.
     nudge: Callable[[Session], None] | None = None
@@ -132,6 +134,12 @@ class HookEvent(Frozen):
     ledger_arguments: Sequence[str] = ()
     # AFTER_TOOL: the runtime reports an error. It may have changed files all the same.
     is_failed: bool = False
+    # AFTER_TOOL: no answer would reach the model, as when the call was made by a script.
+    is_unheard: bool = False
+    # AFTER_TOOL: the command goes on in the background.
+    is_backgrounded: bool = False
+    # AFTER_TOOL: how long it ran, not counting a permission prompt, where the runtime says.
+    ran_seconds: float | None = None
     team_step: TeamStep | None = None
     # The runtime's id for the tool call or the turn, by which a replay is known.
     source: str = ""

@@ -61,6 +61,8 @@ def hear_plugin(output):
 
 
 def hear_gemini(output):
+    if output.get("decision") == "ask":
+        return "ask", output["systemMessage"]
     if output.get("decision") == "deny":
         return "deny", output["reason"]
     return "context", output["hookSpecificOutput"]["additionalContext"]

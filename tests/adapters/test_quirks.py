@@ -31,6 +31,7 @@ def test_mail_waits_out_a_cursor_event_that_cannot_carry_it(project, ledger, sta
     chat = start("cursor")
     ledger.send("cursor", "keep me", agent="peer")
     assert chat.fire("beforeSubmitPrompt", {"prompt": "go on"}) == SILENCE
+    assert chat.fire("postToolUseFailure", chat.dialect.shell("make")) == SILENCE
     assert chat.fire("stop", {"status": "aborted"}) == SILENCE
     text = chat.fire("stop", {"status": "completed"}).text
     assert "| keep me" in text

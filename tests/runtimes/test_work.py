@@ -84,3 +84,21 @@ def test_codex_is_followed_into_its_workdir(workspace, ledger):
     codex.run(tool("exec_command", {"cmd": "sh generate.sh", "workdir": str(other)}))
     [change] = ledger.changes()
     assert (change["agents"], change["checkout"]) == (["coder"], "side")
+
+
+def test_mail_reaches_the_model_and_never_a_script_of_pis(workspace, ledger):
+    script = (
+        'const text = await tools.read({path: "app.py"});'
+        'await tools.write({path: "app.py", content: text + "three\\n"});'
+        'return (await tools.bash({command: "exit 7"})).exit_code * 6001;'
+    )
+    pi = name(Pi, workspace, "coder")
+    pi.run(
+        call(lambda request: ledger.send("coder", "sent mid-run", agent="peer")),
+        tool("codemode", {"code": script}),
+        args=("--tools", "+codemode"),
+    )
+    assert (workspace.project / "app.py").read_text() == "one\ntwo\nthree\n"
+    told = pi.script.requests[1].text
+    assert "42007" in told and told.count("| sent mid-run") == 1
+    assert list_changed(ledger) == [("coder", "modified", "app.py")]
