@@ -501,15 +501,15 @@ class Ledger:
     def undo(
         self,
         change_id: str,
-        *,
+        *paths: str,
         agent: str | None = None,
         dry_run: bool = False,
         dismiss: bool = False,
     ) -> UndoReport:
-        """Put back what a change replaced. `dismiss` accepts the loss instead."""
+        """Put back what a change replaced, in `paths` or everywhere. `dismiss` accepts the loss."""
         from ensemble.work.undo import undo
 
-        return undo(self.project, change_id, agent, dry_run=dry_run, dismiss=dismiss)
+        return undo(self.project, change_id, paths, agent, dry_run=dry_run, dismiss=dismiss)
 
     def connect(
         self, url: str | None = None, *, name: str | None = None, adopt: bool = False

@@ -97,7 +97,9 @@ class Backlog:
 
     def mark_undoing(self, call: OpenCall) -> None:
         self.batches = [
-            replace(batch, undoes=call.undoes) if list(batch.waits_for) == [call.key] else batch
+            replace(batch, undoes=call.undoes, only=call.only)
+            if list(batch.waits_for) == [call.key]
+            else batch
             for batch in self.batches
         ]
 

@@ -5,22 +5,17 @@ from collections.abc import Iterator
 
 from ensemble.core.changes.events import ChangedFile, ChangeEvent, ChangeReport
 from ensemble.core.changes.steps import CHANGE_PREFIX, report_file
-from ensemble.core.claims.areas import OUTSIDE
-from ensemble.core.errors import EnsembleError
 from ensemble.core.formats.times import parse_since
 from ensemble.core.names import ID_PREFIX, check_name
-from ensemble.core.text import make_line, shorten
+from ensemble.core.text import make_line
 from ensemble.store.changes import queries as changes
 from ensemble.store.project import Project
 from ensemble.store.snapshot import Snapshot
-from ensemble.system.paths import match_case
 from ensemble.work.archive import explain_absence, find_change_tree, read_versions
 from ensemble.work.contents import name_git_mode
-from ensemble.work.lookup import require_changes
-from ensemble.work.rules.authors import is_within
+from ensemble.work.lookup import choose_files, place_path, require_changes
 from ensemble.work.rules.diffs import format_hunks
 from ensemble.work.rules.lines import is_binary
-from ensemble.work.trees import is_nameable
 
 _BARE_ID_CHARS_MIN = 4
 
@@ -46,7 +41,7 @@ def list_changes(
                 and name in (None, *map(str.lower, change["agents"]))
             ]
             return chosen, ""
-        path = _place(project, snapshot, target) if target else ""
+        path = place_path(project, snapshot, target) if target else ""
         return changes.list_changes(snapshot, path=path, agent=name, since=start), path
 
     found, path = project.store.read(select)
@@ -64,40 +59,6 @@ def _is_id(project: Project, snapshot: Snapshot, word: str) -> bool:
         snapshot, CHANGE_PREFIX + word
     )
     return len(word) >= _BARE_ID_CHARS_MIN and bool(known)
-
-
-def _place(project: Project, snapshot: Snapshot, typed: str) -> str:
-    """A path starts at the current folder or, as in the notices, at the project's root."""
-    workspace = project.workspace
-    whole = os.path.normpath(os.path.join(workspace.find_cwd(), os.path.expanduser(typed)))
-    if not is_nameable(whole):
-        checkout, path = OUTSIDE, ""
-    elif os.path.isdir(whole):
-        checkout, path = workspace.split_path(os.path.realpath(whole))
-    else:
-        folder, name = os.path.split(whole)
-        checkout, path = workspace.split_path(os.path.join(os.path.realpath(folder), name))
-    if checkout == OUTSIDE:
-        raise EnsembleError(
-            "bad_path",
-            f"Not a path in this project: {shorten(typed)!r}.",
-            hint="Name a file or folder of the project, or a handoff's id.",
-            value=typed,
-        )
-    if workspace.ignores_case:
-        path = match_case(workspace.list_folders(checkout)[0], path)
-    if os.path.isabs(typed) or os.path.lexists(whole):
-        return path
-    is_known = changes.list_changes(snapshot, path=path, limit=1)
-    return path if is_known else os.path.normpath(typed).replace(os.sep, "/")
-
-
-def _choose_files(change: ChangeEvent, path: str | None) -> list[ChangedFile]:
-    return [
-        file
-        for file in change["files"]
-        if any(is_within(one, [path or ""]) for one in (file["path"], file.get("from")) if one)
-    ]
 
 
 def _report(project: Project, change: ChangeEvent, path: str, has_diff: bool) -> ChangeReport:
@@ -129,7 +90,7 @@ def _report(project: Project, change: ChangeEvent, path: str, has_diff: bool) ->
 
 def format_diff(project: Project, change: ChangeEvent, path: str | None = None) -> str:
     """Write a change, or its part in one file or folder, as a unified diff."""
-    files = _choose_files(change, path)
+    files = choose_files(change, [path or ""])
     held = read_versions(project, find_change_tree(project, change), files)
     return "".join(line for file in files for line in _format_file(file, held))
 

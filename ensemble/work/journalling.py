@@ -117,6 +117,7 @@ class _Clerk:
             "commits": list(batch.commits) or None,
             "move": batch.move,
             "undoes": list(batch.undoes) or None,
+            "only": list(batch.only) or None,
         }
 
     def _hit(self, agent: str, kind: str, path: str) -> None:

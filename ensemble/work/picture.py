@@ -64,6 +64,7 @@ class Batch(Frozen):
     # It may be in the journal already, so nothing can be added to it.
     is_sealed: bool = False
     undoes: Sequence[str] = ()
+    only: Sequence[str] = ()
     settled: Sequence[str] = ()
     commits: Sequence[MadeCommit] = ()
     move: BranchMove | None = None

@@ -12,15 +12,15 @@ from ensemble.core.frozen import replace
 from ensemble.core.names import HUMAN, Name
 from ensemble.core.text import quote_word, shorten
 from ensemble.sessions.identity import identify_caller
-from ensemble.store.changes.queries import find_undoing, list_losses
+from ensemble.store.changes.queries import list_losses
 from ensemble.store.project import Project
-from ensemble.store.snapshot import Snapshot, StoreDraft
+from ensemble.store.snapshot import StoreDraft
 from ensemble.system.processes import stamp_process
 from ensemble.work.looking import Look
-from ensemble.work.lookup import require_changes
 from ensemble.work.picture import load_calls
 from ensemble.work.restoring import Rewrite, apply_rewrites, plan_undo
 from ensemble.work.rules.authors import SAW_ALL, OpenCall
+from ensemble.work.selecting import select_files, select_standing
 from ensemble.work.trees import Tree, group_paths
 
 
@@ -29,29 +29,9 @@ def _is_concerned(change: ChangeEvent, names: Sequence[str]) -> bool:
     return any(Name(name) == one for one in concerned for name in names)
 
 
-def _list_standing(snapshot: Snapshot, typed: str) -> list[ChangeEvent]:
-    changes = [change for change in require_changes(snapshot, typed) if change["files"]]
-    if not changes:
-        raise EnsembleError(
-            "nothing_to_undo",
-            f"No change to a file is recorded for {shorten(typed)}.",
-            hint="A commit, or a move of the branch, is git's to take back: see `git reflog`.",
-            value=typed,
-        )
-    undoings = [find_undoing(snapshot, change["changeId"]) for change in changes]
-    if all(undoings):
-        raise EnsembleError(
-            "already_undone",
-            f"{shorten(typed)} is undone already, by {undoings[-1]}.",
-            hint=f"To bring it back: ensemble undo {undoings[-1]}",
-            value=typed,
-        )
-    return [change for change, undoing in zip(changes, undoings, strict=True) if not undoing]
-
-
-def may_undo(project: Project, typed: str, names: Sequence[str]) -> bool:
+def may_undo(project: Project, typed: str, names: Sequence[str], paths: Sequence[str] = ()) -> bool:
     """Tell whether each change is one that these agents made, or that hit their work."""
-    changes = project.store.read(lambda snapshot: _list_standing(snapshot, typed))
+    changes = select_standing(project, typed, paths).changes
     return all(_is_concerned(change, names) for change in changes)
 
 
@@ -100,14 +80,21 @@ def _check_claims(
 
 
 def undo(
-    project: Project, typed: str, named: str | None, *, dry_run: bool = False, dismiss: bool = False
+    project: Project,
+    typed: str,
+    paths: Sequence[str],
+    named: str | None,
+    *,
+    dry_run: bool = False,
+    dismiss: bool = False,
 ) -> UndoReport:
     """Take back a change or a handoff's changes or, with `dismiss`, accept what they removed."""
     actor = identify_caller(project, named)
     agent = HUMAN if actor.is_person else project.store.preview(lambda one: one.spell(actor.name))
     if dismiss:
-        return _dismiss(project, typed, agent, dry_run)
-    changes = project.store.read(lambda snapshot: _list_standing(snapshot, typed))
+        return _dismiss(project, typed, paths, agent, dry_run)
+    selection = select_standing(project, typed, paths)
+    changes, only = selection.changes, selection.only
     if not dry_run:
         _check_right(project, typed, agent, all(_is_concerned(one, [agent]) for one in changes))
     rewrites = plan_undo(project, changes)
@@ -115,9 +102,9 @@ def undo(
     undone = [change["changeId"] for change in changes]
     change_id = None
     if not dry_run:
-        change_id = _carry_out(project, agent, undone, rewrites) if rewrites else None
+        change_id = _carry_out(project, agent, undone, only, rewrites) if rewrites else None
         if change_id is None:
-            project.store.write(lambda draft: _add_dismissals(draft, agent, undone))
+            project.store.write(lambda draft: _add_dismissals(draft, agent, undone, only))
     steps = [FileStep(one.path, one.old.version, one.new.version) for one in rewrites]
     return {
         "changeId": change_id,
@@ -129,7 +116,11 @@ def undo(
 
 
 def _carry_out(
-    project: Project, agent: str, undone: Sequence[str], rewrites: Sequence[Rewrite]
+    project: Project,
+    agent: str,
+    undone: Sequence[str],
+    only: Sequence[str],
+    rewrites: Sequence[Rewrite],
 ) -> str | None:
     """Write the files between two looks, as an edit tool would, and give the new change's id."""
     token, now = project.store.make_token(), project.store.clock()
@@ -166,13 +157,15 @@ def _carry_out(
             event
             for tree, call in calls.items()
             for event in look(tree).record(
-                ending=[replace(call, sight=SAW_ALL, undoes=undone if is_done else ())]
+                ending=[replace(call, sight=SAW_ALL, undoes=undone if is_done else (), only=only)]
             )
         ]
     return next((event["changeId"] for event in events if event.get("undoes")), None)
 
 
-def _add_dismissals(draft: StoreDraft, agent: str, change_ids: Sequence[str]) -> None:
+def _add_dismissals(
+    draft: StoreDraft, agent: str, change_ids: Sequence[str], only: Sequence[str]
+) -> None:
     lost = {loss.change_id for loss in list_losses(draft.state, 0)}
     for change_id in filter(lost.__contains__, change_ids):
         event: DismissEvent = {
@@ -180,20 +173,25 @@ def _add_dismissals(draft: StoreDraft, agent: str, change_ids: Sequence[str]) ->
             "action": "change_dismiss",
             "changeId": change_id,
             "by": agent,
+            "only": list(only) or None,
         }
         draft.add(event)
 
 
-def _dismiss(project: Project, typed: str, agent: str, dry_run: bool) -> UndoReport:
+def _dismiss(
+    project: Project, typed: str, paths: Sequence[str], agent: str, dry_run: bool
+) -> UndoReport:
     """Only the one who lost the lines, or the user, can say that they are not missed."""
-    changes, losses = project.store.read(
-        lambda snapshot: (require_changes(snapshot, typed), list_losses(snapshot, 0))
+    selection, losses = project.store.read(
+        lambda snapshot: (select_files(project, snapshot, typed, paths), list_losses(snapshot, 0))
     )
-    ids = {change["changeId"] for change in changes}
-    losses = [loss for loss in losses if loss.change_id in ids]
+    ids, only = {change["changeId"] for change in selection.changes}, selection.only
+    losses = [
+        loss for loss in losses if loss.change_id in ids and (not only or {*only} & {*loss.paths})
+    ]
     lost = list(dict.fromkeys(loss.change_id for loss in losses))
     if lost and not dry_run:
         is_victim = all(Name(loss.victim) == agent for loss in losses)
         _check_right(project, typed, agent, is_victim, " --dismiss")
-        project.store.write(lambda draft: _add_dismissals(draft, agent, lost))
+        project.store.write(lambda draft: _add_dismissals(draft, agent, lost, only))
     return {"changeId": None, "undoes": lost, "files": [], "dryRun": dry_run, "dismissed": True}

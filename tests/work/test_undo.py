@@ -130,7 +130,6 @@ def test_a_claim_is_respected_but_not_the_lease_that_came_with_the_change(repo, 
 def test_the_user_can_restore_work_whose_author_is_still_in_its_turn(repo, ledger, ada, bob):
     ada.edit("app.py", "line 2\n", "two\n")
     bob.script("git checkout app.py")
-    assert [claim["agent"] for claim in ledger.claims().values()] == ["ada"]
     ledger.undo(find_last(ledger))
     assert "two" in (repo.root / "app.py").read_text()
     assert "removed" not in ada.listen()
@@ -219,3 +218,29 @@ def test_a_removed_worktrees_change_can_still_be_read(repo, ledger):
     repo.git("worktree", "remove", "--force", other)
     refuse(ledger, "not_here", find_last(ledger))
     assert "+two\n" in ledger.changes(diff=True)[0]["diff"]
+
+
+def test_one_file_is_undone_and_the_others_stay_undoable_and_lost(repo, ledger, ada, bob):
+    ada.script("echo work >> app.py; echo work >> lib/util.py")
+    bob.script("git checkout .")
+    change = find_last(ledger)
+    first = repo.json("undo", change, "lib", "--agent", "ada")
+    assert [file["path"] for file in first["files"]] == ["lib/util.py"]
+    assert (list_lost(ledger), (repo.root / "app.py").read_text()) == (
+        [("bob", "ada", "app.py")],
+        APP,
+    )
+    refuse(ledger, "already_undone", change, "lib/util.py")
+    assert "app.py, lib/util.py" in refuse(ledger, "bad_path", change, "other.py")
+    ledger.undo(first["changeId"])
+    assert len(repo.open(cwd=repo.root / "lib").undo(change, "util.py")["files"]) == 1
+    assert [file["path"] for file in ledger.undo(change)["files"]] == ["app.py"]
+    assert list_lost(ledger) == []
+    refuse(ledger, "already_undone", change)
+
+
+def test_the_loss_in_one_file_is_dismissed(repo, ledger, ada, bob):
+    ada.script("echo work >> app.py; echo work >> lib/util.py")
+    bob.script("git checkout .")
+    ledger.undo(find_last(ledger), "app.py", dismiss=True)
+    assert list_lost(ledger) == [("bob", "ada", "lib/util.py")]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ensemble.cli.call import Call, remark
-from ensemble.cli.spec import AGENT, JSON, argument, command, flag, option
+from ensemble.cli.spec import AGENT, JSON, argument, command, flag, option, words
 from ensemble.cli.values import require
 from ensemble.core.changes.events import ChangeReport, FileStatus, UndoReport
 from ensemble.core.changes.steps import describe_move, name_paths
@@ -32,17 +32,23 @@ def changes_command(
 
 @command(
     argument("change_id", "ID", "A change's id or a handoff's, or a unique start of it."),
+    words("paths", "[PATH]...", "Only these files or folders. The rest can be undone later."),
     flag("dry_run", "--dry-run", "Say what would change, and change nothing."),
     flag("dismiss", "--dismiss", "Leave the files as they are, and end the need that it raised."),
     AGENT,
     JSON,
 )
 def undo_command(
-    call: Call, change_id: str | None, dry_run: bool, dismiss: bool, agent: str | None
+    call: Call,
+    change_id: str | None,
+    paths: list[str],
+    dry_run: bool,
+    dismiss: bool,
+    agent: str | None,
 ) -> None:
     """Take back a change, or all of a handoff's, and keep what was done since."""
     typed = require(change_id, "The id of a change or a handoff", "ensemble undo ID")
-    report = call.ledger.undo(typed, agent=agent, dry_run=dry_run, dismiss=dismiss)
+    report = call.ledger.undo(typed, *paths, agent=agent, dry_run=dry_run, dismiss=dismiss)
     call.confirm(report, _format_undo(report))
 
 

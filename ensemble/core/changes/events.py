@@ -63,6 +63,8 @@ class _ChangeMarks(TypedDict, total=False):
     commits: list[MadeCommit] | None
     move: BranchMove | None
     undoes: list[str] | None
+    # The paths that an undo took back, if it left others of those changes standing.
+    only: list[str] | None
 
 
 class ChangeEvent(Stamped, _ChangeMarks):
@@ -79,6 +81,7 @@ class DismissEvent(Stamped):
     action: Literal["change_dismiss"]
     changeId: str
     by: str
+    only: list[str] | None
 
 
 class _ReportDetails(TypedDict, total=False):

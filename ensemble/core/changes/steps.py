@@ -92,9 +92,10 @@ _is_change = _record_of(
         "commits": _list_of(_record_of(_texts("id", "subject"), {})),
         "move": _record_of(_texts("from", "to", "fromBranch", "how"), {}),
         "undoes": _list_of(_is_change_id),
+        "only": _list_of(_is_text),
     },
 )
-_is_dismissal = _record_of({**_STAMP, "by": _is_name}, {})
+_is_dismissal = _record_of({**_STAMP, "by": _is_name}, {"only": _list_of(_is_text)})
 
 
 def is_change(record: JournalRecord) -> TypeGuard[ChangeEvent]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ensemble.core.changes.steps import find_author, list_owners, list_steps
 from ensemble.core.text import make_encodable
+from ensemble.store.changes.undoings import end_losses, fold_undoing
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ def name_place(checkout: str, replica: str | None) -> str:
 
 def fold_change(run: Run, seq: int, event: ChangeEvent | DismissEvent) -> None:
     if event["action"] == "change_dismiss":
-        _end_losses(run, event["changeId"])
+        end_losses(run, event["changeId"], event.get("only"))
         return
     place = name_place(event["checkout"], event.get("replica"))
     agents = "".join(f" {name.lower()} " for name in event["agents"])
@@ -32,15 +33,7 @@ def fold_change(run: Run, seq: int, event: ChangeEvent | DismissEvent) -> None:
         run("DELETE FROM uncommitted WHERE place = ? AND path = ?", (place, path))
     _fold_files(run, seq, event, place)
     _fold_hits(run, seq, event)
-    for undone in event.get("undoes") or ():
-        run("UPDATE changes SET undone_by = ? WHERE id = ?", (event["changeId"], undone))
-        # Undoing an undo puts back what that took away.
-        run("UPDATE changes SET undone_by = NULL WHERE undone_by = ?", (undone,))
-        _end_losses(run, undone)
-
-
-def _end_losses(run: Run, change_id: str) -> None:
-    run("DELETE FROM losses WHERE seq = (SELECT seq FROM changes WHERE id = ?)", (change_id,))
+    fold_undoing(run, event)
 
 
 def _fold_files(run: Run, seq: int, event: ChangeEvent, place: str) -> None:

@@ -7,10 +7,12 @@
 CHANGE_TABLES = """
 CREATE TABLE changes (seq INTEGER PRIMARY KEY, id TEXT UNIQUE, ts, about, agents, place, undone_by);
 CREATE INDEX changes_about ON changes (about) WHERE about IS NOT NULL;
-CREATE INDEX changes_undone ON changes (undone_by) WHERE undone_by IS NOT NULL;
+CREATE TABLE undoings (id, path, by, PRIMARY KEY (id, path)) WITHOUT ROWID;
+CREATE INDEX undoings_by ON undoings (by);
 CREATE TABLE change_files (
     path TEXT, seq INTEGER, place, author, before, after, owners, PRIMARY KEY (path, seq)
 ) WITHOUT ROWID;
+CREATE INDEX change_files_seq ON change_files (seq);
 CREATE TABLE uncommitted (
     place, path, agent, name, first_seq, seq, PRIMARY KEY (place, path, agent)
 ) WITHOUT ROWID;

@@ -43,6 +43,7 @@ class OpenCall(Frozen):
     # For an undo, which has no session: its process, and the changes that it takes back.
     process: str = ""
     undoes: Sequence[str] = ()
+    only: Sequence[str] = ()
 
     def names_path(self, path: str) -> bool:
         return is_within(path, self.paths)
