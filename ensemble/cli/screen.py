@@ -20,7 +20,7 @@ _STYLES = {
     **dict.fromkeys(KINDS, "yellow"),
     **dict.fromkeys(("unread", "offered", "waiting"), "yellow"),
     **dict.fromkeys(("blocker", "blocked", "failed", "gone", "stuck", "error"), "red"),
-    **dict.fromkeys(("overwritten", "clash", "unchecked"), "red"),
+    **dict.fromkeys(("overwritten", "dropped", "clash", "unchecked"), "red"),
     **dict.fromkeys(("working", "acked", "result"), "green"),
 }
 _MARKS = {"working": "●", "idle": "○", "waiting": "!", "failed": "!", "gone": "✕", "absent": "?"}

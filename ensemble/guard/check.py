@@ -18,6 +18,7 @@ from ensemble.guard.stakes import Stakes
 from ensemble.sessions import failures
 from ensemble.sessions.signals import ASK, DENY
 from ensemble.store.checkouts.discovery import LEDGER_NAME
+from ensemble.work.drop_memo import foresee_drop
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -115,18 +116,19 @@ class _CallCheck:
         effects, event = self._effects, self._exchange.event
         if effects is None:
             return
+        foresee_drop(self._exchange, ())
         home = self._project.workspace.home if any(one.tree for one in self._areas) else None
         removes_tree = home and os.path.isdir(os.path.join(home.common, "worktrees"))
         wipes = effects.wipes or effects.stashes or effects.removals or removes_tree
         takes_all = f"{COMMIT_ALL_VARIABLE}=" in event.command.replace(" =", "=")
         commits = takes_all or any(step.action == "commit" for step in effects.stagings)
-        if not (wipes or commits):
+        if not (wipes or effects.rewrites or commits):
             return
         from ensemble.guard.committing import foresee_commits
         from ensemble.guard.wiping import WipeCheck
 
         stakes, findings = Stakes(self._project, self._names), self._findings
-        if wipes:
+        if wipes or effects.rewrites:
             WipeCheck(self._exchange, stakes, findings).run(effects)
         if commits and self._mode != "off":
             foresee_commits(stakes, effects.stagings, event.cwd, findings, takes_all=takes_all)

@@ -20,8 +20,15 @@ if TYPE_CHECKING:
 def read_command(event: HookEvent) -> Effects:
     from ensemble.guard.shell import read_effects
 
+    def find_alias(folder: str, name: str) -> tuple[str, str]:
+        from ensemble.guard import aliases
+
+        return aliases.find_alias(folder, name)
+
     home = read_home(os.environ)
-    return read_effects(event.command, event.cwd, home, is_powershell=event.is_powershell)
+    return read_effects(
+        event.command, event.cwd, home, is_powershell=event.is_powershell, find_alias=find_alias
+    )
 
 
 def read_reach(event: HookEvent) -> Reach:

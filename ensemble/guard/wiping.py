@@ -14,6 +14,7 @@ from ensemble.guard.memo import GuardMemo
 from ensemble.guard.reach import list_targets
 from ensemble.guard.rivals import JOURNAL_PATH, resolve_targets, touches
 from ensemble.guard.shell import Effects, StashUse, Wipe
+from ensemble.guard.shell.effects import ALSO_INSIDE, AS_SET, HERE, ONLY_INSIDE
 from ensemble.guard.stakes import Rival, Stakes, describe_work, remark_on_gone
 from ensemble.guard.stashes import Stash, expect_stash, list_stashes
 from ensemble.sessions.exchange import Exchange
@@ -31,7 +32,7 @@ class WipeCheck:
         self._findings = findings
 
     def run(self, effects: Effects) -> None:
-        placed = [(wipe, checkout) for wipe in effects.wipes if (checkout := self._place(wipe))]
+        placed = [pair for wipe in effects.wipes for pair in self._place(wipe)]
         # Claims come first, since they can be read when nothing else can.
         for wipe, checkout in placed:
             self._check_claims(wipe, checkout)
@@ -43,11 +44,30 @@ class WipeCheck:
             self._check_work(wipe, checkout)
         for top in self._list_removed_worktrees(effects):
             self._check_worktree(top)
+        if effects.rewrites and self._project.config.track:
+            from ensemble.guard.rewriting import check_rewrites
 
-    def _place(self, wipe: Wipe) -> git_files.Checkout | None:
-        if wipe.ambiguous and not os.path.lexists(wipe.pathspecs[0]):
-            return None
-        return find_own_checkout(self._project, wipe.folder or self._exchange.event.cwd)
+            check_rewrites(self._exchange, self._stakes, effects.rewrites, self._findings)
+
+    def _place(self, wipe: Wipe) -> Iterator[tuple[Wipe, git_files.Checkout]]:
+        """Give each repository that it reaches, with what it does there."""
+        checkout = find_own_checkout(self._project, wipe.folder or self._exchange.event.cwd)
+        if checkout is None or (wipe.ambiguous and not os.path.lexists(wipe.pathspecs[0])):
+            return
+        marks = (os.path.join(checkout.admin, name) for name in wipe.during)
+        if wipe.during and not any(map(os.path.exists, marks)):
+            return
+        if wipe.depth != ONLY_INSIDE:
+            yield wipe, checkout
+        if wipe.depth == ALSO_INSIDE and wipe.command == "clean":
+            name, status = "clean -ff", read_status(checkout.top, checkout.top)
+            tops = [os.path.normpath(one) for one in status if status[one] == UNTRACKED]
+        else:
+            name, tops = wipe.command, list(_list_submodules(wipe, checkout.top))
+        specs = [os.path.realpath(one) for one in wipe.pathspecs]
+        for inner in filter(None, map(git_files.read_checkout, tops)):
+            if not specs or any("*" in one or _holds(one, inner.top) for one in specs):
+                yield Wipe(name, inner.top, untracked=wipe.untracked, staged=wipe.staged), inner
 
     def _check_claims(self, wipe: Wipe, checkout: git_files.Checkout) -> None:
         project = self._project
@@ -57,7 +77,7 @@ class WipeCheck:
         if is_near and _reaches_ledger(wipe, project.root, checkout) and _applies(wipe, checkout):
             reason = f"runs `git {wipe.command}`, which would wipe the ledger in {LEDGER_NAME}/"
             self._findings.reasons.append(reason)
-        held = [] if project.config.guard == "off" else self._list_held(areas)
+        held = [] if project.config.guard == "off" or wipe.staged else self._list_held(areas)
         if held and _applies(wipe, checkout):
             self._put(f"runs `git {wipe.command}`", self._stakes.describe(held))
 
@@ -91,11 +111,7 @@ class WipeCheck:
         ]
         inside = [one for one in real if one.startswith(checkout.top + os.sep)]
         status = read_status(checkout.top, checkout.top, inside if inside == real else ())
-        wiped = {
-            path
-            for path, letters in status.items()
-            if (wipe.untracked if letters == UNTRACKED else wipe.command != "clean")
-        }
+        wiped = {path for path, letters in status.items() if _takes(wipe, letters)}
         guarded, left = self._stakes.split([one for one in work if one.location in wiped])
         if guarded:
             self._put(f"runs `git {wipe.command}`", describe_work(guarded))
@@ -136,14 +152,7 @@ class WipeCheck:
                 way_back = f"To bring it back: git stash store {stash.commit[:12]}"
                 self._findings.remarks.append(f"ensemble: {fact}, and has gone. {way_back}")
         if use.action not in ("drop", "clear") and stakes.list_foreign_claims():
-            listing = (
-                "diff",
-                "--name-only",
-                "--no-renames",
-                "-z",
-                f"{stash.commit}^",
-                stash.commit,
-            )
+            listing = ("diff-tree", "-rz", "--name-only", f"{stash.commit}^", stash.commit)
             names = filter(None, ask(checkout.top, *listing).split("\0"))
             paths = [(os.path.join(checkout.top, name), False) for name in names]
             if held := self._list_held(resolve_targets(self._project.workspace, paths)):
@@ -172,6 +181,7 @@ class WipeCheck:
         for top in git_files.list_linked_tops(home.common).values() if home else ():
             is_named = any(
                 top == os.path.realpath(os.path.join(one.folder or "/", one.name))
+                or (one.name == "." and _holds(top, os.path.realpath(one.folder or "/")))
                 or top.endswith(os.sep + os.path.normpath(one.name))
                 for one in effects.removals
             )
@@ -203,6 +213,27 @@ class WipeCheck:
 
 def _holds(folder: str, path: str) -> bool:
     return (path + os.sep).startswith(folder.rstrip(os.sep) + os.sep)
+
+
+def _takes(wipe: Wipe, letters: str) -> bool:
+    """Tell whether it takes a file that has these letters of `git status`."""
+    if letters == UNTRACKED:
+        return wipe.untracked
+    return letters[0] != " " if wipe.staged else wipe.command != "clean"
+
+
+def _list_submodules(wipe: Wipe, top: str) -> Iterator[str]:
+    if wipe.depth == HERE or not os.path.isfile(os.path.join(top, ".gitmodules")):
+        return
+    setting = ("config", "--type=bool", "submodule.recurse")
+    if wipe.depth == AS_SET and ask(top, *setting, may_fail=True) != "true":
+        return
+    listing = ("config", "-z", "--file=.gitmodules", "--get-regexp", r"^submodule\..*\.path$")
+    for entry in filter(None, ask(top, *listing, may_fail=True).split("\0")):
+        inner = os.path.realpath(os.path.join(top, entry.partition("\n")[2]))
+        if inner != top and _holds(top, inner):
+            yield inner
+            yield from _list_submodules(wipe, inner)
 
 
 def _applies(wipe: Wipe, checkout: git_files.Checkout) -> bool:

@@ -8,6 +8,7 @@ from __future__ import annotations
 from ensemble.hooks import mail, wakes
 from ensemble.sessions.notices import TOLD_PER_KIND_MAX, Notice
 from ensemble.sessions.signals import CONTEXT, CONTINUE
+from ensemble.work.drop_watch import list_drop_notices
 from ensemble.work.news import list_work_notices
 
 TYPE_CHECKING = False
@@ -25,7 +26,11 @@ def _list_name_notices(exchange: Exchange) -> list[Notice]:
     return [Notice(text, (f"name:{lost}:{agent}",))] if lost else []
 
 
-SOURCES: tuple[Callable[[Exchange], list[Notice]], ...] = (list_work_notices, _list_name_notices)
+SOURCES: tuple[Callable[[Exchange], list[Notice]], ...] = (
+    list_work_notices,
+    list_drop_notices,
+    _list_name_notices,
+)
 
 
 def gather_notices(exchange: Exchange) -> list[Notice]:

@@ -24,6 +24,7 @@ from ensemble.sessions.session import FAILED, GONE, WAITING
 from ensemble.store.changes.queries import list_losses
 from ensemble.store.history import glance_queries
 from ensemble.system.users import read_login
+from ensemble.work.drop_memo import has_drops
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -41,9 +42,9 @@ NEEDS_PER_KIND_MAX = 20
 CLAIMS_MAX = 200
 # The most urgent first.
 KINDS = (
-    *("blocker", "permission", "question", "overwritten", "clash", "unchecked", "error"),
-    *("stalled", "capped", "handoff", "overdue", "untaken", "failed", "held", "absent", "stuck"),
-    *("unguarded", "result", "backlog"),
+    *("blocker", "permission", "question", "overwritten", "dropped", "clash", "unchecked"),
+    *("error", "stalled", "capped", "handoff", "overdue", "untaken", "failed", "held", "absent"),
+    *("stuck", "unguarded", "result", "backlog"),
 )
 _ROWS_MAX = COUNT_MAX + 1
 _STALL_KINDS = {stalls.OVERDUE: "overdue", stalls.UNTAKEN: "untaken"}
@@ -84,7 +85,7 @@ class Survey:
             raise EnsembleError(
                 "no_ledger",
                 f"{project.folder} no longer exists.",
-                hint="Put it back, or start afresh with: ensemble init",
+                hint="Put it back, or start afresh with: ensemble install",
             )
         self.snapshot = snapshot
         self.seconds = project.store.clock()
@@ -98,6 +99,12 @@ class Survey:
         self._find_held_up_sessions()
         self._find_stuck_claims()
         self._find_hazards()
+        if has_drops(project):
+            from ensemble.needs.drops import describe_drop
+            from ensemble.work.drops import list_needed_drops
+
+            for drop in list_needed_drops(project):
+                self._add("dropped", drop.change_id, describe_drop, project, drop)
         self._find_stalls(self._find_absences())
         self.sightings.sort(key=lambda one: KINDS.index(one.kind))
 

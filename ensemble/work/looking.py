@@ -15,6 +15,7 @@ from ensemble.system.processes import is_running
 from ensemble.work import picture as pictures
 from ensemble.work.comparing import Comparison
 from ensemble.work.contents import Contents
+from ensemble.work.drop_watch import watch_commits
 from ensemble.work.rules.authors import (
     SAW_ALL,
     SAW_KNOWN,
@@ -147,6 +148,7 @@ class Look:
         written = {batch.change_id for batch in ready}
         rest = [batch for batch in picture.batches if batch.change_id not in written]
         pictures.save_picture(self._location, replace(picture, batches=rest))
+        watch_commits(self._project, self._tree.top, events)
         return events
 
     def _is_over(self, call: OpenCall) -> bool:

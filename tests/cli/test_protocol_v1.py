@@ -116,7 +116,7 @@ def test_the_root_is_named_by_flag_or_variable_or_found_upward(project, tmp_path
         project.run("status", cwd=deep),
     ]
     assert {json.loads(run.stdout)["root"] for run in runs} == {str(project.root)}
-    assert "ensemble init" in project.run("status", cwd=tmp_path, code=1).stderr
+    assert "ensemble install" in project.run("status", cwd=tmp_path, code=1).stderr
 
 
 @pytest.mark.parametrize(

@@ -124,7 +124,7 @@ def test_search_is_bounded_and_writes_nothing(project, ledger, codex):
 
 def test_it_starts_with_no_ledger_and_finds_one_later(bare, connect):
     codex = connect("--agent", "codex")
-    assert "ensemble init" in codex.refuse("brief")["text"]
+    assert "ensemble install" in codex.refuse("brief")["text"]
     Ledger.init(bare.root, agent="pi", environ=bare.environ)
     assert codex.call("brief")["agent"] == "codex"
 

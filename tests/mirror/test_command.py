@@ -55,7 +55,7 @@ def test_a_dry_run_gives_one_decision_a_line_and_writes_nothing(project):
 
 def test_only_a_dry_run_works_without_a_ledger(bare):
     assert list_rules(bare, encode(FACT), "--dry-run") == ["classifier:milestone"]
-    assert "ensemble init" in bare.run("mirror", "--stdin", stdin=encode(FACT), code=1).stderr
+    assert "ensemble install" in bare.run("mirror", "--stdin", stdin=encode(FACT), code=1).stderr
 
 
 def test_milestones_show_in_resume_and_chatter_is_only_counted(project, ledger):

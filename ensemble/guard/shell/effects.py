@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
 # Stands in an invocation for each part of a word that only running the command would tell.
 UNRESOLVED = "$?"
+# How far a wipe reaches into submodules. `AS_SET` leaves that to git's `submodule.recurse`.
+HERE, ALSO_INSIDE, ONLY_INSIDE, AS_SET = "here", "also inside", "only inside", "as set"
 
 
 class _Record:
@@ -92,9 +94,23 @@ class Wipe(_Record):
     untracked, ignored: it removes such files too.
     ambiguous: the only pathspec is a branch name unless that path exists (`git checkout NAME`).
     settings: it wipes only if one of these settings of git is on.
+    during: it wipes only if one of these files is in git's folder, as in a merge.
+    staged: it wipes only files that have staged changes.
+    depth: `HERE`, `ALSO_INSIDE`, `ONLY_INSIDE` or `AS_SET`, for the repositories within this one.
     """
 
-    __slots__ = ("ambiguous", "command", "folder", "ignored", "pathspecs", "settings", "untracked")
+    __slots__ = (
+        "ambiguous",
+        "command",
+        "depth",
+        "during",
+        "folder",
+        "ignored",
+        "pathspecs",
+        "settings",
+        "staged",
+        "untracked",
+    )
 
     def __init__(
         self,
@@ -106,6 +122,9 @@ class Wipe(_Record):
         ignored: bool = False,
         ambiguous: bool = False,
         settings: tuple[str, ...] = (),
+        during: tuple[str, ...] = (),
+        staged: bool = False,
+        depth: str = HERE,
     ) -> None:
         self.command = command
         self.folder = folder
@@ -114,6 +133,27 @@ class Wipe(_Record):
         self.ignored = ignored
         self.ambiguous = ambiguous
         self.settings = settings
+        self.during = during
+        self.staged = staged
+        self.depth = depth
+
+
+class Rewrite(_Record):
+    """A git command that can take commits off `branch`: those that `tip` has and `base` lacks.
+
+    All three are revisions, and `tip` is the branch's own unless given. With no `base`, all go.
+    """
+
+    __slots__ = ("base", "branch", "command", "folder", "tip")
+
+    def __init__(
+        self, command: str, folder: str | None, branch: str, base: str | None, *, tip: str = ""
+    ) -> None:
+        self.command = command
+        self.folder = folder
+        self.branch = branch
+        self.base = base
+        self.tip = tip or branch
 
 
 class StashUse(_Record):
@@ -172,13 +212,16 @@ class Effects(_Record):
 
     `reads` are the files whose content it takes in, spelled as writes are.
     `folders` are those in which it runs a program.
+    `commits_made` counts its commits so far, and is None once it has moved a branch otherwise.
     """
 
     __slots__ = (
+        "commits_made",
         "folders",
         "invocations",
         "reads",
         "removals",
+        "rewrites",
         "stagings",
         "stashes",
         "wipes",
@@ -194,6 +237,8 @@ class Effects(_Record):
         self.stashes: list[StashUse] = []
         self.removals: list[Removal] = []
         self.stagings: list[Staging] = []
+        self.rewrites: list[Rewrite] = []
+        self.commits_made: int | None = 0
 
     def list_overwrites(self) -> list[Write]:
         """List the whole writes. Moving a scratch file back over its source is an edit instead."""

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from ensemble.guard.shell.effects import UNRESOLVED, Effects, Invocation
-from ensemble.guard.shell.git import read_git
-from ensemble.guard.shell.limits import NESTING_MAX, PATH_CHARS_MAX, VARIABLES_MAX
+from ensemble.guard.shell.effects import ONLY_INSIDE, UNRESOLVED, Effects, Invocation
+from ensemble.guard.shell.git import GitCall, read_git
+from ensemble.guard.shell.limits import ALIASES_MAX, NESTING_MAX, PATH_CHARS_MAX, VARIABLES_MAX
 from ensemble.guard.shell.options import Arguments
 from ensemble.guard.shell.programs import program_reads, program_writes
 from ensemble.guard.shell.syntax import (
     BACKTICKED,
     BARE,
+    QUOTED,
     UNKNOWN,
     SimpleCommand,
     is_name,
@@ -20,7 +21,12 @@ from ensemble.guard.shell.wrappers import ProgramRun
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from ensemble.guard.shell.syntax import Parts
+
+    # Given a folder and a name: the text of that alias of git's or "", and the checkout's top.
+    AliasFinder = Callable[[str, str], tuple[str, str]]
 
 _SHELLS = ("sh", "bash", "dash", "zsh", "ksh")
 _WINDOWS_SHELLS = ("pwsh", "powershell", "cmd")
@@ -28,10 +34,15 @@ _OWN_NAMES = ("ensemble", "pi-ensemble")
 
 
 def read_effects(
-    command: str, cwd: str, home: str | None, *, is_powershell: bool = False
+    command: str,
+    cwd: str,
+    home: str | None,
+    *,
+    is_powershell: bool = False,
+    find_alias: AliasFinder = lambda folder, name: ("", folder),
 ) -> Effects:
     """Return what `command` would do if a shell ran it in the absolute folder `cwd`."""
-    shell = _Shell(Effects(), Expander(), {"HOME": home or UNKNOWN})
+    shell = _Shell(Effects(), Expander(), _Aliases(find_alias), {"HOME": home or UNKNOWN})
     shell.enter(absolute(cwd, None))
     if is_powershell:
         from ensemble.guard.shell.powershell import PowerShell
@@ -42,12 +53,38 @@ def read_effects(
     return shell.effects
 
 
+class _Aliases:
+    """Git's aliases, as far as one command line may ask for them."""
+
+    __slots__ = ("_find", "_known", "_uses_left")
+
+    def __init__(self, find: AliasFinder) -> None:
+        self._find = find
+        self._known: dict[tuple[str, str], tuple[str, str]] = {}
+        # An alias may call itself more than once.
+        self._uses_left = ALIASES_MAX * NESTING_MAX
+
+    def find(self, call: GitCall) -> tuple[str, str]:
+        if not (call.may_be_alias and call.folder and self._uses_left):
+            return "", ""
+        key = call.folder, call.command
+        if key not in self._known and len(self._known) < ALIASES_MAX:
+            self._known[key] = self._find(*key)
+        text, top = self._known.get(key, ("", call.folder))
+        text = call.find_given_alias() or text
+        self._uses_left -= bool(text)
+        return text, top
+
+
 class _Shell:
     """The state of one shell process. PowerShell's reader builds on it."""
 
-    __slots__ = ("effects", "expander", "exported", "folder", "pushed", "variables")
+    __slots__ = ("aliases", "effects", "expander", "exported", "folder", "pushed", "variables")
 
-    def __init__(self, effects: Effects, expander: Expander, variables: dict[str, str]) -> None:
+    def __init__(
+        self, effects: Effects, expander: Expander, aliases: _Aliases, variables: dict[str, str]
+    ) -> None:
+        self.aliases = aliases
         self.effects = effects
         self.expander = expander
         self.variables = variables
@@ -56,7 +93,7 @@ class _Shell:
         self.pushed: list[str | None] = []
 
     def fork(self) -> _Shell:
-        child = _Shell(self.effects, self.expander, dict(self.variables))
+        child = _Shell(self.effects, self.expander, self.aliases, dict(self.variables))
         child.exported, child.folder = set(self.exported), self.folder
         return child
 
@@ -135,12 +172,38 @@ class _Shell:
 
             PowerShell(self.start_child(call)).run_given(name, words, depth)
         elif name == "git":
-            read_git(words, call.folder, self.effects)
+            self.run_git(GitCall(words, call.folder), depth)
         elif name.partition("@")[0] in _OWN_NAMES:
             self.effects.invocations.append(self.invocation(call, stdin))
+            if self.effects.commits_made is not None and words and words[0].text == "commit":
+                self.effects.commits_made += 1
         else:
             self.effects.writes += program_writes(name, words, stdin, call.folder)
             self.effects.reads += program_reads(name, words, call.folder)
+
+    def run_git(self, call: GitCall, depth: int) -> None:
+        read_git(call, self.effects)
+        if depth >= NESTING_MAX:
+            return
+        if script := call.find_script():
+            inner = _Shell(Effects(), self.expander, self.aliases, dict(self.variables))
+            inner.enter(call.folder)
+            inner.run_text(script, depth)
+            for wipe in inner.effects.wipes:
+                wipe.folder, wipe.pathspecs, wipe.depth = call.folder, (), ONLY_INSIDE
+            self.effects.wipes += inner.effects.wipes
+        alias, top = self.aliases.find(call)
+        commands = split_commands(alias.removeprefix("!"), depth + 1) if alias else []
+        if not commands:
+            return
+        child, given = self.fork(), call.outer.operands[1:]
+        if alias.startswith("!"):
+            child.enter(absolute(top, None))
+            commands[-1].words += [[(QUOTED, word.text)] for word in given]
+            child.run(commands, depth + 1)
+        else:
+            words = child.expand(commands[0].words) + given
+            child.run_git(GitCall(words, call.folder), depth + 1)
 
     def change_folder(self, name: str, operands: list[Word]) -> None:
         if name == "popd":

@@ -63,6 +63,7 @@ class Unguarded(Frozen):
     names: tuple[str, ...]
     problem: str
     fix: str
+    is_root: bool = False
 
 
 def _read(*parts: str) -> str:

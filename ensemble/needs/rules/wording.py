@@ -193,7 +193,8 @@ def describe_risk(failure: Failure) -> Need:
 
 def describe_gap(gap: Unguarded) -> Need:
     remedy = "Guard it", gap.fix.removeprefix("ensemble ")
-    return make_need("unguarded", None, f"A worktree {gap.problem}", None, gap.folder, remedy)
+    says = f"{'The project' if gap.is_root else 'A worktree'} {gap.problem}"
+    return make_need("unguarded", None, says, None, gap.folder, remedy)
 
 
 def describe_backlog() -> Need:

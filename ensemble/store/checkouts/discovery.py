@@ -90,7 +90,7 @@ def find_root(start: str) -> str:
         raise EnsembleError(
             "no_ledger",
             f"No {LEDGER_NAME}/ found in {start} or above it.",
-            hint="Run `ensemble init` in the project's root, or point to it with --root.",
+            hint="Run `ensemble install` in the project's root, or point to it with --root.",
             value=start,
         )
     return root
