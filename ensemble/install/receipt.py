@@ -9,16 +9,15 @@ from dataclasses import asdict
 from ensemble.core.errors import EnsembleError
 from ensemble.install.files import read_settings
 from ensemble.install.memo import FileMemo
+from ensemble.install.places import HOOK_FILES, RECEIPT_NAME
 from ensemble.install.site import Site
 from ensemble.store import disk
-
-RECEIPT_NAME = "installed.json"
 
 
 class Receipt:
     """It holds none of the user's settings, and follows a project that is moved.
 
-    memos: for each file that was written to and is still there.
+    memos: for each file that was written to and is still there, or held the root's hooks.
     written: those files, and those that are gone.
     folders: those that were made.
     moved_from: where the project was when it was last installed in, if that is elsewhere.
@@ -54,6 +53,11 @@ class Receipt:
         self.written = list(memos)
         # Worktrees come and go.
         self.memos = {path: memo for path, memo in memos.items() if os.path.lexists(path)}
+        # Lost hooks are remembered until they are put back or uninstalled.
+        hooks = (
+            os.path.normpath(os.path.join(site.root, one.in_project)) for one in HOOK_FILES.values()
+        )
+        self.memos = {one: FileMemo() for one in hooks if one in memos} | self.memos
         self.folders = list(filter(os.path.lexists, folders))
         self.moved_from = "" if former == self._root else former
 

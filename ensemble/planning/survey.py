@@ -15,6 +15,7 @@ from ensemble.planning.rules.capabilities import Setup
 from ensemble.planning.rules.modes import TEAMS_VARIABLE
 from ensemble.planning.settings import read_claude_variables
 from ensemble.runtimes import load_target
+from ensemble.runtimes.switches import describe_switch
 from ensemble.sessions.signals import BEFORE_TOOL
 from ensemble.store.checkouts.git_files import find_repository
 
@@ -23,8 +24,11 @@ _FORKS_VARIABLE = "CLAUDE_CODE_FORK_SUBAGENT"
 
 def _has_hooks(runtime: str, root: str, environ: Mapping[str, str]) -> bool:
     """Tell whether ensemble's hooks, and so its guard, are installed for this project."""
+    site = Site(root, root, environ)
+    if describe_switch(site, runtime):
+        return False
     try:
-        installed = list_installed(Site(root, root, environ), load_target(runtime).plan_install)
+        installed = list_installed(site, load_target(runtime).plan_install)
     except (EnsembleError, OSError):
         # Settings that cannot be read run no hook.
         return False

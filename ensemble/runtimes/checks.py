@@ -28,6 +28,7 @@ from ensemble.install.text_entries import TextBlock
 from ensemble.runtimes import TARGETS, load_target
 from ensemble.runtimes.rollout import plan_target
 from ensemble.runtimes.servers import MISSING_SDK, has_sdk, list_programs, plan_server
+from ensemble.runtimes.switches import describe_switch
 from ensemble.sessions import failures, firings
 from ensemble.sessions.files import list_sessions
 from ensemble.sessions.session import WAKES_MAX
@@ -119,7 +120,7 @@ def _check_target(site: Site, name: str, now: float) -> Iterator[Check]:
     events = load_target(name).EVENTS
     fired = {event: firings.read_fired(site.ledger, name, event) for event in events}
     last = max(filter(None, fired.values()), default=None)
-    if installed and (fault := _find_fault(site, name)):
+    if installed and (fault := describe_switch(site, name) or _find_fault(site, name)):
         status, message = "warn", fault
     elif last:
         never = [event for event, ts in fired.items() if not ts]

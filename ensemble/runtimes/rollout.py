@@ -14,15 +14,17 @@ from ensemble.core.errors import EnsembleError
 from ensemble.core.formats.jsontext import format_json
 from ensemble.install.files import read_settings
 from ensemble.install.git import target as git
-from ensemble.install.git.coverage import COMMIT, HOOK_FILES, NEW_WORKTREE, has_hooks, locate_source
+from ensemble.install.git.coverage import COMMIT, NEW_WORKTREE, has_hooks, locate_source
 from ensemble.install.git.tracking import describe_tracked_ledger, list_tracked, plan_exclusions
 from ensemble.install.installer import Installation
 from ensemble.install.json_entries import JsonEntry
 from ensemble.install.memo import FileMemo
+from ensemble.install.places import HOOK_FILES
 from ensemble.install.site import PORTABLE_PROGRAM, Entry, Plan, Site
 from ensemble.install.text_entries import OwnFile
 from ensemble.runtimes import TARGETS, load_target
 from ensemble.runtimes.servers import check_servable, plan_server
+from ensemble.runtimes.switches import describe_switch
 from ensemble.store.checkouts.git_files import find_checkout
 
 _Planner = Callable[[Site], Plan]
@@ -48,6 +50,12 @@ def plan_setup(site: Site, names: list[str], with_mcp: bool) -> Rollout:
     if with_mcp:
         check_servable(chosen)
     plans = {name: plan_target(site, name, with_mcp) for name in chosen}
+    for name in chosen:
+        if switch := describe_switch(site, name):
+            # The MCP server is of use without hooks.
+            plans[name].steps.insert(0, switch)
+            obstacle = f"{switch} Then run: ensemble install {name}{' --user' * site.for_user}"
+            plans[name] = plans[name] if with_mcp else Plan(obstacle=obstacle)
     for name, plan in plans.items():
         if plan.obstacle and names:
             raise EnsembleError("cannot_install", plan.obstacle, value=name)

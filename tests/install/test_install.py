@@ -173,7 +173,8 @@ def test_install_grants_only_everyday_commands_and_no_teams(project):
     text = (project.root / CLAUDE).read_text()
     allowed = {rule.split()[1] for rule in json.loads(text)["permissions"]["allow"]}
     assert {"inbox", "send", "claim"} <= allowed
-    assert not allowed & {"*)", "install", "uninstall", "init", "retire", "doctor", "hook", "name"}
+    assert not allowed & {"*)", "commit", "relay", "undo"}
+    assert not allowed & {"install", "uninstall", "init", "retire", "doctor", "hook", "name"}
     assert "TEAMS" not in text
 
 

@@ -8,7 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from ensemble.install.git.coverage import HOOK_FILES, has_hooks, list_unguarded
+from ensemble.install.git.coverage import has_hooks, list_unguarded
+from ensemble.install.places import HOOK_FILES
 from ensemble.install.site import Site
 from ensemble.runtimes import RUNTIME_NAMES, load_target
 from ensemble.store.checkouts.workspace import Workspace

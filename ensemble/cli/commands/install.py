@@ -8,6 +8,7 @@ from ensemble.cli.call import Call, remark
 from ensemble.cli.spec import JSON, command, flag, words
 from ensemble.core.errors import EnsembleError
 from ensemble.install.installer import Installation, take_turn
+from ensemble.install.places import HOOK_FILES
 from ensemble.install.site import Site, find_site
 from ensemble.ledger import Ledger
 from ensemble.runtimes import TARGETS
@@ -17,6 +18,10 @@ _USER = flag("for_user", "--user", "In your own settings, for every project.")
 _DRY_RUN = flag("dry_run", "--dry-run", "Show the diff, and change nothing.")
 _MCP = flag("with_mcp", "--mcp", "Also register the MCP server.")
 _CHOICES = ", ".join(TARGETS)
+_STORED = (
+    "Once a prompt leads to a change, its start and the agent's last word are stored, with secrets "
+    "redacted. `mirror: off` or a drop rule keeps the words out; on a shared ledger they stay here."
+)
 
 
 @command(
@@ -75,6 +80,17 @@ def _check_names(names: list[str]) -> list[str]:
     return list(dict.fromkeys(name.lower() for name in names))
 
 
+def _list_parting_words(site: Site) -> list[str]:
+    stays = (
+        "Each project's ledger stays." if site.for_user else f"The ledger stays in {site.ledger}."
+    )
+    return [
+        "Restart the agents that are running: they may keep their hooks until then.",
+        *([stays] if site.for_user or os.path.isdir(site.ledger) else []),
+        "To remove the program too, uninstall its package, which is named pi-ensemble.",
+    ]
+
+
 def _report(
     call: Call, site: Site, installation: Installation, rollout: Rollout, dry_run: bool
 ) -> None:
@@ -91,6 +107,10 @@ def _report(
             if site.is_removing
             else f"up to date: {', '.join(names) or 'nothing is installed'}"
         ]
+    elif site.is_removing and not dry_run:
+        lines += ["", *_list_parting_words(site)]
+    elif not (dry_run or site.only_here) and HOOK_FILES.keys() & names:
+        lines += ["", _STORED]
     if steps:
         lines += ["", "Left to you:", *(f"- {step}" for step in steps)]
         lines.append("Then `ensemble doctor` shows whether each hook has fired.")

@@ -14,9 +14,7 @@ from ensemble.core.text import quote_word
 from ensemble.install.files import read_settings
 from ensemble.install.git import target as git
 from ensemble.install.git.coverage import (
-    HOOK_FILES,
     NEW_WORKTREE,
-    has_hooks,
     list_project_only,
     list_unguarded,
 )
@@ -33,7 +31,8 @@ def check_repository(site: Site) -> Iterator[Check]:
     workspace = Workspace(site.root)
     try:
         for one in list_unguarded(workspace, site.environ, with_newest=True):
-            yield make_check("worktrees", "warn", f"{one.folder} {one.problem}: {one.fix}")
+            name = "hooks-lost" if one.is_root else "worktrees"
+            yield make_check(name, "warn", f"{one.folder} {one.problem}: {one.fix}")
         if workspace.home:
             yield from _check_ledgers(site, workspace.home)
             yield from _check_new_worktrees(site)
@@ -81,16 +80,11 @@ def _check_new_worktrees(site: Site) -> Iterator[Check]:
 
 
 def _check_written(site: Site) -> Iterator[Check]:
-    """Git may have replaced an excluded file with a branch's, or have been made to track it."""
+    """Git may have been made to track an excluded file."""
     try:
         files = Receipt(site).written
     except EnsembleError:
         return
-    for name, hooks in HOOK_FILES.items():
-        file = os.path.realpath(os.path.join(site.root, hooks.in_project))
-        if file in files and not has_hooks(name, site.root):
-            message = f"{file} has lost the hooks that were installed: ensemble install {name}"
-            yield make_check("hooks-lost", "warn", message)
     paths = [format_json(one)[1:-1] for one in (site.program[0], sys.executable, site.ledger)]
     for file in sorted(list_tracked(filter(os.path.lexists, files), site.environ)):
         if any(path in read_settings(file) for path in paths):

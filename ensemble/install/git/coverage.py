@@ -1,4 +1,4 @@
-"""Which worktrees lack hooks that the project has. `status` asks, so it only reads files."""
+"""Which checkouts lack hooks that were installed. `status` asks, so it only reads files."""
 
 from __future__ import annotations
 
@@ -9,9 +9,9 @@ from ensemble.core.claims.areas import EVERY_CHECKOUT
 from ensemble.core.formats.jsontext import format_json, parse_json
 from ensemble.core.frozen import Frozen
 from ensemble.core.text import quote_word
+from ensemble.install.places import HOOK_FILES, RECEIPT_NAME
 from ensemble.store import disk
 from ensemble.store.checkouts import git_files
-from ensemble.system.users import read_home
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,37 +23,6 @@ if TYPE_CHECKING:
 SCRIPTS_NAME = "ensemble-hooks"
 COMMIT, NEW_WORKTREE = "pre-commit", "post-checkout"
 _SETTING_UP_SECONDS = 10
-_PLUGIN = "ensemble-hooks.js"
-
-
-class HookFile(Frozen):
-    """Where a runtime reads hooks: in a project, and for the user below `$variable` or `~/home`."""
-
-    in_project: str
-    variable: str
-    home: str
-    for_user: str
-
-    def locate_home(self, environ: Mapping[str, str]) -> str:
-        home = read_home(environ) or os.path.expanduser("~")
-        return environ.get(self.variable) or os.path.join(home, self.home)
-
-
-HOOK_FILES = {
-    "claude": HookFile(
-        ".claude/settings.local.json", "CLAUDE_CONFIG_DIR", ".claude", "settings.json"
-    ),
-    "pi": HookFile(
-        f".pi/extensions/{_PLUGIN}", "PI_CODING_AGENT_DIR", ".pi/agent", f"extensions/{_PLUGIN}"
-    ),
-    "codex": HookFile(".codex/hooks.json", "CODEX_HOME", ".codex", "hooks.json"),
-    "gemini": HookFile(".gemini/settings.json", "GEMINI_CLI_HOME", "", ".gemini/settings.json"),
-    "opencode": HookFile(
-        f".opencode/plugins/{_PLUGIN}", "XDG_CONFIG_HOME", ".config", f"opencode/plugins/{_PLUGIN}"
-    ),
-    "cursor": HookFile(".cursor/hooks.json", "", ".cursor", "hooks.json"),
-    "antigravity": HookFile(".agents/hooks.json", "", ".gemini/config", "hooks.json"),
-}
 
 
 class Unguarded(Frozen):
@@ -120,18 +89,44 @@ def list_project_only(root: str, environ: Mapping[str, str]) -> list[str]:
     return [one for one in HOOK_FILES if has_hooks(one, root) and not has_user_hooks(one, environ)]
 
 
+def list_lost(workspace: Workspace, environ: Mapping[str, str]) -> list[Unguarded]:
+    """Give the root, if hooks that `install` wrote there have gone, as after `git clean -x`."""
+    root, receipt = workspace.root, _read_mapping(workspace.ledger, RECEIPT_NAME)
+    written = receipt.get("files")
+    if not isinstance(written, dict):
+        return []
+    # The project may have been moved since, and a file may be a link.
+    former = str(receipt.get("root") or root)
+
+    def was_written(inner: str) -> bool:
+        file = os.path.normpath(os.path.join(former, inner))
+        return file in written or (os.path.islink(file) and os.path.realpath(file) in written)
+
+    names = tuple(
+        name
+        for name, files in HOOK_FILES.items()
+        if was_written(files.in_project)
+        and not (has_hooks(name, root) or has_user_hooks(name, environ))
+    )
+    problem, fix = (
+        f"has lost its hooks for {', '.join(names)}",
+        f"ensemble install {' '.join(names)}",
+    )
+    fix += " --mcp" * (bool(names) and was_written(".mcp.json") and "claude" in names)
+    return [Unguarded(root, names, problem, fix, is_root=True)] if names else []
+
+
 def list_unguarded(
     workspace: Workspace, environ: Mapping[str, str], *, with_newest: bool = False
 ) -> list[Unguarded]:
-    """List the checkouts, other than the root's, that lack something. It starts no process.
+    """List the checkouts that lack something. It starts no process.
 
     Unless `with_newest`, a worktree that git may still be setting up is left out.
     """
-    folders = workspace.list_folders(EVERY_CHECKOUT)
+    folders, found = workspace.list_folders(EVERY_CHECKOUT), list_lost(workspace, environ)
     if len(folders) == 1:
-        return []
+        return found
     names = list_project_only(workspace.root, environ)
-    found = []
     for folder in filter(os.path.isdir, folders[1:]):
         checkout = git_files.find_checkout(folder)
         if checkout is None or (not with_newest and _is_being_set_up(checkout)):
