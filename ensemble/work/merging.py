@@ -1,4 +1,4 @@
-"""Three-way merges of a file's content, by git."""
+"""Three-way merges of a file's content, as git would make them."""
 
 import os
 from collections.abc import Mapping
@@ -7,6 +7,9 @@ from tempfile import TemporaryDirectory
 from ensemble.core.errors import EnsembleError
 from ensemble.work.git import GitRun, make_environ
 from ensemble.work.rules.lines import is_binary
+from ensemble.work.rules.weave.merging import take_back
+
+__all__ = ["merge_contents", "take_back"]
 
 _GIT_MISSING_CODE = 127
 

@@ -1,103 +1,104 @@
-"""Whose uncommitted work the files of a checkout are."""
+"""Whose uncommitted lines the files of a checkout hold."""
 
 from __future__ import annotations
 
 import os
 
-from ensemble.core.errors import EnsembleError
 from ensemble.core.formats.times import format_time
 from ensemble.core.frozen import Frozen
+from ensemble.core.names import HUMAN, Name
 from ensemble.store.changes.fold import name_place
-from ensemble.store.changes.queries import is_handed_over, list_holdings, list_revisions
+from ensemble.store.changes.lines import list_dirty_paths
 from ensemble.work.trees import find_tree, name_replica
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Iterator, Sequence
 
     from ensemble.store.project import Project
-    from ensemble.store.snapshot import Snapshot
+    from ensemble.work.sheets import Sheet
     from ensemble.work.trees import Tree
 
 
 class Uncommitted(Frozen):
-    """An agent's work on one file. `change_id` and `ts` are of its last change to it."""
+    """An author's lines in one file. `change_id`, `ts` and `about` are of the last of them."""
 
     path: str
     location: str
-    agent: str
-    change_id: str
-    ts: str
-    # Its author has since sent the asker a handoff or a result.
-    is_handed: bool
-    # The asker has uncommitted work in the same file.
-    is_shared: bool
+    agent: Name
+    change_id: str = ""
+    ts: str = ""
+    # All of them were handed to the asker.
+    is_handed: bool = False
+    # The asker has uncommitted lines in the same file.
+    is_shared: bool = False
+    # The subagent or teammate that wrote them.
+    member: str = ""
+    about: str = ""
+    is_sure: bool = True
+
+
+def find_work_tree(project: Project, folder: str) -> Tree | None:
+    """Give the tree that holds `folder` or, where the project is a part of that, lies in it."""
+    real = os.path.realpath(folder)
+    inner = (one for one in project.workspace.list_folders("") if one.startswith(real + os.sep))
+    found = find_tree(project, real) or next((find_tree(project, one) for one in inner), None)
+    return found[0] if found else None
+
+
+def list_recorded_paths(project: Project, tree: Tree) -> list[str]:
+    """List the files of a tree that may hold an agent's lines."""
+    place = name_place(tree.checkout, name_replica(project))
+    paths = project.store.read(lambda snapshot: list_dirty_paths(snapshot, place))
+    return [path for path in paths if tree.locate(path).startswith(tree.start + os.sep)]
 
 
 def list_uncommitted(
-    project: Project, folder: str, *, besides: Sequence[str] = ()
+    project: Project, folder: str, *, besides: Sequence[str] = (), with_person: bool = False
 ) -> list[Uncommitted]:
-    """List the work of all agents but the asker, `besides`, in the checkout that holds `folder`.
+    """List the work of all but the asker, `besides`, in the checkout that holds `folder`.
 
-    Git is asked only if the journal has any, since the person may have committed it meanwhile.
+    Without the person's, git is asked only if the journal has any.
     """
-    real = os.path.realpath(folder)
-    found = find_tree(project, real)
-    if found is None:
-        # The project may be one folder of the repository.
-        inner = (one for one in project.workspace.list_folders("") if one.startswith(real + os.sep))
-        found = next((find_tree(project, one) for one in inner), None)
-    if found is None or not project.config.track:
+    tree = find_work_tree(project, folder)
+    if tree is None or not project.config.track:
         return []
-    tree, askers = found[0], {name.lower() for name in besides}
-    place = name_place(tree.checkout, name_replica(project))
+    paths = list_recorded_paths(project, tree)
+    if not (paths or with_person):
+        return []
+    from ensemble.work.sheets import list_unrecorded, load_sheets
 
-    def gather(snapshot: Snapshot) -> list[tuple[Uncommitted, str]]:
-        holdings = list_holdings(snapshot, place)
-        own = {one.path for one in holdings if one.agent.lower() in askers}
-        return [
-            (
-                Uncommitted(
-                    one.path,
-                    tree.locate(one.path),
-                    one.agent,
-                    one.change_id,
-                    one.ts,
-                    is_handed=any(is_handed_over(snapshot, one, name) for name in besides),
-                    is_shared=one.path in own,
-                ),
-                list_revisions(snapshot, place, one.path)[0].after,
-            )
-            for one in holdings
-            if one.agent.lower() not in askers and tree.locate(one.path).startswith(tree.start)
-        ]
-
-    recorded = project.store.read(gather)
+    work = [
+        one for sheet in load_sheets(project, paths, tree) for one in _list_work(sheet, besides)
+    ]
     if not tree.top:
         oldest = format_time(project.store.clock() - project.config.track_keep)
-        return [work for work, _ in recorded if work.ts > oldest and os.path.lexists(work.location)]
-    return _confirm(project, tree, recorded) if recorded else []
+        return [one for one in work if one.ts > oldest and os.path.lexists(one.location)]
+    if not with_person:
+        return [one for one in work if one.agent != HUMAN]
+    rest = list_unrecorded(project, tree, paths)
+    return work + [Uncommitted(path, tree.locate(path), HUMAN) for path in rest]
 
 
-def _confirm(
-    project: Project, tree: Tree, recorded: Sequence[tuple[Uncommitted, str]]
-) -> list[Uncommitted]:
-    from ensemble.work.comparing import name_blob
-    from ensemble.work.contents import is_same_to_git
-    from ensemble.work.scan import Scanning
-
-    paths = list({work.path for work, _ in recorded})
-    try:
-        scan = Scanning(tree, project.environ, paths).finish(project.store.deadline)
-    except EnsembleError:
-        return [work for work, _ in recorded]
-    listed = scan.listed
-    if tree.ignores_case:
-        from ensemble.work.spelling import Speller
-
-        listed = Speller(tree, paths).spell_scan(scan).listed
-    return [
-        work
-        for work, version in recorded
-        if work.path in listed and not is_same_to_git(name_blob(listed[work.path]), version)
-    ]
+def _list_work(sheet: Sheet, askers: Sequence[str]) -> Iterator[Uncommitted]:
+    deeds, titles = sheet.weave.deeds, sheet.titles
+    working = sheet.weave.list_working()
+    is_shared = any(titles[at].is_among(askers) for at in working)
+    groups: dict[tuple[Name, str], list[int]] = {}
+    for at in working:
+        for owner in () if titles[at].is_among(askers) else titles[at].owners:
+            groups.setdefault((owner, deeds[at].member), []).append(at)
+    for (owner, member), group in groups.items():
+        last = deeds[group[-1]]
+        yield Uncommitted(
+            sheet.path,
+            sheet.location,
+            owner,
+            last.change_id,
+            last.ts,
+            all(titles[at].is_handed_to(askers) for at in group),
+            is_shared,
+            member,
+            last.about,
+            any(sheet.is_sure(at) for at in group),
+        )

@@ -51,7 +51,6 @@ def test_an_autostash_in_gits_settings_counts(project, other):
 
 
 def test_an_agent_alone_hears_nothing(project, author):
-    project.write("b.py", "the person's\n")
     for command in ("git stash -u", "git stash pop", "echo x > a.py", "git commit -am all"):
         outcome = author.shell(command)
         assert (outcome.before, outcome.after, outcome.done.returncode) == (SILENCE, SILENCE, 0)
@@ -137,11 +136,11 @@ def test_the_variable_for_a_script_is_put_to_the_user_too(other):
     assert other.foresee("PI_ENSEMBLE_COMMIT_ALL=1 make release").kind == "ask"
 
 
-@pytest.mark.parametrize("kind", ["handoff", "result"])
-def test_work_that_was_handed_over_may_be_committed(project, ledger, author, other, kind):
+def test_work_that_was_handed_over_may_be_committed(project, ledger, author, other):
     project.run("install", "git")
-    author.append("a.py", "still leased\n")
-    ledger.send("other", "yours now", agent="author", type=kind)
+    ledger.send("other", "something else", agent="author")
+    assert other.foresee("git commit -am theirs").kind == "deny"
+    ledger.send("other", "yours now", agent="author", give=["a.py", "new.py"])
     outcome = other.shell("git add -A; git commit -m theirs")
     assert not outcome.is_stopped and list_committed(project) == ["a.py", "new.py"]
 

@@ -20,18 +20,27 @@ class ChangedFile(FileStatus, total=False):
     # Versions, as `core.changes.steps` spells them. One is absent where there was no file.
     before: str
     after: str
-    # Whose uncommitted work the file now is, if that is not simply the change's author.
+    # It only changed while the call ran: the call did not name it.
+    probable: bool
+    # It is now as the commit has it.
+    clean: bool
+    # The changes whose lost lines in it are back.
+    mends: list[str]
+    # Version 0.3 wrote whose work the file was. An empty list after an agent's change is `clean`.
     owners: list[str]
 
 
 class _Loss(TypedDict, total=False):
     lost: bool
+    # By path, the numbers of the lines before they were removed, and of deleted ones now back.
+    lines: dict[str, str]
+    back: dict[str, str]
 
 
 class Hit(_Loss):
-    """What a change did to another agent's files: `changed`, `removed`, `claimed`, `committed`.
+    """What a change did to another's work: `removed`, `moved`, `claimed`, `committed`, `undone`.
 
-    `lost` says that a shell command removed its lines, which the person should know.
+    `lost` says that a command may have removed its lines, which the person should know.
     """
 
     agent: str
@@ -50,6 +59,12 @@ BranchMove = TypedDict("BranchMove", {"from": str, "to": str, "fromBranch": str,
 
 class _ChangeMarks(TypedDict, total=False):
     about: str | None
+    # The commit at which the checkout stood.
+    head: str | None
+    # An edit tool made it.
+    edit: bool | None
+    # The subagent or teammate whose call it was.
+    member: str | None
     branch: str | None
     # The machine, in a shared ledger.
     replica: str | None

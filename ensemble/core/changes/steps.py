@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 CHANGE_PREFIX = "chg_"
 CHANGE_ACTIONS = ("change", "change_dismiss")
 # Kinds of hit.
-CHANGED, REMOVED, CLAIMED, COMMITTED = "changed", "removed", "claimed", "committed"
+REMOVED, MOVED, CLAIMED, COMMITTED, UNDONE = "removed", "moved", "claimed", "committed", "undone"
 _PATHS_NAMED_MAX = 5
 _SUMMARY_PATHS_MAX = 12
 _SUMMARY_COMMITS_MAX = 5
@@ -58,6 +58,10 @@ def _is_change_id(value: object) -> bool:
     return isinstance(value, str) and value.startswith(CHANGE_PREFIX) and is_name(value)
 
 
+def _is_texts_by_path(value: object) -> bool:
+    return isinstance(value, dict) and all(map(_is_text, value.values()))
+
+
 def _list_of(check: Check) -> Check:
     return lambda value: isinstance(value, list) and all(map(check, value))
 
@@ -75,9 +79,13 @@ def _texts(*keys: str) -> dict[str, Check]:
 
 
 _is_file = _record_of(
-    _texts("path", "status"), {**_texts("from", "before", "after"), "owners": _list_of(_is_name)}
+    _texts("path", "status"),
+    {**_texts("from", "before", "after"), "mends": _list_of(_is_change_id)},
 )
-_is_hit = _record_of({"agent": _is_name, "kind": _is_text, "paths": _list_of(_is_text)}, {})
+_is_hit = _record_of(
+    {"agent": _is_name, "kind": _is_text, "paths": _list_of(_is_text)},
+    dict.fromkeys(("lines", "back"), _is_texts_by_path),
+)
 _STAMP: dict[str, Check] = {
     "ts": lambda value: isinstance(value, str) and value.isascii() and value.isprintable(),
     "changeId": _is_change_id,
@@ -85,7 +93,7 @@ _STAMP: dict[str, Check] = {
 _is_change = _record_of(
     {**_STAMP, "agents": _list_of(_is_name), "checkout": _is_text, "files": _list_of(_is_file)},
     {
-        **_texts("branch", "replica"),
+        **_texts("branch", "replica", "head", "member"),
         "about": lambda value: isinstance(value, str) and is_message_id(value),
         "hits": _list_of(_is_hit),
         "settled": _list_of(_is_text),
@@ -120,11 +128,6 @@ def find_author(change: ChangeEvent) -> str | None:
     """Name the agent that certainly made a change."""
     agents = change["agents"]
     return agents[0] if len(agents) == 1 and not change.get("unsure") else None
-
-
-def list_owners(change: ChangeEvent, file: ChangedFile) -> list[str]:
-    owners, author = file.get("owners"), find_author(change)
-    return owners if owners is not None else [author] if author else []
 
 
 def list_steps(change: ChangeEvent) -> list[FileStep]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from ensemble.core.changes.steps import name_paths
 from ensemble.core.claims.areas import RESOURCE
 from ensemble.core.formats.times import format_duration, parse_time
+from ensemble.core.names import HUMAN
 from ensemble.core.text import make_excerpt, quote_word
 from ensemble.needs.rules import stalls
 from ensemble.needs.rules.phrases import count_things, outline_message
@@ -178,7 +179,7 @@ def describe_double_claim(first: Claim, second: Claim, listed: ListedClaim) -> N
 
 
 def describe_loss(loss: Loss) -> Need:
-    says = f"removed uncommitted work of {loss.victim}"
+    says = f"removed uncommitted work of {'yours' if loss.victim == HUMAN else loss.victim}"
     remedy = "Bring it back (or add --dismiss to accept it)", f"undo {loss.change_id}"
     need = make_need("overwritten", loss.by or None, says, loss.ts, name_paths(loss.paths), remedy)
     return {**need, "changeId": loss.change_id}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ensemble.core.changes.steps import find_author, list_owners, list_steps
+from ensemble.core.changes.steps import REMOVED, find_author, list_steps
 from ensemble.core.text import make_encodable
 from ensemble.store.changes.undoings import end_losses, fold_undoing
 
@@ -26,50 +26,65 @@ def fold_change(run: Run, seq: int, event: ChangeEvent | DismissEvent) -> None:
         return
     place = name_place(event["checkout"], event.get("replica"))
     agents = "".join(f" {name.lower()} " for name in event["agents"])
-    row = (seq, event["changeId"], event["ts"], event.get("about"), agents, place)
-    if not run("INSERT OR IGNORE INTO changes VALUES (?, ?, ?, ?, ?, ?, NULL)", row).rowcount:
+    row = (
+        *(seq, event["changeId"], event["ts"], event.get("about"), agents, place),
+        " ".join(event["agents"]),
+        *(make_encodable(event.get("member") or ""), make_encodable(event.get("head") or "")),
+        *(bool(event.get("edit")), bool(event.get("undoes")), bool(event.get("unsure"))),
+    )
+    if not run(f"INSERT OR IGNORE INTO changes VALUES ({'?, ' * len(row)}NULL)", row).rowcount:
         return
     for path in map(make_encodable, event.get("settled") or ()):
-        run("DELETE FROM uncommitted WHERE place = ? AND path = ?", (place, path))
+        _settle(run, place, path)
     _fold_files(run, seq, event, place)
     _fold_hits(run, seq, event)
     fold_undoing(run, event)
 
 
+def name_caller(agents: Sequence[str], member: str) -> str:
+    return make_encodable(f"{' '.join(agents).lower()}/{member}")
+
+
+def _settle(run: Run, place: str, path: str) -> None:
+    """A file's weave starts afresh once all of it is committed, unless it holds lost lines."""
+    here = "place = ?1 AND path = ?2"
+    run(f"DELETE FROM losses WHERE {here} AND NOT is_need", (place, path))
+    run(f"UPDATE open_files SET is_dirty = 0 WHERE {here}", (place, path))
+    sql = f"DELETE FROM open_files WHERE {here} AND NOT EXISTS (SELECT 1 FROM losses WHERE {here})"
+    run(sql, (place, path))
+
+
 def _fold_files(run: Run, seq: int, event: ChangeEvent, place: str) -> None:
     author = (find_author(event) or "").lower()
-    owners = {file["path"]: list_owners(event, file) for file in event["files"]}
+    caller = name_caller(event["agents"], event.get("member") or "")
+    files = {file["path"]: file for file in event["files"]}
     for step in list_steps(event):
-        path, names = make_encodable(step.path), owners.get(step.path, [])
-        before, after = make_encodable(step.before), make_encodable(step.after)
-        row = (path, seq, place, author, before, after, " ".join(names))
-        run("INSERT OR REPLACE INTO change_files VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+        file = files.get(step.path) or {"path": step.path, "status": "deleted"}
+        path, before, after = map(make_encodable, (step.path, step.before, step.after))
+        source = make_encodable(file.get("from") or "")
+        row = (path, seq, place, author, before, after, bool(file.get("probable")), source)
+        run("INSERT OR REPLACE INTO change_files VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
         run("DELETE FROM losses WHERE path = ? AND place = ? AND version = ?", (path, place, after))
+        for mended in file.get("mends") or ():
+            end_losses(run, mended, [path])
+        is_clean = file.get("clean") or (author and file.get("owners") == [])
         run(
-            "DELETE FROM uncommitted WHERE place = ? AND path = ? "
-            "AND NOT instr(?, ' ' || agent || ' ')",
-            (place, path, f" {' '.join(names).lower()} "),
+            "INSERT INTO open_files VALUES (?, ?, ?, 1, ?, ?) ON CONFLICT (place, path) DO UPDATE "
+            "SET steps = steps + 1, is_dirty = excluded.is_dirty, "
+            "sole = CASE sole WHEN excluded.sole THEN sole ELSE '' END",
+            (place, path, seq, caller, not is_clean),
         )
-        for name in names:
-            verb = "UPDATE SET seq = excluded.seq" if name.lower() == author else "NOTHING"
-            run(
-                "INSERT INTO uncommitted VALUES (?, ?, ?, ?, ?, ?) "
-                f"ON CONFLICT (place, path, agent) DO {verb}",
-                (place, path, name.lower(), name, seq, seq),
-            )
 
 
 def _fold_hits(run: Run, seq: int, event: ChangeEvent) -> None:
     hits = event.get("hits") or []
-    hearers = [hit["agent"] for hit in hits] + (
-        event["agents"] if hits and find_author(event) else []
-    )
+    hearers = [hit["agent"] for hit in hits] + (event["agents"] if hits else [])
     for name in hearers + [""] * bool(event.get("move")):
         run("INSERT OR IGNORE INTO change_news VALUES (?, ?)", (name.lower(), seq))
     for hit in hits:
-        for path in map(make_encodable, hit["paths"] if hit.get("lost") else ()):
+        for path in map(make_encodable, hit["paths"] if hit["kind"] == REMOVED else ()):
             run(
-                "INSERT OR IGNORE INTO losses SELECT path, place, ?, seq, before "
+                "INSERT OR IGNORE INTO losses SELECT path, place, ?, seq, before, ? "
                 "FROM change_files WHERE path = ? AND seq = ?",
-                (hit["agent"], path, seq),
+                (hit["agent"], bool(hit.get("lost")), path, seq),
             )

@@ -18,25 +18,13 @@ _NEWS_MAX = 200
 
 
 class Loss(Frozen):
-    """Lines of `victim` that a shell command of `by` removed, and nobody has brought back."""
+    """Lines of `victim` that a command of `by` removed, and nobody has brought back."""
 
     change_id: str
     ts: str
     by: str
     victim: str
     paths: tuple[str, ...]
-
-
-class Holding(Frozen):
-    """A file that the journal takes for an agent's uncommitted work, and its last change to it."""
-
-    path: str
-    agent: str
-    first_seq: int
-    seq: int
-    change_id: str
-    ts: str
-    about: str | None
 
 
 class Revision(Frozen):
@@ -46,7 +34,6 @@ class Revision(Frozen):
     author: str
     before: str
     after: str
-    owners: tuple[str, ...]
 
 
 def list_changes(
@@ -113,7 +100,8 @@ def list_losses(snapshot: Snapshot, limit: int = 20) -> list[Loss]:
     """List the last losses that are neither undone nor dismissed, oldest first."""
     run = snapshot.connection.execute
     groups = run(
-        "SELECT DISTINCT seq, victim FROM losses ORDER BY seq DESC, victim LIMIT ?", (limit or -1,)
+        "SELECT DISTINCT seq, victim FROM losses WHERE is_need ORDER BY seq DESC, victim LIMIT ?",
+        (limit or -1,),
     )
     losses = []
     for seq, victim in groups.fetchall()[::-1]:
@@ -125,24 +113,14 @@ def list_losses(snapshot: Snapshot, limit: int = 20) -> list[Loss]:
     return losses
 
 
-def list_holdings(snapshot: Snapshot, place: str, path: str | None = None) -> list[Holding]:
-    rows = snapshot.connection.execute(
-        "SELECT path, name, first_seq, seq, id, ts, about FROM uncommitted u "
-        f"CROSS JOIN changes USING (seq) WHERE u.place = ?{' AND path = ?' * bool(path)} "
-        "ORDER BY path, first_seq",
-        (place, make_encodable(path)) if path else (place,),
-    )
-    return [Holding(*row) for row in rows]
-
-
 def list_revisions(snapshot: Snapshot, place: str, path: str) -> list[Revision]:
     """List the last changes to one file, the newest first."""
     rows = snapshot.connection.execute(
-        "SELECT seq, author, before, after, owners FROM change_files "
+        "SELECT seq, author, before, after FROM change_files "
         "WHERE path = ? AND place = ? ORDER BY seq DESC LIMIT ?",
         (make_encodable(path), place, _REVISIONS_RECALLED_MAX),
     )
-    return [Revision(seq, by, old, new, tuple(who.split())) for seq, by, old, new, who in rows]
+    return [Revision(*row) for row in rows]
 
 
 def list_news(snapshot: Snapshot, agent: str, since: str) -> list[str]:
@@ -153,28 +131,16 @@ def list_news(snapshot: Snapshot, agent: str, since: str) -> list[str]:
     rows = snapshot.connection.execute(
         "SELECT id FROM changes WHERE seq IN (SELECT seq FROM change_news WHERE agent IN (?1, '') "
         "ORDER BY seq DESC LIMIT ?3) AND undone_by IS NULL "
-        "AND (ts >= ?2 OR seq IN (SELECT seq FROM losses WHERE lower(victim) = ?1)) ORDER BY seq",
+        "AND (ts >= ?2 OR seq IN (SELECT seq FROM losses WHERE victim = ?1 AND is_need)) "
+        "ORDER BY seq",
         (agent.lower(), since, _NEWS_MAX),
     )
     return [one for (one,) in rows]
 
 
-def is_handed_over(snapshot: Snapshot, holding: Holding, recipient: str) -> bool:
-    """Tell whether the owner sent `recipient` a handoff or a result after its last change.
-
-    A result does not hand over what was done for another handoff that is still open.
-    """
-    row = snapshot.connection.execute(
-        "SELECT 1 FROM messages WHERE seq > :seq AND +sender = :owner AND +recipient = :recipient "
-        "AND (type = 'handoff' OR (type = 'result' AND NOT EXISTS (SELECT 1 FROM messages task "
-        "WHERE task.id = :about AND +task.status != 'done'))) UNION ALL "
-        "SELECT 1 FROM messages WHERE id = :about AND +sender = :recipient AND +status = 'done' "
-        "LIMIT 1",
-        {
-            "seq": holding.seq,
-            "owner": holding.agent.lower(),
-            "recipient": recipient.lower(),
-            "about": holding.about,
-        },
+def list_still_gone(snapshot: Snapshot, change_id: str) -> set[tuple[str, str]]:
+    """Give each author, by key, and path whose lines a change removed and nothing has restored."""
+    sql = (
+        "SELECT lower(victim), path FROM losses WHERE seq = (SELECT seq FROM changes WHERE id = ?)"
     )
-    return row.fetchone() is not None
+    return set(snapshot.connection.execute(sql, (change_id,)))

@@ -2,7 +2,7 @@
 
 from ensemble.store.index.change_tables import CHANGE_TABLES
 
-SCHEMA_VERSION = 6
+SCHEMA_VERSION = 7
 
 # The `recipient` of an offer that nobody has taken. No agent can have this name.
 NOBODY = "*"

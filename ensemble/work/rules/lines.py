@@ -1,52 +1,79 @@
-"""Whether a change removed somebody's lines, or only laid them out anew."""
+"""A file as the lines that a weave holds.
 
-import re
-from collections import Counter
-from collections.abc import Iterable
+The first stands for the file's being there, with its mode. So making, deleting or marking a file
+is work like any other. Content that has no lines, or that was not kept, is one more such line.
+"""
 
-# Words and operators. Formatters add and drop quotes, brackets, commas and semicolons at will.
-_TOKEN = re.compile(rb"[\w\x80-\xff]+|[-+*/<>=!&|%^~]")
-# Each suspect line is searched for in the whole file, so their number is bounded by its size.
-_SEARCHED_BYTES_MAX = 100 * 1024 * 1024
+from __future__ import annotations
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
 
-def _split(data: bytes) -> list[bytes]:
-    return _TOKEN.findall(data.lower())
-
-
-def _join(tokens: list[bytes]) -> bytes:
-    return b" %s " % b"  ".join(tokens)
+# No line of text starts with these, since content with a NUL is not text.
+_MODE, _WHOLE = b"\0mode ", b"\0whole "
+LINK_MODE = "120000"
 
 
 def is_binary(data: bytes) -> bool:
-    return b"\0" in data[:8000]
+    return b"\0" in data
 
 
-def is_reformatted(before: bytes, after: bytes) -> bool:
-    return not is_binary(before) and Counter(_split(before)) == Counter(_split(after))
+def split_text(data: bytes) -> list[bytes]:
+    lines = data.splitlines(keepends=True)
+    if data.count(b"\r") != data.count(b"\r\n"):
+        # To git, a lone carriage return ends no line.
+        *ended, last = data.split(b"\n")
+        lines = [line + b"\n" for line in ended] + [last] * bool(last)
+    return lines
 
 
-def list_written(edits: Iterable[tuple[bytes, bytes]]) -> set[bytes]:
-    """Give the lines that some edits added, from the content before and after each."""
-    written: set[bytes] = set()
-    for before, after in edits:
-        written.update(Counter(after.splitlines()) - Counter(before.splitlines()))
-    return written
+def join_text(lines: Sequence[bytes]) -> bytes:
+    """A line that was the last of its version may lack an end, and must get one before another."""
+    end = b"\r\n" if lines and lines[0].endswith(b"\r\n") else b"\n"
+    return b"".join([*(one if one[-1:] == b"\n" else one + end for one in lines[:-1]), *lines[-1:]])
 
 
-def removes_any(lines: Iterable[bytes], before: bytes, after: bytes) -> bool:
-    """A line is removed if the file has it less often than it had, and is short of its words."""
-    if is_binary(before) or is_binary(after):
-        return before != after
-    old, new = _split(before), _split(after)
-    fewer = Counter(old) - Counter(new)
-    old_text, new_text = _join(old), _join(new)
-    kept = Counter(after.splitlines())
-    had = Counter(before.splitlines())
-    suspects = [
-        _join(tokens)
-        for line in sorted(lines)
-        if not 0 < had[line] <= kept[line] and not fewer.keys().isdisjoint(tokens := _split(line))
-    ]
-    most = _SEARCHED_BYTES_MAX // (len(old_text) + len(new_text))
-    return any(new_text.count(one) < old_text.count(one) for one in suspects[: most + 1])
+def split_file(mode: str, content_id: str, data: bytes | None) -> list[bytes]:
+    """`mode` is git's, and empty where there is no file."""
+    if not mode:
+        return []
+    if data is None or mode == LINK_MODE or is_binary(data):
+        return [_MODE + mode.encode(), _WHOLE + content_id.encode()]
+    return [_MODE + mode.encode(), *split_text(data)]
+
+
+def join_file(lines: Sequence[bytes]) -> tuple[str, str, bytes]:
+    """Give the mode, the id of content that is taken whole, and else the text."""
+    mode = next((one[len(_MODE) :] for one in reversed(lines[:9]) if one.startswith(_MODE)), b"")
+    whole = next((one[len(_WHOLE) :] for one in reversed(lines) if is_whole(one)), b"")
+    return mode.decode(), whole.decode(), join_text([one for one in lines if is_text(one)])
+
+
+def is_text(line: bytes) -> bool:
+    return line[:1] != b"\0"
+
+
+def is_mode(line: bytes) -> bool:
+    return line.startswith(_MODE)
+
+
+def is_whole(line: bytes) -> bool:
+    return line.startswith(_WHOLE)
+
+
+def is_telling(line: bytes) -> bool:
+    """Blank lines and lone brackets are everywhere, and say nothing of whose a hunk is."""
+    return bool(line.strip(b" \t\r\n{}()[],;"))
+
+
+def name_numbers(numbers: Sequence[int], most: int = 4) -> str:
+    """Write rising line numbers as in `3-5, 9`."""
+    spans: list[list[int]] = []
+    for number in numbers:
+        if spans and number <= spans[-1][1] + 1:
+            spans[-1][1] = number
+        else:
+            spans.append([number, number])
+    named = [str(first) if first == last else f"{first}-{last}" for first, last in spans[:most]]
+    return ", ".join(named + ["…"] * (len(spans) > most))
