@@ -39,7 +39,7 @@ class Judge:
     def judge(self, batch: Batch, event: ChangeEvent, hits: Hits) -> None:
         head = event.get("head") or batch.head
         if batch.commits and len(batch.agents) == 1 and not batch.is_unsure:
-            self._judge_commits(batch, head, hits)
+            self._judge_commits(batch, hits)
         findings = [one for one in batch.findings if one.path in self._contested]
         unlaid = [one.path for one in findings if self._files[one.path].progress.head != head]
         if head:
@@ -106,10 +106,10 @@ class Judge:
             arrivals |= set() if one.is_clean and not one.is_committed else after - before
         return arrivals
 
-    def _judge_commits(self, batch: Batch, head: str, hits: Hits) -> None:
+    def _judge_commits(self, batch: Batch, hits: Hits) -> None:
         recorded = list_recorded_paths(self._project, self._tree)
         bases = self._loom.bases
-        parent = f"{batch.commits[0]['id']}^"
+        parent, head = f"{batch.commits[0]['id']}^", batch.commits[-1]["id"]
         try:
             for commit in (parent, head):
                 bases.look_up(commit, recorded)
@@ -122,7 +122,7 @@ class Judge:
             self._loom.fetch(head, paths)
         except EnsembleError:
             return
-        taken = {path: self._files[path].lay_on_commit(head) for path in paths}
+        taken = {path: self._files[path].list_taken_by(head) for path in paths}
         titles = find_titles(self._project, self._tree, {one: self._files[one] for one in paths})
         for path, deeds in taken.items():
             for title in (titles[path][at] for at in deeds):

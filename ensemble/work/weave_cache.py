@@ -57,6 +57,7 @@ def save_cache(location: str, weave: Weave, progress: Progress) -> None:
             [mark.__dict__ for mark in table.values()],
             [{**deed.__dict__, "agents": [*map(str, deed.agents)]} for deed in weave.deeds],
             [one.__dict__ for one in weave.casualties],
+            weave.withdrawn,
             weave.minds_indent,
         )
     )
@@ -74,10 +75,11 @@ def load_cache(location: str) -> tuple[Weave, Progress] | None:
         return None
     if not data or data[:4] != _seal(data[4:]):
         return None
-    progress, texts, numbers, rows, deeds, casualties, minds_indent = marshal.loads(data[4:])
-    weave, table = Weave(minds_indent=minds_indent), [UNTOUCHED, *(Mark(**one) for one in rows[1:])]
+    progress, texts, numbers, rows, deeds, casualties, *rest = marshal.loads(data[4:])
+    weave, table = Weave(), [UNTOUCHED, *(Mark(**one) for one in rows[1:])]
     weave.texts, weave.marks = texts, [table[number] for number in numbers]
     weave.deeds = [Deed(**{**one, "agents": tuple(map(Name, one["agents"]))}) for one in deeds]
+    weave.withdrawn, weave.minds_indent = rest
     weave.casualties = [Casualty(**one) for one in casualties]
     return weave, Progress(*progress)
 

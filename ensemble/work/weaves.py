@@ -74,9 +74,11 @@ class WovenFile:
         self.progress = replace(self.progress, version=after)
         return apply_change(self.weave, deed, self._split(after, self._kept.read(after)))
 
-    def lay_on_commit(self, head: str) -> set[int]:
-        version = self.progress.version or ""
-        return self.lay(head, version, self._kept.read(version))
+    def list_taken_by(self, commit: str) -> set[int]:
+        """List the changes of which a commit holds anything."""
+        version, trial = self.progress.version or "", WovenFile(self.path, self._kept, self._bases)
+        trial.weave, trial.progress = self.weave.copy(), self.progress
+        return trial.lay(commit, version, self._kept.read(version))
 
     def bring_up_to_date(self, location: str) -> None:
         """Lay it on HEAD, and take in the file as it is on the disk."""

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from ensemble.work.owners import list_uncommitted
 from tests.guard.support import Agent
 
 BASE = "import os\n\nlimit = 1\n"
@@ -47,6 +48,11 @@ COMMANDS = {
     "git ls-files '*.py' | xargs sed -i /return/d": NOTHING,
     "git diff | git apply -R": NOTHING,
 }
+# These leave every line with its author.
+HARMLESS = {
+    "mv new.py moved.py": {("a.py", "author"), ("moved.py", "author")},
+    "ruff format --no-cache .": {("a.py", "author"), ("new.py", "author")},
+}
 
 
 @pytest.mark.parametrize("state", ["claimed", "mid-turn", "finished"])
@@ -75,6 +81,13 @@ def test_work_is_never_lost(project, sessions, command, state):
     assert outcome.is_stopped == (stopper == WORDS or (stopper == CLAIM and state == "claimed"))
     if stopper == GIT:
         assert "ensemble refused this commit" in outcome.done.stderr
+    elif not outcome.is_stopped and command in HARMLESS and state != "claimed":
+        owned = {
+            (one.path, one.agent)
+            for one in list_uncommitted(project.open().project, str(project.root))
+        }
+        assert owned >= HARMLESS[command] and "undo" not in author.fire("PostToolUse").text
+        return
     elif not outcome.is_stopped:
         assert not is_intact(), outcome.done
         told = author.fire("UserPromptSubmit" if state != "mid-turn" else "PostToolUse").text

@@ -98,7 +98,7 @@ def test_what_changed_between_calls_is_no_agents_and_is_kept(repo, ledger, ada):
     repo.write("draft.txt", "from before any call\n")
     ada.script("true")
     repo.write("app.py", "the person's\n")
-    assert ada.script("git checkout app.py; rm draft.txt") == ""
+    assert "the user's uncommitted lines" in ada.script("git checkout app.py; rm draft.txt")
     assert summarise(ledger) == [("", "M app.py"), ("ada", "M app.py", "D draft.txt")]
     ledger.undo(find_last(ledger))
     assert (repo.root / "app.py").read_text() == "the person's\n"
@@ -121,7 +121,7 @@ def test_a_claim_settles_an_overlap_and_otherwise_all_are_named(repo, ledger, ad
     tests = ada.begin("Bash", command="make test")
     heard = bob.script("echo x >> lib/util.py; echo gone > app.py") + ada.end(tests)
     assert summarise(ledger)[1:] == [("bob", "M lib/util.py"), ("ada bob", "M app.py")]
-    assert (heard, bob.listen(), list_lost(ledger)) == ("", "", [])
+    assert "removed your" in heard and list_lost(ledger) == [("ada or bob", "ada", "app.py")]
 
 
 def test_a_long_call_is_one_change_however_many_looks_fall_within_it(repo, ledger, ada, bob):
@@ -137,7 +137,7 @@ def test_a_long_call_is_one_change_however_many_looks_fall_within_it(repo, ledge
 def test_an_edit_of_what_a_running_call_wrote_comes_after_it(repo, ledger, ada, bob):
     long = ada.begin("Bash", command="make generate")
     repo.write("gen.txt", "generated\n")
-    assert "ada has uncommitted work" in bob.edit("gen.txt", "\n", "\nedited\n")
+    assert bob.edit("gen.txt", "\n", "\nedited\n") == ""
     ada.end(long)
     assert summarise(ledger) == [("ada", "A gen.txt"), ("bob", "M gen.txt")]
 
@@ -160,23 +160,25 @@ def test_a_call_that_was_never_ended_does_not_blur_later_changes(repo, ledger, a
 
 
 @pytest.mark.parametrize("is_gone", [False, True])
-def test_what_changes_long_after_an_interrupt_alarms_nobody(repo, ledger, ada, bob, is_gone):
+def test_what_changes_long_after_an_interrupt_is_only_perhaps_its_doing(
+    repo, ledger, ada, bob, is_gone
+):
     ada.edit("app.py", "line 1\n", "one\n")
     bob.begin("Bash", command="./slow.sh")
     repo.write("app.py", "the person's\n")
     ada.clock = bob.clock = lambda: time.time() + (4000 if is_gone else 900)
     heard = ada.script("true") if is_gone else bob.fire("UserPromptSubmit")
     assert ledger.changes()[-1]["unsure"]
-    assert (heard, list_lost(ledger)) == ("", [])
+    assert "perhaps" in heard and list_lost(ledger) == [("bob", "ada", "app.py")]
 
 
-def test_a_call_whose_start_was_missed_alarms_nobody(repo, ledger, ada, bob):
+def test_a_call_whose_start_was_missed_is_a_suspect(repo, ledger, ada, bob):
     ada.edit("app.py", "line 1\n", "one\n")
     ada.script("true")
     repo.write("app.py", "whose?\n")
     heard = bob.fire("PostToolUse", tool_name="Bash", tool_input={"command": "make"})
     assert ledger.changes()[-1]["unsure"]
-    assert (heard, ada.listen(), list_lost(ledger)) == ("", "", [])
+    assert "perhaps your call" in heard and "perhaps bob" in ada.listen()
 
 
 @pytest.fixture

@@ -154,7 +154,7 @@ def test_work_that_is_committed_or_reverted_is_nobodys(
     assert list_owned(ledger) == []
     heard = bob.script("true") if look_between else ""
     heard += bob.edit("app.py", "line 9\n", "nine\n") + ada.listen()
-    assert (heard, list_owned(ledger)) == ("", [("app.py", "bob")])
+    assert (bool(heard), list_owned(ledger)) == ("checkout" in command, [("app.py", "bob")])
 
 
 def test_work_that_was_committed_and_edited_by_the_person_is_nobodys(edited, ledger, ada, bob):

@@ -46,7 +46,8 @@ class RecordedStep(Frozen):
 def find_open_file(snapshot: Snapshot, place: str, path: str) -> OpenFile | None:
     row = snapshot.connection.execute(
         "SELECT first_seq, steps, sole, "
-        "EXISTS (SELECT 1 FROM losses WHERE path = ?2 AND place = ?1) FROM open_files WHERE place = ?1 AND path = ?2",
+        "EXISTS (SELECT 1 FROM losses WHERE path = ?2 AND place = ?1) FROM open_files "
+        "WHERE place = ?1 AND path = ?2",
         (place, make_encodable(path)),
     ).fetchone()
     return OpenFile(*row) if row else None

@@ -259,7 +259,7 @@ class _Change:
         if piece.kind == "return":
             return self._weave_return(piece, is_taken_back)
         is_layout = piece.kind == "layout"
-        doer = self._find_heir(piece) if is_layout else self._at
+        doer = self._find_heir(piece) if is_layout else self._find_remover(piece)
         lines: list[tuple[bytes, Mark]] = []
         number, cut = piece.hunk[0], None
         for at in range(piece.start, piece.end):
@@ -294,6 +294,16 @@ class _Change:
         ]
         return lines
 
+    def _find_remover(self, piece: _Piece) -> int:
+        """A removal that was taken back, and is made again in the same way, is its author's."""
+        old, withdrawn = self._list_old(piece), self._weave.withdrawn
+        if self._deed.is_edit or piece.hunk[2] < piece.hunk[3] or not withdrawn:
+            return self._at
+        texts = [self._texts[at] for at in old if self._marks[at].added == NOBODY]
+        authors = {withdrawn.get(text) for text in [*filter(is_missed, texts)] or texts}
+        author = authors.pop() if len(authors) == 1 and len(texts) == len(old) else None
+        return self._at if author is None else author
+
     def _is_same(self, one: int, other: int) -> bool:
         return self._weave.deeds[one].party == self._weave.deeds[other].party
 
@@ -303,6 +313,8 @@ class _Change:
             return [(text, self._mark(mark.added, restores=mark.restores))]
         self._note_casualty(mark.removed, text, piece.hunk[2], is_back=True)
         if is_taken_back or self._is_own(mark.removed) or self._weave.deeds[mark.removed].is_stray:
+            if not self._deed.is_edit:
+                self._weave.withdrawn[text] = mark.removed
             return [(text, UNTOUCHED)]
         return [(text, mark), (text, self._mark(self._at, restores=mark.removed))]
 

@@ -77,6 +77,8 @@ class Weave:
         self.deeds: list[Deed] = []
         # Those that have not been made good.
         self.casualties: list[Casualty] = []
+        # Committed lines whose removal was taken back, as by a stash, with the change that made it.
+        self.withdrawn: dict[bytes, int] = {}
         self.minds_indent = minds_indent
 
     def copy(self) -> Weave:
