@@ -68,11 +68,14 @@ def _locate_managed(runtime: str, name: str) -> str:
 
 def _list_claudes(site: Site) -> Iterator[_Switch]:
     managed = _locate_managed("claude", "managed-settings.json")
-    own = [claude.locate_settings(site), os.path.join(site.root, ".claude", "settings.json")]
+    local, shared = (
+        claude.locate_settings(site),
+        os.path.join(site.root, ".claude", "settings.json"),
+    )
     users = claude.locate_settings(replace(site, for_user=True))
     yield _Switch([managed], ("allowManagedHooksOnly",), True)
-    # In 2.1.358 a project cannot turn on again what the user has turned off.
-    for files in ([managed], [users], [] if site.for_user else own):
+    # In 2.1.358 only the local file can turn on again what the user has turned off.
+    for files in ([managed], [local, users], [] if site.for_user else [local, shared]):
         yield _Switch(files, ("disableAllHooks",), True)
 
 

@@ -13,15 +13,17 @@ def has_fired(workspace):
     return any((workspace.project / ".pi-ensemble/sessions").glob("*.json"))
 
 
-@pytest.mark.parametrize("by_user", [True, False])
-def test_claude_code_lets_local_settings_overrule_the_project_but_not_the_user(workspace, by_user):
+@pytest.mark.parametrize(
+    ("shared", "local", "is_off"), [(False, {}, True), (True, {"disableAllHooks": False}, False)]
+)
+def test_only_local_settings_turn_claude_codes_hooks_on_again(workspace, shared, local, is_off):
     workspace.ensemble("install", "claude")
     claude = Claude(workspace)
-    update_json(workspace.home / ".claude/settings.json", {"disableAllHooks": by_user})
-    update_json(workspace.project / ".claude/settings.json", {"disableAllHooks": True})
-    update_json(workspace.project / ".claude/settings.local.json", {"disableAllHooks": False})
+    update_json(workspace.home / ".claude/settings.json", {"disableAllHooks": True})
+    update_json(workspace.project / ".claude/settings.json", {"disableAllHooks": shared})
+    update_json(workspace.project / ".claude/settings.local.json", local)
     claude.run(say("Done."))
-    assert is_called_off(workspace) == (not has_fired(workspace)) == by_user
+    assert is_called_off(workspace) == (not has_fired(workspace)) == is_off
 
 
 def test_codex_with_hooks_turned_off_in_the_project(workspace):
