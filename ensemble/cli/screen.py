@@ -9,7 +9,7 @@ from rich.text import Text
 from ensemble.core.formats.times import format_duration, parse_time
 from ensemble.core.limits import COUNT_MAX
 from ensemble.core.text import make_line, shorten
-from ensemble.dashboard.rules.shapes import AgentCard, ClaimRow, FeedEntry, Glance
+from ensemble.dashboard.rules.shapes import AgentCard, ClaimRow, FeedEntry, Glance, Standing
 from ensemble.needs.rules.phrases import format_count, format_status_line, phrase_remedy
 from ensemble.needs.rules.shapes import Need, Outline
 from ensemble.needs.survey import KINDS
@@ -18,7 +18,7 @@ _NAME_CELLS_MAX = 18
 _TEXT_CHARS_MAX = 300
 _STYLES = {
     **dict.fromkeys(KINDS, "yellow"),
-    **dict.fromkeys(("unread", "offered", "waiting"), "yellow"),
+    **dict.fromkeys(("unread", "offered", "waiting", "asked"), "yellow"),
     **dict.fromkeys(("blocker", "blocked", "failed", "gone", "stuck", "error"), "red"),
     **dict.fromkeys(("overwritten", "dropped", "clash", "unchecked"), "red"),
     **dict.fromkeys(("working", "acked", "result"), "green"),
@@ -58,7 +58,8 @@ def _list_sections(glance: Glance) -> list[_Section]:
     agents = [_draw_agent(one, min(names, _NAME_CELLS_MAX)) for one in glance["agents"]]
     handoffs = [_draw_handoff(handoff, now) for handoff in glance["handoffs"]]
     feed = [_draw_entry(entry, now) for entry in glance["feed"]]
-    if all(entry["kind"] == "init" for entry in glance["feed"]) and not counts["claims"]:
+    is_begun = counts["claims"] or any(one["uncommitted"] for one in glance["agents"])
+    if all(entry["kind"] == "init" for entry in glance["feed"]) and not is_begun:
         feed += [Text(f" {line}", "dim") for line in _BEGINNING]
     weights = [len(row["claims"]) for row in glance["claims"]]
     tree = [_draw_branch(row, now) for row in glance["claims"]]
@@ -138,7 +139,7 @@ def _draw_need(need: Need, now: float) -> Text:
     )
 
 
-def draw_needs(glance: Glance) -> list[Text]:
+def draw_needs(glance: Standing) -> list[Text]:
     """Give the needs with their remedies, for a terminal that scrolls."""
     needs, total = glance["needs"], glance["counts"]["needs"]
     lines = [Text(format_status_line(glance["counts"]), "bold yellow" if total else "green")]
@@ -152,13 +153,17 @@ def draw_needs(glance: Glance) -> list[Text]:
 
 def _draw_agent(agent: AgentCard, name_cells: int) -> Text:
     state, unread = agent["state"], agent["unread"]
+    task, changed = agent["task"], agent["uncommittedCount"]
     return Text.assemble(
         (f"   {_MARKS[state]} ", _STYLES.get(state, "dim")),
         (f"{shorten(agent['name'], _NAME_CELLS_MAX):<{name_cells}} ", "bold"),
         (f"{_clean(agent['runtime'], 7):<7} ", "dim"),
         _draw_word(state, 7),
         (f"{f'{format_count(unread)} unread' if unread else '':<9} ", "yellow"),
-        _clean(agent["handoff"]["text"]) if agent["handoff"] else "",
+        (f"{_clean(agent['branch'], _NAME_CELLS_MAX)} " if agent["branch"] else "", "cyan"),
+        (f"{changed} uncommitted " if changed else "", "dim"),
+        _draw_word(task["state"], 0) if task and task["typed"] else "",
+        _clean(task["text"]) if task else "",
     )
 
 

@@ -10,12 +10,15 @@ from rich.progress import Progress
 from rich.table import Table
 from rich.text import Text
 
+from ensemble.cli.screen import draw_needs
 from ensemble.core.claims.claim import describe_terms
 from ensemble.core.claims.entries import ClaimEntry
 from ensemble.core.formats.times import format_age
 from ensemble.core.mail.messages import describe_state
-from ensemble.core.reports import Message, Status
+from ensemble.core.reports import Message
 from ensemble.core.text import make_line, shorten
+from ensemble.dashboard.rules.shapes import Standing
+from ensemble.dashboard.rules.summary import FULL, list_work_lines
 
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]], empty: str) -> None:
@@ -41,14 +44,11 @@ def print_claims(claims: Mapping[str, ClaimEntry], root: str, now: float) -> Non
     print_table(("Claim", "Held by", "Since", "Terms"), rows, "No claims.")
 
 
-def print_status(status: Status, now: float) -> None:
-    rows = (
-        (one["agent"], one["unread"], one["pending"], format_age(one["lastReadAt"], now))
-        for one in status["agents"]
-    )
-    print_table(("Agent", "Unread", "In inbox", "Last read"), rows, "No agents.")
-    Console().print()
-    print_claims(status["worktrees"], status["root"], now)
+def print_standing(standing: Standing) -> None:
+    lines = (make_line(line) for line in list_work_lines(standing, "", FULL))
+    work = [Text(line, "" if line.startswith(" ") else "bold") for line in lines]
+    # Wrapping is left to the terminal, so that a command can be copied whole.
+    Console().print(*work, "", *draw_needs(standing), sep="\n", soft_wrap=True)
 
 
 def print_messages(messages: Iterable[Message], now: float) -> None:

@@ -38,6 +38,11 @@ class PostMarks(TypedDict, total=False):
     person: bool | None
 
 
+class Aside(Authored):
+    body: str
+    person: bool
+
+
 class SendMarks(PostMarks, total=False):
     replyTo: str | None
     keepsOpen: bool | None
@@ -56,6 +61,8 @@ class SendMarks(PostMarks, total=False):
     # Who reassigned it, and from whom.
     by: str | None
     formerly: str | None
+    # What those who reassigned it said, where it had no worker yet to be told.
+    asides: list[Aside] | None
     # The cause, where ensemble wrote it and its sender did nothing just then.
     via: str | None
 

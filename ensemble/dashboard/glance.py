@@ -7,30 +7,34 @@ from itertools import islice
 
 from ensemble.core.events import find_subject
 from ensemble.core.formats.times import format_time
-from ensemble.core.text import make_excerpt, shorten
+from ensemble.core.mail.tasks import NO_WORDS
+from ensemble.core.text import shorten
+from ensemble.dashboard.cards import add_uncommitted, gather_uncommitted, list_cards, retell
 from ensemble.dashboard.rules.bundles import absorb
 from ensemble.dashboard.rules.claim_tree import grow_tree
 from ensemble.dashboard.rules.feed import describe_event, is_echo
 from ensemble.dashboard.rules.lanes import lay_out_lanes
-from ensemble.needs.rules import phrases
 from ensemble.needs.survey import CLAIMS_MAX, Survey, read_survey, report_claim
 from ensemble.store.history import glance_queries
 from ensemble.store.project import Project
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ensemble.dashboard.rules.shapes import AgentCard, FeedEntry, Glance
-    from ensemble.needs.rules.shapes import Counts, Need, Outline, RosterEntry
+    from ensemble.dashboard.rules.shapes import FeedEntry, Glance
+    from ensemble.needs.rules.shapes import Counts, Need
     from ensemble.store.snapshot import Snapshot
+    from ensemble.work.owners import Uncommitted
 
 
-AGENTS_MAX = 50
 HANDOFFS_MAX = 30
 FEED_MAX = 60
 _FEED_EVENTS_MAX = 600
 _SUBJECT_CHARS_MAX = 48
+_NAMELESS_KINDS = ("ack", "done", "failed", "cancelled", "relay", "task")
 # Leases expire, acks fall due and sessions die without an event, so views also look this often.
 REFRESH_SECONDS = 1.0
+_GIT_REFRESH_SECONDS = 5
+_UNCOMMITTED: dict[tuple[str, int, float], list[list[Uncommitted]]] = {}
 
 
 def take_glance(project: Project, *, routine: bool = False) -> Glance:
@@ -39,12 +43,31 @@ def take_glance(project: Project, *, routine: bool = False) -> Glance:
     Each list is cut to a fixed length; `counts` says how much there is. `routine` adds automatic
     leases, read receipts, ordinary edits and the ledger's own notices to the feed.
     """
-    return read_survey(project, lambda survey: _Look(survey, project.root).report(routine))
+    glance = read_survey(project, lambda survey: _Look(survey, project.root).report(routine))
+    # A view looks every second. It asks git again after an event, and otherwise now and then.
+    key = project.folder, glance["head"], glance["now"] // _GIT_REFRESH_SECONDS
+    found = _UNCOMMITTED.get(key)
+    if found is None:
+        found = [*gather_uncommitted(project).values()]
+        _UNCOMMITTED.clear()
+        _UNCOMMITTED[key] = found
+    add_uncommitted(glance["agents"], found)
+    return glance
 
 
 def take_counts(project: Project) -> Counts:
     """Give only the `counts` of a glance."""
-    return read_survey(project, lambda survey: _Look(survey, project.root).count())
+    return read_survey(project, count_survey)
+
+
+def count_survey(survey: Survey) -> Counts:
+    return {
+        "needs": len(survey.sightings),
+        "agents": len(survey.roster),
+        "working": sum(agent["state"] == "working" for agent in survey.roster),
+        "handoffs": glance_queries.count_handoffs(survey.snapshot),
+        "claims": glance_queries.count_claims(survey.snapshot, format_time(survey.seconds)),
+    }
 
 
 def list_needs(project: Project) -> list[Need]:
@@ -53,8 +76,8 @@ def list_needs(project: Project) -> list[Need]:
 
 
 def add_subject(snapshot: Snapshot, entry: FeedEntry) -> FeedEntry:
-    """Say what an ack, an ending or a relay is `about`, since its event has only an id."""
-    if entry["kind"] in ("ack", "done", "failed", "cancelled", "relay") and "to" not in entry:
+    """Say what an ack, an ending or a step is `about`, since its event has only an id."""
+    if entry["kind"] in _NAMELESS_KINDS and "to" not in entry:
         message_id = entry["messageId"] or ""
         subject = _find_subject(snapshot, message_id) or message_id
         entry["about"] = shorten(subject, _SUBJECT_CHARS_MAX)
@@ -63,7 +86,10 @@ def add_subject(snapshot: Snapshot, entry: FeedEntry) -> FeedEntry:
 
 def _find_subject(snapshot: Snapshot, message_id: str) -> str:
     send = snapshot.find_send(message_id)
-    return find_subject(send) if send else ""
+    if send and send["body"] != NO_WORDS:
+        return find_subject(send)
+    message = snapshot.find_message(message_id)
+    return (message["body"] if message else None) or ""
 
 
 class _Look:
@@ -73,16 +99,6 @@ class _Look:
         self._root = root
         self._seconds = survey.seconds
         self._now = format_time(self._seconds)
-        self._roster = survey.roster
-
-    def count(self) -> Counts:
-        return {
-            "needs": len(self._survey.sightings),
-            "agents": len(self._roster),
-            "working": sum(agent["state"] == "working" for agent in self._roster),
-            "handoffs": glance_queries.count_handoffs(self._snapshot),
-            "claims": glance_queries.count_claims(self._snapshot, self._now),
-        }
 
     def report(self, routine: bool) -> Glance:
         snapshot = self._snapshot
@@ -95,13 +111,11 @@ class _Look:
             "project": os.path.basename(self._root),
             "now": self._seconds,
             "head": snapshot.find_last_seq(),
-            "counts": self.count(),
+            "counts": count_survey(self._survey),
             "people": [name.key for name in self._survey.company.people],
             "needs": self._survey.describe_first(),
-            "agents": [self._add_handoff(agent) for agent in self._roster[:AGENTS_MAX]],
-            "handoffs": [
-                self._retell(phrases.outline_message(message)) for message in reversed(handoffs)
-            ],
+            "agents": list_cards(self._survey),
+            "handoffs": [retell(snapshot, message) for message in reversed(handoffs)],
             "claims": grow_tree(claims),
             "feed": feed[::-1],
             "timeline": lay_out_lanes(feed, [c for c in claims if routine or not c.get("auto")]),
@@ -120,19 +134,3 @@ class _Look:
                     break
                 entries.append(add_subject(self._snapshot, entry))
         return entries[::-1]
-
-    def _retell(self, outline: Outline) -> Outline:
-        """Show a planned task by its goal, which only its event has."""
-        retold = outline.copy()
-        if subject := _find_subject(self._snapshot, outline["messageId"]):
-            retold["text"] = make_excerpt(subject)
-        return retold
-
-    def _add_handoff(self, agent: RosterEntry) -> AgentCard:
-        found = self._snapshot.list_open(
-            recipient=agent["name"], kind="handoff", status="acked", limit=1
-        ) or self._snapshot.list_open(
-            recipient=agent["name"], kind="handoff", status="open", limit=1
-        )
-        handoff = self._retell(phrases.outline_message(found[0])) if found else None
-        return {**agent, "handoff": handoff}

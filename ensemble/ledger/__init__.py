@@ -10,6 +10,7 @@ from ensemble.core.names import check_name
 from ensemble.ledger.plain import answer_plainly
 from ensemble.sessions.identity import identify, identify_caller, list_inboxes
 from ensemble.store.project import Project, check_limit, choose_start
+from ensemble.system.users import read_login
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -225,7 +226,7 @@ class Ledger:
         agent: str | None = None,
         new: bool = False,
     ) -> SendEvent | HoldEvent:
-        """Move an open or failed handoff to another worker, with its id, claims and thread."""
+        """Move open or failed work, with its id, claims and thread. An agent's name will do."""
         from ensemble.ledger.sending import reassign
 
         return reassign(self.project, agent, message_id, to, body, new)
@@ -406,11 +407,12 @@ class Ledger:
         return self.project.store.read(query)
 
     def status(self) -> Status:
-        """Give each agent's mail counts, and the live claims."""
+        """Give each agent's state, task and mail counts, and the live claims."""
         from ensemble.ledger.reports import report_status
 
+        login = read_login(self.project.environ)
         return self.project.store.read(
-            lambda snapshot: report_status(snapshot, self.project.stamp_now())
+            lambda snapshot: report_status(snapshot, self.project.stamp_now(), login)
         )
 
     def overview(self, limit: int = 10) -> Overview:

@@ -2,31 +2,78 @@
 
 from __future__ import annotations
 
+import os
+
 from ensemble.core.claims.claim import map_claims
 from ensemble.core.events import summarise
 from ensemble.core.formats.times import DAY_SECONDS, parse_time
+from ensemble.core.mail.tasks import find_work
+from ensemble.core.names import HUMAN, Name
 from ensemble.core.settings import PROTOCOL_VERSION
+from ensemble.core.text import shorten
+from ensemble.runtimes import RUNTIME_NAMES
+from ensemble.sessions import locate_sessions
 from ensemble.store.project import check_limit
 from ensemble.store.views.agent_state import compose_state, read_state
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Collection
+
     from ensemble.core.agents import Agent
     from ensemble.core.reports import AgentStatus, Overview, StaleAgent, Status, TimelineRow
+    from ensemble.sessions.session import Session
     from ensemble.store.project import Project
     from ensemble.store.snapshot import Snapshot
 
 
-def report_status(snapshot: Snapshot, now: str) -> Status:
+def report_status(snapshot: Snapshot, now: str, login: str = "") -> Status:
+    sessions = _map_sessions(snapshot.workspace.ledger)
+    agents = [one for one in snapshot.list_agents() if one.listed]
+    rows = [_report_agent(snapshot, one, sessions.get(one.name)) for one in agents]
+    people = {*snapshot.list_people(), Name(login)} - {*sessions, *RUNTIME_NAMES}
     return {
         "root": snapshot.workspace.root,
         "version": PROTOCOL_VERSION,
-        "agents": [_report_agent(snapshot, one) for one in snapshot.list_agents() if one.listed],
+        "agents": _join_person(rows, people),
         "worktrees": map_claims(snapshot.list_claims(now), snapshot.workspace),
     }
 
 
-def _report_agent(snapshot: Snapshot, agent: Agent) -> AgentStatus:
+def _map_sessions(ledger: str) -> dict[Name, Session]:
+    """Give the session that speaks for each name: a live one, and a lead before its teammates."""
+    if not os.path.isdir(locate_sessions(ledger)):
+        return {}
+    from ensemble.sessions.files import list_sessions
+
+    ranked = sorted(list_sessions(ledger), key=lambda one: (one.is_live, not one.member))
+    return {one.agent: one for one in ranked}
+
+
+def _join_person(rows: list[AgentStatus], people: Collection[Name]) -> list[AgentStatus]:
+    """The person reads the inboxes of all their names as one, so those are one row."""
+    own = [row for row in rows if Name(row["agent"]) in people]
+    if not own[1:]:
+        return rows
+    first = next((row for row in own if row["agent"] == HUMAN), own[0])
+    for key in ("pending", "unread", "stale"):
+        first[key] = sum(row[key] for row in own)
+    for time in ("lastReadAt", "oldestPendingAt", "newestPendingAt"):
+        times = sorted(filter(None, (row[time] for row in own)), reverse=time != "oldestPendingAt")
+        first[time] = times[0] if times else None
+    return [row for row in rows if row is first or row not in own]
+
+
+def _report_agent(snapshot: Snapshot, agent: Agent, session: Session | None) -> AgentStatus:
+    found = read_state(snapshot.workspace.ledger, agent.name)
+    state = compose_state(found, agent.since, agent.last_read_at)
+    work = find_work(snapshot, agent.name)
+    is_taken = bool(work and work["ackedBy"])
+    # What somebody has written into `state.json` stands.
+    if state["status"] == "idle" and (session or is_taken):
+        state["status"] = session.state if session else "working"
+    if state["task"] is None and work and is_taken:
+        state["task"] = shorten(work["body"] or "")
     return {
         "agent": agent.name,
         "pending": agent.pending,
@@ -35,9 +82,7 @@ def _report_agent(snapshot: Snapshot, agent: Agent) -> AgentStatus:
         "lastReadAt": agent.last_read_at,
         "oldestPendingAt": snapshot.find_mail_time(agent.name, only_unread=False, newest=False),
         "newestPendingAt": snapshot.find_mail_time(agent.name, only_unread=False, newest=True),
-        "state": compose_state(
-            read_state(snapshot.workspace.ledger, agent.name), agent.since, agent.last_read_at
-        ),
+        "state": state,
     }
 
 
@@ -75,7 +120,7 @@ def list_stale(project: Project, days: float) -> list[StaleAgent]:
 
     def query(snapshot: Snapshot) -> list[StaleAgent]:
         rows: list[StaleAgent] = []
-        for agent in report_status(snapshot, project.stamp_now())["agents"]:
+        for agent in (_report_agent(snapshot, x, None) for x in snapshot.list_agents() if x.listed):
             name = agent["agent"]
             active_at = snapshot.find_last_seen(name) or str(agent["state"]["since"])
             moment = parse_time(active_at)

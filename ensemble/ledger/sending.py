@@ -101,11 +101,12 @@ def reassign(
 ) -> SendEvent | HoldEvent:
     from ensemble.core.mail import reassigning
     from ensemble.ledger import audience
+    from ensemble.tasks.moving import trace_work
 
-    present = audience.find_audience(project)
+    present, trail = audience.find_audience(project), trace_work(project, message_id, to)
 
     def decide(draft: Draft, name: str) -> SendEvent | HoldEvent:
-        event = reassigning.reassign(draft, name, message_id, to, body, new=new)
+        event = reassigning.reassign(draft, name, message_id, to, body, new=new, trail=trail)
         audience.invite_idle(draft, present, event)
         return event
 

@@ -11,6 +11,7 @@ from ensemble.core.events import find_subject
 from ensemble.core.formats.times import format_time
 from ensemble.core.frozen import Frozen
 from ensemble.core.limits import COUNT_MAX
+from ensemble.core.mail.tasks import find_work
 from ensemble.core.message_ids import require_message
 from ensemble.core.names import Name
 from ensemble.core.text import make_excerpt
@@ -18,6 +19,7 @@ from ensemble.install.git.coverage import list_unguarded
 from ensemble.needs.roster import ABSENT, Company, list_roster
 from ensemble.needs.rules import stalls, wording
 from ensemble.needs.rules.phrases import is_unseen_failure, outline_message
+from ensemble.needs.tasks import find_task_needs
 from ensemble.needs.workers import Workers
 from ensemble.sessions.failures import list_risks
 from ensemble.sessions.session import FAILED, GONE, WAITING
@@ -96,6 +98,7 @@ class Survey:
         self._workers = Workers(snapshot, self.company, self.seconds, wakes=self._config.wake)
         self.sightings: list[Sighting] = []
         self._find_mail(self._find_failures())
+        self._find_tasks(project)
         self._find_held_up_sessions()
         self._find_stuck_claims()
         self._find_hazards()
@@ -112,7 +115,8 @@ class Survey:
         need: Need = {**sighting.word(), "id": sighting.id}
         # A planned task is shown by its goal, which only its event has.
         send = self.snapshot.find_send(need.get("messageId") or "")
-        return {**need, "text": make_excerpt(find_subject(send))} if send else need
+        is_planned = send and send.get("task")
+        return {**need, "text": make_excerpt(find_subject(send))} if send and is_planned else need
 
     def describe_first(self) -> list[Need]:
         groups = ([one for one in self.sightings if one.kind == kind] for kind in KINDS)
@@ -153,6 +157,14 @@ class Survey:
             self._add("held", key, wording.describe_hold, held, dependency)
         return {message["messageId"] for message in failures}
 
+    def _find_tasks(self, project: Project) -> None:
+        silence = format_time(self.seconds - self._config.stall_after)
+        for kind, task, cause in find_task_needs(
+            project, self.snapshot, self.company, silence, _ROWS_MAX
+        ):
+            key = f"{task['messageId']}:{task['typed']['changedAt']}"
+            self._add(kind, key, wording.describe_task, kind, task, cause)
+
     def _find_held_up_sessions(self) -> None:
         for one in reversed([*self._workers.list_held_up()]):
             since = one.since or one.seen_at
@@ -160,9 +172,12 @@ class Survey:
             if one.state == WAITING:
                 self._add("permission", key, wording.describe_prompt, one.agent, since, one.reason)
             elif one.state == FAILED:
-                owed = self.snapshot.list_open(recipient=one.agent, kind="handoff", limit=1)
-                facts = one.agent, since, one.reason, owed[0] if owed else None
-                self._add("error", key, wording.describe_error, *facts)
+                owed = find_work(self.snapshot, one.agent)
+                # Once its work has gone to another, nothing waits for this session.
+                alarms = [] if owed else self.snapshot.list_alarms(one.agent, _ROWS_MAX)
+                if not any(alarm["ts"] >= since for alarm in alarms):
+                    facts = one.agent, since, one.reason, owed
+                    self._add("error", key, wording.describe_error, *facts)
             else:
                 self._add("capped", key, wording.describe_cap, one.agent, since)
 

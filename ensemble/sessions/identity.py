@@ -73,6 +73,10 @@ def find_own_session(environ: Mapping[str, str], ledger: str) -> Session | None:
     return max(found, key=lambda session: session.started_at, default=None)
 
 
+def is_agents_shell(environ: Mapping[str, str]) -> bool:
+    return any(map(environ.get, (*SESSION_VARIABLES, *SHELL_MARKS)))
+
+
 def _list_marked(environ: Mapping[str, str]) -> list[str]:
     return [runtime for variable, runtime in SHELL_MARKS.items() if environ.get(variable)]
 

@@ -14,7 +14,8 @@ from ensemble.store import disk, presence
 from ensemble.store.checkouts.discovery import find_root
 from ensemble.store.checkouts.workspace import Workspace
 from ensemble.store.config import load_config
-from ensemble.store.transaction import LINK_NAME, Store
+from ensemble.store.snapshot import LINK_NAME
+from ensemble.store.transaction import Store
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -23,6 +23,9 @@ if TYPE_CHECKING:
     from ensemble.store.checkouts.workspace import Workspace
     from ensemble.store.index.database import Index
 
+# Where this file exists, the ledger is a replica of one in a database.
+LINK_NAME = "shared.json"
+
 
 class Snapshot(SteeringQueries, ClaimQueries):
     """Valid only inside the call that it was passed to."""
@@ -41,6 +44,9 @@ class Snapshot(SteeringQueries, ClaimQueries):
                 words = read_words(self.workspace.ledger, message["messageId"])
                 message["body"] = words or message["body"]
         return messages
+
+    def is_shared(self) -> bool:
+        return os.path.exists(os.path.join(self.workspace.ledger, LINK_NAME))
 
     def is_overtaken(self) -> bool:
         """Tell whether the journal has changed since this snapshot."""

@@ -13,7 +13,7 @@ from ensemble.store.index import connections
 from ensemble.store.index.database import INDEX_NAME, Index, may_be_damage
 from ensemble.store.journal.file import Journal, format_transaction, measure_stamp
 from ensemble.store.lock import Lock
-from ensemble.store.snapshot import Snapshot, StoreDraft
+from ensemble.store.snapshot import LINK_NAME, Snapshot, StoreDraft
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,8 +29,6 @@ if TYPE_CHECKING:
     T = TypeVar("T")
 
 LOCK_NAME = "lock"
-# Where this file exists, the ledger is a replica of one in a database.
-LINK_NAME = "shared.json"
 _PROGRESS_BYTES = 256 * 1024
 CHECKPOINT_STEP_BYTES = 256 * 1024
 # Long enough for a commit to end. A suspended writer would keep the index locked for good.

@@ -91,7 +91,7 @@ def _start(exchange: Exchange) -> None:
     """A session that was killed leaves behind its prompt, and its name's mark."""
     folder, memo = exchange.project.folder, exchange.session.recall(TaskMemo)
     for one in list_sessions(folder):
-        if not one.is_live and one.recall(TaskMemo).task_words:
+        if one.is_killed and one.recall(TaskMemo).task_words:
             update_session(exchange.project, one, lambda session: session.remember(TaskMemo()))
     mark = read_mark(folder, exchange.agent)
     if (mark.task_id if mark else "") != memo.task_id:

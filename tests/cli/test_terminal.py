@@ -30,12 +30,13 @@ def run_on_terminal(project, *words):
 def test_tables_show_text_as_written(project):
     project.run("claim", "app/[id]/x.tsx", "--reason", "[/] :lock: \x1b]0;x\x07", "--agent", "pi")
     project.send("pi", "codex", "[bold]b[/bold] :lock:")
-    for command in ("status", "claims"):
-        screen = run_on_terminal(project, command)
-        assert "Held by" in screen
-        assert "app/[id]/x.tsx" in screen
-        assert "[/] :lock: \\x1b]0;x\\x07" in screen
-    assert "[bold]b[/bold] :lock:" in run_on_terminal(project, "messages")
+    screen = run_on_terminal(project, "claims")
+    assert "Held by" in screen
+    assert "app/[id]/x.tsx" in screen
+    assert "[/] :lock: \\x1b]0;x\\x07" in screen
+    assert "claimed: app/[id]/x.tsx" in run_on_terminal(project, "status")
+    for command in ("status", "messages"):
+        assert "[bold]b[/bold] :lock:" in run_on_terminal(project, command)
     assert run_on_terminal(project, "status", "--json").startswith("{")
 
 

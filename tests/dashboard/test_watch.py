@@ -185,16 +185,16 @@ def test_overwritten_failed_held_and_abandoned_work_show_as_needs(project, ledge
             terminal.expect(words)
 
 
-def test_status_on_a_terminal_starts_with_the_needs_and_their_commands(project):
+def test_status_on_a_terminal_ends_with_the_needs_and_their_commands(project):
     question = project.send("pi", "human", "[red]Which\x1b[2J port?", "--type", "question")
     terminal = Terminal()
     try:
         project.run("status", stdout=terminal.slave)
-        terminal.read_until(lambda: b"No claims" in terminal.output)
+        terminal.read_until(lambda: question.encode() in terminal.output)
     finally:
         os.close(terminal.master)
         os.close(terminal.slave)
-    count, need, remedy = terminal.screen[:3]
+    *_, count, need, remedy = filter(str.strip, terminal.screen)
     assert count.startswith("1 needs you")
     assert need.endswith(r"pi asks: [red]Which\x1b[2J port?")
     assert remedy.endswith(f"Answer: ensemble send pi '...' --type result --reply-to {question}")

@@ -21,9 +21,9 @@ def cancel_command(
 
 
 @command(
-    _ID,
+    argument("message_id", "ID", "The id, or an agent's name for its current task or handoff."),
     argument("to", "AGENT", "The new worker, or anyone."),
-    _TEXT,
+    words("text", "[TEXT]...", "What to tell the new worker. Loose words are joined."),
     AGENT,
     _FILE,
     flag("new", "--new", "Insist on a worker whose name looks like a typo."),
@@ -38,7 +38,7 @@ def reassign_command(
     file: str | None,
     new: bool,
 ) -> None:
-    """Move an open or failed handoff, with its claims and thread, to another agent."""
+    """Move a task or handoff, with its claims, thread and changes, to another agent."""
     worker = require(to, "A new worker", "ensemble reassign ID AGENT")
     event = call.ledger.reassign(
         message_id or "", worker, read_body(text, file), agent=agent, new=new

@@ -13,6 +13,7 @@ from ensemble.core.mail.messages import (
     is_former_worker,
     list_workers,
 )
+from ensemble.core.mail.tasks import WAITING, WORKING, find_task
 from ensemble.core.names import Name
 from ensemble.core.text import shorten
 
@@ -105,6 +106,8 @@ def choose_urgency(message: Message) -> str:
     """Give the `kind` of a notice to stop. Only a worker who may be at it is worth waking."""
     is_begun = message["readAt"] or message["ackedBy"]
     is_at_work = message["type"] == "handoff" and is_begun and message["status"] != "done"
+    if typed := find_task(message):
+        is_at_work = is_at_work and typed["state"] in (WORKING, WAITING)
     return STOP_KIND if is_at_work else NEWS_KIND
 
 

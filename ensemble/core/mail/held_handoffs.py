@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ensemble.core.errors import EnsembleError
+from ensemble.core.mail.asides import pass_asides
 from ensemble.core.mail.deferred_claims import give_promised
 from ensemble.core.mail.framing import cite
 from ensemble.core.mail.messages import NEEDS_ANSWER, describe_state, pick_outcomes
@@ -110,6 +111,7 @@ def _deliver(draft: Draft, held: HoldEvent, via: str | None) -> SendEvent:
     draft.add(event)
     if not event.get("offered"):
         give_promised(draft, event, event["to"])
+        pass_asides(draft, event, event["to"])
     return event
 
 

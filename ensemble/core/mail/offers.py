@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ensemble.core.errors import EnsembleError
+from ensemble.core.mail.asides import pass_asides
 from ensemble.core.mail.deferred_claims import give_promised
 from ensemble.core.mail.ending import withdraw_invitations
 from ensemble.core.mail.messages import OFFER_KIND, describe_state, is_untaken, list_workers
@@ -49,6 +50,7 @@ def take(draft: Draft, taker: str, message: Message) -> None:
         withdraw_invitations(draft, message_id)
         if offer := draft.state.find_send(message_id):
             give_promised(draft, offer, taker)
+            pass_asides(draft, offer, taker)
     elif not any(
         draft.is_same_party(taker, one)
         for one in (message["from"] or "", *list_workers(message)[:1])

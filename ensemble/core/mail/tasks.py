@@ -12,6 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ensemble.core.event_types import TaskEvent
     from ensemble.core.reports import Message, Step, Typed
+    from ensemble.core.state import State
 
 # The `type` of its row in the index, which keeps it out of every listing of mail.
 TASK = "task"
@@ -30,6 +31,8 @@ OVER = (DONE, LEFT)
 # It was reassigned, and has been an ordinary handoff since.
 MOVED = "moved"
 
+_HANDOFFS_CONSIDERED_MAX = 50
+_POINT_CHARS = 120
 NO_WORDS = "(a typed task, whose words are not kept here)"
 
 
@@ -52,6 +55,19 @@ def find_task(message: Message | None) -> Typed | None:
     """Give the facts of a task that is still with the agent to which it was typed."""
     typed = message.get("typed") if message else None
     return typed if typed and typed["state"] != MOVED else None
+
+
+def find_work(state: State, agent: str) -> Message | None:
+    """Find the task or handoff that an agent took up last or, failing that, was sent last."""
+    tasks = state.list_open(recipient=agent, kind=TASK, limit=1)
+    handoffs = state.list_open(recipient=agent, kind="handoff", limit=_HANDOFFS_CONSIDERED_MAX)
+    taken = [*(one for one in handoffs if one["ackedBy"]), *tasks]
+    return max(taken, key=_find_latest_start, default=handoffs[-1] if handoffs else None)
+
+
+def _find_latest_start(message: Message) -> str:
+    typed = find_task(message)
+    return typed["changedAt"] if typed else message["ackedBy"][-1]["ts"]
 
 
 def begin_task(stand_in: Message, event: TaskEvent) -> Message:
@@ -96,6 +112,16 @@ def add_task_step(message: Message, event: TaskEvent) -> None:
     message.pop("doneBody", None)
     if is_over and (words := typed["lastWord"]):
         message["doneBody"] = words
+
+
+def pick_point(typed: Typed) -> str:
+    """Give the last word from where it comes to the point: a question tends to be at its end."""
+    words = typed["lastWord"] or ""
+    end = words.rfind("?") if typed["state"] == ASKED else -1
+    if end < _POINT_CHARS:
+        return words
+    starts = [words.rfind(mark, 0, end) + len(mark) for mark in ("\n", ". ") if mark in words[:end]]
+    return words[max(starts, default=0) :].lstrip()
 
 
 def note_reply(message: Message, sender: str, is_person: bool) -> None:

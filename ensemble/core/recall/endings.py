@@ -22,6 +22,8 @@ class Ending(Authored):
     body: str
     outcome: str
     pointers: list[str]
+    # It began as a prompt, and not as mail.
+    typed: bool
 
 
 class LastWord(Authored):
@@ -71,6 +73,7 @@ def list_endings(
             "body": subjects.get(message_id) or handoff["body"] or "",
             "outcome": outcome,
             "pointers": list(dict.fromkeys(found)),
+            "typed": "typed" in handoff,
         }
 
     over = (one for one in mail if one["type"] == "handoff" and one["status"] == "done")

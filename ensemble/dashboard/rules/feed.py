@@ -9,9 +9,11 @@ from ensemble.core.events import (
     find_former_holder,
     find_subject,
     is_relay_step,
+    is_task_step,
     is_well_formed,
     summarise,
 )
+from ensemble.core.mail.tasks import describe_step
 from ensemble.core.names import Name
 from ensemble.core.text import make_excerpt
 
@@ -61,6 +63,14 @@ def describe_event(seq: int, event: JournalRecord, root: str) -> FeedEntry:
             "messageId": event["about"],
         }
         return {"seq": seq, "ts": event["ts"], **step, "text": make_excerpt(detail)}
+    if is_task_step(event):
+        deed: FeedSentence = {
+            "kind": "task",
+            "actor": event["agent"],
+            "verb": describe_step(event),
+            "messageId": event["messageId"],
+        }
+        return {"seq": seq, "ts": event["ts"], **deed, "text": make_excerpt(event.get("body"))}
     if is_change_record(event):
         return {"seq": seq, "ts": event["ts"], **_describe_change(event)}
     if not is_well_formed(event):

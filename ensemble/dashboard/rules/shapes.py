@@ -7,8 +7,35 @@ from typing import TypedDict
 from ensemble.needs.rules.shapes import Counts, ListedClaim, Need, Outline, RosterEntry
 
 
+class WorkOutline(Outline):
+    typed: bool
+
+
 class AgentCard(RosterEntry):
+    """`task` is its open task or handoff or, with none, its last typed task."""
+
     handoff: Outline | None
+    task: WorkOutline | None
+    branch: str | None
+    checkout: str | None
+    claimed: list[str]
+    claimedCount: int
+    uncommitted: list[str]
+    uncommittedCount: int
+
+
+class BranchConflict(TypedDict):
+    branches: list[str]
+    paths: list[str]
+
+
+class Standing(TypedDict):
+    now: float
+    counts: Counts
+    agents: list[AgentCard]
+    personUnread: int
+    conflicts: list[BranchConflict]
+    needs: list[Need]
 
 
 class _Objects(TypedDict, total=False):

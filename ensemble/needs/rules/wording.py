@@ -5,6 +5,7 @@ from __future__ import annotations
 from ensemble.core.changes.steps import name_paths
 from ensemble.core.claims.areas import RESOURCE
 from ensemble.core.formats.times import format_duration, parse_time
+from ensemble.core.mail.tasks import TASK, find_task, pick_point
 from ensemble.core.names import HUMAN
 from ensemble.core.text import make_excerpt, quote_word
 from ensemble.needs.rules import stalls
@@ -57,7 +58,7 @@ def _concern(
         "from": outline["from"],
         "to": outline["to"],
         "state": outline["state"],
-        "type": message["type"],
+        "type": TASK if find_task(message) else message["type"],
     }
 
 
@@ -76,6 +77,20 @@ def describe_request(message: Message) -> Need:
     says = _REQUEST_VERBS.get(kind, "handed you work")
     remedy = "Answer", _reply(message, message["from"], "result")
     return _concern(message, kind, message["from"], says, remedy)
+
+
+def describe_task(kind: str, task: Message, cause: str) -> Need:
+    agent, typed = task["to"], task["typed"]
+    if cause:
+        says = f"{'is gone' if cause == stalls.GONE else 'has gone silent'} and left its task"
+        advice = "Give it to another agent (or end it with `ensemble cancel`)"
+        need = _concern(task, kind, agent, says, (advice, _take_over(task)[1]))
+        return {**need, "cause": cause, "ts": typed["changedAt"]}
+    says = "asks" if kind == "question" else "could not finish its task"
+    remedy = "Answer in its own window, or", _reply(task, agent, "note")
+    need = _concern(task, kind, agent, says, remedy)
+    need["ts"] = typed["changedAt"]
+    return {**need, "reason": make_excerpt(pick_point(typed))} if typed["lastWord"] else need
 
 
 def describe_result(message: Message) -> Need:

@@ -172,6 +172,17 @@ def list_relay_steps(snapshot: Snapshot, after_seq: int) -> list[RelayEvent]:
     return [*filter(is_relay_step, (load_json(line) for (line,) in rows))]
 
 
+def list_changed_checkouts(snapshot: Snapshot) -> list[str]:
+    """Name the checkouts of the last changes, on any machine."""
+    rows = snapshot.connection.execute(
+        "SELECT DISTINCT place FROM (SELECT place FROM changes ORDER BY seq DESC LIMIT ?)",
+        (RECENT_EVENTS_MAX,),
+    )
+    is_shared = snapshot.is_shared()
+    names = ((place.rpartition("@")[0] if is_shared else "") or place for (place,) in rows)
+    return [*dict.fromkeys(names)]
+
+
 def count_claims(snapshot: Snapshot, now: str) -> int:
     return _count(snapshot, f"claims WHERE {_LIVE_CLAIMS}", now)
 

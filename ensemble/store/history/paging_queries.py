@@ -12,8 +12,8 @@ from ensemble.store.snapshot import Snapshot
 # The Node tool may end a handoff with its reply alone.
 _ENDINGS = (
     "FROM events e CROSS JOIN messages m ON m.id = "
-    "json_extract(line, CASE action WHEN 'done' THEN '$.messageId' ELSE '$.replyTo' END) "
-    "WHERE e.seq >= ? AND e.seq < ? AND +m.type = 'handoff' AND +m.status = 'done'"
+    "json_extract(line, CASE action WHEN 'send' THEN '$.replyTo' ELSE '$.messageId' END) "
+    "WHERE e.seq >= ? AND e.seq < ? AND +m.type IN ('handoff', 'task') AND +m.status = 'done'"
 )
 
 
@@ -35,13 +35,13 @@ def iterate_closings(snapshot: Snapshot, start: int, before: int) -> Iterator[tu
     """Give the position, time and handoff of each event that may have ended one, newest first."""
     return snapshot.connection.execute(
         f"SELECT e.seq, json_extract(line, '$.ts'), m.id {_ENDINGS} "
-        "AND action IN ('done', 'send') ORDER BY e.seq DESC",
+        "AND action IN ('done', 'send', 'task') ORDER BY e.seq DESC",
         (start, before),
     )
 
 
 def count_finished(snapshot: Snapshot, start: int, before: int) -> int:
-    sql = f"SELECT count(DISTINCT m.id) {_ENDINGS} AND action = 'done'"
+    sql = f"SELECT count(DISTINCT m.id) {_ENDINGS} AND action IN ('done', 'task')"
     return int(snapshot.connection.execute(sql, (start, before)).fetchone()[0])
 
 

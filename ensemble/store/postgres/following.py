@@ -12,7 +12,7 @@ from ensemble.store.fold import Fold
 from ensemble.store.journal.file import split_line
 from ensemble.store.postgres import limits
 from ensemble.store.postgres.replica import Mark, Replica, Tail
-from ensemble.store.transaction import LINK_NAME
+from ensemble.store.snapshot import LINK_NAME
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

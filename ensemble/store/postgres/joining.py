@@ -19,7 +19,8 @@ from ensemble.store.postgres.address import check_project, check_url, suggest_pr
 from ensemble.store.postgres.database import Database
 from ensemble.store.postgres.link import Contact, Link
 from ensemble.store.postgres.replica import Mark, Replica, Tail
-from ensemble.store.transaction import LINK_NAME, Store
+from ensemble.store.snapshot import LINK_NAME
+from ensemble.store.transaction import Store
 from ensemble.store.views.writing import BOARD_NAME, CLAIMS_NAME
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from ensemble.core.errors import EnsembleError
 from ensemble.core.formats.jsontext import format_json, parse_json
 from ensemble.store import disk
 from ensemble.store.presence import PRESENCE_NAME
-from ensemble.store.transaction import LINK_NAME
+from ensemble.store.snapshot import LINK_NAME
 
 # The failures after which reads fall back on the replica.
 OUTAGES = ("unreachable", "diverged", "database_refused", "missing_extra", "bad_link")
