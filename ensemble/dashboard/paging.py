@@ -23,6 +23,7 @@ from ensemble.dashboard.rules.shapes import FeedEntry
 from ensemble.mirror.rules.standing import PULL_REQUEST
 from ensemble.store.changes.queries import summarise_work
 from ensemble.store.history import paging_queries
+from ensemble.store.history.revisions import has_revision
 from ensemble.store.project import Project
 from ensemble.store.snapshot import Snapshot
 
@@ -76,6 +77,11 @@ def list_names(project: Project, agent: str) -> list[str]:
 def _list_names(snapshot: Snapshot, agent: str) -> list[str]:
     people = snapshot.list_people()
     return [*people] if Name(agent) in people else [agent]
+
+
+def is_revised(project: Project, after: int) -> bool:
+    """Tell whether pages that were read at this position must be read again."""
+    return project.store.read(lambda snapshot: has_revision(snapshot, after))
 
 
 def read_feed(project: Project, before: int | None, wanted: FeedFilter) -> FeedPage:

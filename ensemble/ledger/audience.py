@@ -15,10 +15,12 @@ from ensemble.core.mail.offers import invite_to
 from ensemble.core.mail.recipients import require_type
 from ensemble.core.names import EVERYONE, Name
 from ensemble.core.text import check_text
+from ensemble.runtimes import RUNTIME_NAMES
 from ensemble.sessions.files import SILENCE_SECONDS_MAX, list_sessions
 from ensemble.sessions.session import IDLE
 from ensemble.sessions.stand_ins import share_live_names
 from ensemble.store.project import Project
+from ensemble.system.users import read_login
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,8 @@ def find_audience(project: Project) -> Audience:
     live = {one.agent for one in present} | share_live_names(project)
     idle = {one.agent for one in present if one.state == IDLE and not one.is_headless}
     known = {name for one in sessions for name in (one.agent, *one.covers)}
+    # The person's login is no agent, though it may have done nothing yet but `init`.
+    known |= {Name(read_login(project.environ))} - {*RUNTIME_NAMES}
     return Audience(frozenset(live), frozenset(live - idle), frozenset(known - live))
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from ensemble.core.changes.events import UndoReport
+from ensemble.core.errors import EnsembleError
 from ensemble.core.event_types import (
     AckEvent,
     DoneEvent,
@@ -13,12 +14,20 @@ from ensemble.core.event_types import (
     RetireEvent,
     SendEvent,
 )
+from ensemble.core.mail import sending
 from ensemble.core.names import HUMAN, Name, check_name
+from ensemble.core.recall.redaction import RedactEvent
+from ensemble.core.text import check_body
+from ensemble.dashboard.glance import take_glance
 from ensemble.ledger import Ledger
-from ensemble.ledger.replies import end_open, send_aside
+from ensemble.ledger.expecting import Sight, require_as_seen, write_as_seen
+from ensemble.ledger.replies import send_aside
 from ensemble.ledger.seen import mark_seen
 from ensemble.ledger.upkeep import release_listed
+from ensemble.needs.roster import ABSENT
+from ensemble.web.prose import parse_prose
 from ensemble.web.wire import Fields, read_text, refuse_request
+from ensemble.web.wording import explain_start, word_remark
 
 
 def _read_recipient(fields: Fields) -> str:
@@ -27,9 +36,15 @@ def _read_recipient(fields: Fields) -> str:
     return HUMAN if Name(name) == "you" else name
 
 
+def _read_sight(fields: Fields, name: str = "messageId") -> Sight:
+    return Sight(*(read_text(fields, one) for one in (name, "seenTo", "seenState")))
+
+
 def send(ledger: Ledger, fields: Fields) -> SendEvent | HoldEvent:
     to, body = _read_recipient(fields), read_text(fields, "body")
     key = read_text(fields, "key", "") or None
+    if "replyTo" in fields:
+        require_as_seen(ledger.project, _read_sight(fields, "replyTo"), HUMAN, key)
     if fields.get("keepsOpen") is True:
         return send_aside(ledger.project, to, body, read_text(fields, "replyTo"), key)
     return ledger.send(
@@ -44,28 +59,41 @@ def send(ledger: Ledger, fields: Fields) -> SendEvent | HoldEvent:
 
 
 def ack(ledger: Ledger, fields: Fields) -> AckEvent:
-    return ledger.ack(read_text(fields, "messageId"), agent=HUMAN)
+    sight = _read_sight(fields)
+    return write_as_seen(
+        ledger.project, sight, lambda draft: sending.ack(draft, HUMAN, sight.message_id)
+    )
+
+
+def _end(ledger: Ledger, sight: Sight, body: str, *, failed: bool) -> DoneEvent | SendEvent:
+    return write_as_seen(
+        ledger.project,
+        sight,
+        lambda draft: sending.done(draft, HUMAN, sight.message_id, body, failed=failed),
+    )
 
 
 def done(ledger: Ledger, fields: Fields) -> DoneEvent | SendEvent:
-    message_id, body = read_text(fields, "messageId"), read_text(fields, "body", "")
-    if fields.get("onlyOpen") is True:
-        return end_open(ledger.project, message_id, body, declined=False)
-    return ledger.done(message_id, body, agent=HUMAN)
+    return _end(ledger, _read_sight(fields), read_text(fields, "body", ""), failed=False)
 
 
 def decline(ledger: Ledger, fields: Fields) -> DoneEvent | SendEvent:
-    message_id, body = read_text(fields, "messageId"), read_text(fields, "body")
-    return end_open(ledger.project, message_id, body, declined=True)
+    reason = check_body(read_text(fields, "body"))
+    return _end(ledger, _read_sight(fields), f"declined: {reason}", failed=True)
 
 
 def cancel(ledger: Ledger, fields: Fields) -> DoneEvent:
-    return ledger.cancel(read_text(fields, "messageId"), read_text(fields, "body", ""), agent=HUMAN)
+    sight, body = _read_sight(fields), read_text(fields, "body", "")
+    return write_as_seen(
+        ledger.project, sight, lambda draft: sending.cancel(draft, HUMAN, sight.message_id, body)
+    )
 
 
 def reassign(ledger: Ledger, fields: Fields) -> SendEvent | HoldEvent:
+    sight = _read_sight(fields)
+    require_as_seen(ledger.project, sight, HUMAN)
     return ledger.reassign(
-        read_text(fields, "messageId"),
+        sight.message_id,
         _read_recipient(fields),
         read_text(fields, "body", ""),
         agent=HUMAN,
@@ -74,7 +102,19 @@ def reassign(ledger: Ledger, fields: Fields) -> SendEvent | HoldEvent:
 
 
 def retire(ledger: Ledger, fields: Fields) -> list[RetireEvent]:
-    return ledger.retire(read_text(fields, "agent"), agent=HUMAN)
+    name, seen_at = Name(read_text(fields, "agent")), read_text(fields, "seenAt", "")
+    for agent in take_glance(ledger.project)["agents"]:
+        if name == agent["name"] and (agent["lastSeenAt"] or "") > seen_at:
+            raise EnsembleError(
+                "shown_up",
+                f"Nothing was done: {name} has shown up meanwhile.",
+                hint="Close this, and look at it under Agents.",
+            )
+    return ledger.retire(name, agent=HUMAN)
+
+
+def redact(ledger: Ledger, fields: Fields) -> RedactEvent:
+    return ledger.redact(read_text(fields, "messageId"), agent=HUMAN)
 
 
 def seen(ledger: Ledger, fields: Fields) -> None:
@@ -106,8 +146,23 @@ ACTIONS: dict[str, Callable[[Ledger, Fields], object]] = {
     "cancel": cancel,
     "reassign": reassign,
     "retire": retire,
+    "redact": redact,
     "seen": seen,
     "undo": undo,
     "dismiss": dismiss,
     "release": release,
 }
+
+
+def perform(served: Ledger, name: str, fields: Fields) -> dict[str, object]:
+    """Run an action, and give its result with what the ledger remarked on it."""
+    said: list[str] = []
+    root = served.root
+    ledger = Ledger(root, cwd=root, environ=served.project.environ, on_remark=said.append)
+    result = ACTIONS[name](ledger, fields)
+    remarks = [word_remark(text) for text in dict.fromkeys(said)]
+    to = result.get("to") if name in ("send", "reassign") and isinstance(result, dict) else None
+    agents = take_glance(ledger.project)["agents"] if to else []
+    is_absent = any(Name(one["name"]) == to and one["state"] == ABSENT for one in agents)
+    advice = parse_prose(explain_start(str(to))) if is_absent else None
+    return {"result": result, "remarks": remarks, "advice": advice}

@@ -10,6 +10,7 @@ from ensemble.dashboard import paging, reading, review
 from ensemble.dashboard.rules.feed import describe_event
 from ensemble.dashboard.rules.shapes import FeedEntry
 from ensemble.ledger import Ledger, listings
+from ensemble.web.dressing import dress_post
 from ensemble.web.wire import read_number
 
 SEARCH_RESULTS_MAX = 50
@@ -50,12 +51,18 @@ def search(ledger: Ledger, query: Query) -> list[FeedEntry]:
     ]
 
 
-def thread(ledger: Ledger, query: Query) -> reading.Conversation:
-    return reading.read_conversation(ledger.project, query.get("id", ""))
+def thread(ledger: Ledger, query: Query) -> dict[str, object]:
+    found = reading.read_conversation(ledger.project, query.get("id", ""))
+    messages, notes = map(dress_post, found["messages"]), map(dress_post, found["notes"])
+    return {**found, "messages": [*messages], "notes": [*notes]}
 
 
-def notes(ledger: Ledger, query: Query) -> list[reading.WholeNote]:
-    return reading.read_notes(ledger.project, query.get("ts", ""))
+def notes(ledger: Ledger, query: Query) -> list[dict[str, object]]:
+    return [*map(dress_post, reading.read_notes(ledger.project, query.get("ts", "")))]
+
+
+def revised(ledger: Ledger, query: Query) -> bool:
+    return paging.is_revised(ledger.project, read_number(query, "after") or 0)
 
 
 def changes(ledger: Ledger, query: Query) -> list[review.ReviewedChange]:
@@ -74,6 +81,7 @@ def claims(ledger: Ledger, query: Query) -> review.FoundClaims:
 REPORTS: dict[str, Callable[[Ledger, Query], object]] = {
     "feed": feed,
     "finished": finished,
+    "revised": revised,
     "search": search,
     "thread": thread,
     "notes": notes,

@@ -15,7 +15,7 @@ from ensemble.core.errors import EnsembleError
 from ensemble.core.limits import BODY_BYTES_MAX
 from ensemble.core.text import refuse_large_body
 from ensemble.ledger import Ledger
-from ensemble.web.actions import ACTIONS
+from ensemble.web.actions import ACTIONS, perform
 from ensemble.web.reports import REPORTS
 from ensemble.web.stream import Pulse
 from ensemble.web.wire import decode, encode, report_error
@@ -55,11 +55,11 @@ def build_app(ledger: Ledger, pulse: Pulse, token: str) -> Starlette:
         return _respond(report(ledger, request.query_params))
 
     async def post_action(request: Request) -> Response:
-        action = ACTIONS.get(request.path_params["action"])
-        if action is None:
+        action = request.path_params["action"]
+        if action not in ACTIONS:
             raise HTTPException(404)
         fields = decode(await _read_bounded(request))
-        return _respond(await run_in_threadpool(action, ledger, fields))
+        return _respond(await run_in_threadpool(perform, ledger, action, fields))
 
     routes = [
         Route("/", get_asset),

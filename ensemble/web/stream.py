@@ -16,6 +16,7 @@ from ensemble.core.errors import EnsembleError
 from ensemble.dashboard.glance import REFRESH_SECONDS, take_glance
 from ensemble.dashboard.tail import watch_journal
 from ensemble.ledger import Project
+from ensemble.web.dressing import dress_need
 from ensemble.web.wire import digest_root, encode, report_error
 
 # The page calls three missed heartbeats silence.
@@ -88,4 +89,5 @@ class Pulse:
             glance = take_glance(self._project, routine=routine)
         except EnsembleError as error:
             return "problem", report_error(error)
-        return "glance", {**glance, "scope": digest_root(self._project.root)}
+        needs = [*map(dress_need, glance["needs"])]
+        return "glance", {**glance, "needs": needs, "scope": digest_root(self._project.root)}

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 
 from ensemble.core.errors import EnsembleError
 from ensemble.core.text import make_harmless
+from ensemble.web.wording import word_hint
 
 Fields = Mapping[str, object]
 # SQLite's integers end not far above this.
@@ -35,8 +36,9 @@ def digest_root(root: str) -> int:
     return zlib.crc32(os.fsencode(root))
 
 
-def report_error(error: EnsembleError) -> dict[str, str]:
-    return {"code": error.code, "message": error.message, "hint": error.hint}
+def report_error(error: EnsembleError) -> dict[str, object]:
+    now = error.value if error.code == "changed_meanwhile" else None
+    return {"code": error.code, "message": error.message, "hint": word_hint(error), "now": now}
 
 
 def refuse_request(problem: str) -> EnsembleError:

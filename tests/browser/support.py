@@ -23,7 +23,7 @@ def launch_chromium():
 def open_page(browser, url, size="desktop"):
     """Give the live page. A script error or a breach of the security policy fails the test."""
     faults = []
-    with browser.new_context(viewport=SIZES[size]) as context:
+    with browser.new_context(viewport=SIZES[size], has_touch=size == "phone") as context:
         context.set_default_timeout(PATIENCE_MS)
         page = context.new_page()
         page.on("pageerror", faults.append)
@@ -42,3 +42,12 @@ def confirm(page, name):
     """Confirm the open dialog, and wait until that has worked."""
     press(page.locator(".asks"), name)
     expect(page.locator(".asks")).to_have_count(0)
+
+
+def send(ledger, sender, to, body, kind="handoff", **options):
+    return ledger.send(to, body, agent=sender, type=kind, **options)["messageId"]
+
+
+def list_sent(ledger):
+    mine = (one for one in ledger.messages() if one["from"] == "human" and not one.get("notice"))
+    return [(one["to"], one["type"], one["body"]) for one in mine]

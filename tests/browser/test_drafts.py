@@ -5,17 +5,12 @@ import signal
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.support import confirm, press
+from tests.browser.support import confirm, list_sent, press
 from tests.dashboard.support import serve
 
 
 def send(ledger, sender, to, body, kind="question", **options):
     return ledger.send(to, body, agent=sender, type=kind, **options)["messageId"]
-
-
-def list_sent(ledger):
-    mine = (one for one in ledger.messages() if one["from"] == "human" and not one.get("notice"))
-    return [(one["to"], one["type"], one["body"]) for one in mine]
 
 
 def test_a_row_and_its_thread_share_one_draft(ledger, page):
@@ -166,4 +161,4 @@ def test_a_thread_has_an_address_and_back_closes_it(ledger, site, page):
     page.keyboard.press("Escape")
     expect(page).to_have_url(site.url)
     page.goto(f"{site.url}#thread=msg_nothing")
-    expect(page.locator("#thread .remedy")).to_contain_text("ensemble")
+    expect(page.locator("#thread .remedy")).to_have_text("Search for its words instead.")

@@ -34,16 +34,24 @@ def test_all_finished_work_is_there_and_what_is_new_is_marked(ledger, site, page
     expect(page.locator("#finished .more")).to_be_hidden()
     expect(page.locator("#finished [data-state=new]")).to_have_count(25)
     expect(page.locator("#feed [data-new]").first).to_be_visible()
+    press(page.locator("#finished"), "Show fewer")
+    expect(rows).to_have_count(4)
+    expect(page.locator("#finished .more")).to_be_in_viewport()
+    page.reload()
+    expect(page.locator("#finished .count")).to_have_text("25 new")
     press(page, "Mark all seen")
     expect(page.locator("[data-state=new], [data-new]")).to_have_count(0)
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
-def test_the_feed_and_the_search_are_paged_and_filtered(ledger, page):
+def test_the_feed_and_the_search_are_paged_and_filtered(ledger, page, size):
     feed, rows = page.locator("#feed"), page.locator("#feed .entry")
     ledger.claim(*(f"gen/file-{number}.py" for number in range(70)), agent="codex")
     expect(rows.first).to_contain_text("codex claimed gen/file-0.py and 69 more")
     expect(rows.nth(1)).not_to_contain_text("gen/")
+    if size == "phone":
+        press(feed, "Show older")
+        expect(rows.nth(59)).to_be_attached()
     shown = rows.count()
     feed.get_by_role("button", name="Show older").click()
     expect(rows).to_have_count(shown + 60)

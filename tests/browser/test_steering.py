@@ -4,14 +4,10 @@ import pytest
 from playwright.sync_api import expect
 
 from ensemble.core.mail.messages import should_wake
-from tests.browser.support import confirm, press
+from tests.browser.support import confirm, press, send
 from tests.dashboard.support import overwrite, run_session
 
 BOTH_SIZES = pytest.mark.parametrize("size", ["desktop", "phone"], indirect=True)
-
-
-def send(ledger, sender, to, body, kind="handoff", **options):
-    return ledger.send(to, body, agent=sender, type=kind, **options)["messageId"]
 
 
 def read(ledger, message_id):
@@ -36,7 +32,7 @@ def test_a_misaddressed_handoff_is_moved_whole_and_its_agent_removed(project, le
     expect(page.locator(".asks")).to_contain_text("pi’s handoff to codx: Back up")
     page.get_by_label("New worker").fill("everyone")
     press(page, "Reassign")
-    expect(page.locator(".asks .remedy")).to_contain_text("To offer it to the idle agents")
+    expect(page.locator(".asks .remedy")).to_contain_text("the idle agents, name “anyone”")
     page.get_by_label("New worker").fill("codex")
     confirm(page, "Reassign")
     expect(page.locator("#thread #toast")).to_have_text("Reassigned to codex.")
@@ -168,24 +164,6 @@ def test_each_ending_keeps_its_own_outcome(ledger, page):
     page.locator("#finished .opens").click()
     steps = ["codex marked it done: all green", "pi marked it failed: two are red"]
     expect(page.locator("#thread .steps li")).to_contain_text(steps)
-
-
-def test_a_question_is_shown_as_it_was_written(ledger, page):
-    code = "    if ready:\n        go()\n"
-    table = "| a | b |\n|---|---|\n"
-    send(ledger, "pi", "human", f"{code}שלום, עולם!\n{table}" + "More.\n" * 9 + "End?", "question")
-    blocks = page.locator("#needs .code")
-    expect(blocks).to_have_count(2)
-    assert blocks.all_text_contents() == [code, table]
-    assert "mono" in blocks.first.evaluate("n => getComputedStyle(n).fontFamily")
-    measure = """n => {
-        const range = new Range();
-        range.selectNodeContents(n);
-        return n.getBoundingClientRect().right - range.getBoundingClientRect().right;
-    }"""
-    assert page.locator("#needs .words").first.evaluate(measure) < 2
-    page.get_by_text("Read on…").click()
-    expect(page.locator("#thread .body")).to_contain_text("End?")
 
 
 @pytest.mark.parametrize(

@@ -41,7 +41,8 @@ class Site:
     def post(self, action, status=200, **fields):
         response = self.request(f"api/{action}", "POST", json.dumps(fields), Origin=self.origin)
         assert response.status == status, response.text
-        return json.loads(response.text)
+        answer = json.loads(response.text)
+        return answer["result"] if status == 200 else answer
 
     def wait_for(self, is_wanted, action=None):
         """Open the stream, run `action` after its first update, and return the wanted update."""

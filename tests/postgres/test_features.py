@@ -53,7 +53,8 @@ def test_the_page_shows_and_answers_another_machine(fleet, north, south):
 
     with serve(south) as site:
         (need,) = site.wait_for(lambda glance: glance["needs"], ask)["needs"]
-        site.post("send", to="pi", body="8080", type="result", replyTo=need["messageId"])
+        seen = {"replyTo": need["messageId"], "seenTo": need["to"], "seenState": need["state"]}
+        site.post("send", to="pi", body="8080", type="result", **seen)
     assert "8080" in north.run("wait", need["messageId"], "--agent", "pi").stdout
     fleet.assert_in_step(north, south)
 

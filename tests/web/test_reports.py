@@ -119,8 +119,8 @@ def test_reports_refuse_bad_queries_and_an_ended_request_is_not_ended_again(proj
             ("claims", {"text": "a\0"}, "bad_path"),
         ]:
             assert ask(site, report, 400, **query)["code"] == code
-        for action in ("decline", "done"):
-            refusal = site.post(action, 400, messageId=handoff, body="No", onlyOpen=True)
-            assert refusal["code"] == "message_done"
+        for action in ("decline", "done", "cancel", "ack"):
+            seen = {"messageId": handoff, "seenTo": "ada", "seenState": "acked"}
+            assert site.post(action, 400, body="No", **seen)["code"] == "changed_meanwhile"
         assert site.post("undo", changeId=handoff, dryRun=True)["dryRun"]
     assert project.journal.read_bytes() == before

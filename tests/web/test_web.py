@@ -105,7 +105,7 @@ def test_bad_requests_are_refused_and_change_nothing(project, site):
         ("send", {"to": "pi", "body": " "}, "empty_body"),
         ("send", {"to": "pi", "body": "\ud800"}, "bad_encoding"),
         ("send", {"to": "pi", "body": "x" * (BODY_BYTES_MAX + 1)}, "body_too_large"),
-        ("done", {"messageId": "msg_unknown"}, "unknown_message"),
+        ("done", {"messageId": "msg_unknown", "seenTo": "a", "seenState": ""}, "unknown_message"),
         ("release", {"agent": "pi", "claims": [[]]}, "bad_request"),
         ("release", {"agent": "pi", "claims": [9]}, "not_held"),
     ]:

@@ -22,7 +22,7 @@ function renderAgent({ name, runtime, state, unread, handoff, lastSeenAt }) {
       "p.who",
       {},
       agentName(name),
-      isRemovable && signButton("×", `Remove ${name}`, () => confirmRemoval(name)),
+      isRemovable && signButton("×", `Remove ${name}`, () => confirmRemoval(name, lastSeenAt)),
       signButton("+", `Hand off to ${name}`, () => openCompose(name)),
     ),
     make(

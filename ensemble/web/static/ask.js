@@ -1,7 +1,8 @@
 // A dialog that says what an action will do, and takes what it needs.
 
+import { openDialog } from "./address.js";
 import { make } from "./dom.js";
-import { keepDraft, readDraft, settleDraft } from "./drafts.js";
+import { keepDraft, settleDraft } from "./drafts.js";
 import { errorLine, onSubmit, toast } from "./feedback.js";
 
 export const field = (label, control) => make("label", {}, label, control);
@@ -29,8 +30,7 @@ export function ask({ title, content, confirm, isDanger, draft, act }) {
   if (draft) keepDraft(form, draft.key, () => ({ title, ...draft }));
   onSubmit(form, async () => {
     const values = Object.fromEntries(new FormData(form));
-    const key = draft && readDraft(draft.key)?.sendKey;
-    const words = await act({ ...values, to: values.to?.trim(), new: isNew.checked, key }).catch((error) => {
+    const words = await act({ ...values, to: values.to?.trim(), new: isNew.checked }).catch((error) => {
       if (error.code === "likely_typo") overrule.hidden = false;
       throw error;
     });
@@ -39,7 +39,7 @@ export function ask({ title, content, confirm, isDanger, draft, act }) {
     toast(words);
   });
   document.body.append(dialog);
-  dialog.showModal();
+  openDialog(dialog);
   // Without a field, Enter must not be the one to confirm.
   const { to, body } = form.elements;
   (to && !to.value ? to : (body ?? close)).focus();

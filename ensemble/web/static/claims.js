@@ -5,7 +5,7 @@ import { get, inTurn } from "./api.js";
 import { find, holdStill, make, put } from "./dom.js";
 import { showError } from "./feedback.js";
 import { makePanel } from "./panel.js";
-import { age, agentName, spell } from "./parts.js";
+import { age, agentName, countThings, spell } from "./parts.js";
 import { confirmRelease } from "./steering.js";
 
 const HOLDERS_NAMED_MAX = 3;
@@ -68,7 +68,9 @@ const showTree = ({ rows, total }) => showPanel(rows, total, rows.flatMap((row) 
 function renderAnswer(text, { holders, total }) {
   const path = make("code", {}, text);
   const history = make("button.review", { click: () => go("file", text) }, "History");
-  if (!holders.length) return total && !/[./]/.test(text) ? [] : ["Nobody holds ", path, ". ", history];
+  // The text may be only the end of a path that is held, or no path at all.
+  if (!holders.length && total) return [`${countThings(total, "claim")} ${total === 1 ? "mentions" : "mention"} `, path, "."];
+  if (!holders.length) return ["Nobody holds ", path, text.includes("/") ? ". " : " in the project’s top folder. ", history];
   const names = [...new Set(holders.map(({ agent }) => spell(agent)))].join(", ");
   const labels = [...new Set(holders.map(({ label }) => label))];
   const through = holders.length > HOLDERS_NAMED_MAX ? `${holders.length} claims` : make("code", {}, labels.join(", "));

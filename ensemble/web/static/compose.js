@@ -1,6 +1,6 @@
 // New mail: a handoff, a question or a note, to an agent, to anyone or to everyone.
 
-import { post } from "./api.js";
+import { postMail } from "./api.js";
 import { ask, field, nameField, textField } from "./ask.js";
 import { make } from "./dom.js";
 import { spell } from "./parts.js";
@@ -33,7 +33,7 @@ export function openCompose(to = "", type = "handoff") {
     ],
     confirm: "Send",
     draft: { key: `new:${to}`, opensFor: to },
-    act: (fields) => post("send", { ...fields, type: findGroup()?.type ?? fields.type }).then(confirmMail),
+    act: (fields) => postMail("send", { ...fields, type: findGroup()?.type ?? fields.type }).then(confirmMail),
   });
   const explain = () => {
     const group = findGroup();

@@ -59,8 +59,7 @@ export function sync(list, items, keyOf, render) {
   }
   rendered.set(list, after);
   if (focused && !focused.isConnected) {
-    const home = after.get(focusedKey)?.node ?? list;
-    find("button[data-stop]", home)?.focus({ preventScroll: true });
+    after.get(focusedKey)?.node.querySelector("button[data-stop]")?.focus({ preventScroll: true });
   }
 }
 

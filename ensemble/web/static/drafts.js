@@ -17,8 +17,7 @@ export function announceDraft(name, source) {
 }
 
 function writeDraft(key, draft, source) {
-  // `sendKey` lets the same words be sent again after a lost response without arriving twice.
-  remember(PREFIX + key, draft?.values.body.trim() ? { ...draft, sendKey: crypto.randomUUID() } : undefined);
+  remember(PREFIX + key, draft?.values.body.trim() ? draft : undefined);
   announceDraft(PREFIX + key, source);
 }
 

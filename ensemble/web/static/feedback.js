@@ -8,13 +8,15 @@ const toastNode = find("#toast");
 
 const renderError = ({ message, hint }) => [message, hint && make("span.remedy", {}, hint)];
 
+/** A modal dialog covers whatever lies outside it. */
+export const findTop = (selector = "dialog[open]") => [...document.querySelectorAll(selector)].at(-1) ?? document.body;
+
 export const errorLine = () => make("p.error", { role: "alert" });
 export const showError = (line, error) => put(line, error && renderError(error));
 
 /** A confirmation fades. An error stays until the next click elsewhere, so that it can be copied. */
 export function toast(content, { isError = false } = {}) {
-  // A modal dialog covers whatever lies outside it.
-  ([...document.querySelectorAll("dialog[open]")].at(-1) ?? document.body).append(toastNode);
+  findTop().append(toastNode);
   put(toastNode, content);
   toastNode.classList.toggle("stays", isError);
   toastNode.animate({ opacity: [1, 1] }, TOAST_MS);
@@ -50,7 +52,6 @@ export function onSubmit(form, act) {
 }
 
 export function actionButton(label, act) {
-  // The second half of a double click may land on the row that has moved up meanwhile.
-  const button = make("button", { click: (event) => event.detail > 1 || run(button, act) }, label);
+  const button = make("button", { click: () => run(button, act) }, label);
   return button;
 }

@@ -3,6 +3,7 @@
 import { showAgents, showHandoffs } from "./agents.js";
 import { alertTo } from "./alerts.js";
 import { showClaims } from "./claims.js";
+import { watchClicks } from "./clicks.js";
 import { openCompose } from "./compose.js";
 import { find, holdStill } from "./dom.js";
 import { announceDraft } from "./drafts.js";
@@ -10,11 +11,13 @@ import { refreshDrawer, startDrawer } from "./drawer.js";
 import { feed } from "./feed.js";
 import { offerAgents } from "./filters.js";
 import { finished } from "./finished.js";
+import { watchFocus } from "./focus.js";
 import { onKey } from "./keys.js";
 import { follow, setTitle } from "./link.js";
 import { showNeeds } from "./needs.js";
 import { formatCount, hueOf, refreshAges, setClock, setPeople } from "./parts.js";
-import { openSearch } from "./search.js";
+import { watchRemarks } from "./remarks.js";
+import { openSearch, refreshSearch } from "./search.js";
 import { openStorage } from "./storage.js";
 import { showTimeline } from "./timeline.js";
 import { watchDrafts } from "./unsent.js";
@@ -28,6 +31,7 @@ let head;
 function start({ scope }) {
   openStorage(scope, announceDraft);
   watchDrafts();
+  watchRemarks();
   startDrawer();
   document.addEventListener("keydown", onKey);
   find("#open-compose").disabled = find("#board").hidden = false;
@@ -57,14 +61,15 @@ function showHistory() {
   feed.advance(head);
   finished.advance(head);
   refreshDrawer();
+  refreshSearch();
 }
 
 function showGlance(glance) {
   setClock(glance.now);
   setPeople(glance.people);
-  // In order of arrival, so that an agent has the same colour after a reload.
-  for (const agent of glance.agents.toSorted((a, b) => a.firstSeq - b.firstSeq)) hueOf(agent.name);
   if (head === undefined) start(glance);
+  // In order of arrival, so that another browser deals much the same colours.
+  for (const agent of glance.agents.toSorted((a, b) => a.firstSeq - b.firstSeq)) hueOf(agent.name);
   const isBehind = head !== glance.head || document.body.classList.contains("stale");
   head = glance.head;
   noteHead(head);
@@ -90,5 +95,7 @@ find("#routine").addEventListener("change", () => {
   connect();
   feed.restart();
 });
+watchClicks();
+watchFocus();
 setInterval(refreshAges, AGE_REFRESH_MS);
 connect();

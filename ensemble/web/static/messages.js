@@ -7,8 +7,11 @@ const ENDINGS = ["done", "failed", "cancelled"];
 
 export const isOpenRequest = ({ type, state }) => REQUESTS.includes(type) && !ENDINGS.includes(state);
 
-export function nameMessage({ from, to, type, text }) {
-  return `${isHuman(from) ? "your" : `${from}’s`} ${type} to ${spell(to)}: ${shorten(text)}`;
+export const nameType = ({ type }) => type;
+
+export function nameMessage(message) {
+  const { from, to, text } = message;
+  return `${isHuman(from) ? "your" : `${from}’s`} ${nameType(message)} to ${spell(to)}: ${shorten(text)}`;
 }
 
 /** List the replies, the likeliest first. Each has the `action` and `fields` to post. */
@@ -31,5 +34,5 @@ export function listReplies(message) {
   } else if (type === "handoff") replies = [toWorker, note(from)];
   else if (type === "question" && isOpen && cause !== "gone") replies = [toWorker, answer, note(from)];
   else replies = [answer, note(from), toWorker];
-  return replies.filter(Boolean);
+  return replies.filter(Boolean).map((reply) => ({ ...reply, worker: to }));
 }

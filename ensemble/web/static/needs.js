@@ -1,7 +1,7 @@
 // What needs the person, each with what they can do about it.
 
-import { opener, viewButton } from "./address.js";
-import { post } from "./api.js";
+import { go, opener, viewButton } from "./address.js";
+import { asSeen, get, post } from "./api.js";
 import { openCompose } from "./compose.js";
 import { makeComposer } from "./composer.js";
 import { button, find, holdStill, make, put } from "./dom.js";
@@ -16,8 +16,6 @@ import { confirmRelease, confirmRemoval, listRemedies, undoButton } from "./stee
 const REQUESTS = ["blocker", "question", "handoff"];
 const STALLS = ["stalled", "overdue", "untaken", "error"];
 const REASON_TITLES = { failed: "The reason given", error: "The error" };
-const ROW_LINES_MAX = 8;
-const ROW_CHARS_MAX = 500;
 // A click that ends the typing must land before the rows move.
 const LINGER_MS = 500;
 
@@ -33,7 +31,7 @@ function listActions(need) {
   if (need.claims) return [make("button", { click: () => confirmRelease(agent, need.claims), "data-stop": true }, "Release…")];
   switch (kind) {
     case "failed":
-      return [...listRemedies(need), actionButton("Dismiss", () => post("ack", { messageId }))];
+      return [...listRemedies(need), actionButton("Dismiss", () => post("ack", { messageId, ...asSeen(need) }))];
     case "held":
       return [viewButton("Open that one", "thread", need.dependency), listRemedies(need)[1]];
     case "absent":
@@ -54,26 +52,35 @@ function takesReply({ kind, type, cause }) {
   return REQUESTS.includes(kind) || (STALLS.includes(kind) && (type !== "handoff" || cause === "stopped"));
 }
 
-/** Show the start of a text as it was written, and say so if there is more. */
-function renderText(text, messageId) {
-  if (!messageId) return make("p.quote", {}, prose(text));
-  const start = text.slice(0, ROW_CHARS_MAX).split("\n").slice(0, ROW_LINES_MAX).join("\n").toWellFormed();
-  return opener("thread", messageId, make("span.quote", {}, prose(start)), start !== text && make("span.read-on", {}, "Read on…"));
+/** Show the start of a message, which leads to its thread. */
+function renderQuote({ prose: tree, isCut }, messageId) {
+  const click = ({ target }) => target.closest("a") || String(getSelection()) || go("thread", messageId);
+  const more = isCut && make("button.read-on", { click: () => go("thread", messageId) }, "Read on…");
+  return [make("div.quote.leads", { click }, prose(tree)), more];
 }
 
 function renderFacts(need) {
-  const { kind, agent, messageId, advice, command, reason, followUps = [] } = need;
+  const { kind, agent, messageId, advice, command, quote, reasonProse, followUps, start } = need;
   const isByCommand = !(need.isOver || takesReply(need) || listActions(need).some(Boolean));
+  const says = make("span.says", {}, agent && agentName(agent), ` ${need.says.replace(/from human$/i, "from you")} `, age(need.ts));
   return [
-    make("p.says", {}, agent && agentName(agent), ` ${need.says.replace(/from human$/i, "from you")} `, age(need.ts)),
-    renderText(need.text, messageId),
-    reason && make("div.later", {}, make("p.says", {}, REASON_TITLES[kind] ?? "Its last words"), renderText(reason)),
+    messageId ? opener("thread", messageId, says) : make("p", {}, says),
+    quote ? renderQuote(quote, messageId) : make("p.quote.words", {}, need.text),
+    reasonProse && make("div.later", {}, make("p.says", {}, REASON_TITLES[kind] ?? "Its last words"), prose(reasonProse)),
     followUps.map((one) =>
-      make("div.later", {}, make("p.says", {}, agentName(one.from), " added ", age(one.ts)), renderText(one.text, one.messageId)),
+      make("div.later", {}, make("p.says", {}, agentName(one.from), " added ", age(one.ts)), renderQuote(one.quote, one.messageId)),
     ),
+    start && make("div.aside", {}, prose(start)),
     isByCommand && make("p.aside", {}, advice, command ? [": ", make("code", {}, command)] : "."),
     need.isOver && make("p.over", {}, "This no longer needs you. What you typed is kept."),
   ];
+}
+
+/** A need says nothing of why it left, so the reply form is told how its message stands now. */
+async function showFate(need, form) {
+  const { messages } = await get("thread", { id: need.messageId });
+  const { to, state } = messages.find((one) => one.messageId === need.messageId);
+  if (shown.some((one) => one.key === need.key && one.isOver)) form.update({ ...need, to, state });
 }
 
 // The row outlives changes to its need, so that typing in it is never interrupted.
@@ -85,7 +92,8 @@ function renderNeed(first) {
     put(mark, icon(need.kind));
     put(facts, renderFacts(need));
     put(actions, listActions(need));
-    if (slot.firstChild) slot.firstChild.update(need.isOver ? { ...need, state: "done" } : need);
+    if (need.isOver) showFate(need, slot.firstChild).catch(reportError);
+    else if (slot.firstChild) slot.firstChild.update(need);
     else if (takesReply(need)) put(slot, makeComposer(need));
   };
   row.update(first);
@@ -109,11 +117,14 @@ export function showNeeds({ needs, total } = latest) {
   const at = shown.findIndex(({ key }) => key === findTypingKey());
   if (at >= 0 && !rows.some(({ key }) => key === shown[at].key)) {
     // The list is cut, so a need that left it may only have been pushed out.
-    rows.splice(at, 0, { ...shown[at], isOver: needs.length === total });
+    const isSending = find("[aria-disabled]", document.activeElement.closest(".reply"));
+    rows.splice(at, 0, isSending ? shown[at] : { ...shown[at], isOver: needs.length === total });
   }
   shown = rows;
   showPanel(rows, total, needs.length);
   document.dispatchEvent(new Event("drafts"));
 }
 
+// The stream may tell of an answer before its response does.
+find("#needs").addEventListener("sent", () => showNeeds());
 find("#needs").addEventListener("focusout", () => setTimeout(() => holdStill(showNeeds), LINGER_MS));

@@ -1,8 +1,9 @@
 // A list that reaches back through the journal page by page, and takes in what is new.
 
-import { inTurn } from "./api.js";
-import { find, holdStill, sync } from "./dom.js";
+import { get, inTurn } from "./api.js";
+import { find, holdStill, make, sync } from "./dom.js";
 import { showError } from "./feedback.js";
+import { refold } from "./focus.js";
 import { isNew } from "./visit.js";
 
 // A filter can leave many pages empty. One load looks through this many, and then asks.
@@ -17,6 +18,8 @@ const GROWTH_MAX = 300;
  */
 export function makePager(section, { fetchPage, keyOf, render, firstRows = Infinity }) {
   const [list, more, line] = ["ul", ".more", ".error"].map((selector) => find(selector, section));
+  const fewer = make("button.fewer.quiet", { hidden: true }, "Show fewer");
+  more.after(fewer);
   // `covered` is the journal's length when `items` were last brought up to date.
   let state, head;
 
@@ -40,6 +43,7 @@ export function makePager(section, { fetchPage, keyOf, render, firstRows = Infin
     list.hidden = !rows.length;
     find(".empty", section).hidden = rows.length > 0 || state.next !== null;
     more.hidden = state.next === null && rows.length === state.items.length;
+    fewer.hidden = !state.asked;
   }
 
   async function change(work) {
@@ -55,7 +59,11 @@ export function makePager(section, { fetchPage, keyOf, render, firstRows = Infin
 
   async function loadNewer(mine) {
     const [reached, isFirst] = [head, mine.covered === undefined];
-    const joins = (next) => !isFirst && next !== null && next <= mine.covered + 1;
+    // A redaction, a reassignment or an undo changes what is loaded, so all of that is read again.
+    const isRevised = mine.items.length > 0 && (await get("revised", { after: mine.covered }));
+    const oldest = mine.items.at(-1);
+    const sound = isRevised ? (oldest.start ?? oldest.seq) : mine.covered + 1;
+    const joins = (next) => !isFirst && next !== null && next <= sound;
     const fresh = await fetchUntil(null, (items, next) => (isFirst ? items.length >= ITEMS_PER_LOAD_MIN : joins(next)));
     const older = joins(fresh.next) ? mine.items.filter(({ seq }) => seq < fresh.next) : [];
     mine.next = joins(fresh.next) ? mine.next && Math.min(mine.next, fresh.next) : fresh.next;
@@ -65,6 +73,7 @@ export function makePager(section, { fetchPage, keyOf, render, firstRows = Infin
   }
 
   async function loadOlder(mine) {
+    if (!mine.asked) mine.firstCount = Math.max(mine.items.length, 1);
     if (mine.items.length <= mine.rows && mine.next !== null) {
       const older = await fetchUntil(mine.next, (items) => items.length >= ITEMS_PER_LOAD_MIN);
       mine.items.push(...older.items);
@@ -74,8 +83,15 @@ export function makePager(section, { fetchPage, keyOf, render, firstRows = Infin
     mine.asked = mine.items.length;
   }
 
+  function fold(mine) {
+    mine.rows = firstRows;
+    mine.asked = 0;
+    if (mine.items.splice(mine.firstCount).length) mine.next = mine.items.at(-1).start ?? mine.items.at(-1).seq;
+  }
+
   const refresh = inTurn(() => change(loadNewer));
-  more.addEventListener("click", inTurn(() => change(loadOlder)));
+  more.addEventListener("click", inTurn(() => refold(list, more, () => change(loadOlder))));
+  fewer.addEventListener("click", () => refold(list, more, () => change(fold)));
   const clear = () => (state = { items: [], next: null, asked: 0, rows: firstRows });
   clear();
   return {

@@ -1,6 +1,7 @@
 // A list of the board that shows its first rows, and the rest on request.
 
 import { find, sync } from "./dom.js";
+import { refold } from "./focus.js";
 import { formatCount } from "./parts.js";
 
 /**
@@ -30,7 +31,7 @@ export function makePanel(id, { rows, rest, keyOf, render, isKept = () => false 
 
   more.addEventListener("click", () => {
     isOpen = !isOpen;
-    show(...latest);
+    refold(list, more, () => show(...latest));
   });
   return show;
 }

@@ -1,6 +1,7 @@
 // Small pieces that every panel uses.
 
 import { make } from "./dom.js";
+import { recall, remember } from "./storage.js";
 
 const COUNT_MAX = 999;
 const HUES = 8;
@@ -8,7 +9,6 @@ const QUOTE_CHARS_MAX = 90;
 const UNITS = [["d", 86400], ["h", 3600], ["m", 60]];
 const FULL_TIME = new Intl.DateTimeFormat([], { dateStyle: "medium", timeStyle: "medium" });
 
-const hues = new Map();
 let people = ["human"];
 let skewMs = 0;
 
@@ -24,12 +24,12 @@ export function shorten(text) {
   return letters.slice(0, QUOTE_CHARS_MAX).join("") + (letters.length > QUOTE_CHARS_MAX ? "…" : "");
 }
 
-/** Give the class that colours an agent. Colours are dealt in turn, so few agents never share. */
+/** Give the class that colours an agent. Colours are dealt in turn, so few agents never share, and kept. */
 export function hueOf(name) {
   if (!name || isHuman(name)) return "hue-human";
-  const key = name.toLowerCase();
-  if (!hues.has(key)) hues.set(key, `hue-${hues.size % HUES}`);
-  return hues.get(key);
+  const [key, dealt] = [name.toLowerCase(), recall("hues") ?? []];
+  if (!dealt.includes(key)) remember("hues", [...dealt, key]);
+  return `hue-${recall("hues").indexOf(key) % HUES}`;
 }
 
 export const agentName = (name) => make(`span.name.${hueOf(name)}`, {}, spell(name));

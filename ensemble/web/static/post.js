@@ -24,9 +24,9 @@ function renderWait(messageId) {
 }
 
 /** The ledger's own notices mostly repeat a step that is shown already, so each takes one line. */
-export function renderNotice({ to, body }) {
+export function renderNotice({ to, body, prose: tree }) {
   const summary = make("summary", {}, `Notice to ${spell(to)}: ${shorten(body)}`);
-  return make("li.notice", {}, make("details", {}, summary, prose(body)));
+  return make("li.notice", {}, make("details", {}, summary, prose(tree)));
 }
 
 export function renderPost(post) {
@@ -37,7 +37,7 @@ export function renderPost(post) {
     `li.post.${hueOf(from)}`,
     { "data-id": messageId },
     make("p.head", {}, to ? route(from, to) : agentName(from), make("span.aside", {}, kind), state && pill(state), age(ts)),
-    make("p.body", {}, prose(body ?? "This message is not in the journal.")),
+    make("div.body", {}, prose(post.prose)),
     pointerList(pointers),
     state === "held" && make("p.pointers", {}, make("span.aside", {}, "Waits for"), after.map(renderWait)),
     steps.length > 0 && make("ul.steps", {}, steps.map(renderStep)),

@@ -1,10 +1,12 @@
 // The search dialog.
 
-import { get } from "./api.js";
-import { find, put } from "./dom.js";
+import { openDialog } from "./address.js";
+import { get, inTurn } from "./api.js";
+import { find, put, sync } from "./dom.js";
 import { renderEntry } from "./entry.js";
 import { showError } from "./feedback.js";
 import { makeFilters } from "./filters.js";
+import { refold } from "./focus.js";
 
 const TYPING_PAUSE_MS = 150;
 const PAGE_RESULTS = 50;
@@ -14,26 +16,31 @@ const [input, summary, list, more] = ["input", ".summary", "ul", ".more"].map((s
 const readFilters = makeFilters(dialog, () => search());
 let timer;
 let lastRequest = 0;
+let pages = 1;
 
-/** With an `offset`, add to the results that are shown. */
-async function search(offset = 0) {
+/** Read the first `pages` of results. Those that were shown are read again, as they may be redacted. */
+async function search(wanted = 1, { isQuiet = false } = {}) {
   const request = ++lastRequest;
   const text = input.value.trim();
-  put(summary, text && "Searching…");
+  pages = wanted;
+  if (!isQuiet) put(summary, text && "Searching…");
   try {
-    const found = text ? await get("search", { text, offset, ...readFilters() }) : [];
+    const found = [];
+    for (let page = 0; text && page < wanted && found.length === page * PAGE_RESULTS; page++) {
+      found.push(...(await get("search", { text, offset: found.length, ...readFilters() })));
+    }
     if (request !== lastRequest) return;
-    if (!offset) put(list);
-    list.append(...found.map(renderEntry));
-    more.hidden = found.length < PAGE_RESULTS;
-    const count = list.children.length;
-    put(summary, text && (count ? `${count} found${more.hidden ? "" : " so far"}` : "Nothing holds all of those words."));
+    sync(list, found, (hit) => JSON.stringify(hit), renderEntry);
+    more.hidden = found.length < wanted * PAGE_RESULTS;
+    put(summary, text && (found.length ? `${found.length} found${more.hidden ? "" : " so far"}` : "Nothing holds all of those words."));
   } catch (error) {
     if (request === lastRequest) showError(summary, error);
   }
 }
 
-more.addEventListener("click", () => search(list.children.length));
+export const refreshSearch = inTurn(async () => dialog.open && search(pages, { isQuiet: true }));
+
+more.addEventListener("click", () => refold(list, more, () => search(pages + 1)));
 input.addEventListener("input", () => {
   lastRequest++;
   more.hidden = true;
@@ -49,6 +56,9 @@ input.addEventListener("keydown", (event) => {
 });
 
 export function openSearch() {
-  dialog.showModal();
+  sync(list, []);
+  more.hidden = true;
+  openDialog(dialog);
   input.select();
+  search();
 }

@@ -1,10 +1,10 @@
 // Putting things right. Each dialog says what it acts on, and who is told.
 
-import { post } from "./api.js";
+import { asSeen, post } from "./api.js";
 import { ask, nameField, textField } from "./ask.js";
-import { button, make } from "./dom.js";
+import { button, make, put } from "./dom.js";
 import { actionButton } from "./feedback.js";
-import { isOpenRequest, nameMessage } from "./messages.js";
+import { isOpenRequest, nameMessage, nameType } from "./messages.js";
 import { countThings, isHuman, spell } from "./parts.js";
 
 const consequence = (text) => make("p.consequence", {}, text);
@@ -15,38 +15,48 @@ function sayWhoIsTold(...names) {
   return told.length ? `${told.join(" and ")} ${told.length > 1 ? "are" : "is"} told.` : "";
 }
 
-function askAbout(message, action, { content, words, ...dialog }) {
-  const { messageId } = message;
+/** `explain` gives the consequence for a message. If that has moved meanwhile, the dialog asks again. */
+function askAbout(first, action, { fields, explain, words, ...dialog }) {
+  const { messageId } = first;
+  const [subject, effect] = [make("p.subject"), consequence()];
+  let message;
+  const show = (latest) => {
+    message = latest;
+    put(subject, nameMessage(message));
+    put(effect, explain(message));
+  };
+  const askAgain = (error) => {
+    const isPossible = error.now && (isOpenRequest({ ...message, ...error.now }) || (error.now.state === "failed" && action !== "done"));
+    if (isPossible) show({ ...message, ...error.now });
+    else if (error.now) error.hint = "Its thread shows how it ended.";
+    throw error;
+  };
+  show(first);
   ask({
     ...dialog,
-    content: [make("p.subject", {}, nameMessage(message)), content],
+    content: [subject, fields, effect],
     draft: { key: `${action}:${messageId}`, title: `${dialog.confirm}: ${nameMessage(message)}`, messageId },
-    act: (fields) => post(action, { ...fields, messageId, onlyOpen: true }).then(words),
+    act: (values) => post(action, { ...values, messageId, ...asSeen(message) }).then(words, askAgain),
   });
 }
 
-function reassign(message) {
-  const { from, to, state } = message;
-  const again = state === "failed" ? ` To have it tried again, name ${spell(to)}.` : "";
+const reassign = (message) =>
   askAbout(message, "reassign", {
-    title: "Reassign this handoff",
-    content: [
-      nameField("New worker"),
-      textField("Why, or what to do differently (optional)"),
-      consequence(`It keeps its requester, pointers and claims, and what waits for it. ${sayWhoIsTold(to, from)}${again}`),
+    title: `Reassign this ${nameType(message)}`,
+    fields: [nameField("New worker"), textField("Why, or what to do differently (optional)")],
+    explain: ({ from, to, state }) => [
+      `It keeps its requester, pointers and claims, and what waits for it. ${sayWhoIsTold(to, from)}`,
+      state === "failed" && ` To have it tried again, name ${spell(to)}.`,
     ],
     confirm: "Reassign",
     words: (event) => `Reassigned to ${spell(event.to)}.`,
   });
-}
 
 const cancel = (message) =>
   askAbout(message, "cancel", {
-    title: `Cancel this ${message.type}?`,
-    content: [
-      textField("Why (optional)"),
-      consequence(`It ends as cancelled, and handoffs that wait for it stay held. ${sayWhoIsTold(message.to, message.from)}`),
-    ],
+    title: `Cancel this ${nameType(message)}?`,
+    fields: textField("Why (optional)"),
+    explain: ({ from, to }) => `It ends as cancelled, and handoffs that wait for it stay held. ${sayWhoIsTold(to, from)}`,
     confirm: "Cancel it",
     isDanger: true,
     words: () => "Cancelled.",
@@ -55,10 +65,8 @@ const cancel = (message) =>
 const finish = (message) =>
   askAbout(message, "done", {
     title: "Did this succeed?",
-    content: [
-      textField("The outcome (optional)"),
-      consequence(`It counts as a success, and handoffs that wait for it start. ${sayWhoIsTold(message.to, message.from)}`),
-    ],
+    fields: textField("The outcome (optional)"),
+    explain: ({ from, to }) => `It counts as a success, and handoffs that wait for it start. ${sayWhoIsTold(to, from)}`,
     confirm: "Mark done",
     words: () => "Marked done.",
   });
@@ -91,7 +99,7 @@ export function confirmRelease(agent, claims) {
   });
 }
 
-export function confirmRemoval(agent) {
+export function confirmRemoval(agent, seenAt) {
   ask({
     title: `Remove ${agent}?`,
     content: consequence(
@@ -100,7 +108,7 @@ export function confirmRemoval(agent) {
     ),
     confirm: "Remove",
     isDanger: true,
-    act: () => post("retire", { agent }).then(() => `Removed ${agent}.`),
+    act: () => post("retire", { agent, seenAt: seenAt ?? "" }).then(() => `Removed ${agent}.`),
   });
 }
 

@@ -3,7 +3,7 @@
 import { go } from "./address.js";
 import { draw, find, make, put } from "./dom.js";
 import { OUTLINES } from "./icons.js";
-import { agentName, hueOf, spell } from "./parts.js";
+import { agentName, hueOf, isHuman, spell } from "./parts.js";
 
 const AXIS = 26;
 const LINE = 17;
@@ -24,6 +24,7 @@ const scroller = find(".lane-scroll");
 let latest, drawn, drawnWidth;
 let followsLatest = true;
 
+const keyOf = (name) => (isHuman(name) ? "human" : name.toLowerCase());
 const measureLane = (lane) => Math.max(2 * LINE, BAR_TOP + lane.rows.length * (BAR + 2) + 3);
 
 function drawTicks(steps, xOf, height) {
@@ -103,10 +104,10 @@ function redraw() {
   const tops = new Map();
   let height = AXIS;
   for (const lane of lanes) {
-    tops.set(lane.agent.toLowerCase(), height);
+    tops.set(keyOf(lane.agent), height);
     height += measureLane(lane);
   }
-  const yOf = (name) => tops.get(name.toLowerCase()) + LINE;
+  const yOf = (name) => tops.get(keyOf(name)) + LINE;
   const picture = draw(
     "svg",
     { width, height: height + 6, role: "group" },
@@ -142,9 +143,16 @@ function renderName(lane) {
   return node;
 }
 
+/** The person has one lane, under however many names they acted. */
+function joinOwnLanes(lanes) {
+  const own = lanes.filter(({ agent }) => isHuman(agent));
+  const joined = { agent: "human", rows: own.flatMap(({ rows }) => rows), omitted: own.reduce((sum, lane) => sum + lane.omitted, 0) };
+  return own.length ? [joined, ...lanes.filter((lane) => !own.includes(lane))] : lanes;
+}
+
 export function showTimeline({ timeline, feed }) {
   const entries = new Map(feed.map((entry) => [entry.seq, entry]));
-  latest = { lanes: timeline.lanes, steps: timeline.steps.map((seq) => entries.get(seq)) };
+  latest = { lanes: joinOwnLanes(timeline.lanes), steps: timeline.steps.map((seq) => entries.get(seq)) };
   redraw();
 }
 

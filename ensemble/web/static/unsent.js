@@ -12,7 +12,7 @@ function renderDraft({ key, title, values, messageId, opensFor }) {
     "li.draft",
     {},
     make("button.opens", { click, "data-stop": true }, make("span.says.text", {}, heading)),
-    make("button", { click: (event) => event.detail > 1 || discardDraft(key) }, "Discard"),
+    make("button", { click: () => discardDraft(key) }, "Discard"),
     // Whole, so that it can be copied even where its dialog is no longer offered.
     make("p.words", {}, values.body),
   );

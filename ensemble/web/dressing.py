@@ -1,0 +1,36 @@
+"""What the page needs besides the ledger's own reports: texts as trees, and its own advice."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from ensemble.needs.rules.shapes import Need
+from ensemble.web.prose import parse_prose
+from ensemble.web.wording import explain_start
+
+ROW_LINES_MAX = 8
+ROW_CHARS_MAX = 500
+
+
+def quote(text: str) -> dict[str, object]:
+    """Give the start of a text, for a row of the board."""
+    start = "\n".join(text[:ROW_CHARS_MAX].split("\n")[:ROW_LINES_MAX])
+    return {"prose": parse_prose(start), "isCut": start != text}
+
+
+def dress_need(need: Need) -> dict[str, object]:
+    """Only a message is Markdown. Any other need's text is paths, a command or an error."""
+    reason, agent = need.get("reason"), need["agent"]
+    return {
+        **need,
+        "quote": quote(need["text"]) if "messageId" in need else None,
+        "reasonProse": parse_prose(reason) if reason else None,
+        "followUps": [{**one, "quote": quote(one["text"])} for one in need.get("followUps", ())],
+        "start": parse_prose(explain_start(agent)) if agent and need["kind"] == "absent" else None,
+    }
+
+
+def dress_post(post: Mapping[str, object]) -> dict[str, object]:
+    body = post.get("body")
+    text = body if isinstance(body, str) else "This message is not in the journal."
+    return {**post, "prose": parse_prose(text)}
