@@ -5,15 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from ensemble.core.changes.steps import GUESS_REMARK
 from ensemble.core.claims.claim import describe_terms
 from ensemble.core.claims.entries import ClaimReport
 from ensemble.core.formats.times import format_age
 from ensemble.core.limits import RESUME_CHARS_MAX
+from ensemble.core.mail.tasks import LEFT
 from ensemble.core.recall.endings import LastWord
 from ensemble.core.reports import NextStep, StoryEntry
 from ensemble.core.text import make_harmless, make_line, shorten
-from ensemble.ledger.recap import FinishedWork, Recap
+from ensemble.ledger.recap import FinishedWork, Recap, Traces
 from ensemble.needs.rules.phrases import phrase_need, phrase_remedy
+from ensemble.needs.rules.shapes import Need
 
 _LINE_CHARS = 300
 _SUBJECT_CHARS = 120
@@ -112,24 +115,22 @@ class _Teller:
         raised = {need.get("messageId") for need in recap["needs"]}
         open_ids = {step["messageId"] for step in recap["next"]}
         ended = {one["messageId"] for one in recap["finished"]}
-        needs = [
-            _Item(
-                " ".join(phrase_need(need).split()),
-                [
-                    one
-                    for one in self._quote_last_word(need.get("messageId"), "")
-                    if one[1].strip() != need.get("reason")
-                ],
-                [remedy] if (remedy := phrase_remedy(need)) else [],
-            )
-            for need in recap["needs"]
-        ]
+        needs = [*map(self._tell_need, recap["needs"])]
         steps = [
             self._tell_step(one)
             for one in reversed(recap["next"])
             if self._whole or one["messageId"] not in raised
         ]
-        teams = [self._tell_team(one) for one in reversed(recap["lastWords"]) if not one["about"]]
+        outcomes = [one["outcome"] for one in recap["finished"] if one["typed"]]
+        told = [*outcomes, *(one["lastWord"] or "" for one in recap["underWay"].values())]
+        # A team's last word on a typed task is the task's own.
+        starts = {words[:_SUBJECT_CHARS] for words in told}
+        teams = [
+            self._tell_team(one)
+            for one in reversed(recap["lastWords"])
+            if not one["about"] and one["body"][:_SUBJECT_CHARS] not in starts
+        ]
+        loose = [_Item(one["agent"], (), self._list_traces(one)) for one in recap["loose"]]
         unresolved = [one for one in recap["unresolved"] if one["messageId"] not in open_ids]
         results = [one for one in recap["results"] if self._whole or one["about"] not in ended]
         return [
@@ -142,10 +143,41 @@ class _Teller:
                 0.3,
                 [*map(self._tell_ending, reversed(recap["finished"]))],
             ),
-            _Section("Last words", "last words", 0.12, teams),
+            _Section("Other work", "agents' other work", 0.04, loose),
+            _Section("Last words", "last words", 0.08, teams),
             _Section("Results", "results", 0.05, self._tell_entries(results)),
             _Section("Owned", "claims", 0.03, [*map(_tell_claim, recap["owned"])]),
             _Section("Notes", "notes", 0.03, self._tell_entries(recap["notes"])),
+        ]
+
+    def _tell_need(self, need: Need) -> _Item:
+        message_id = need.get("messageId") or ""
+        work, reason = self._recap["underWay"].get(message_id), need.get("reason")
+        asked = [("task", need["text"], _SUBJECT_CHARS)] if work and reason else []
+        words = [
+            one
+            for one in self._quote_last_word(message_id, "")
+            if self._whole or shorten(one[1], _LINE_CHARS) != shorten(reason or "", _LINE_CHARS)
+        ]
+        facts = [*(self._list_traces(work) if work else ()), phrase_remedy(need)]
+        return _Item(" ".join(phrase_need(need).split()), [*asked, *words], facts)
+
+    def _list_traces(self, work: Traces) -> list[str]:
+        left, branch = work["uncommitted"], f" on {work['branch']}" * bool(work["branch"])
+        commits = work["commits"] if self._whole else work["commits"][-_LISTED_MAX:]
+        earlier = len(work["commits"]) - len(commits)
+        changed = [one["path"] for one in work["files"]]
+        is_all_left = bool(left) and set(left) == set(changed)
+        mark = f" (uncommitted{branch})" * is_all_left
+        return [
+            *(line + mark for line in self._list("changed", changed)),
+            *[f"{earlier} earlier commits"] * bool(earlier),
+            *(
+                f"commit {one['id'][:7]}{branch}: {shorten(one['subject'], _SUBJECT_CHARS)}"
+                for one in commits
+            ),
+            *self._list(f"uncommitted{branch}", [] if is_all_left else left),
+            *[GUESS_REMARK] * work["guessed"],
         ]
 
     def _tell_time(self, ts: str) -> str:
@@ -159,37 +191,37 @@ class _Teller:
     def _quote_last_word(self, about: str | None, after: str) -> list[tuple[str, str, int]]:
         word = self._last_words.get(about or "")
         if word is None or word["ts"] < after:
-            return []
+            work = self._recap["underWay"].get(about or "")
+            words = work["lastWord"] if work else None
+            return [("last word", words, _OUTCOME_CHARS)] if words else []
         return [(f"last word of {word['from']}", word["body"], _LAST_WORD_CHARS)]
 
     def _tell_step(self, step: NextStep) -> _Item:
         subject = self._recap["goals"].get(step["messageId"]) or step["body"] or ""
+        work = self._recap["underWay"].get(step["messageId"])
         return _Item(
             f"{step['agent']}: {step['action']}",
             [("", subject, _SUBJECT_CHARS), *self._quote_last_word(step["messageId"], "")],
-            self._list("holding", step["paths"]),
+            [*(self._list_traces(work) if work else ()), *self._list("holding", step["paths"])],
         )
 
     def _tell_ending(self, ending: FinishedWork) -> _Item:
         route = f"{ending['from']} → {ending['to']}"
+        paths = {one["path"] for one in ending["files"]}
+        pointers = [one for one in ending["pointers"] if one not in paths]
+        state = "left unfinished" if ending["state"] == LEFT else ending["state"]
         # A lead's own result is the better account of the end, unless it has spoken since.
         last_word = self._quote_last_word(
             ending["messageId"], ending["ts"] if ending["outcome"] else ""
         )
         return _Item(
-            f"{ending['state']} {ending['messageId']} {route}, {self._tell_time(ending['ts'])}",
+            f"{state} {ending['messageId']} {route}, {self._tell_time(ending['ts'])}",
             [
                 ("", ending["body"], _SUBJECT_CHARS),
                 ("outcome", ending["outcome"], _OUTCOME_CHARS),
                 *last_word,
             ],
-            [
-                *self._list("pointers", ending["pointers"]),
-                *self._list("changed", [one["path"] for one in ending["files"]]),
-                *self._list(
-                    f"commits on {ending['branch']}", [one["id"][:7] for one in ending["commits"]]
-                ),
-            ],
+            [*self._list("pointers", pointers), *self._list_traces(ending)],
         )
 
     def _tell_team(self, word: LastWord) -> _Item:

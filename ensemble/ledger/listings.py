@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from ensemble.store.snapshot import Snapshot
 
 # What `search --type` takes besides the types of mail.
-_OTHER_TYPES = ("done", "change")
+_OTHER_TYPES = ("done", "change", "task")
 
 
 def read_since(project: Project, since: str | None) -> str | None:

@@ -20,6 +20,7 @@ from ensemble.core.frozen import replace
 from ensemble.core.mail.messages import closes_parent
 from ensemble.core.names import Name
 from ensemble.core.text import make_encodable
+from ensemble.store.changes.guesses import note_guess, settle_guesses
 from ensemble.store.journal.file import CUT_SHORT
 from ensemble.store.mail.fold import MessageRows
 
@@ -138,6 +139,8 @@ class Fold:
         if not is_change_record(event):
             return ""
         fold_change(self._run, self._seq, event)
+        if event["action"] == "change":
+            note_guess(self._run, self._seq, event)
         return event["action"]
 
     def _note(self, event: NoteEvent) -> None:
@@ -171,6 +174,9 @@ class Fold:
     def _close(self, message_id: str, event: SendEvent | DoneEvent) -> None:
         if self._messages.close(message_id, event):
             self._lapse_claims(message_id)
+            sql = "SELECT 1 FROM messages WHERE id = ? AND +recipient = ? AND +type = 'handoff'"
+            if self._run(sql, (message_id, event["from"].lower())).fetchone():
+                settle_guesses(self._run, message_id)
 
     def _lapse_claims(self, message_id: str) -> None:
         """A v1 program, or a task's last step, ends a handoff without releasing its claims."""

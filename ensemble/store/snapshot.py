@@ -79,14 +79,14 @@ class Snapshot(SteeringQueries, ClaimQueries):
         seen = presence.read_seen(self.workspace.ledger, name)
         return max(filter(None, (agent.acted_at if agent else None, seen)), default=None)
 
-    def describe_work(self, handoff_id: str) -> list[str]:
+    def describe_work(self, handoff_id: str, *, is_ending: bool = True) -> list[str]:
         """Give the files, branch and commits of the changes made for a handoff, in a few lines."""
-        if not self.has_changes_for(handoff_id):
+        if not (self.has_changes_for(handoff_id) or self._exists("guesses WHERE is_open")):
             return []
         from ensemble.core.changes.steps import describe_work
         from ensemble.store.changes.queries import summarise_work
 
-        summary = summarise_work(self, handoff_id)
+        summary = summarise_work(self, handoff_id, is_ending=is_ending)
         return describe_work(summary) if summary else []
 
     def _list_folders(self) -> list[str]:

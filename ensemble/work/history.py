@@ -73,6 +73,8 @@ def _report(project: Project, change: ChangeEvent, path: str, has_diff: bool) ->
     }
     if change.get("unsure"):
         report["unsure"] = True
+    if change.get("guessed"):
+        report["guessed"] = True
     if change.get("partial"):
         report["partial"] = True
     if hits := change.get("hits"):

@@ -36,6 +36,8 @@ class Uncommitted(Frozen):
     member: str = ""
     about: str = ""
     is_sure: bool = True
+    # Every change that has a share in them.
+    change_ids: tuple[str, ...] = ()
 
 
 def find_work_tree(project: Project, folder: str) -> Tree | None:
@@ -101,4 +103,5 @@ def _list_work(sheet: Sheet, askers: Sequence[str]) -> Iterator[Uncommitted]:
             member,
             last.about,
             any(sheet.is_sure(at) for at in group),
+            tuple(deeds[at].change_id for at in group),
         )

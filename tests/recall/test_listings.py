@@ -23,7 +23,7 @@ def test_since_leaves_out_what_was_over(night):
         return night.run(command, "--since", "8h").stdout
 
     assert "new note" in read("board") and "old note" not in read("board")
-    assert "at last" in read("timeline") and "task" not in read("timeline")
+    assert "at last" in read("timeline") and " task" not in read("timeline")
     assert "slow task" in read("messages") and "old task" not in read("messages")
     resume = read("resume")
     assert "at last" in resume and "forgotten task" in resume and "old " not in resume

@@ -61,7 +61,7 @@ def _format_change(change: ChangeReport) -> Iterator[str]:
     who = " or ".join(change["agents"]) or "no agent"
     marks = (
         f"perhaps {who}" if change.get("unsure") else who,
-        change["about"] and f"for {change['about']}",
+        change["about"] and f"{'probably ' * ('guessed' in change)}for {change['about']}",
         change["branch"] and f"on {change['branch']}",
         change["checkout"] != "." and f"in {name_checkout(change['checkout'])}",
         change.get("partial") and "(not every file was looked at)",

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from ensemble.cli.call import Call, remark
 from ensemble.cli.spec import ANY_AGENT, JSON, SINCE, argument, command, option, words
 from ensemble.cli.values import parse_limit
+from ensemble.core.changes.steps import GUESS_REMARK
 from ensemble.core.claims.claim import describe_terms
 from ensemble.core.event_types import Post
 from ensemble.core.limits import SEARCH_CHARS_MAX
@@ -31,7 +32,7 @@ def show_command(call: Call, message_id: str | None) -> None:
 @command(
     words("text", "TEXT...", "Words that must all occur. A quoted phrase must occur as it is."),
     option("agent", "--from --agent", "NAME", "Only from this sender."),
-    option("kind", "--type", "TYPE", "Only of this type of mail, or done, or change."),
+    option("kind", "--type", "TYPE", "Only of this type of mail, or task, done or change."),
     SINCE,
     option("limit", "--limit", "N", "How many of the latest to list; 0 means all.", "50"),
     JSON,
@@ -39,7 +40,7 @@ def show_command(call: Call, message_id: str | None) -> None:
 def search_command(
     call: Call, text: list[str], agent: str | None, kind: str | None, since: str | None, limit: str
 ) -> None:
-    """Search mail, notes, acks, endings, ids and changed files. Whole words are listed first."""
+    """Search tasks, mail, notes, acks, endings, ids and changed files. Whole words come first."""
 
     def find(wanted: str) -> list[Post]:
         return call.ledger.search(
@@ -94,6 +95,7 @@ def _format_thread(thread: ShownThread) -> Iterator[str]:
         yield from (make_line(f"  {one['status']} {one['path']}") for one in thread["files"])
         for commit in thread["commits"]:
             yield make_line(f"  commit {commit['id'][:7]} {commit['subject']}")
+        yield from [f"  {GUESS_REMARK}"] * thread["guessed"]
 
 
 def _format_message(message: Message) -> Iterator[str]:
@@ -110,3 +112,5 @@ def _format_message(message: Message) -> Iterator[str]:
             worker = f" to {step['to']}" if step.get("to") else ""
             yield f"  {step['ts']} {verb}{worker} by {step['from']}"
             yield from [quote(step["body"])] if step.get("body") else []
+    if (typed := message.get("typed")) and (words := typed["lastWord"]):
+        yield from ("  last word:", quote(words))

@@ -61,6 +61,8 @@ class _ChangeMarks(TypedDict, total=False):
     about: str | None
     # The commit at which the checkout stood.
     head: str | None
+    # Its author had several handoffs, so `about` is a guess. Only the index says this.
+    guessed: bool
     # An edit tool made it.
     edit: bool | None
     # The subagent or teammate whose call it was.
@@ -106,6 +108,7 @@ class _ReportDetails(TypedDict, total=False):
     commits: list[MadeCommit]
     move: BranchMove
     undoes: list[str]
+    guessed: bool
     diff: str
 
 
@@ -138,3 +141,4 @@ class WorkSummary(TypedDict):
     branch: str | None
     commits: list[MadeCommit]
     changes: int
+    guessed: bool

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 CHANGE_PREFIX = "chg_"
 CHANGE_ACTIONS = ("change", "change_dismiss")
 # Kinds of hit.
+GUESS_REMARK = "(a guess: its worker had another handoff open at the time)"
 REMOVED, MOVED, CLAIMED, COMMITTED, UNDONE = "removed", "moved", "claimed", "committed", "undone"
 _PATHS_NAMED_MAX = 5
 _SUMMARY_PATHS_MAX = 12
@@ -218,7 +219,7 @@ def summarise_change(record: ChangeEvent | DismissEvent) -> str:
 
 
 def describe_work(summary: WorkSummary) -> list[str]:
-    """Give a handoff's files, branch and commits in at most three short lines."""
+    """Give a handoff's files, branch and commits in a few short lines."""
     lines = []
     if files := summary["files"]:
         named = [
@@ -229,4 +230,4 @@ def describe_work(summary: WorkSummary) -> list[str]:
         lines.append(f"branch: {name_paths([branch])}")
     if commits := [f"{one['id'][:7]} {one['subject']}" for one in summary["commits"]]:
         lines.append(f"commits: {name_paths(commits, _SUMMARY_COMMITS_MAX)}")
-    return lines
+    return lines + [GUESS_REMARK] * summary["guessed"]

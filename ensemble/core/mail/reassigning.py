@@ -135,7 +135,7 @@ def _tell_story(draft: Draft, message: Message, trail: Trail) -> list[str]:
     message_id, lines = message["messageId"], _tell_thread(draft, message)
     if (typed := message.get("typed")) and (words := typed["lastWord"]):
         lines = ["The last word of the agent to which it was typed:", cite(words), *lines]
-    if work := draft.state.describe_work(message_id):
+    if work := draft.state.describe_work(message_id, is_ending=False):
         lines += [f"The changes so far (ensemble changes {message_id} --diff):", *work]
     if trail.diff:
         lines += [cite(trail.diff), "What is uncommitted of this is yours to finish and commit."]

@@ -8,13 +8,19 @@ from typing import TypeAlias
 from ensemble.core.claims.entries import ClaimReport
 from ensemble.core.event_types import DoneEvent, NoteEvent
 from ensemble.core.mail.messages import describe_state
+from ensemble.core.mail.tasks import ASKED, BLOCKED, INTERRUPTED, TASK, WAITING, find_task
 from ensemble.core.names import Name
+from ensemble.core.recall.claim_talk import is_claim_talk
 from ensemble.core.recall.pointers import find_pointers
 from ensemble.core.reports import Message, NextStep, Story, StoryEntry
 
 _Told: TypeAlias = Message | NoteEvent | DoneEvent
 
 _RECENT_NOTES = 20
+_TASK_VERBS = {
+    **dict.fromkeys((ASKED, BLOCKED, WAITING), "continue, once it has an answer,"),
+    INTERRUPTED: "if the person says so, resume the interrupted",
+}
 _RESULT_KINDS = ("result", "finish", "commit", "push", "pull_request")
 
 
@@ -55,10 +61,12 @@ def tell_story(
         for claim in claims
         if concerns(claim["agent"], claim.get("for")) or Name(claim["agent"]) in workers
     ]
-    progress = [one for one in mail if one["type"] == "note" and not one.get("notice")]
+    parents = {message["messageId"]: message for message in mail}
+    said = [one for one in mail if not is_claim_talk(one, parents.get(one["replyTo"] or ""))]
+    progress = [one for one in said if one["type"] == "note" and not one.get("notice")]
     spoken: list[NoteEvent | Message] = [*posts, *progress]
     results: list[_Told] = [
-        *(one for one in mail if one["type"] == "result"),
+        *(one for one in said if one["type"] == "result"),
         *(one for one in endings if one["messageId"] in ids and _has_outcome(one)),
         *(one for one in spoken if one.get("refs") or _is_mirrored_result(one)),
     ]
@@ -158,9 +166,11 @@ def _report_next(
     message: Message, clearer: str | None, paths: list[str], retired: set[str]
 ) -> NextStep:
     message_id, worker = message["messageId"], str(message["to"])
-    agent, verb = worker, "answer"
+    agent, verb, kind = worker, "answer", message["type"]
     if Name(worker) in retired:
         agent, verb = str(message["from"]), f"reassign ({worker} is retired)"
+    elif typed := find_task(message):
+        kind, verb = TASK, _TASK_VERBS.get(typed["state"], "finish")
     elif message["status"] == "held":
         verb = "wait for the work that comes before"
     elif message["status"] == "blocked":
@@ -169,7 +179,7 @@ def _report_next(
         verb = "finish" if message["ackedBy"] else "ack and start"
     return {
         "agent": agent,
-        "action": f"{verb} {message['type']} {message_id}",
+        "action": f"{verb} {kind} {message_id}",
         "messageId": message_id,
         "body": message["body"],
         "paths": paths,

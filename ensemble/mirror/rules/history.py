@@ -18,6 +18,9 @@ OWN_ENTRIES_MAX = 20
 # A lead that has sent its result tends to sum it up again as it ends the turn.
 RESTATED_SECONDS_MAX = 600
 
+# A longer text has more to say than what it repeats.
+_REPEATING_WORDS_MAX = 40
+
 _MARKUP = bytes.maketrans(b"*`\"'()[],;:!", b" " * 12)
 _FILLER_WORDS = """
     a an the i we ve ll s it its is are was were be been has have had and that this to in at of on
@@ -48,6 +51,17 @@ class _OwnEntry:
         self.recipient = _name_recipient(event)
         self.words = set(_split(event["body"] or "")) - _FILLER
         self.is_result = event["action"] == "done" or event.get("type") == "result"
+
+
+def _repeats_request(entry: Milestone, words: set[bytes], sent: _OwnEntry) -> bool:
+    """Tell whether `entry` puts a blocker or a question that was just sent into other words."""
+    kind = sent.event.get("type")
+    if kind not in ASKING_KINDS or entry.kind not in (*ASKING_KINDS, LAST_WORD):
+        return False
+    if entry.kind == kind == "blocker":
+        return True
+    shared = len(words & sent.words - _NEGATIONS)
+    return len(words) <= _REPEATING_WORDS_MAX and shared > min(len(words), len(sent.words)) / 3
 
 
 class History:
@@ -117,7 +131,10 @@ class History:
         words = set(_split(entry.text)) - _FILLER
         if any(words <= one.words and not (one.words - words) & _NEGATIONS for one in own):
             return True
-        results = [one for one in own if one.is_result and one.event["ts"] > since_ts]
+        recent = [one for one in own if one.event["ts"] > since_ts]
+        if not entry.recipient and any(_repeats_request(entry, words, one) for one in recent):
+            return True
+        results = [one for one in recent if one.is_result]
         if handoff or not results or entry.kind not in ("result", "finish", LAST_WORD):
             return False
         pointers = set(find_text_pointers(entry.text))

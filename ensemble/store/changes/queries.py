@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ensemble.core.frozen import Frozen
 from ensemble.core.text import make_encodable
+from ensemble.store.changes.guesses import PENDING
 from ensemble.store.index.database import load_json
 
 TYPE_CHECKING = False
@@ -45,10 +46,14 @@ def list_changes(
     agent: str | None = None,
     since: str | None = None,
     limit: int = 0,
+    is_ending: bool = False,
 ) -> list[ChangeEvent]:
-    """List the last changes, oldest first. `path` is a file or folder below the root."""
+    """List the last changes, oldest first. `path` is a file or folder below the root.
+
+    `is_ending` adds those that `about` gets by ending now.
+    """
     filters = {
-        "about = :about": about,
+        f"(about = :about OR seq IN ({PENDING}))" if is_ending else "about = :about": about,
         "seq IN (SELECT seq FROM change_files WHERE path = :path "
         "OR (path >= :path || '/' AND path < :path || '0'))": path,
         "instr(place || '@', :checkout || '@') = 1": checkout,
@@ -58,10 +63,16 @@ def list_changes(
     clause = " AND ".join(sql for sql, value in filters.items() if value) or "1"
     values = {"about": about, "path": path, "checkout": checkout, "agent": agent, "since": since}
     rows = snapshot.connection.execute(
-        f"{_CHANGES} WHERE {clause} ORDER BY seq DESC LIMIT {int(limit) or -1}",
+        "SELECT line, (SELECT c.about FROM guesses WHERE seq = c.seq) FROM changes c "
+        f"CROSS JOIN events USING (seq) WHERE {clause} ORDER BY seq DESC LIMIT {int(limit) or -1}",
         {name: make_encodable(value or "") for name, value in values.items()},
     )
-    return [load_json(line) for (line,) in rows][::-1]
+    found: list[ChangeEvent] = []
+    for line, guess in rows:
+        found.append(load_json(line))
+        if guess:
+            found[-1]["about"], found[-1]["guessed"] = guess, True
+    return found[::-1]
 
 
 def match_changes(snapshot: Snapshot, prefix: str) -> list[ChangeEvent]:
@@ -80,9 +91,11 @@ def find_undoing(snapshot: Snapshot, change_id: str) -> str | None:
     return row[0] if row else None
 
 
-def summarise_work(snapshot: Snapshot, handoff_id: str) -> WorkSummary | None:
+def summarise_work(
+    snapshot: Snapshot, handoff_id: str, *, is_ending: bool = False
+) -> WorkSummary | None:
     """Give the net effect of the changes made for a handoff, if there are any."""
-    changes = list_changes(snapshot, about=handoff_id)
+    changes = list_changes(snapshot, about=handoff_id, is_ending=is_ending)
     if not changes:
         return None
     from ensemble.core.changes.steps import join_steps, list_files, list_steps, report_file
@@ -93,6 +106,7 @@ def summarise_work(snapshot: Snapshot, handoff_id: str) -> WorkSummary | None:
         "branch": changes[-1].get("branch"),
         "commits": [commit for change in changes for commit in change.get("commits") or ()],
         "changes": len(changes),
+        "guessed": any(change.get("guessed") for change in changes),
     }
 
 

@@ -12,9 +12,12 @@ from sqlite_utils import Database
 
 from ensemble.core.event_types import Post
 from ensemble.core.formats.jsontext import format_json
+from ensemble.core.mail.tasks import TASK
+from ensemble.core.names import HUMAN
 from ensemble.core.recall.search_terms import SearchTerm, fold_text
 from ensemble.store import disk
 from ensemble.store.index.database import load_json
+from ensemble.store.mail.tasks import read_words
 from ensemble.store.snapshot import Snapshot
 from ensemble.store.transaction import Store
 
@@ -23,7 +26,7 @@ Hit: TypeAlias = Post
 
 SEARCH_NAME = "search.sqlite"
 SEARCH_LOCK_NAME = "search.lock"
-_LAYOUT = "2"
+_LAYOUT = "3"
 _BATCH_EVENTS = 2000
 # The trigram tokenizer finds any run of three or more characters, in any script.
 _TRIGRAM = 3
@@ -76,7 +79,7 @@ def _update(database: Database, store: Store) -> None:
         raise sqlite3.DatabaseError("built from another index")
     after = database.execute("SELECT coalesce(max(seq), 0) FROM entries").fetchone()[0]
     while batch := store.read(lambda snapshot: _read_batch(snapshot, after)):  # noqa: B023
-        rows = (_make_row(seq, load_json(line)) for seq, line in batch)
+        rows = (_make_row(store.folder, seq, load_json(line)) for seq, line in batch)
         database.table("entries").insert_all(filter(None, rows))
         after = batch[-1][0]
 
@@ -91,16 +94,22 @@ def _create(database: Database, generation: str) -> None:
 def _read_batch(snapshot: Snapshot, after: int) -> list[tuple[int, str]]:
     return snapshot.connection.execute(
         "SELECT seq, line FROM events WHERE seq > ? "
-        "AND action IN ('send', 'hold', 'note', 'ack', 'done', 'change') ORDER BY seq LIMIT ?",
+        "AND action IN ('send', 'hold', 'note', 'ack', 'done', 'change', 'task') "
+        "ORDER BY seq LIMIT ?",
         (after, _BATCH_EVENTS),
     ).fetchall()
 
 
-def _make_row(seq: int, event: Any) -> dict[str, object] | None:
+def _make_row(ledger: str, seq: int, event: Any) -> dict[str, object] | None:
     action = event["action"]
     if action == "change":
         paths = "\n".join(one["path"] for one in event["files"])
         event = {**event, "from": next(iter(event["agents"]), "nobody"), "body": paths}
+    elif action == TASK and event.get("since"):
+        words = read_words(ledger, event["messageId"])
+        event = {**event, "from": HUMAN, "to": event["agent"], "body": words}
+    elif action == TASK:
+        event = {**event, "from": event["agent"]}
     body, refs = event.get("body") or "", event.get("refs") or ()
     if body.startswith("auto-closed by ") or not (body or refs):
         return None

@@ -2,7 +2,7 @@
 
 from ensemble.store.index.change_tables import CHANGE_TABLES
 
-SCHEMA_VERSION = 7
+SCHEMA_VERSION = 8
 
 # The `recipient` of an offer that nobody has taken. No agent can have this name.
 NOBODY = "*"
@@ -17,6 +17,7 @@ _NAME = "TEXT COLLATE NOCASE"
 # The copy that a reassignment leaves in the old worker's archive has `@` before its id.
 # `ending` is NULL, 'failed' or 'cancelled', and `former` lists the workers it was taken from.
 # `dependencies` has rows only for handoffs that are still held.
+# `guesses` has the changes that may be for any of several handoffs, `among`.
 SCHEMA = f"""
 BEGIN;
 CREATE TABLE roots (path TEXT PRIMARY KEY) WITHOUT ROWID;
@@ -52,6 +53,8 @@ CREATE INDEX by_path ON claims (path);
 CREATE INDEX by_handoff ON claims (handoff) WHERE handoff IS NOT NULL;
 CREATE INDEX by_expiry ON claims (expires_at) WHERE expires_at IS NOT NULL;
 CREATE TABLE releases (anchor, path, checkout, seq, PRIMARY KEY (anchor, path)) WITHOUT ROWID;
+CREATE TABLE guesses (seq INTEGER PRIMARY KEY, among, is_open);
+CREATE INDEX open_guesses ON guesses (seq) WHERE is_open;
 {CHANGE_TABLES}
 PRAGMA user_version = {SCHEMA_VERSION};
 """
