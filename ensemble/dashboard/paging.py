@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from typing import NamedTuple, TypedDict
 
-from ensemble.core.changes.events import FileStatus
 from ensemble.core.event_types import JournalRecord
 from ensemble.core.events import RECEIPTS, find_subject, is_routine
 from ensemble.core.formats.times import parse_since
@@ -20,8 +19,8 @@ from ensemble.dashboard.glance import FEED_MAX, add_subject
 from ensemble.dashboard.rules.bundles import absorb
 from ensemble.dashboard.rules.feed import describe_event, is_echo
 from ensemble.dashboard.rules.shapes import FeedEntry
+from ensemble.dashboard.work import Footprint, trace_work
 from ensemble.mirror.rules.standing import PULL_REQUEST
-from ensemble.store.changes.queries import summarise_work
 from ensemble.store.history import paging_queries
 from ensemble.store.history.revisions import has_revision
 from ensemble.store.project import Project
@@ -34,7 +33,7 @@ FINISHED_EVENTS_MAX = 20_000
 _NAMED_MAX = 8
 # What each choice of type takes in besides its own kind.
 _KINDS = {
-    "handoff": ("hold", "reassign"),
+    "handoff": ("hold", "reassign", "task"),
     "done": ("failed", "cancelled"),
     "claim": ("release",),
 }
@@ -54,12 +53,9 @@ class FeedPage(TypedDict):
     next: int | None
 
 
-class FinishedRow(Ending):
+class FinishedRow(Ending, Footprint):
     seq: int
     by: str | None
-    files: list[FileStatus]
-    fileCount: int
-    branch: str | None
 
 
 class FinishedPage(TypedDict):
@@ -155,22 +151,19 @@ def _report_finished(snapshot: Snapshot, seq: int, handoff: Message) -> Finished
     results = (one for one in mentions if one["action"] == "send" and one["type"] == "result")
     replies = [snapshot.find_message(one.get("messageId") or "") for one in results]
     notes = [one for one in mentions if one["action"] == "note"]
-    send, work = snapshot.find_send(message_id), summarise_work(snapshot, message_id)
+    send = snapshot.find_send(message_id)
     [ending] = list_endings(
         [handoff, *filter(None, replies)],
         [one for one in mentions if one["action"] == "done"],
         [note for note in notes if note.get("kind") in (PULL_REQUEST, "result", "finish")],
         {message_id: find_subject(send)} if send else {},
     )
-    files = work["files"] if work else []
     return {
         **ending,
+        **trace_work(snapshot, message_id, _NAMED_MAX),
         "body": make_excerpt(ending["body"]),
         "outcome": make_excerpt(ending["outcome"]),
         "pointers": ending["pointers"][:_NAMED_MAX],
         "seq": seq,
         "by": handoff["doneBy"],
-        "files": files[:_NAMED_MAX],
-        "fileCount": len(files),
-        "branch": work["branch"] if work else None,
     }

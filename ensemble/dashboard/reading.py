@@ -4,21 +4,21 @@ from __future__ import annotations
 
 from typing import TypedDict
 
-from ensemble.core.changes.events import WorkSummary
 from ensemble.core.errors import EnsembleError
 from ensemble.core.event_types import NoteEvent
 from ensemble.core.mail.messages import describe_state
 from ensemble.core.recall.pointers import find_pointers
 from ensemble.core.reports import Message, Step
 from ensemble.core.text import shorten
+from ensemble.dashboard.work import Footprint, trace_work
 from ensemble.mirror.rules.standing import list_standing
-from ensemble.store.changes.queries import summarise_work
 from ensemble.store.history.paging_queries import list_notes_at
 from ensemble.store.history.threads import read_thread
 from ensemble.store.project import Project
 from ensemble.store.snapshot import Snapshot
 
 POINTERS_MAX = 100
+_FILES_NAMED_MAX = 8
 
 
 class ToldStep(Step):
@@ -31,7 +31,7 @@ class ThreadPost(Message):
     state: str
     pointers: list[str]
     steps: list[ToldStep]
-    footprint: WorkSummary | None
+    footprint: Footprint
 
 
 class WholeNote(NoteEvent):
@@ -98,5 +98,5 @@ def _report_post(snapshot: Snapshot, message: Message) -> ThreadPost:
             for step in message["events"]
             if step["action"] in ("ack", "done", "cancel", "reassign")
         ],
-        "footprint": summarise_work(snapshot, message_id),
+        "footprint": trace_work(snapshot, message_id, _FILES_NAMED_MAX),
     }

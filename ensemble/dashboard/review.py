@@ -1,4 +1,4 @@
-"""Reviewing the work on the page: changes with their diffs, and who holds a path."""
+"""Reviewing the work on the page: a file's history, and who holds a path."""
 
 from __future__ import annotations
 
@@ -7,28 +7,21 @@ from typing import TypedDict
 
 from ensemble.core.changes.events import ChangeEvent
 from ensemble.core.claims.claim import Claim
-from ensemble.core.errors import EnsembleError
-from ensemble.core.text import shorten
 from ensemble.dashboard.rules.claim_tree import grow_tree
 from ensemble.dashboard.rules.shapes import ClaimRow
+from ensemble.dashboard.work import Footprint, trace_changes
 from ensemble.needs.rules.shapes import ListedClaim
 from ensemble.needs.survey import CLAIMS_MAX, report_claim
 from ensemble.store.changes import queries as changes
 from ensemble.store.project import Project
 from ensemble.store.snapshot import Snapshot
-from ensemble.work.history import format_diff
-from ensemble.work.lookup import find_change, require_changes
+from ensemble.work.lookup import choose_files, require_changes
 
-DIFF_CHARS_MAX = 200_000
-
-
-class ReviewedChange(ChangeEvent):
-    undoneBy: str | None
+FILES_PER_CHANGE_MAX = 40
 
 
-class Diff(TypedDict):
-    text: str
-    isCut: bool
+class ReviewedChange(Footprint):
+    change: ChangeEvent
 
 
 class FoundClaims(TypedDict):
@@ -42,31 +35,22 @@ class FoundClaims(TypedDict):
 def list_reviewed(project: Project, typed_id: str, path: str, limit: int) -> list[ReviewedChange]:
     """List the last changes of a handoff or a change's id, or else of a path. Newest first."""
 
+    path = path.rstrip("/")
+
+    def report(snapshot: Snapshot, change: ChangeEvent) -> ReviewedChange:
+        own: ChangeEvent = {**change, "files": choose_files(change, [path])}
+        footprint = trace_changes(snapshot, [own], FILES_PER_CHANGE_MAX)
+        return {**footprint, "change": {**change, "files": []}}
+
     def query(snapshot: Snapshot) -> list[ReviewedChange]:
         found = (
             require_changes(snapshot, typed_id)[-limit:]
             if typed_id
-            else changes.list_changes(snapshot, path=path.rstrip("/"), limit=limit)
+            else changes.list_changes(snapshot, path=path, limit=limit)
         )
-        return [
-            {**change, "undoneBy": changes.find_undoing(snapshot, change["changeId"])}
-            for change in reversed(found)
-        ]
+        return [report(snapshot, change) for change in reversed(found)]
 
     return project.store.read(query)
-
-
-def read_diff(project: Project, change_id: str, path: str) -> Diff:
-    change = project.store.read(lambda snapshot: find_change(snapshot, change_id))
-    if change is None:
-        raise EnsembleError(
-            "unknown_change",
-            f"No change has the id {shorten(change_id)!r}.",
-            hint="List the ids with: ensemble changes",
-            value=change_id,
-        )
-    text = format_diff(project, change, path.rstrip("/"))
-    return {"text": text[:DIFF_CHARS_MAX], "isCut": len(text) > DIFF_CHARS_MAX}
 
 
 def find_claims(project: Project, text: str) -> FoundClaims:

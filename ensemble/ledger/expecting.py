@@ -9,6 +9,7 @@ from typing import TypeVar
 from ensemble.core.draft import Draft
 from ensemble.core.errors import EnsembleError
 from ensemble.core.mail.messages import describe_state
+from ensemble.core.mail.tasks import TASK, find_task
 from ensemble.core.message_ids import require_message
 from ensemble.core.names import Name
 from ensemble.core.reports import Message
@@ -16,7 +17,7 @@ from ensemble.store.project import Project
 
 T = TypeVar("T")
 
-_ENDINGS = ("done", "failed", "cancelled")
+_ENDINGS = ("done", "failed", "cancelled", "left")
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Sight:
 
     def require(self, message: Message) -> None:
         to, state = message["to"] or "", describe_state(message)
+        kind = TASK if find_task(message) else message["type"]
         if state != self.state and state in _ENDINGS:
             news = "has failed" if state == "failed" else f"is already {state}"
         elif Name(to) != self.to:
@@ -39,7 +41,7 @@ class Sight:
             return
         raise EnsembleError(
             "changed_meanwhile",
-            f"Nothing was done: this {message['type']} {news}.",
+            f"Nothing was done: this {kind} {news}.",
             hint="Look at it as it is now, and confirm again if you still want that.",
             value={"to": to, "state": state},
         )

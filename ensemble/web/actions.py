@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
 from ensemble.core.changes.events import UndoReport
-from ensemble.core.errors import EnsembleError
 from ensemble.core.event_types import (
     AckEvent,
     DoneEvent,
@@ -18,15 +18,16 @@ from ensemble.core.mail import sending
 from ensemble.core.names import HUMAN, Name, check_name
 from ensemble.core.recall.redaction import RedactEvent
 from ensemble.core.text import check_body
-from ensemble.dashboard.glance import take_glance
 from ensemble.ledger import Ledger
 from ensemble.ledger.expecting import Sight, require_as_seen, write_as_seen
 from ensemble.ledger.replies import send_aside
 from ensemble.ledger.seen import mark_seen
 from ensemble.ledger.upkeep import release_listed
 from ensemble.needs.roster import ABSENT
+from ensemble.needs.rules.shapes import RosterEntry
+from ensemble.needs.survey import read_survey
 from ensemble.web.prose import parse_prose
-from ensemble.web.wire import Fields, read_text, refuse_request
+from ensemble.web.wire import Fields, read_text, refuse_request, refuse_stale
 from ensemble.web.wording import explain_start, word_remark
 
 
@@ -101,15 +102,15 @@ def reassign(ledger: Ledger, fields: Fields) -> SendEvent | HoldEvent:
     )
 
 
+def _list_agents(ledger: Ledger) -> list[RosterEntry]:
+    return read_survey(ledger.project, lambda survey: survey.roster)
+
+
 def retire(ledger: Ledger, fields: Fields) -> list[RetireEvent]:
     name, seen_at = Name(read_text(fields, "agent")), read_text(fields, "seenAt", "")
-    for agent in take_glance(ledger.project)["agents"]:
+    for agent in _list_agents(ledger):
         if name == agent["name"] and (agent["lastSeenAt"] or "") > seen_at:
-            raise EnsembleError(
-                "shown_up",
-                f"Nothing was done: {name} has shown up meanwhile.",
-                hint="Close this, and look at it under Agents.",
-            )
+            raise refuse_stale(f"{name} has shown up")
     return ledger.retire(name, agent=HUMAN)
 
 
@@ -122,8 +123,15 @@ def seen(ledger: Ledger, fields: Fields) -> None:
 
 
 def undo(ledger: Ledger, fields: Fields) -> UndoReport:
-    is_dry = fields.get("dryRun") is True
-    return ledger.undo(read_text(fields, "changeId"), agent=HUMAN, dry_run=is_dry)
+    """`seen` has the changes that a dry run named. A task under way may have more by now."""
+    change_id, paths = read_text(fields, "changeId"), filter(None, [read_text(fields, "path", "")])
+    take_back = partial(ledger.undo, change_id, *paths, agent=HUMAN)
+    plan = take_back(dry_run=True)
+    if fields.get("dryRun") is True:
+        return plan
+    if plan["undoes"] != fields.get("seen"):
+        raise refuse_stale("this work has changed")
+    return take_back()
 
 
 def dismiss(ledger: Ledger, fields: Fields) -> UndoReport:
@@ -162,7 +170,7 @@ def perform(served: Ledger, name: str, fields: Fields) -> dict[str, object]:
     result = ACTIONS[name](ledger, fields)
     remarks = [word_remark(text) for text in dict.fromkeys(said)]
     to = result.get("to") if name in ("send", "reassign") and isinstance(result, dict) else None
-    agents = take_glance(ledger.project)["agents"] if to else []
+    agents = _list_agents(ledger) if to else []
     is_absent = any(Name(one["name"]) == to and one["state"] == ABSENT for one in agents)
     advice = parse_prose(explain_start(str(to))) if is_absent else None
     return {"result": result, "remarks": remarks, "advice": advice}

@@ -33,4 +33,6 @@ def dress_need(need: Need) -> dict[str, object]:
 def dress_post(post: Mapping[str, object]) -> dict[str, object]:
     body = post.get("body")
     text = body if isinstance(body, str) else "This message is not in the journal."
-    return {**post, "prose": parse_prose(text)}
+    typed = post.get("typed")
+    words = typed["lastWord"] if isinstance(typed, dict) else None
+    return {**post, "prose": parse_prose(text), "lastWord": parse_prose(words) if words else None}

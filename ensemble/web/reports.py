@@ -6,11 +6,12 @@ from collections.abc import Callable, Mapping
 from heapq import merge
 
 from ensemble.core.recall.search_terms import make_search_excerpt
-from ensemble.dashboard import paging, reading, review
+from ensemble.dashboard import paging, reading, review, work
 from ensemble.dashboard.rules.feed import describe_event
+from ensemble.dashboard.rules.net import FileDiff
 from ensemble.dashboard.rules.shapes import FeedEntry
 from ensemble.ledger import Ledger, listings
-from ensemble.web.dressing import dress_post
+from ensemble.web.dressing import dress_post, quote
 from ensemble.web.wire import read_number
 
 SEARCH_RESULTS_MAX = 50
@@ -70,8 +71,13 @@ def changes(ledger: Ledger, query: Query) -> list[review.ReviewedChange]:
     return review.list_reviewed(ledger.project, query.get("id", ""), query.get("path", ""), limit)
 
 
-def diff(ledger: Ledger, query: Query) -> review.Diff:
-    return review.read_diff(ledger.project, query.get("id", ""), query.get("path", ""))
+def net(ledger: Ledger, query: Query) -> dict[str, object]:
+    found = work.read_review(ledger.project, query.get("id", ""))
+    return {**found, "quote": found["asked"] and quote(found["asked"]["text"])}
+
+
+def diff(ledger: Ledger, query: Query) -> FileDiff:
+    return work.read_file_diff(ledger.project, query.get("id", ""), query.get("path", ""))
 
 
 def claims(ledger: Ledger, query: Query) -> review.FoundClaims:
@@ -86,6 +92,7 @@ REPORTS: dict[str, Callable[[Ledger, Query], object]] = {
     "thread": thread,
     "notes": notes,
     "changes": changes,
+    "net": net,
     "diff": diff,
     "claims": claims,
 }

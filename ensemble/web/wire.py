@@ -45,6 +45,11 @@ def refuse_request(problem: str) -> EnsembleError:
     return EnsembleError("bad_request", problem, hint="Reload the page and try again.")
 
 
+def refuse_stale(news: str) -> EnsembleError:
+    hint = "Close this, and look at it as it is now."
+    return EnsembleError("stale", f"Nothing was done: {news} meanwhile.", hint=hint)
+
+
 def decode(data: bytes) -> Fields:
     try:
         fields = json.loads(data)

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.support import confirm, press
-from tests.web.night import FINISHED, play_night, play_review
+from tests.web.night import FINISHED, play_night
 
 pytestmark = pytest.mark.parametrize("size", ["desktop", "phone"], indirect=True)
 
@@ -83,24 +83,6 @@ def test_the_feed_and_the_search_are_paged_and_filtered(ledger, page, size):
     assert len(set(hits.all_inner_texts())) == FINISHED
     search.get_by_label("Agent").select_option("codex")
     expect(hits).to_have_count(FINISHED // 2 + 1)
-
-
-def test_a_handoffs_diff_and_a_files_history_are_reviewed_and_undone(project, site, page):
-    play_review(project)
-    press(page, "Review 2 files")
-    expect(page.locator("#thread .diff .added")).to_have_text(["+<b>new</b>", "+retry(3)"])
-    expect(page.locator("#thread .diff .removed")).to_have_text(["-connect()"])
-    expect(page.locator("#thread :is(b, i)")).to_have_count(0)
-    page.locator("#thread").get_by_role("button", name="app.py").click()
-    expect(page.locator("#thread h2")).to_have_text("History")
-    press(page, "Undo…")
-    expect(page.locator(".asks .paths")).to_have_text("modified app.py")
-    assert (project.root / "app.py").read_text() == "start()\nretry(3)\n"
-    press(page, "Undo")
-    expect(page.locator("#thread .pill")).to_have_text(["undone"])
-    assert (project.root / "app.py").read_text() == "start()\nconnect()\n"
-    press(page, "Close")
-    expect(page).to_have_url(site.url)
 
 
 def test_who_holds_a_path_is_answered_and_the_holders_are_readable(ledger, page):

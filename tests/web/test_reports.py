@@ -102,12 +102,11 @@ def test_reports_refuse_bad_queries_and_an_ended_request_is_not_ended_again(proj
     handoff = play_review(project)
     before = project.journal.read_bytes()
     with serve(project) as site:
-        [_, change] = ask(site, "changes", id=handoff)
-        assert "+retry(3)" in ask(site, "diff", id=change["changeId"])["text"]
-        assert [one["changeId"] for one in ask(site, "changes", path="app.py")] == [
-            change["changeId"]
-        ]
-        assert ask(site, "search", text="app.py")[0]["changeId"] == change["changeId"]
+        change = ask(site, "changes", id=handoff)[1]["change"]["changeId"]
+        assert "+retry(3)" in ask(site, "diff", id=change, path="app.py")["hunks"]
+        [only] = ask(site, "changes", path="app.py")
+        assert only["change"]["changeId"] == change
+        assert ask(site, "search", text="app.py")[0]["changeId"] == change
         assert len(ask(site, "feed", type="change")["items"]) == 2
         for report, query, code in [
             ("feed", {"before": "-1"}, "bad_request"),
@@ -115,6 +114,8 @@ def test_reports_refuse_bad_queries_and_an_ended_request_is_not_ended_again(proj
             ("feed", {"since": "soon"}, "bad_duration"),
             ("notes", {"ts": "never"}, "unknown_note"),
             ("diff", {"id": ""}, "unknown_change"),
+            ("diff", {"id": handoff, "path": "other.py"}, "bad_path"),
+            ("net", {"id": "msg_none"}, "unknown_message"),
             ("changes", {"id": "msg_none"}, "unknown_message"),
             ("claims", {"text": "a\0"}, "bad_path"),
         ]:
@@ -123,4 +124,5 @@ def test_reports_refuse_bad_queries_and_an_ended_request_is_not_ended_again(proj
             seen = {"messageId": handoff, "seenTo": "ada", "seenState": "acked"}
             assert site.post(action, 400, body="No", **seen)["code"] == "changed_meanwhile"
         assert site.post("undo", changeId=handoff, dryRun=True)["dryRun"]
+        assert site.post("undo", 400, changeId=handoff, seen=[change])["code"] == "stale"
     assert project.journal.read_bytes() == before

@@ -3,8 +3,9 @@
 import { opener } from "./address.js";
 import { openCompose } from "./compose.js";
 import { find, make, sync } from "./dom.js";
+import { icon } from "./icons.js";
 import { makePanel } from "./panel.js";
-import { age, agentName, excerpt, formatCount, hueOf, pill, route } from "./parts.js";
+import { age, agentName, countThings, excerpt, formatCount, hueOf, pill, route } from "./parts.js";
 import { confirmRemoval } from "./steering.js";
 
 const STATE_WORDS = { absent: "never seen", waiting: "waiting for you" };
@@ -12,7 +13,14 @@ const OTHER_RECIPIENTS = ["anyone", "everyone", "you"];
 
 const signButton = (sign, label, click) => make("button.quiet.plus", { click, title: label, "aria-label": label }, sign);
 
-function renderAgent({ name, runtime, state, unread, handoff, lastSeenAt }) {
+function renderFiles({ name, uncommitted, uncommittedCount }) {
+  const names = uncommitted.map((path) => path.split("/").at(-1)).join(", ");
+  const content = [make("span.count-of", {}, `${countThings(uncommittedCount, "file")} uncommitted`), make("span.text", {}, names)];
+  return make("div.files", { title: uncommitted.join("\n") }, opener("lines", name, content));
+}
+
+function renderAgent(agent) {
+  const { name, runtime, state, unread, task, branch, checkout, uncommittedCount, lastSeenAt } = agent;
   // A live session would bring its name straight back.
   const isRemovable = ["absent", "gone"].includes(state) || (state === "idle" && !runtime);
   return make(
@@ -32,7 +40,9 @@ function renderAgent({ name, runtime, state, unread, handoff, lastSeenAt }) {
       state !== "working" && age(lastSeenAt),
       runtime && make("span.runtime", {}, runtime),
     ),
-    handoff ? opener("thread", handoff.messageId, excerpt(handoff.text)) : make("p.aside", {}, "No handoff"),
+    branch && make("p.branch-of", { title: checkout === "." ? null : `In ${checkout}` }, icon("branch"), make("code", {}, branch)),
+    task ? opener("thread", task.messageId, make("span.text", { dir: "auto" }, task.state !== state && [pill(task.state), " "], task.text)) : make("p.aside", {}, "No task"),
+    uncommittedCount > 0 && renderFiles(agent),
     unread > 0 && make("p.unread", {}, `${formatCount(unread)} unread`),
   );
 }
@@ -44,7 +54,7 @@ function renderHandoff({ messageId, from, to, state, ts, text }) {
 
 const showTiles = makePanel("agents", {
   rows: 12,
-  rest: "For all, run ensemble status.",
+  rest: "Search for the others by name.",
   keyOf: (agent) => agent.name,
   render: renderAgent,
 });

@@ -41,12 +41,12 @@ export function sync(list, items, keyOf, render) {
   const after = new Map();
   const focused = list.contains(document.activeElement) ? document.activeElement : null;
   const focusedKey = focused && [...before].find(([, row]) => row.node.contains(focused))?.[0];
-  for (const item of items) {
+  for (const [at, item] of items.entries()) {
     const key = keyOf(item);
     const content = JSON.stringify(item);
     const old = before.get(key);
     if (old && old.content !== content) old.node.update?.(item);
-    const node = old && (old.content === content || old.node.update) ? old.node : render(item);
+    const node = old && (old.content === content || old.node.update) ? old.node : render(item, at);
     if (!old && before.size) node.classList.add("fresh");
     after.set(key, { content, node });
   }

@@ -2,14 +2,14 @@
 
 import { leave, watchAddress } from "./address.js";
 import { inTurn } from "./api.js";
-import { changesView, fileView } from "./changes.js";
+import { fileView, reviewView, stepsView } from "./changes.js";
 import { find, make, put } from "./dom.js";
 import { showError } from "./feedback.js";
 import { noteView } from "./note.js";
 import { threadView } from "./thread.js";
 
 // Each gives a `title`, a `body`, perhaps a `footer`, and `load`, which brings them up to date.
-const VIEWS = { thread: threadView, note: noteView, changes: changesView, file: fileView };
+const VIEWS = { thread: threadView, note: noteView, changes: reviewView, steps: stepsView, file: fileView };
 
 const drawer = find("#thread");
 let refresh;

@@ -1,4 +1,4 @@
-// Handoffs that are over, with their outcome, pointers and changed files.
+// Tasks and handoffs that are over, with their outcome, pointers and changed files.
 
 import { opener } from "./address.js";
 import { get } from "./api.js";
@@ -10,7 +10,8 @@ import { findSeen } from "./visit.js";
 
 const section = find("#finished");
 
-function renderEnding({ messageId, from, to, by, state, ts, body, outcome, pointers, files, fileCount, branch, isNew }) {
+function renderEnding(ending) {
+  const { messageId, from, to, by, state, ts, body, outcome, pointers, files, fate, typed, isNew } = ending;
   const closer = spell(by) !== spell(to) && make("span.aside", {}, `by ${spell(by)}`);
   const words = state === "cancelled" ? outcome.replace(/^cancelled(: )?/, "") : outcome;
   return make(
@@ -19,12 +20,12 @@ function renderEnding({ messageId, from, to, by, state, ts, body, outcome, point
     opener(
       "thread",
       messageId,
-      make("span.head", {}, route(from, to), pill(state), closer, isNew && pill("new"), age(ts)),
+      make("span.head", {}, route(from, to), pill(state), fate && pill(fate), typed && make("span.aside", {}, "typed"), closer, isNew && pill("new"), age(ts)),
       make("span.task", {}, excerpt(body)),
       words && excerpt(words),
     ),
     pointerList(pointers.filter((one) => !files.some(({ path }) => path === one))),
-    renderFootprint(messageId, files, fileCount, branch),
+    renderFootprint(messageId, ending),
   );
 }
 

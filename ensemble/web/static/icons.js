@@ -25,8 +25,9 @@ export const OUTLINES = {
   note: "M3.5 5.5h9M3.5 10.5h6",
   reassign: "M3 5.5h9M10 3l2.5 2.5L10 8M13 10.5H4M6 8l-2.5 2.5L6 13",
   cancelled: "M3.5 8h9",
+  branch: "M4.5 2.5v11M11.5 3v1.5c0 3.5-7 2-7 6",
   backlog: "M3 4h10M3 8h10M3 12h10",
 };
 
 export const icon = (kind) =>
-  draw("svg", { class: "icon", viewBox: "0 0 16 16", "aria-hidden": true }, draw("path", { d: OUTLINES[kind] }));
+  draw("svg", { class: "icon", viewBox: "0 0 16 16", "aria-hidden": true }, draw("path", { d: OUTLINES[kind] ?? OUTLINES.error }));

@@ -46,7 +46,7 @@ function showHeader({ project, counts }) {
 
 function showBoard(glance) {
   const { counts, needs, agents, handoffs, claims } = glance;
-  const isBlank = !counts.needs && !counts.handoffs && !counts.claims && glance.feed.every(({ kind }) => kind === "init");
+  const isBlank = !counts.needs && !counts.handoffs && !counts.claims && glance.feed.every(({ kind }) => kind === "init") && !agents.some((one) => one.uncommittedCount);
   find("#begin").hidden = !isBlank;
   for (const part of ["#needs", "#finished", ".pair", "#timeline"]) find(part).hidden = isBlank;
   showNeeds({ needs, total: counts.needs });

@@ -2,16 +2,22 @@
 
 import { isHuman, shorten, spell } from "./parts.js";
 
-const REQUESTS = ["handoff", "question", "blocker"];
-const ENDINGS = ["done", "failed", "cancelled"];
+const REQUESTS = ["handoff", "task", "question", "blocker"];
+const ENDINGS = ["done", "failed", "cancelled", "left"];
 
 export const isOpenRequest = ({ type, state }) => REQUESTS.includes(type) && !ENDINGS.includes(state);
 
-export const nameType = ({ type }) => type;
+export const isWork = ({ type }) => type === "handoff" || type === "task";
+
+/** A typed task is kept as a handoff, and is an ordinary one once it has been moved. */
+export function outlinePost({ messageId, from, to, type, typed, state, notice, body, ackedBy }) {
+  const isTask = typed && typed.state !== "moved";
+  return { messageId, from, to, type: isTask ? "task" : type, state, notice, text: body, isBegun: ackedBy?.length > 0 };
+}
 
 export function nameMessage(message) {
-  const { from, to, text } = message;
-  return `${isHuman(from) ? "your" : `${from}’s`} ${nameType(message)} to ${spell(to)}: ${shorten(text)}`;
+  const { from, to, type, text } = message;
+  return `${isHuman(from) ? "your" : `${from}’s`} ${type} ${type === "task" ? "for" : "to"} ${spell(to)}: ${shorten(text)}`;
 }
 
 /** List the replies, the likeliest first. Each has the `action` and `fields` to post. */
@@ -31,7 +37,9 @@ export function listReplies(message) {
     const decline = { label: "Decline", effect, action: "decline", fields: { to: from, messageId: replyTo } };
     const ask = mail(`Ask ${from} back`, stays, { to: from, type: "question" });
     replies = [answer, ask, type === "handoff" && decline, note(from)];
-  } else if (type === "handoff") replies = [toWorker, note(from)];
+  } else if (type === "task" && toWorker && ["asked", "blocked"].includes(state)) {
+    replies = [{ ...toWorker, label: `Answer ${to}`, effect: `${to} gets this, and goes on with its task.` }];
+  } else if (isWork(message)) replies = [toWorker, note(from)];
   else if (type === "question" && isOpen && cause !== "gone") replies = [toWorker, answer, note(from)];
   else replies = [answer, note(from), toWorker];
   return replies.filter(Boolean).map((reply) => ({ ...reply, worker: to }));

@@ -11,7 +11,7 @@ import { icon } from "./icons.js";
 import { makePanel } from "./panel.js";
 import { age, agentName } from "./parts.js";
 import { prose } from "./prose.js";
-import { confirmRelease, confirmRemoval, listRemedies, undoButton } from "./steering.js";
+import { confirmRelease, confirmRemoval, doneButton, listRemedies, undoButton } from "./steering.js";
 
 const REQUESTS = ["blocker", "question", "handoff"];
 const STALLS = ["stalled", "overdue", "untaken", "error"];
@@ -27,6 +27,7 @@ const findTypingKey = () => document.activeElement.closest("#needs .reply")?.clo
 function listActions(need) {
   const { kind, agent, messageId, changeId } = need;
   if (need.isOver) return [];
+  if (need.type === "task") return [...listRemedies(need), doneButton(need)];
   if (STALLS.includes(kind)) return listRemedies(need);
   if (need.claims) return [make("button", { click: () => confirmRelease(agent, need.claims), "data-stop": true }, "Release…")];
   switch (kind) {
@@ -40,6 +41,8 @@ function listActions(need) {
       return [actionButton("Mark seen", () => post("seen", { messageId }))];
     case "overwritten":
       return [viewButton("Diff", "changes", changeId), undoButton("Undo…", changeId), actionButton("Dismiss", () => post("dismiss", { changeId }))];
+    case "dropped":
+      return [viewButton("What did it", "changes", changeId), actionButton("Dismiss", () => post("dismiss", { changeId }))];
     case "capped":
       return [button(`Write to ${agent}…`, () => openCompose(agent, "note"))];
     default:
@@ -48,6 +51,8 @@ function listActions(need) {
 }
 
 function takesReply({ kind, type, cause }) {
+  // Nobody is there to read it.
+  if (type === "task" && cause === "gone") return false;
   if (kind === "error") return Boolean(type);
   return REQUESTS.includes(kind) || (STALLS.includes(kind) && (type !== "handoff" || cause === "stopped"));
 }
@@ -61,7 +66,8 @@ function renderQuote({ prose: tree, isCut }, messageId) {
 
 function renderFacts(need) {
   const { kind, agent, messageId, advice, command, quote, reasonProse, followUps, start } = need;
-  const isByCommand = !(need.isOver || takesReply(need) || listActions(need).some(Boolean));
+  // Only git can bring back a commit.
+  const isByCommand = kind === "dropped" || !(need.isOver || takesReply(need) || listActions(need).some(Boolean));
   const says = make("span.says", {}, agent && agentName(agent), ` ${need.says.replace(/from human$/i, "from you")} `, age(need.ts));
   return [
     messageId ? opener("thread", messageId, says) : make("p", {}, says),

@@ -3,6 +3,7 @@
 import { go } from "./address.js";
 import { make } from "./dom.js";
 import { renderFootprint } from "./files.js";
+import { outlinePost } from "./messages.js";
 import { age, agentName, hueOf, pill, pointerList, route, shorten, spell } from "./parts.js";
 import { prose } from "./prose.js";
 import { doneButton, listRemedies } from "./steering.js";
@@ -31,17 +32,18 @@ export function renderNotice({ to, body, prose: tree }) {
 
 export function renderPost(post) {
   const { messageId, from, to, type = "note", state, ts, body, pointers, steps = [], footprint, late, after } = post;
-  const message = { ...post, text: body };
-  const kind = post.notice ? "notice" : late ? `late ${type}` : type;
+  const message = outlinePost(post);
+  const kind = post.notice ? "notice" : late ? `late ${type}` : message.type === "task" ? "typed task" : type;
   return make(
     `li.post.${hueOf(from)}`,
     { "data-id": messageId },
-    make("p.head", {}, to ? route(from, to) : agentName(from), make("span.aside", {}, kind), state && pill(state), age(ts)),
+    make("p.head", {}, to ? route(from, to) : agentName(from), make("span.aside", {}, kind), state && pill(state), footprint?.fate && pill(footprint.fate), age(ts)),
     make("div.body", {}, prose(post.prose)),
+    post.lastWord && make("div.later", {}, make("p.says", {}, "Its last word"), prose(post.lastWord)),
     pointerList(pointers),
     state === "held" && make("p.pointers", {}, make("span.aside", {}, "Waits for"), after.map(renderWait)),
     steps.length > 0 && make("ul.steps", {}, steps.map(renderStep)),
-    footprint && renderFootprint(messageId, footprint.files, footprint.files.length, footprint.branch),
+    footprint && renderFootprint(messageId, footprint),
     messageId && make("div.actions", {}, listRemedies(message), doneButton(message)),
   );
 }

@@ -4,11 +4,13 @@ import { asSeen, post } from "./api.js";
 import { ask, nameField, textField } from "./ask.js";
 import { button, make, put } from "./dom.js";
 import { actionButton } from "./feedback.js";
-import { isOpenRequest, nameMessage, nameType } from "./messages.js";
+import { isOpenRequest, isWork, nameMessage } from "./messages.js";
 import { countThings, isHuman, spell } from "./parts.js";
 
-const consequence = (text) => make("p.consequence", {}, text);
-const listPaths = (paths) => make("ul.paths", {}, paths.map((path) => make("li", {}, path)));
+const UNDO_VERBS = { added: "bring back", deleted: "delete", modified: "rewrite", renamed: "move back" };
+
+export const consequence = (text) => make("p.consequence", {}, text);
+export const listPaths = (paths) => make("ul.paths", {}, paths.map((path) => make("li", {}, path)));
 
 function sayWhoIsTold(...names) {
   const told = [...new Set(names)].filter((name) => name !== "anyone" && !isHuman(name));
@@ -42,10 +44,13 @@ function askAbout(first, action, { fields, explain, words, ...dialog }) {
 
 const reassign = (message) =>
   askAbout(message, "reassign", {
-    title: `Reassign this ${nameType(message)}`,
+    title: `Reassign this ${message.type}`,
     fields: [nameField("New worker"), textField("Why, or what to do differently (optional)")],
-    explain: ({ from, to, state }) => [
-      `It keeps its requester, pointers and claims, and what waits for it. ${sayWhoIsTold(to, from)}`,
+    explain: ({ from, to, type, state }) => [
+      type === "task"
+        ? "The new worker gets the request, the last word, the diff so far, the uncommitted lines and the claims."
+        : "It keeps its requester, pointers, claims and uncommitted lines, and what waits for it.",
+      ` ${sayWhoIsTold(to, from)}`,
       state === "failed" && ` To have it tried again, name ${spell(to)}.`,
     ],
     confirm: "Reassign",
@@ -54,7 +59,7 @@ const reassign = (message) =>
 
 const cancel = (message) =>
   askAbout(message, "cancel", {
-    title: `Cancel this ${nameType(message)}?`,
+    title: `Cancel this ${message.type}?`,
     fields: textField("Why (optional)"),
     explain: ({ from, to }) => `It ends as cancelled, and handoffs that wait for it stay held. ${sayWhoIsTold(to, from)}`,
     confirm: "Cancel it",
@@ -75,15 +80,15 @@ const finish = (message) =>
 export function listRemedies(message) {
   const isLive = isOpenRequest(message) || message.state === "failed";
   return [
-    isLive && message.type === "handoff" && button("Reassign…", () => reassign(message)),
+    (isLive || message.state === "left") && isWork(message) && button("Reassign…", () => reassign(message)),
     isLive && button("Cancel…", () => cancel(message)),
   ];
 }
 
 /** Work that nobody has begun cannot have succeeded, so it is not offered this. */
 export function doneButton(message) {
-  const isBegun = isHuman(message.to) || message.ackedBy.length > 0;
-  return message.type === "handoff" && isOpenRequest(message) && isBegun && button("Mark done…", () => finish(message));
+  const isBegun = isHuman(message.to) || message.type === "task" || message.isBegun;
+  return isWork(message) && isOpenRequest(message) && isBegun && button("Mark done…", () => finish(message));
 }
 
 export function confirmRelease(agent, claims) {
@@ -112,16 +117,18 @@ export function confirmRemoval(agent, seenAt) {
   });
 }
 
-/** `changeId` may be a handoff's. A dry run comes first, so that the dialog names the files. */
-export const undoButton = (label, changeId) =>
+/** `changeId` may be a task's or handoff's. A dry run comes first, so that the dialog names the files. */
+export const undoButton = (label, changeId, path = "") => makeUndoButton(label, "undo", { changeId, path });
+
+export const makeUndoButton = (label, action, fields) =>
   actionButton(label, async () => {
-    const { files, undoes } = await post("undo", { changeId, dryRun: true });
+    const { files, undoes } = await post(action, { ...fields, dryRun: true });
     const effect = files.length ? "These files are rewritten. Later work is kept, and the undo can be undone." : "The files are already as they were.";
     ask({
       title: `Undo ${countThings(undoes.length, "change")}?`,
-      content: [files.length > 0 && listPaths(files.map(({ status, path }) => `${status} ${path}`)), consequence(effect)],
+      content: [files.length > 0 && listPaths(files.map(({ status, path }) => `${UNDO_VERBS[status] ?? status} ${path}`)), consequence(effect)],
       confirm: "Undo",
       isDanger: true,
-      act: () => post("undo", { changeId }).then((report) => `Undone: ${countThings(report.files.length, "file")}.`),
+      act: () => post(action, { ...fields, seen: undoes }).then((report) => `Undone: ${countThings(report.files.length, "file")}.`),
     });
   });

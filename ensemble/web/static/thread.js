@@ -4,7 +4,7 @@ import { get } from "./api.js";
 import { makeComposer } from "./composer.js";
 import { make, offer, sync } from "./dom.js";
 import { readDraft } from "./drafts.js";
-import { isOpenRequest, listReplies, nameMessage } from "./messages.js";
+import { isOpenRequest, isWork, listReplies, nameMessage, outlinePost } from "./messages.js";
 import { isHuman, pointerList } from "./parts.js";
 import { renderNotice, renderPost } from "./post.js";
 
@@ -28,7 +28,7 @@ function guessTarget(targets, openedId) {
   const opened = targets.find((one) => one.messageId === openedId);
   const hasDraft = (one) => readDraft(one.messageId);
   const waits = (one) => isOpenRequest(one) && (isHuman(one.to) || one.type === "blocker");
-  if (opened && (hasDraft(opened) || (isOpenRequest(opened) && opened.type !== "handoff"))) return opened;
+  if (opened && (hasDraft(opened) || (isOpenRequest(opened) && !isWork(opened)))) return opened;
   return targets.findLast(hasDraft) ?? targets.findLast(waits) ?? opened ?? targets.at(-1);
 }
 
@@ -48,7 +48,7 @@ export function threadView(id) {
   }
 
   function showFooter() {
-    const all = thread.messages.map(({ messageId, from, to, type, state, notice, body }) => ({ messageId, from, to, type, state, notice, text: body }));
+    const all = thread.messages.map(outlinePost);
     const isTarget = (one) => readDraft(one.messageId) || ((!one.notice || one.messageId === thread.messageId) && listReplies(one).length);
     const targets = all.filter((one) => one.from && isTarget(one));
     const isBegun = isPicked || slot.contains(document.activeElement) || readDraft(targetId);

@@ -1,0 +1,63 @@
+"""Work by task and by author: seeing it, moving it, committing it and taking it back."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.support import confirm, press
+from tests.tasks.conftest import ada, bob, no_hook_fails, repo, start  # noqa: F401
+from tests.work.support import APP
+
+# ruff: noqa: F811
+
+
+def test_a_typed_task_is_seen_answered_reassigned_and_finished(ledger, ada, bob, page):
+    ada.do("Add a cache", "cache.py", "I need your decision: Redis or memcached?")
+    tile, need = page.locator(".tile", has_text="ada"), page.locator("#needs")
+    for words in ("Add a cache", "main", "1 file uncommitted", "cache.py"):
+        expect(tile).to_contain_text(words)
+    expect(need).to_contain_text("Redis or memcached?")
+    need.get_by_label("Answer ada").fill("Redis")
+    press(need, "Send")
+    expect(page).to_have_title("project · ensemble")
+    assert "Redis" in ada.fire("FileChanged")
+
+    ada.say("I could not finish: the registry refuses my token.")
+    press(need, "Reassign…")
+    expect(page.locator(".asks .subject")).to_have_text("your task for ada: Add a cache")
+    page.get_by_label("New worker").fill("bob")
+    confirm(page, "Reassign")
+    expect(page.locator(".tile", has_text="bob")).to_contain_text("cache.py")
+
+    ada.do("Write a changelog", "CHANGES.md", "It lists **both** fixes.")
+    row = page.locator("#finished .ending")
+    expect(row).to_contain_text("Write a changelog")
+    row.locator(".opens").click()
+    expect(page.locator("#thread .later strong")).to_have_text("both")
+
+
+@pytest.mark.parametrize("size", ["phone"], indirect=True)
+def test_a_task_is_reviewed_as_one_diff_and_undone_by_file(repo, ada, page):
+    ada.hear("Retry the connection")
+    ada.edit("<i>.txt", "", "<b>huge</b>\n" * 400)
+    for old, new in (("line 2\n", "retry(1)\n"), ("retry(1)", "retry(2)"), ("(2)", "(3)")):
+        ada.edit("app.py", old, new)
+    ada.say("It retries now.")
+    press(page, "Review 2 files")
+    drawer, app = page.locator("#thread"), page.locator(".diff", has_text="app.py")
+    expect(drawer.locator(".asked")).to_have_text("Retry the connection")
+    expect(app.locator(".added, .removed")).to_have_text(["-line 2", "+retry(3)"])
+    expect(drawer.locator(".added")).to_have_count(30)
+    press(drawer, "Show all 401 lines")
+    expect(drawer.locator(".added")).to_have_count(401)
+    expect(drawer.locator("b, i")).to_have_count(0)
+
+    press(app, "Undo this file…")
+    expect(page.locator(".asks .paths")).to_have_text("rewrite app.py")
+    confirm(page, "Undo")
+    expect(app.locator(".pill")).to_have_text("undone")
+    assert (repo.root / "app.py").read_text() == APP
+    assert (repo.root / "<i>.txt").exists()
+    press(app, "History")
+    expect(drawer.locator(".head .pill")).to_have_text(["undone"] * 3)
+    press(drawer, "Close")
+    expect(page.locator("#finished .pill")).to_contain_text(["done", "partly undone"])
