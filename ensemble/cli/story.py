@@ -95,7 +95,9 @@ def _render(item: _Item, markdown: bool, whole: bool) -> str:
     for label, words, chars_max in item.quotes:
         text = make_harmless(words.strip())
         rows = text.split("\n") if whole else [shorten(text, chars_max)]
-        if text:
+        if text and label and not (markdown or whole):
+            lines.append(f"  {label}: | {rows[0]}")
+        elif text:
             lines += [f"  {label}:"] if label else []
             # An indented code block has no closing mark for a body to forge.
             code = ["", *(f"      {row}" for row in rows), ""]

@@ -132,12 +132,12 @@ async function setup(ctx) {
     }
   }
 
-  await ctx.session.hook("prompt", async ({ sessionID }) => {
+  await ctx.session.hook("prompt", async ({ sessionID, prompt }) => {
     const session = await find(sessionID);
     const type = session.hasStarted ? "prompt" : "start";
     session.hasStarted = true;
     session.isIdle = false;
-    await tell(session, await hook(session, type));
+    await tell(session, await hook(session, type, { prompt: prompt?.text }));
   });
 
   await ctx.tool.hook("execute.before", async ({ tool, sessionID, id, input }) => {

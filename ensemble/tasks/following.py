@@ -98,6 +98,9 @@ def _start(exchange: Exchange) -> None:
         is_open = memo.is_task_filed and not memo.is_task_over
         resumed = PromptMark(memo.task_id, memo.task_seq, FOLLOWS) if is_open else None
         write_mark(folder, exchange.agent, resumed)
+    # OpenCode tells of a session only with its first prompt.
+    if exchange.event.prompt:
+        _hear(exchange)
 
 
 def _hear(exchange: Exchange) -> None:
