@@ -50,15 +50,15 @@ class Editor:
         return answer
 
     def work(self, until: float) -> None:
-        """Try the held file, then make an edit that takes a lease, as fast as the hooks allow."""
+        """Try the held file, then edit a free one, as fast as the hooks allow."""
         while time.monotonic() < until:
             self.fire("UserPromptSubmit", prompt="Go on")
             answer = self.edit(HELD)
             self.counts["denied" if '"deny"' in answer else "through"] += 1
             if '"deny"' not in answer:
                 print(f"{self.session.name} got through, and was told: {answer}")
-            answer = self.edit(f"{self.session.name}.py")
-            self.counts["unleased" if "could not" in answer else "leased"] += 1
+            self.edit(f"{self.session.name}.py")
+            self.counts["edits"] += 1
             self.fire("Stop")
 
 
@@ -100,14 +100,14 @@ def _race(bench: Bench, kind: str, project: Path, seconds: float) -> Iterator[Re
     tried = counts["denied"] + counts["through"]
     detail = f"of {tried} of a held file, with {kills} helpers killed"
     yield Result(f"{name}: edits let through", counts["through"], "", 0, detail)
-    yield Result(
-        f"{name}: leases missed", counts["unleased"], "", None, f"of {tried}, each said so"
-    )
     wrong = sum(one.shown.count(body) != 1 for one in editors for body in one.sent)
     sent = sum(len(one.sent) for one in editors)
     yield Result(f"{name}: mail lost or shown twice", wrong, "", 0, f"of {sent}")
     changes = ledger.changes()
     recorded = sum(len(one["files"]) for one in changes if one["agents"])
+    edits = counts["edits"] + counts["through"]
+    detail = f"{edits} made, {recorded} recorded"
+    yield Result(f"{name}: edits not recorded once", abs(edits - recorded), "", 0, detail)
     others = sum(
         one["agents"] not in ([], [Path(file["path"]).stem])
         for one in changes

@@ -41,7 +41,12 @@ def read_reach(event: HookEvent) -> Reach:
         return Reach(is_harmless=True)
     effects = read_command(event)
     paths = dict.fromkeys(path for path, _ in list_targets(effects.writes))
-    return Reach(paths=tuple(paths), folders=tuple(map(os.path.normpath, effects.folders)))
+    wipes = bool(effects.stashes)
+    for wipe in effects.wipes:
+        files = [one.replace("/", os.sep) for one in wipe.pathspecs if os.path.isfile(one)]
+        paths.update(dict.fromkeys(files))
+        wipes = wipes or not files or len(files) < len(wipe.pathspecs)
+    return Reach(tuple(paths), tuple(map(os.path.normpath, effects.folders)), wipes=wipes)
 
 
 def list_targets(writes: Iterable[Write]) -> list[tuple[str, bool]]:

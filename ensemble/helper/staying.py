@@ -34,7 +34,8 @@ _EVERYDAY_MODULES = (
     "guard.check",
     "guard.noting",
     "guard.shell.reader",
-    "work.calls",
+    "work.lifetimes",
+    "work.journalling",
 )
 
 

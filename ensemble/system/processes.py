@@ -110,6 +110,16 @@ def _list_children(parent: int, ticks: int) -> list[int]:
     ]
 
 
+def map_parents() -> dict[int, tuple[int, int]]:
+    """Give each running process's parent, and its start on the clock of `read_ticks`."""
+    if not _read_namespace():
+        from ensemble.system.psutil_table import list_all
+
+        return {pid: (parent, int(start * _TICKS_PER_SECOND)) for pid, parent, start in list_all()}
+    pids = map(int, filter(str.isdecimal, os.listdir("/proc")))
+    return {pid: (one[1], int(one[2])) for pid in pids if (one := _read_status(pid))}
+
+
 def has_started(stamp: str, program: str, ticks: int) -> bool:
     """Tell whether a child that the stamped process began after `ticks` runs `program`."""
     if not (program and ticks and is_running(stamp)):

@@ -66,6 +66,14 @@ def list_children(pid: int) -> Iterator[tuple[int, float]]:
                 yield child.pid, child.create_time()
 
 
+def list_all() -> Iterator[tuple[int, int, float]]:
+    """Give each process's pid and parent, and its start in seconds since the epoch."""
+    with suppress(*FAILURES):
+        for process in psutil.process_iter():
+            with suppress(*FAILURES):
+                yield process.pid, process.ppid(), process.create_time()
+
+
 def read_arguments(pid: int) -> list[str]:
     try:
         return psutil.Process(pid).cmdline()

@@ -49,6 +49,7 @@ class Backlog:
                 break
         agents = sorted({call.names[0] for call in verdict.calls})
         first = verdict.calls[0] if len(agents) == 1 else None
+        members = {call.member for call in verdict.calls}
         self.batches.append(
             Batch(
                 CHANGE_PREFIX + self._make_token()[-12:],
@@ -60,6 +61,7 @@ class Backlog:
                 is_unsure=verdict.is_unsure,
                 is_partial=self._is_partial,
                 head=self._head,
+                member=members.pop() if first and len(members) == 1 else "",
             )
         )
         return len(self.batches) - 1
@@ -104,11 +106,11 @@ class Backlog:
         ]
 
     def seal_ready(self, open_keys: Collection[str]) -> list[Batch]:
-        """Give the batches whose calls have ended, with the earlier ones that they build on."""
+        """Give the batches of which a call has ended, with the earlier ones that they build on."""
         paths: set[str] = set()
         for at in reversed(range(len(self.batches))):
             batch = self.batches[at]
-            is_over = not any(key in open_keys for key in batch.waits_for)
+            is_over = not batch.waits_for or any(key not in open_keys for key in batch.waits_for)
             if batch.is_sealed or is_over or not paths.isdisjoint(_list_paths(batch)):
                 self.batches[at] = replace(batch, is_sealed=True)
                 paths |= _list_paths(batch)

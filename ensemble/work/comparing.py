@@ -35,7 +35,7 @@ UNTRACKED_MAX = 10_000
 _GIT_MODES = {"120000": contents.LINK, "100755": contents.PLAIN_MODE if IS_WINDOWS else "755"}
 
 
-def _stamp(status: os.stat_result | None) -> str:
+def stamp_status(status: os.stat_result | None) -> str:
     if status is None:
         return "none"
     tick = _TICK_NS if read_change_ns(status) % 1_000_000_000 else _COARSE_TICK_NS
@@ -77,6 +77,8 @@ class Comparison:
         self.findings: list[FileFinding] = []
         self.settled: list[str] = []
         self.is_late = False
+        # Why a file could not be copied.
+        self.failure: OSError | None = None
         self.journey = (
             trace_journey(tree, environ, picture, scan, until) if scan else Journey(0, {}, {})
         )
@@ -127,7 +129,7 @@ class Comparison:
         status = contents.stat_file(self._tree.locate(path))
         differing = self.journey.differing.get(path)
         blob = scan.listed.get(path) if scan else None
-        stamp = _stamp(status)
+        stamp = stamp_status(status)
         is_still = seen and stamp and stamp == seen.stamp and not contents.is_unread(seen.version)
         if seen and is_still and blob and not differing:
             self._files[path] = seen
@@ -211,7 +213,19 @@ class Comparison:
             self.is_late = True
             if seen is None or contents.is_unread(seen.version):
                 return contents.name_unread(status)
-        return self._kept.keep_file(self._tree.locate(path)) if status else ""
+        version, data = contents.read_file(self._tree.locate(path)) if status else ("", None)
+        # As one that is unread, it is tried again at the next look.
+        is_lacking = data is not None and not self.keep(version, data)
+        return contents.name_unread(status) if status and is_lacking else version
+
+    def keep(self, version: str, data: bytes) -> bool:
+        """A file for which the disk has no room does not keep smaller ones from being copied."""
+        try:
+            self._kept.keep(version, data)
+        except OSError as error:
+            self.failure = error
+            return False
+        return True
 
     def _compare_known(self, path: str, seen: SeenFile, after: str, is_clean: bool) -> None:
         journey = self.journey
@@ -286,8 +300,8 @@ class Comparison:
             if data is not None and len(data) <= contents.FILE_BYTES_MAX and not is_due:
                 # After a conversion, and in a SHA-256 repository, git's id is not ours.
                 before = join_version(contents.identify(data), split_version(finding.before)[1])
-                self._kept.keep(before, data)
-                self.findings[at] = replace(finding, before=before)
+                if self.keep(before, data):
+                    self.findings[at] = replace(finding, before=before)
         self.findings = [one for one in self.findings if one.before != one.after]
 
     def _read_wanted(self) -> dict[str, bytes]:

@@ -50,7 +50,7 @@ class FileFinding(Frozen):
 
 
 class Batch(Frozen):
-    """Findings that will be one change. It is written when none of `waits_for` is under way."""
+    """Findings that will be one change. It is written when one of `waits_for` has ended."""
 
     change_id: str
     waits_for: Sequence[str]

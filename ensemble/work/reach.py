@@ -12,3 +12,5 @@ class Reach(Frozen):
     folders: tuple[str, ...] = ()
     # It surely writes no file and moves no branch.
     is_harmless: bool = False
+    # It has git discard or stash changes in files that it does not name.
+    wipes: bool = False

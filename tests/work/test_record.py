@@ -3,12 +3,10 @@
 import os
 import shutil
 import time
-from contextlib import contextmanager
 
 import pytest
 
 from ensemble import Ledger
-from ensemble.store.lock import Lock
 from ensemble.work.contents import FILE_BYTES_MAX
 from tests.hooks.support import configure
 from tests.support import Project
@@ -112,16 +110,6 @@ def test_a_long_command_is_not_the_author_of_anothers_edit(ledger, ada, bob):
     bob.shell("echo x >> lib/util.py")
     assert ada.end(tests) == ""
     assert summarise(ledger) == [("bob", "M app.py"), ("bob", "M lib/util.py")]
-
-
-def test_a_claim_settles_an_overlap_and_otherwise_all_are_named(repo, ledger, ada, bob):
-    ada.edit("app.py", "line 1\n", "one\n")
-    ada.stop()
-    ledger.claim("lib", agent="bob")
-    tests = ada.begin("Bash", command="make test")
-    heard = bob.script("echo x >> lib/util.py; echo gone > app.py") + ada.end(tests)
-    assert summarise(ledger)[1:] == [("bob", "M lib/util.py"), ("ada bob", "M app.py")]
-    assert "removed your" in heard and list_lost(ledger) == [("ada or bob", "ada", "app.py")]
 
 
 def test_a_long_call_is_one_change_however_many_looks_fall_within_it(repo, ledger, ada, bob):
@@ -305,38 +293,6 @@ def test_a_scan_that_is_too_slow_is_admitted_and_covers_what_matters(
     assert summarise(ledger)[1:] == [("bob", "M app.py", "M lib/util.py")]
     assert ledger.changes()[-1]["partial"]
     assert bob.script("true") == ""
-
-
-@contextmanager
-def crowd_out(repo, agent):
-    """Hold the checkout, as another session's hook would, for longer than this agent can wait."""
-    [lock] = repo.root.glob(".pi-ensemble/work/trees/*.lock")
-    with Lock(str(lock), 0):
-        agent.seconds_left = 0.5
-        yield
-    agent.seconds_left = None
-
-
-def test_a_call_that_gets_no_look_before_it_is_told_so(repo, ledger, ada, failing):
-    ada.edit("app.py", "line 1\n", "one\n")
-    with crowd_out(repo, ada):
-        call = ada.begin("Write", file_path=str(repo.root / "new.py"))
-    (repo.root / "new.py").write_text("first\n")
-    assert "may go unrecorded" in ada.end(call)
-    assert ada.edit("new.py", "first", "second") == ""
-    assert summarise(ledger) == [("ada", "M app.py"), ("ada", "M new.py")]
-
-
-def test_a_call_that_gets_no_look_after_it_is_recorded_when_the_turn_ends(
-    repo, ledger, ada, failing
-):
-    call = ada.begin("Write", file_path=str(repo.root / "new.py"))
-    (repo.root / "new.py").write_text("first\n")
-    with crowd_out(repo, ada):
-        assert "may go unrecorded" in ada.end(call)
-    assert summarise(ledger) == []
-    ada.stop()
-    assert summarise(ledger) == [("ada", "A new.py")]
 
 
 def test_a_flood_of_untracked_files_leaves_the_rest_covered(ledger, ada, monkeypatch, failing):

@@ -57,8 +57,9 @@ _GIT_LISTERS = {
 _BRANCH_LISTING = _split("-a -r -v -vv -av -avv --all --remotes --list --show-current")
 _GH_LOOKERS = _split("view list status diff checks")
 _OWN_LOOKERS = _split(
-    """ack audit board brief cancel changes check claim claims done inbox messages note overview
-    reassign release renew search send show status timeline wait whoami"""
+    """--help --version -h ack audit board brief cancel changes check claim claims diff done inbox
+    messages name note overview prompt reassign release renew reply resume retire runtimes search
+    send show stale status timeline wait watch whoami"""
 )
 _CMDLET_LOOKERS = _split(
     """cat cd compare-object convertfrom-json convertto-json dir echo fl format-list format-table ft
@@ -137,7 +138,8 @@ def _looks(words: list[str], depth: int) -> bool:
         return True
     (folder, slash, name), rest = words[start].rpartition("/"), words[start + 1 :]
     if name in ("ensemble", "ensemble.exe"):
-        return bool(rest) and rest[0] in _OWN_LOOKERS
+        start = 2 if rest[:1] == ["--root"] else int("".join(rest[:1]).startswith("--root="))
+        return len(rest) > start and rest[start] in _OWN_LOOKERS
     if depth >= NESTING_MAX or (slash and folder not in _SYSTEM_FOLDERS):
         return False
     if name in _LOOKERS:
