@@ -42,7 +42,7 @@ def read_reach(event: HookEvent) -> Reach:
     effects = read_command(event)
     paths = dict.fromkeys(path for path, _ in list_targets(effects.writes))
     wipes = bool(effects.stashes)
-    for wipe in effects.wipes:
+    for wipe in (one for one in effects.wipes if not one.settings):
         files = [one.replace("/", os.sep) for one in wipe.pathspecs if os.path.isfile(one)]
         paths.update(dict.fromkeys(files))
         wipes = wipes or not files or len(files) < len(wipe.pathspecs)

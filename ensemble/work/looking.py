@@ -299,13 +299,10 @@ class Look:
         for path in sighted.keys() - findings.keys():
             before = old.files[path].version if path in old.files else sighted[path][0].version
             findings[path] = FileFinding(path, before, picture.files[path].version)
-        return [
-            step
-            for path, whole in findings.items()
-            for step in (
-                split_finding(whole, sighted[path]) if path in sighted else [(whole, None)]
-            )
-        ]
+        steps: list[tuple[FileFinding, Sighting | None]] = []
+        for path, whole in findings.items():
+            steps += split_finding(whole, sighted[path]) if path in sighted else [(whole, None)]
+        return sorted(steps, key=lambda step: step[1].seen_ns if step[1] else float("inf"))
 
     def _gather(
         self,
