@@ -1,4 +1,4 @@
-"""The guard's questions to git. They are asked only once another agent has something at stake."""
+"""The guard's questions to git. They are asked only of a command that can wipe or commit."""
 
 from __future__ import annotations
 
@@ -15,8 +15,9 @@ UNTRACKED = "??"
 
 
 def ask(folder: str, *words: str, may_fail: bool = False) -> str:
-    """Git gets the runtime's environment, and so the user's settings, and takes no lock."""
-    return ask_git(folder, {**os.environ, "GIT_OPTIONAL_LOCKS": "0"}, *words, may_fail=may_fail)
+    """Git gets the runtime's environment, and so the user's settings, but no lock or network."""
+    environ = {**os.environ, "GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1"}
+    return ask_git(folder, environ, *words, may_fail=may_fail)
 
 
 def find_own_checkout(project: Project, folder: str) -> Checkout | None:

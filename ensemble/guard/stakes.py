@@ -70,9 +70,12 @@ class Stakes:
 
         return bool(self._ask(lambda: self.project.store.read(list_handoffs)))
 
-    def list_work(self, folder: str) -> list[Uncommitted]:
+    def list_work(self, folder: str, *, with_person: bool = False) -> list[Uncommitted]:
         """List other agents' uncommitted work in the checkout that holds `folder`."""
-        return self._ask(lambda: list_uncommitted(self.project, folder, besides=self.names))
+        project, names = self.project, self.names
+        return self._ask(
+            lambda: list_uncommitted(project, folder, besides=names, with_person=with_person)
+        )
 
     def list_own_work(self, folder: str) -> list[Uncommitted]:
         work = self._ask(lambda: list_uncommitted(self.project, folder))

@@ -9,7 +9,8 @@ from ensemble.core.claims.areas import OUTSIDE, Area
 from ensemble.core.frozen import replace
 from ensemble.core.text import make_line, shorten
 from ensemble.guard.asking_git import UNTRACKED, ask, find_own_checkout, read_status
-from ensemble.guard.findings import Findings
+from ensemble.guard.discarding import describe_siblings, find_victims
+from ensemble.guard.findings import Findings, join_paths
 from ensemble.guard.memo import GuardMemo
 from ensemble.guard.reach import list_targets
 from ensemble.guard.rivals import JOURNAL_PATH, resolve_targets, touches
@@ -22,6 +23,8 @@ from ensemble.store import disk
 from ensemble.store.checkouts import git_files
 from ensemble.store.checkouts.discovery import LEDGER_NAME
 from ensemble.store.checkouts.workspace import Workspace
+from ensemble.work.drop_memo import foresee_drop, name_file
+from ensemble.work.owners import Uncommitted
 
 
 class WipeCheck:
@@ -41,9 +44,9 @@ class WipeCheck:
         if effects.stashes:
             self._check_stashes(effects)
         for wipe, checkout in placed:
-            self._check_work(wipe, checkout)
+            self._check_work(wipe, checkout, _is_put_back(wipe, effects))
         for top in self._list_removed_worktrees(effects):
-            self._check_worktree(top)
+            self._check_worktree(top, any(one.discards for one in effects.removals))
         if effects.rewrites and self._project.config.track:
             from ensemble.guard.rewriting import check_rewrites
 
@@ -101,9 +104,8 @@ class WipeCheck:
         lines = (reasons[at] if at < len(reasons) else opening).split("\n") + stake.split("\n")
         reasons[at : at + 1] = ["\n".join(dict.fromkeys(line.removesuffix(".") for line in lines))]
 
-    def _check_work(self, wipe: Wipe, checkout: git_files.Checkout) -> None:
-        work = self._stakes.list_work(checkout.top)
-        if not work or not _applies(wipe, checkout):
+    def _check_work(self, wipe: Wipe, checkout: git_files.Checkout, is_put_back: bool) -> None:
+        if not (self._project.config.track and _applies(wipe, checkout)):
             return
         real = [
             os.path.join(os.path.realpath(os.path.dirname(one)), os.path.basename(one))
@@ -112,11 +114,24 @@ class WipeCheck:
         inside = [one for one in real if one.startswith(checkout.top + os.sep)]
         status = read_status(checkout.top, checkout.top, inside if inside == real else ())
         wiped = {path for path, letters in status.items() if _takes(wipe, letters)}
-        guarded, left = self._stakes.split([one for one in work if one.location in wiped])
+        if not wiped:
+            return
+        exchange, deed = self._exchange, f"runs `git {wipe.command}`"
+        victims = find_victims(exchange, self._stakes, checkout.top, wiped, is_put_back=is_put_back)
+        guarded, left = self._stakes.split(victims.others)
         if guarded:
-            self._put(f"runs `git {wipe.command}`", describe_work(guarded))
+            self._put(deed, describe_work(guarded))
+        if victims.siblings:
+            self._put(deed, describe_siblings(victims.siblings, exchange.agent))
         if left:
             self._findings.remarks.append(remark_on_gone(left, f"`git {wipe.command}` wipes"))
+        self._put_to_person(deed, victims.persons)
+
+    def _put_to_person(self, deed: str, work: Sequence[Uncommitted]) -> None:
+        if paths := [one.path for one in work]:
+            stake = f"the user's uncommitted work in {join_paths(paths)}"
+            self._findings.reasons.append(f"{deed}, which could wipe {stake}")
+            foresee_drop(self._exchange, [name_file(path) for path in paths])
 
     def _check_stashes(self, effects: Effects) -> None:
         folder = effects.stashes[0].folder or self._exchange.event.cwd
@@ -188,7 +203,7 @@ class WipeCheck:
             if is_named or any(_holds(tree, top) for tree in trees):
                 yield top
 
-    def _check_worktree(self, top: str) -> None:
+    def _check_worktree(self, top: str, is_forced: bool) -> None:
         stakes, deed = self._stakes, make_line(f"removes the worktree {top}")
         for session in stakes.sessions:
             is_there = session.folder and _holds(top, os.path.realpath(session.folder))
@@ -209,10 +224,20 @@ class WipeCheck:
             self._put(deed, describe_work(guarded))
         if left:
             self._findings.remarks.append(remark_on_gone(left, "removes"))
+        if is_forced and (wiped := read_status(top, top, may_fail=True)):
+            victims = find_victims(self._exchange, stakes, top, wiped, is_put_back=False)
+            self._put_to_person(deed, victims.persons)
 
 
 def _holds(folder: str, path: str) -> bool:
     return (path + os.sep).startswith(folder.rstrip(os.sep) + os.sep)
+
+
+def _is_put_back(wipe: Wipe, effects: Effects) -> bool:
+    """Tell whether the same command line gives back what this stashes."""
+    if wipe.command == "stash":
+        return any(use.action in ("pop", "apply") for use in effects.stashes[1:])
+    return wipe.command.endswith("--autostash")
 
 
 def _takes(wipe: Wipe, letters: str) -> bool:

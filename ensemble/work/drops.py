@@ -18,13 +18,12 @@ from ensemble.core.frozen import Frozen, replace
 from ensemble.core.names import HUMAN, Name
 from ensemble.core.text import quote_word
 from ensemble.sessions.exchange import Exchange
-from ensemble.sessions.files import list_sessions
 from ensemble.sessions.notices import Notice
 from ensemble.store import disk
 from ensemble.store.checkouts.git_files import find_checkout
 from ensemble.store.project import Project
 from ensemble.work.commits import HOLDERS, ID_CHARS, Commit, Repository, name_commits
-from ensemble.work.drop_memo import DROPS_NAME, DropMemo
+from ensemble.work.drop_memo import DROPS_NAME, list_foreseen
 
 DROPS_JUDGED_MAX = 20
 _REFLOG_LINES_MAX = 100
@@ -65,9 +64,7 @@ def note_drops(project: Project, top: str, change: ChangeEvent) -> None:
     commits = [one for one in commits if amended or not repository.has_patch(one, "HEAD")]
     if not commits:
         return
-    sessions = list_sessions(project.folder, project.store.clock())
-    memos = [one.recall(DropMemo) for one in sessions if one.agent in by]
-    foreseen = {commit_id for memo in memos for commit_id in memo.foreseen_commits}
+    foreseen = list_foreseen(project, by)
     record = {
         "changeId": change["changeId"],
         "ts": change["ts"],

@@ -5,6 +5,7 @@ from __future__ import annotations
 from ensemble.core.changes.steps import COMMITTED, MOVED, REMOVED, UNDONE
 from ensemble.core.errors import EnsembleError
 from ensemble.core.names import HUMAN, Name
+from ensemble.work.drop_memo import list_foreseen, name_file
 from ensemble.work.owners import list_recorded_paths
 from ensemble.work.rules.hits import Scene, list_victims
 from ensemble.work.rules.lines import is_text, name_numbers, split_text
@@ -68,6 +69,9 @@ class Judge:
         files = {finding.path: self._files[finding.path] for finding, _, _ in scenes}
         titles = find_titles(self._project, self._tree, files)
         arrivals = self._list_arrivals(batch)
+        # The person has agreed to lose their lines in these files.
+        is_discard = any(scene.discards for _, scene, _ in scenes)
+        allowed = list_foreseen(self._project, batch.agents) if is_discard else set()
         for finding, scene, casualties in scenes:
             by_victim: dict[Name, list[Casualty]] = {}
             for one in casualties:
@@ -79,6 +83,8 @@ class Judge:
                     scene, title.owners, member, title.is_handed_to(batch.names)
                 ):
                     by_victim.setdefault(victim, []).append(one)
+            if HUMAN in by_victim and name_file(finding.path) in allowed:
+                del by_victim[HUMAN]
             for victim, theirs in by_victim.items():
                 texts = [one.text.strip() for one in theirs if is_text(one.text)]
                 is_renamed = not finding.after and finding.before in arrivals

@@ -1,5 +1,6 @@
 """A commit has an author too."""
 
+import os
 import subprocess
 
 import pytest
@@ -116,6 +117,23 @@ def test_what_a_script_drops_is_told_with_the_way_back(project, author, other, t
     subprocess.run(need["command"], shell=True, cwd=project.root.parent, env=env, check=True)
     assert list_drops(project) == []
     assert "Their work" in project.git("log", "--branches", "--format=%s")
+
+
+def test_a_rebase_that_pauses_and_skips_the_commit_is_caught(project, author, other):
+    other.bash("git switch -qc side @^; echo side >> a.py; git commit -qam Side; git switch -q -")
+    assert other.shell("git rebase side").done.returncode == 1
+    assert list_drops(project) == [] and "author made" in other.foresee("git rebase --skip").text
+    other.shell(script(project, "git rebase --skip"))
+    assert len(list_drops(project)) == 1
+
+
+def test_looking_for_the_way_back_leaves_gits_index_alone(project, author, other):
+    other.shell(script(project, "git reset --hard HEAD~1"))
+    os.utime(project.root / "a.py", (1, 1))
+    index = (project.root / ".git/index").read_bytes()
+    other.foresee("git stash pop; git reset --hard HEAD~1")
+    assert "cherry-pick" in author.fire("UserPromptSubmit").text and list_drops(project)
+    assert (project.root / ".git/index").read_bytes() == index
 
 
 def test_a_commit_that_is_back_is_not_told(project, author, other):

@@ -168,11 +168,15 @@ class StashUse(_Record):
 
 
 class Removal(_Record):
-    """`git worktree remove` or `move`. `name` is a worktree's path, or the end of one."""
+    """`git worktree remove` or `move`. `name` is a worktree's path, or the end of one.
 
-    __slots__ = ("folder", "name")
+    discards: it removes the worktree even with uncommitted work in it.
+    """
 
-    def __init__(self, name: str, folder: str | None) -> None:
+    __slots__ = ("discards", "folder", "name")
+
+    def __init__(self, name: str, folder: str | None, *, discards: bool) -> None:
+        self.discards = discards
         self.name = name
         self.folder = folder
 

@@ -127,7 +127,8 @@ def read_git(call: GitCall, effects: Effects) -> None:
     elif command == "worktree":
         action, name, *_ = [*(word.text for word in arguments.operands), "", ""]
         if action in ("remove", "move") and name:
-            effects.removals.append(Removal(name, folder))
+            discards = action == "remove" and arguments.has("f force")
+            effects.removals.append(Removal(name, folder, discards=discards))
     elif command == "stash":
         _read_stash(arguments, folder, effects)
     elif command in ("merge", "pull", "rebase"):
