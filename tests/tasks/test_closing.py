@@ -18,6 +18,7 @@ ASKED = [
     "I wrote the client. I need an API key from you to go on.",
     "Is it okay to drop support for Python 3.9?",
     "The script is ready. Once you have logged in to npm, I'll continue with the release.",
+    "The plan is written. Any objections before I start?",
     "Soll die alte Tabelle bleiben?",
     "古いテーブルは残しますか\uff1f",
 ]
@@ -54,6 +55,7 @@ DONE = [
     "I couldn't use the old client, so I wrote a small one instead. All tests pass.",
     "The fix is in. I could not run the tests here, as Docker is missing.",
     "Users who are blocked now see a banner. The parser can't crash on empty input any more.",
+    "Done. The warning now shows whenever we can't reach the server.",
     "Requests that failed to parse are now logged.",
     "If you want another colour, let me know which.",
     "The button is blocked until the form is valid, as you asked.",

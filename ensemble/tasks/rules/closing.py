@@ -27,7 +27,7 @@ _CANNOT = (
     r"|(?:(?:was|were|am|are|'m|'re) )?unable to|failed to|did ?n[o']t manage to)"
 )
 _BLOCKER = re.compile(
-    rf"(?:\b(?:i|we) ?|^)(?:still )?{_CANNOT} (?!(?:\w+ly )?(?:verify|test|check|confirm|reproduce"
+    rf"(?:\bi ?|^)(?:still )?{_CANNOT} (?!(?:\w+ly )?(?:verify|test|check|confirm|reproduce"
     r"|find any|see|tell|say|guarantee|rule|run (?:it|them|the \w* ?(?:tests?|suite|linter)))\b)"
     rf"|{_CANNOT} (?:be )?(?:finish|complete|proceed|continue|go (?:on|further))(?:e?d)?"
     r"(?: (?:this|the) (?:task|work)| without| until|[.:,]|$)"
@@ -51,7 +51,7 @@ _REQUEST = re.compile(
     r"|\bplease (?:confirm|choose|pick|decide|advise|clarify|provide|specify|approve|tell me)"
     r"|\b(?:let me know|tell me) (?:which|whether|how you(?:'d| would| want))"
     r"|\blet me know\b.{1,80}\b(?:and|so) (?:i|we)(?:'ll| will| can) (?:continue|proceed|retry)"
-    r"|\bbefore i (?:can )?(?:continue|proceed|go on|go further|finish)"
+    r"|\bbefore i (?:can )?(?:continue|proceed|go on|go further|finish|start|implement)"
     r"|\b(?:once|when|after) you\b.{1,120}\bi(?:'ll| will| can) (?:continue|proceed|finish|resume)"
 )
 _OFFER = re.compile(
