@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ensemble.core.event_types import JournalRecord
-from ensemble.core.events import is_routine
+from ensemble.core.events import is_routine, is_task_step, summarise
+from ensemble.core.text import shorten
 from ensemble.dashboard.glance import REFRESH_SECONDS
 from ensemble.store.history import glance_queries
+from ensemble.store.mail.tasks import read_words
 from ensemble.store.project import Project
 from ensemble.store.snapshot import Snapshot
 from ensemble.store.watcher import Watcher
@@ -37,6 +39,13 @@ def follow_events(project: Project, *, routine: bool) -> Iterator[list[JournalRe
             while len(rows) < _BATCH_EVENTS and not watcher.sleep(REFRESH_SECONDS):
                 yield []
             position, rows = project.store.read(read_on)
+
+
+def tell_event(project: Project, event: JournalRecord) -> str:
+    """Describe an event in one line. What a task was asked to do is not in its event."""
+    is_beginning = is_task_step(event) and event.get("since")
+    words = read_words(project.folder, str(event["messageId"])) if is_beginning else ""
+    return summarise(event) + f" — {shorten(words)}" * bool(words)
 
 
 def watch_journal(project: Project) -> Watcher:

@@ -23,14 +23,17 @@ _KINDS = {tasks.ASKED: "question", tasks.BLOCKED: "blocker"}
 def find_task_needs(
     project: Project, snapshot: Snapshot, company: Company, silence: str, limit: int
 ) -> Iterator[tuple[str, Message, str]]:
-    """Give the kind of each need, its task and the cause of a stall, the newest first.
+    """Give the kind of each need, its task and what has become of its session, the newest first.
 
     A session that was last seen at or before `silence` has been quiet for too long.
     """
     for task in reversed(list_tasks(snapshot, only_open=True, limit=limit)):
         typed = task["typed"]
+        if snapshot.is_retired(str(task["to"])) and not company.list_live(str(task["to"])):
+            continue
         if typed["state"] in _KINDS:
-            yield _KINDS[typed["state"]], task, ""
+            is_gone = _is_here(project, task) and _find_cause(task, company, "") == GONE
+            yield _KINDS[typed["state"]], task, GONE * is_gone
         elif typed["state"] == tasks.INTERRUPTED or _is_waiting(snapshot, task):
             continue
         elif _is_here(project, task) and (cause := _find_cause(task, company, silence)):

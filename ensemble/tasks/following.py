@@ -58,7 +58,9 @@ def follow_call(exchange: Exchange, changes: Sequence[ChangeEvent]) -> None:
 def end_task_turn(exchange: Exchange) -> None:
     """The turn is over for good. What wakes the agent next is no part of a finished task."""
     memo = exchange.session.recall(TaskMemo)
-    if memo.task_id and not exchange.session.has_helpers:
+    # Its subagents may yet make the first change, and a job's end may wake it for more.
+    is_going_on = exchange.has_members or (memo.is_task_filed and exchange.session.has_helpers)
+    if memo.task_id and not is_going_on:
         _attempt(exchange, _rest)
 
 

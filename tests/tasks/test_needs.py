@@ -76,3 +76,19 @@ def test_clearing_the_conversation_sets_its_task_aside(ledger, ada):
     ada.do("Add a cache", "cache.py", QUESTION)
     ada.fire("SessionEnd", reason="clear")
     assert list_needs(ledger) == []
+
+
+def test_the_question_of_a_session_that_has_quit_goes_to_the_next(repo, ledger, start, ada):
+    ada.do("Add a cache", "cache.py", QUESTION)
+    ada.fire("SessionEnd", reason="other")
+    [need] = glance.list_needs(ledger.project)
+    repo.run(*need["command"].replace("AGENT '...'", "ada Valkey").split()[1:])
+    heard = start("ada").answer.text
+    assert all(words in heard for words in ("Add a cache", QUESTION, "Valkey"))
+
+
+def test_retiring_an_agent_ends_the_need_of_its_task(repo, ledger, ada):
+    ada.do("Add a cache", "cache.py", QUESTION)
+    ada.fire("SessionEnd", reason="other")
+    repo.run("retire", "ada")
+    assert list_needs(ledger) == []

@@ -1,4 +1,5 @@
 from ensemble.dashboard.glance import take_glance
+from ensemble.dashboard.tail import tell_event
 
 from .support import list_files
 
@@ -51,6 +52,8 @@ def test_search_and_watch_cover_tasks(repo, ledger, ada):
     ada.do("Add a zebra", "z.py", "It has stripes.")
     assert "human → ada [task] Add a zebra" in repo.run("search", "zebra").stdout
     assert "ada [task] It has stripes." in repo.run("search", "stripes", "--type", "task").stdout
+    lines = [tell_event(ledger.project, event) for event in repo.events()]
+    assert any("ada began the task" in one and one.endswith("Add a zebra") for one in lines)
     glance = take_glance(ledger.project)
     assert [(one["verb"], one["about"]) for one in glance["feed"] if one["kind"] == "task"] == [
         ("finished the task", "Add a zebra"),

@@ -8,9 +8,8 @@ import sys
 
 from ensemble.cli.call import Call
 from ensemble.cli.spec import JSON, command, flag
-from ensemble.core.events import summarise
 from ensemble.core.text import make_line
-from ensemble.dashboard.tail import follow_events
+from ensemble.dashboard.tail import follow_events, tell_event
 
 
 @command(flag("routine", "--all", "Also show read receipts and ordinary edits."), JSON)
@@ -27,7 +26,7 @@ def watch_command(call: Call, routine: bool) -> None:
                 call.print_json(event, indent=False)
             else:
                 start = f"{event.get('ts') or '?'} {event.get('action') or '?'}"
-                call.print_text(make_line(f"{start} — {summarise(event)}") + "\n")
+                call.print_text(make_line(f"{start} — {tell_event(call.project, event)}") + "\n")
         if _has_reader_left():
             return
 

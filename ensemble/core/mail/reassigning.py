@@ -167,7 +167,8 @@ def _check_move(draft: Draft, by: str, message: Message, worker: str) -> None:
             hint=f"To offer it to the idle agents: ensemble reassign {message_id} {ANYONE}",
             value=worker,
         )
-    if state != "failed" and Name(worker) == message["to"]:
+    # A task reaches a new session of the same name only as mail.
+    if state != "failed" and not find_task(message) and Name(worker) == message["to"]:
         raise EnsembleError(
             "same_worker",
             f"{message_id} is already with {message['to']}.",

@@ -81,13 +81,15 @@ def describe_request(message: Message) -> Need:
 
 def describe_task(kind: str, task: Message, cause: str) -> Need:
     agent, typed = task["to"], task["typed"]
-    if cause:
+    if kind == "stalled":
         says = f"{'is gone' if cause == stalls.GONE else 'has gone silent'} and left its task"
         advice = "Give it to another agent (or end it with `ensemble cancel`)"
         need = _concern(task, kind, agent, says, (advice, _take_over(task)[1]))
         return {**need, "cause": cause, "ts": typed["changedAt"]}
     says = "asks" if kind == "question" else "could not finish its task"
     remedy = "Answer in its own window, or", _reply(task, agent, "note")
+    if cause:
+        remedy = "It has quit, so pass the task on with your answer", f"{_take_over(task)[1]} '...'"
     need = _concern(task, kind, agent, says, remedy)
     need["ts"] = typed["changedAt"]
     return {**need, "reason": make_excerpt(pick_point(typed))} if typed["lastWord"] else need
