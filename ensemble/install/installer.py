@@ -21,6 +21,7 @@ from ensemble.install.site import Entry, Plan, Site
 from ensemble.install.text_entries import OwnFile
 from ensemble.store.lock import Lock
 from ensemble.store.scaffold import hide_from_git
+from ensemble.store.spare import drop_spare, refresh_spare
 
 _LOCK_NAME = "install.lock"
 _LOCK_WAIT_SECONDS = 30
@@ -64,6 +65,8 @@ class Installation:
             for folder in sorted(made, key=len, reverse=True):
                 with suppress(OSError):
                     os.rmdir(folder)
+        if not self._site.for_user:
+            (drop_spare if self._site.is_removing else refresh_spare)(self._site.root)
 
     def _plan(self, path: str, added: list[Entry], removed: list[Entry]) -> Change:
         first = [*added, *removed][0]

@@ -71,7 +71,7 @@ class Project:
     ) -> None:
         self.environ = os.environ if environ is None else environ
         start = choose_start(root, self.environ)
-        self.root = start if is_found else find_root(start)
+        self.root = start if is_found else find_root(start, on_remark)
         self.workspace = Workspace(self.root, os.fspath(cwd) if cwd else find_cwd())
         self.folder = self.workspace.ledger
         self._store_options: dict[str, Any] = {

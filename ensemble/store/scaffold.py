@@ -26,7 +26,7 @@ def choose_root(start: str, on_remark: Callable[[str], None] | None) -> str:
     start = os.path.realpath(start)
     if os.path.basename(start) == LEDGER_NAME:
         start = os.path.dirname(start)
-    root, outer = place_project(start), search_root(start)
+    outer, root = search_root(start, on_remark), place_project(start)
     if outer and not has_ledger(root) and not git_files.read_checkout(start) and on_remark:
         on_remark(f"There is already a ledger in {outer}. Agents here will not see it.")
     return root

@@ -47,6 +47,7 @@ def test_calls_that_change_nothing_leave_nothing(repo, ledger, ada):
 def test_git_is_left_exactly_as_it_was(repo, ada):
     def read_git():
         files = (path for path in (repo.root / ".git").rglob("*") if path.is_file())
+        files = (path for path in files if "ensemble-spare" not in path.parts)
         return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in files}
 
     (repo.root / ".git/index.lock").touch()
@@ -240,7 +241,7 @@ def test_outside_git_the_paths_that_a_call_names_are_covered(repo, ledger):
     ada, bob = Agent(repo, "ada"), Agent(repo, "bob")
     ada.edit("lib/new.py", "", "new\n")
     assert "removed ada's uncommitted lines from lib/new.py" in bob.shell("rm -r lib")
-    ledger.undo(find_last(ledger), agent="ada")
+    ledger.undo(find_last(ledger), agent="bob")
     assert sorted(os.listdir(repo.root / "lib")) == ["new.py", "util.py"]
 
 

@@ -6,8 +6,12 @@ import os
 
 from ensemble.core.errors import EnsembleError
 from ensemble.store.checkouts import git_files
+from ensemble.store.spare import LEDGER_NAME as LEDGER_NAME
+from ensemble.store.spare import SPARE_NAME, bring_back, locate_spare
 
-LEDGER_NAME = ".pi-ensemble"
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 
 def has_ledger(folder: str) -> bool:
@@ -44,25 +48,43 @@ def list_copies(checkout: git_files.Checkout, inner: str) -> list[str]:
     return [top + inner for top in dict.fromkeys(tops) if has_ledger(top + inner)]
 
 
-def search_root(start: str) -> str | None:
+def search_root(start: str, on_remark: Callable[[str], None] | None = None) -> str | None:
     """Find the nearest ledger upward. All checkouts of a repository find the same one."""
-    return _search(os.path.realpath(start), set())
+    return _search(os.path.realpath(start), set(), on_remark)
 
 
-def _search(start: str, tried: set[str]) -> str | None:
+def _search(start: str, tried: set[str], on_remark: Callable[[str], None] | None) -> str | None:
     tried.add(start)
     folders, checkout = git_files.list_upward(start), git_files.find_repository(start)
     while checkout:
         inners = [one[len(checkout.top) :] for one in folders if len(one) >= len(checkout.top)]
+        _bring_back(checkout, inners, on_remark)
         if found := _search_repository(checkout, inners):
             checkout.note_main_top()
             return found
         # The main checkout may lie in a project, as a submodule does.
         main = checkout.main_top
-        if main and main + inners[0] not in tried and (found := _search(main + inners[0], tried)):
+        if (
+            main
+            and main + inners[0] not in tried
+            and (found := _search(main + inners[0], tried, on_remark))
+        ):
             return found
         checkout = git_files.find_outer(checkout)
     return next(filter(has_ledger, folders), None)
+
+
+def _bring_back(
+    checkout: git_files.Checkout, inners: list[str], on_remark: Callable[[str], None] | None
+) -> None:
+    main = os.path.isdir(os.path.join(checkout.common, SPARE_NAME)) and checkout.main_top
+    for inner in inners if main else ():
+        spare = locate_spare(checkout.common, inner)
+        if bring_back(f"{main}{inner}", spare) and on_remark:
+            on_remark(
+                f"The ledger in {main}{inner} had been deleted, as by `git clean -x`, and is back. "
+                f"To delete it for good, delete {spare} too."
+            )
 
 
 def _search_repository(checkout: git_files.Checkout, inners: list[str]) -> str | None:
@@ -84,8 +106,8 @@ def place_project(folder: str) -> str:
     return next(iter(list_copies(checkout, inner)), list_homes(checkout)[0] + inner)
 
 
-def find_root(start: str) -> str:
-    root = search_root(start) if os.path.exists(start) else None
+def find_root(start: str, on_remark: Callable[[str], None] | None = None) -> str:
+    root = search_root(start, on_remark) if os.path.exists(start) else None
     if root is None:
         raise EnsembleError(
             "no_ledger",

@@ -20,6 +20,7 @@ from ensemble.store.postgres.database import Database
 from ensemble.store.postgres.link import Contact, Link
 from ensemble.store.postgres.replica import Mark, Replica, Tail
 from ensemble.store.snapshot import LINK_NAME
+from ensemble.store.spare import refresh_spare
 from ensemble.store.transaction import Store
 from ensemble.store.views.writing import BOARD_NAME, CLAIMS_NAME
 
@@ -42,6 +43,7 @@ def connect(store: Store, url: str | None, name: str | None, adopt: bool) -> Joi
             Contact(0, remote.now - store.clock()).save(store.folder)
             link.save(store.folder)
             store.use_index(lambda _: None, rebuild=report["archivedTo"] is not None)
+            refresh_spare(store.workspace.root, is_exact=True)
     except OSError as error:
         raise disk.explain_failure(error, store.folder) from error
     return {"url": link.url, "name": link.name, **report}
@@ -57,6 +59,7 @@ def disconnect(store: Store) -> Leaving:
                 disk.remove_file(os.path.join(store.folder, LINK_NAME))
                 disk.sync_folder(store.folder)
                 Replica(store.folder).forget_cursor()
+                refresh_spare(store.workspace.root, is_exact=True)
         except OSError as error:
             raise disk.explain_failure(error, store.folder) from error
     return {
