@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from ensemble.core.errors import EnsembleError
 from ensemble.core.event_types import Mention
@@ -12,9 +13,12 @@ from ensemble.core.message_ids import require_message
 from ensemble.core.recall.redaction import RedactEvent, Redaction
 from ensemble.core.reports import Message
 from ensemble.core.text import check_text
-from ensemble.store.history.redacting import rewrite
+from ensemble.store import disk
+from ensemble.store.history.redacting import clean_file, rewrite
 from ensemble.store.project import Project
 from ensemble.store.snapshot import Snapshot, StoreDraft
+from ensemble.work.pruning import redact_copies
+from ensemble.work.trees import PRUNED_NAME, locate_work
 
 
 def redact(project: Project, agent: str, typed_id: str, text: str | None) -> RedactEvent:
@@ -48,7 +52,18 @@ def redact(project: Project, agent: str, typed_id: str, text: str | None) -> Red
         }
         return redaction, event
 
-    return rewrite(project.store, decide)
+    return rewrite(project.store, decide, lambda redaction: _clean_work(project, redaction))
+
+
+def _clean_work(project: Project, redaction: Redaction) -> None:
+    redact_copies(project, redaction.clean_text)
+    # Open calls hold commands, and pictures hold the subjects of commits.
+    for name in ("calls", "trees"):
+        for path in Path(locate_work(project, name)).glob("*"):
+            if path.is_file():
+                clean_file(path, redaction)
+    # In a sandbox the spare is out of reach, so have the next hook's pruning bring it into step.
+    disk.remove_file(locate_work(project, PRUNED_NAME))
 
 
 def _find_events(snapshot: Snapshot, typed_id: str) -> tuple[str, Sequence[Mention | Message]]:

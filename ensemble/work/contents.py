@@ -8,7 +8,7 @@ from hashlib import sha1
 
 from ensemble.store import disk
 from ensemble.system.files import read_permissions
-from ensemble.work.trees import locate_work
+from ensemble.work.trees import PRUNED_NAME, locate_work
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,6 +19,10 @@ ID_CHARS = 16
 LINK = "link"
 PLAIN_MODE = "644"
 _UNREAD_MARK = "~"
+# A copy from which `redact` took a secret. It can be read, but is no longer that version.
+REDACTED_SUFFIX = ".redacted"
+# Lists the files that git has come to ignore, until pruning has dropped their copies.
+IGNORED_NAME = "ignored"
 
 
 def identify(data: bytes) -> str:
@@ -71,6 +75,11 @@ def name_unread(status: os.stat_result) -> str:
     )
 
 
+def read_unread_ns(version: str) -> int:
+    """Give the time at which a file that was not read had last been written."""
+    return int(split_version(version)[0].partition("-")[2], 16)
+
+
 def read_file(location: str) -> tuple[str, bytes | None]:
     """Give a file's version, and its bytes unless it is missing, too large or unreadable."""
     status = stat_file(location)
@@ -110,6 +119,16 @@ class Contents:
             return None
         return os.path.join(self.folder, content[:2], content[2:])
 
+    def locate_large(self, version: str) -> str:
+        """Where an undo keeps a file that it replaces, and that is too large for a look to read."""
+        return os.path.join(self.folder, "large", identify(version.encode(errors="replace")))
+
+    def keep_large(self, version: str, source: str) -> None:
+        location = self.locate_large(version)
+        disk.make_folder(os.path.dirname(location))
+        with open(source, "rb") as file:
+            disk.replace_file(location, iter(lambda: file.read(FILE_BYTES_MAX), b""), durable=True)
+
     def touch(self, version: str, size: int | None = None) -> bool:
         """Tell whether a version is kept, and keep it for longer."""
         try:
@@ -124,10 +143,21 @@ class Contents:
 
     def keep(self, version: str, data: bytes) -> None:
         location = self.locate(version)
-        if location and not self.touch(version, len(data)):
+        is_kept = not location or self.touch(version, len(data)) or self.find_redacted(version)
+        if location and not is_kept:
             disk.make_folder(os.path.dirname(location))
             disk.replace_file(location, data)
             self.added_bytes += len(data)
+
+    def find_redacted(self, version: str) -> str | None:
+        location = (self.locate(version) or self.locate_large(version)) + REDACTED_SUFFIX
+        return location if os.path.exists(location) else None
+
+    def give_up(self, path: str, version: str) -> None:
+        """Have the next pruning drop every copy of a file that git now ignores."""
+        work = os.path.dirname(self.folder)
+        disk.append_file(os.path.join(work, IGNORED_NAME), os.fsencode(f"{version} {path}\0"))
+        disk.remove_file(os.path.join(work, PRUNED_NAME))
 
     def keep_file(self, location: str) -> str:
         version, data = read_file(location)

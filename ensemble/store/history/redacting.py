@@ -19,17 +19,20 @@ from ensemble.store.config import CONFIG_NAME
 from ensemble.store.history.search import SEARCH_LOCK_NAME
 from ensemble.store.journal.file import JOURNAL_NAME, split_line
 from ensemble.store.snapshot import Snapshot, StoreDraft
+from ensemble.store.spare import refresh_spare
 from ensemble.store.transaction import Store
 from ensemble.system.files import swap_in, sync_descriptor
 from ensemble.system.paths import IS_WINDOWS
 
 _SCRATCH_NAME = JOURNAL_NAME + ".redacting"
-# The user's settings, what restores other programs' settings, and the content of changed files.
+# The user's settings, what restores other programs' settings, and what `clean_work` sees to.
 _LEFT_ALONE = (JOURNAL_NAME, _SCRATCH_NAME, CONFIG_NAME, "installed.json", "work")
 
 
 def rewrite(
-    store: Store, decide: Callable[[StoreDraft], tuple[Redaction, RedactEvent]]
+    store: Store,
+    decide: Callable[[StoreDraft], tuple[Redaction, RedactEvent]],
+    clean_work: Callable[[Redaction], None],
 ) -> RedactEvent:
     """Apply the redaction that `decide` gives, and end the journal with its event."""
     if store.is_shared:
@@ -46,8 +49,10 @@ def rewrite(
                 lambda index: decide(store.start_draft(Snapshot(index, store.workspace)))
             )
             for path in _list_copies(Path(store.folder)):
-                _clean_file(path, redaction)
+                clean_file(path, redaction)
+            clean_work(redaction)
             _replace_journal(store, redaction, event)
+            refresh_spare(store.workspace.root, is_exact=True)
             store.use_index(lambda _: None, rebuild=True)
     except OSError as error:
         raise EnsembleError(
@@ -66,7 +71,7 @@ def _list_copies(ledger: Path) -> Iterator[Path]:
             yield from (one for one in (top, *top.rglob("*")) if one.is_file())
 
 
-def _clean_file(path: Path, redaction: Redaction) -> None:
+def clean_file(path: Path, redaction: Redaction) -> None:
     if ".sqlite" in path.name:
         # An index keeps text in pieces and in free pages. It is built again from the journal.
         disk.remove_file(str(path))
