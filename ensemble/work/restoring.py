@@ -1,42 +1,22 @@
-"""Working out the files as they would be without some changes, and writing them: all or none."""
+"""Working out the files as they would be without some changes."""
 
 import os
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ensemble.core.changes.events import ChangeEvent
 from ensemble.core.changes.steps import name_paths
 from ensemble.core.errors import EnsembleError
+from ensemble.core.text import quote_word
 from ensemble.store.project import Project
-from ensemble.system.files import swap_in, sync_descriptor
 from ensemble.system.paths import IS_WINDOWS, fold_case
 from ensemble.work import contents
 from ensemble.work.archive import explain_absence, find_change_tree, read_versions
 from ensemble.work.contents import LINK, join_version, split_version
-from ensemble.work.merging import merge_contents
-from ensemble.work.trees import SCRATCH_PREFIX, Tree, is_followed, is_nameable
-
-
-@dataclass(frozen=True)
-class FileState:
-    """`data` is None where there is no file, or where it cannot be read."""
-
-    version: str
-    data: bytes | None
-
-
-@dataclass(frozen=True)
-class Rewrite:
-    tree: Tree
-    path: str
-    old: FileState
-    new: FileState
-
-    @property
-    def location(self) -> str:
-        return self.tree.locate(self.path)
-
+from ensemble.work.merging import take_back
+from ensemble.work.modes import load_modes
+from ensemble.work.rewriting import FileState, Rewrite
+from ensemble.work.trees import Tree, is_followed, is_nameable
 
 _NO_FILE = FileState("", None)
 
@@ -48,15 +28,32 @@ def _make_key(tree: Tree, path: str) -> tuple[Tree, str]:
 class _Plan:
     def __init__(self, project: Project) -> None:
         self._project = project
+        self._kept = contents.Contents(project)
+        self._modes = load_modes(project)
         self.rewrites: dict[tuple[Tree, str], Rewrite] = {}
 
     def _read(self, tree: Tree, path: str) -> FileState:
         key = _make_key(tree, path)
         if key not in self.rewrites:
             _check_path(tree, path)
-            state = FileState(*contents.read_file(tree.locate(path)))
+            is_hidden = any(map(os.path.islink, map(tree.locate, _list_folders(tree, path))))
+            state = _NO_FILE if is_hidden else FileState(*contents.read_file(tree.locate(path)))
             self.rewrites[key] = Rewrite(tree, path, state, state)
         return self.rewrites[key].new
+
+    def check_way(self, rewrite: Rewrite) -> None:
+        """A file can come back only where its folders are folders, or will be."""
+        tree = rewrite.tree
+        for folder in _list_folders(tree, rewrite.path):
+            planned = self.rewrites.get(_make_key(tree, folder))
+            if planned.new.version if planned else contents.stat_file(tree.locate(folder)):
+                raise EnsembleError(
+                    "bad_path",
+                    f"{name_paths([rewrite.path])} cannot come back while {name_paths([folder])} "
+                    "is a link or a file. Nothing was changed.",
+                    hint=f"Undo that too. To find it: ensemble changes {quote_word(folder)}",
+                    value=rewrite.path,
+                )
 
     def _set(self, tree: Tree, path: str, state: FileState) -> None:
         key = _make_key(tree, path)
@@ -104,14 +101,20 @@ class _Plan:
         is_untouched = now.version == after or bool(
             status and contents.name_unread(status) == after
         )
-        if now.version == before:
+        if now.version == before or (not after and contents.is_same_to_git(now.version, before)):
             return now
+        if is_untouched and os.path.isfile(self._kept.locate_large(before)):
+            return FileState(before, None)
         for version in (before,) if is_untouched else (before, after):
             if version not in held:
-                raise _explain_loss(change, path, version)
+                raise _explain_loss(change, path, version, self._kept.find_redacted(version))
         if is_untouched:
             # What git had to supply may have been converted, and so have another id.
-            version = join_version(contents.identify(held[before]), split_version(before)[1])
+            mode = split_version(before)[1]
+            private = None if after else self._modes.get(tree.locate(path))
+            if private and mode in (contents.PLAIN_MODE, "755"):
+                mode = f"{private:03o}"
+            version = join_version(contents.identify(held[before]), mode)
             return FileState(version, held[before]) if before else _NO_FILE
         (old_id, old_mode), (new_id, new_mode) = map(split_version, versions)
         now_id, now_mode = split_version(now.version)
@@ -119,7 +122,7 @@ class _Plan:
             return _NO_FILE
         if not (before and after) or now.data is None or LINK in (old_mode, new_mode, now_mode):
             return now if now_id == old_id else None
-        data = merge_contents(held[after], now.data, held[before], self._project.environ)
+        data = take_back(held[before], held[after], now.data)
         mode = old_mode if now_mode == new_mode else now_mode
         return (
             None if data is None else FileState(join_version(contents.identify(data), mode), data)
@@ -140,7 +143,17 @@ class _Plan:
         )
 
 
-def _explain_loss(change: ChangeEvent, path: str, version: str) -> EnsembleError:
+def _explain_loss(
+    change: ChangeEvent, path: str, version: str, redacted: str | None
+) -> EnsembleError:
+    if redacted:
+        return EnsembleError(
+            "not_kept",
+            f"Cannot undo {change['changeId']}: a secret was redacted from the copy of "
+            f"{name_paths([path])}. Nothing was changed.",
+            hint=f"Take what you need from {redacted}",
+            value=path,
+        )
     return EnsembleError(
         "not_kept",
         f"Cannot undo {change['changeId']}: of {name_paths([path])}, {explain_absence(version)}. "
@@ -150,19 +163,24 @@ def _explain_loss(change: ChangeEvent, path: str, version: str) -> EnsembleError
     )
 
 
+def _list_folders(tree: Tree, path: str) -> list[str]:
+    """List the folders between the tree's own and a file."""
+    return [path[:at] for at in range(len(tree.prefix), len(path)) if path[at] == "/"]
+
+
 def _check_path(tree: Tree, path: str) -> None:
-    """A path comes from the journal, which others write too, and a folder may now be a link."""
-    folder = os.path.dirname(tree.locate(path))
-    is_plain = is_nameable(folder + path) and {"", ".", ".."}.isdisjoint(path.split("/"))
-    # On Windows these also lead elsewhere: `..\x`, `C:x`.
-    is_plain = is_plain and not (IS_WINDOWS and {"\\", ":"} & {*path})
-    is_direct = is_plain and _make_key(tree, os.path.realpath(folder)) == _make_key(tree, folder)
-    if not (is_direct and is_followed(path)):
+    """A path comes from the journal, which others write too."""
+    is_plain = is_nameable(tree.locate(path)) and {"", ".", ".."}.isdisjoint(path.split("/"))
+    # On Windows these also lead elsewhere: `..\x`, `C:x`, and a junction, which is no link.
+    if is_plain and IS_WINDOWS:
+        folder = os.path.dirname(tree.locate(path))
+        is_direct = _make_key(tree, os.path.realpath(folder)) == _make_key(tree, folder)
+        is_plain = is_direct and not {"\\", ":"} & {*path}
+    if not (is_plain and is_followed(path)):
         raise EnsembleError(
             "bad_path",
-            f"{name_paths([path])} is not a file of the project, or lies behind a symbolic link. "
-            "Nothing was changed.",
-            hint="If a link has taken its folder's place, undo that change first.",
+            f"{name_paths([path])} is not a file of the project. Nothing was changed.",
+            hint="Name the other files, to undo just those: ensemble undo ID PATH...",
             value=path,
         )
 
@@ -174,58 +192,6 @@ def plan_undo(project: Project, changes: Sequence[ChangeEvent]) -> list[Rewrite]
         plan.take_back(change)
     rewrites = [one for one in plan.rewrites.values() if one.old.version != one.new.version]
     for rewrite in rewrites:
-        # An undo can be undone, so it replaces nothing of which there can be no copy.
-        if rewrite.old.version and rewrite.old.data is None:
-            raise _explain_loss(changes[-1], rewrite.path, rewrite.old.version)
+        if rewrite.new.version:
+            plan.check_way(rewrite)
     return rewrites
-
-
-def apply_rewrites(rewrites: Sequence[Rewrite]) -> None:
-    """Deletions go first: a file may be coming back where a folder is now."""
-    done: list[Rewrite] = []
-    try:
-        for rewrite in sorted(rewrites, key=lambda one: bool(one.new.version)):
-            if contents.read_version(rewrite.location) != rewrite.old.version:
-                raise OSError(0, "it has just been changed again")
-            done.append(rewrite)
-            _write(rewrite, rewrite.new)
-    except BaseException as error:
-        for one in reversed(done):
-            if contents.read_version(one.location) != one.old.version:
-                _write(one, one.old)
-        if not isinstance(error, OSError):
-            raise
-        raise EnsembleError(
-            "undo_failed",
-            f"Cannot write {name_paths([rewrite.path])}: {error.strerror}. Nothing was changed.",
-            hint="Put that right, then run the command again.",
-            value=rewrite.path,
-        ) from error
-
-
-def _write(rewrite: Rewrite, state: FileState) -> None:
-    location = rewrite.location
-    folder, mode = os.path.dirname(location), split_version(state.version)[1]
-    if state.data is None:
-        os.unlink(location)
-        with suppress(OSError):
-            while folder not in (rewrite.tree.folder, rewrite.tree.top, os.getcwd()):
-                os.rmdir(folder)
-                folder = os.path.dirname(folder)
-        return
-    os.makedirs(folder, exist_ok=True)
-    scratch = os.path.join(folder, f"{SCRATCH_PREFIX}{os.urandom(4).hex()}")
-    try:
-        if mode == LINK:
-            os.symlink(os.fsdecode(state.data), scratch)
-        else:
-            with open(scratch, "xb") as file:
-                is_octal = len(mode) == 3 and not mode.strip("01234567")
-                os.chmod(scratch, int(mode if is_octal else contents.PLAIN_MODE, 8))
-                file.write(state.data)
-                file.flush()
-                sync_descriptor(file.fileno())
-        swap_in(scratch, location)
-    finally:
-        with suppress(FileNotFoundError):
-            os.unlink(scratch)

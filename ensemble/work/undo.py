@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Sequence
+from functools import partial
 
-from ensemble.core.changes.events import ChangeEvent, DismissEvent, UndoReport
-from ensemble.core.changes.steps import FileStep, find_author, list_files, report_file
+from ensemble.core.changes.events import ChangedFile, ChangeEvent, DismissEvent, UndoReport
+from ensemble.core.changes.steps import FileStep, list_files, name_paths, report_file
 from ensemble.core.claims.areas import Area
 from ensemble.core.claims.conflicts import describe_conflicts, list_rivals, report_conflict
 from ensemble.core.errors import EnsembleError
@@ -12,60 +13,124 @@ from ensemble.core.frozen import replace
 from ensemble.core.names import HUMAN, Name
 from ensemble.core.text import quote_word, shorten
 from ensemble.sessions.identity import identify_caller
-from ensemble.store.changes.queries import list_losses
+from ensemble.store.changes.queries import Loss, list_losses
 from ensemble.store.project import Project
 from ensemble.store.snapshot import StoreDraft
+from ensemble.store.spare import refresh_spare
 from ensemble.system.processes import stamp_process
+from ensemble.work.contents import Contents
 from ensemble.work.looking import Look
 from ensemble.work.picture import load_calls
-from ensemble.work.restoring import Rewrite, apply_rewrites, plan_undo
+from ensemble.work.restoring import plan_undo
+from ensemble.work.rewriting import Rewrite, Rewriter
 from ensemble.work.rules.authors import SAW_ALL, OpenCall
-from ensemble.work.selecting import select_files, select_standing
-from ensemble.work.trees import Tree, group_paths
+from ensemble.work.rules.rights import list_harms, may_take_back
+from ensemble.work.selecting import Selection, select_files, select_standing
+from ensemble.work.trees import Tree, find_tree
+
+_PATHS_ADVISED_MAX = 20
 
 
-def _is_concerned(change: ChangeEvent, names: Sequence[str]) -> bool:
-    concerned = [find_author(change), *(hit["agent"] for hit in change.get("hits") or ())]
-    return any(Name(name) == one for one in concerned for name in names)
+def _has_new_lines(project: Project, file: ChangedFile) -> bool:
+    if file.get("clean"):
+        return False
+    before, after = (
+        Contents(project).read(one or "") for one in (file.get("before"), file.get("after"))
+    )
+    return after is None or not set(after.splitlines()) <= set((before or b"").splitlines())
 
 
-def may_undo(project: Project, typed: str, names: Sequence[str], paths: Sequence[str] = ()) -> bool:
-    """Tell whether each change is one that these agents made, or that hit their work."""
-    changes = select_standing(project, typed, paths).changes
-    return all(_is_concerned(change, names) for change in changes)
+def _list_foreign(project: Project, selection: Selection, names: Sequence[str]) -> list[str]:
+    paths = (
+        file["path"]
+        for change in selection.changes
+        for file in change["files"]
+        if not may_take_back(change, file, names, partial(_has_new_lines, project, file))
+    )
+    return list(dict.fromkeys(paths))
+
+
+def _list_losses(
+    project: Project, typed: str, paths: Sequence[str]
+) -> tuple[list[Loss], list[str]]:
+    """Give the open losses that a dismissal would end, and the paths that it is limited to."""
+    selection, losses = project.store.read(
+        lambda snapshot: (select_files(project, snapshot, typed, paths), list_losses(snapshot, 0))
+    )
+    ids, only = {change["changeId"] for change in selection.changes}, set(selection.only)
+    narrowed = [
+        replace(loss, paths=tuple(path for path in loss.paths if not only or path in only))
+        for loss in losses
+        if loss.change_id in ids
+    ]
+    return [loss for loss in narrowed if loss.paths], selection.only
+
+
+def _list_lost_by_others(losses: Sequence[Loss], names: Sequence[str]) -> list[str]:
+    others = (loss for loss in losses if Name(loss.victim) not in names)
+    return list(dict.fromkeys(path for loss in others for path in loss.paths))
+
+
+def list_needing_consent(
+    project: Project, typed: str, paths: Sequence[str], names: Sequence[str], *, dismiss: bool
+) -> list[str]:
+    """Name the files for which an undo by these agents is the user's to allow."""
+    if dismiss:
+        return _list_lost_by_others(_list_losses(project, typed, paths)[0], names)
+    return _list_foreign(project, select_standing(project, typed, paths), names)
 
 
 def _check_right(
-    project: Project, typed: str, agent: str, is_concerned: bool, flag: str = ""
+    project: Project, agent: str, words: Sequence[str], foreign: Sequence[str], rest: Sequence[str]
 ) -> None:
-    """The guard puts any other undo to the user. If that call is running, the user has agreed."""
-    if is_concerned or agent == HUMAN:
+    """The guard puts `foreign` files to the user. If that call is running, the user has agreed.
+
+    `words` are those after `undo`, and `rest` the files that need no consent.
+    """
+    if not foreign or agent == HUMAN:
         return
     for call in load_calls(project):
-        if Name(agent) == call.names[0] and "undo" in call.asked and typed in call.asked:
+        if Name(agent) == call.names[0] and "undo" in call.asked and words[0] in call.asked:
             return
+    hint = f"In their own terminal, the user can run: {_spell_undo(words)}"
+    if rest and len(rest) <= _PATHS_ADVISED_MAX:
+        hint = f"For just your own: {_spell_undo([words[0], *_spell_operands(rest)])}\n{hint}"
     raise EnsembleError(
         "not_yours",
-        f"{shorten(typed)} is not {agent}'s to {'dismiss' if flag else 'undo'}: only the user may "
-        "decide that. Nothing was changed.",
-        hint=f"In their own terminal, the user can run: ensemble undo {quote_word(typed)}{flag}",
-        value=typed,
+        f"What {shorten(words[0])} did to {name_paths(foreign)} is not surely {agent}'s to "
+        f"{'dismiss' if '--dismiss' in words else 'undo'}: only the user may decide that. "
+        "Nothing was changed.",
+        hint=hint,
+        value=words[0],
     )
+
+
+def _spell_undo(words: Sequence[str]) -> str:
+    return f"ensemble undo {' '.join(map(quote_word, words))}"
+
+
+def _spell_operands(paths: Sequence[str]) -> list[str]:
+    return [f"./{path}" if path.startswith("-") else path for path in paths]
 
 
 def _check_claims(
     draft: StoreDraft, agent: str, changes: Sequence[ChangeEvent], rewrites: Sequence[Rewrite]
 ) -> None:
-    """An automatic lease protects a change neither for its author nor for the one that it hit."""
-    parties = {name.lower() for change in changes for name in change["agents"]}
-    parties |= {hit["agent"].lower() for change in changes for hit in change.get("hits") or ()}
+    """Giving a holder back what a change took from it does not break its claim."""
+    served = {
+        (Name(hit["agent"]), path)
+        for change in changes
+        for file in change["files"]
+        for hit in list_harms(change, file)
+        for path in (file["path"], file.get("from"))
+    }
     folds = draft.state.workspace.ignores_case
     conflicts = [
         report_conflict(draft, claim, area)
         for one in rewrites
         for area in [Area(one.path, one.tree.checkout, literal=True, ignore_case=folds)]
         for claim in list_rivals(draft, agent, area)
-        if not (claim.auto and claim.agent.lower() in parties)
+        if (Name(claim.agent), one.path) not in served
     ]
     if conflicts:
         holder, path = conflicts[0]["agent"], conflicts[0]["requested"]
@@ -96,7 +161,9 @@ def undo(
     selection = select_standing(project, typed, paths)
     changes, only = selection.changes, selection.only
     if not dry_run:
-        _check_right(project, typed, agent, all(_is_concerned(one, [agent]) for one in changes))
+        foreign = _list_foreign(project, selection, [agent])
+        rest = {file["path"] for change in changes for file in change["files"]} - {*foreign}
+        _check_right(project, agent, [typed, *_spell_operands(paths)], foreign, sorted(rest))
     rewrites = plan_undo(project, changes)
     project.store.preview(lambda draft: _check_claims(draft, agent, changes, rewrites))
     undone = [change["changeId"] for change in changes]
@@ -125,6 +192,11 @@ def _carry_out(
     """Write the files between two looks, as an edit tool would, and give the new change's id."""
     token, now = project.store.make_token(), project.store.clock()
     process = stamp_process(os.getpid())
+    # By the plan, not by the disk: a folder on the way may be a link until the undo is done.
+    places: dict[Tree, list[str]] = {}
+    for rewrite in rewrites:
+        found = find_tree(project, rewrite.location)
+        places.setdefault(found[0] if found else rewrite.tree, []).append(rewrite.path)
     calls = {
         tree: OpenCall(
             f"{token}.{tree.key}",
@@ -136,7 +208,7 @@ def _carry_out(
             is_edit=True,
             process=process,
         )
-        for tree, paths in group_paths(project, (one.location for one in rewrites)).items()
+        for tree, paths in places.items()
     }
 
     def look(tree: Tree) -> Look:
@@ -148,18 +220,21 @@ def _carry_out(
     project.store.write(lambda draft: None)
     for tree, call in calls.items():
         look(tree).record(opening=call)
-    is_done = False
+    rewriter, is_done = Rewriter(project), False
     try:
-        apply_rewrites(rewrites)
+        rewriter.apply(rewrites)
         is_done = True
     finally:
-        events = [
-            event
+        # What was saved meanwhile to a file that the undo did not write is not its doing.
+        written = {rewrite.path for rewrite in rewriter.written}
+        ends = {
+            tree: replace(call, sight=SAW_ALL, undoes=undone, only=only)
+            if is_done
+            else replace(call, sight=SAW_ALL, paths=sorted(written.intersection(call.paths)))
             for tree, call in calls.items()
-            for event in look(tree).record(
-                ending=[replace(call, sight=SAW_ALL, undoes=undone if is_done else (), only=only)]
-            )
-        ]
+        }
+        events = [event for tree, end in ends.items() for event in look(tree).record(ending=[end])]
+    refresh_spare(project.root)
     return next((event["changeId"] for event in events if event.get("undoes")), None)
 
 
@@ -182,16 +257,17 @@ def _dismiss(
     project: Project, typed: str, paths: Sequence[str], agent: str, dry_run: bool
 ) -> UndoReport:
     """Only the one who lost the lines, or the user, can say that they are not missed."""
-    selection, losses = project.store.read(
-        lambda snapshot: (select_files(project, snapshot, typed, paths), list_losses(snapshot, 0))
-    )
-    ids, only = {change["changeId"] for change in selection.changes}, selection.only
-    losses = [
-        loss for loss in losses if loss.change_id in ids and (not only or {*only} & {*loss.paths})
-    ]
+    losses, only = _list_losses(project, typed, paths)
     lost = list(dict.fromkeys(loss.change_id for loss in losses))
     if lost and not dry_run:
-        is_victim = all(Name(loss.victim) == agent for loss in losses)
-        _check_right(project, typed, agent, is_victim, " --dismiss")
+        words = [typed, *_spell_operands(paths), "--dismiss"]
+        _check_right(project, agent, words, _list_lost_by_others(losses, [agent]), ())
         project.store.write(lambda draft: _add_dismissals(draft, agent, lost, only))
     return {"changeId": None, "undoes": lost, "files": [], "dryRun": dry_run, "dismissed": True}
+
+
+def may_undo(project: Project, typed: str, names: Sequence[str]) -> bool:
+    """Tell whether these agents may undo any file of it. The command refuses the others."""
+    selection = select_standing(project, typed, ())
+    paths = {file["path"] for change in selection.changes for file in change["files"]}
+    return not paths.issubset(_list_foreign(project, selection, names))

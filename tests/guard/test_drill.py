@@ -91,7 +91,7 @@ def test_work_is_never_lost(project, sessions, command, state):
     elif not outcome.is_stopped:
         assert not is_intact(), outcome.done
         told = author.fire("UserPromptSubmit" if state != "mid-turn" else "PostToolUse").text
-        [undo] = set(re.findall(r"ensemble undo chg_\w+", told))
+        [undo] = set(re.findall(r"ensemble undo chg_.*", told))
         assert "other" in told and "author" in outcome.after.text and undo in outcome.after.text
         restored = author.shell(undo)
         assert not restored.is_stopped and restored.done.returncode == 0, restored

@@ -9,6 +9,7 @@ import random
 import signal
 import sys
 import traceback
+from contextlib import suppress
 
 import pytest
 
@@ -184,4 +185,18 @@ def test_an_overwrite_is_told_once_wherever_its_hook_is_killed(repo, ledger, ada
         bob.stop()
         assert ada.listen().count("bob removed your uncommitted lines") == 1, writes
         writes += 1
+    assert writes > 10
+
+
+def test_a_killed_undo_leaves_nothing_behind_and_can_be_run_again(repo, ledger, ada):
+    is_finished, writes = False, 0
+    while not is_finished:
+        ada.script(f"echo {writes} >> app.py; echo {writes} >> lib/util.py")
+        change = ledger.changes()[-1]["changeId"]
+        is_finished = run_killable(lambda change=change: ledger.undo(change), writes)
+        assert "??" not in repo.git("status", "--short")
+        with suppress(EnsembleError):
+            ledger.undo(change)
+        assert repo.git("status", "--short") == ""
+        writes += 3
     assert writes > 10

@@ -2,14 +2,17 @@
 
 import os
 import shutil
+from functools import partial
 
 import pytest
 
 from ensemble import EnsembleError
 from ensemble.work.contents import FILE_BYTES_MAX
+from ensemble.work.rewriting import Rewriter
+from ensemble.work.undo import list_needing_consent
 from tests.systems import needs_linux, needs_posix
 
-from .support import APP, Agent, find_last, list_lost, run_shell, summarise
+from .support import APP, Agent, find_last, list_kept, list_lost, run_shell, summarise
 
 
 def read_tree(project):
@@ -45,6 +48,7 @@ def refuse(ledger, code, *words, **options):
         ("ln -sfn app.py link; ln -sf nowhere app.py", ["M app.py", "M link"]),
         ("rm link; echo x > link", ["M link"]),
         ("rm -r lib; echo x > lib", ["A lib", "D lib/util.py"]),
+        ("rm -r lib; ln -s nowhere lib", ["A lib", "D lib/util.py"]),
         ("rm app.py; mkdir app.py; echo x > app.py/in", ["D app.py", "A app.py/in"]),
         pytest.param(
             "echo x > \"$(printf 'caf\\351 *\\\\')\"; echo y > ./-n",
@@ -60,9 +64,9 @@ def test_every_kind_of_change_is_undone_and_redone(repo, ledger, ada, command, f
     ada.script(command)
     after = read_tree(repo)
     assert summarise(ledger) == [("ada", *files)]
-    undo = ledger.undo(find_last(ledger), agent="ada")
+    undo = ledger.undo(find_last(ledger))
     assert read_tree(repo) == before
-    ledger.undo(undo["changeId"], agent="ada")
+    ledger.undo(undo["changeId"])
     assert read_tree(repo) == after
 
 
@@ -70,7 +74,7 @@ def test_later_work_is_kept(repo, ledger, ada, bob):
     ada.script("perl -pi -e s/line.2$/two/ app.py; mv lib/util.py util.py")
     change = find_last(ledger)
     bob.script("perl -pi -e s/line.15/fifteen/ app.py; chmod +x app.py; echo bob >> util.py")
-    ledger.undo(change, agent="ada")
+    ledger.undo(change)
     assert (repo.root / "app.py").read_text() == APP.replace("line 15", "fifteen")
     assert os.access(repo.root / "app.py", os.X_OK)
     assert (repo.root / "lib/util.py").read_text().endswith("bob\n")
@@ -90,7 +94,7 @@ def test_one_conflict_leaves_every_file_as_it_is(repo, ledger, ada, bob, later):
 
 def test_a_write_that_fails_puts_the_others_back(repo, ledger, ada):
     ada.script("echo x >> app.py; echo new > new.txt; rm lib/util.py")
-    (repo.root / "lib/util.py").mkdir()
+    repo.write("lib/util.py/in.log", "ignored")
     before = read_tree(repo)
     refuse(ledger, "undo_failed", find_last(ledger))
     assert (read_tree(repo), len(ledger.changes())) == (before, 1)
@@ -116,13 +120,14 @@ def test_all_of_a_handoff_is_undone_as_one_change(repo, ledger, ada):
     refuse(ledger, "already_undone", handoff)
 
 
-def test_a_claim_is_respected_but_not_the_lease_that_came_with_the_change(repo, ledger, ada, bob):
+def test_a_claim_is_respected_unless_its_holder_gets_its_lines_back(repo, ledger, ada, bob):
     ada.script("echo work >> app.py")
-    bob.shell("echo x > app.py")
-    ledger.claim("lib", agent="bob")
-    ledger.undo(find_last(ledger), agent="ada")
+    ledger.claim("app.py", agent="ada")
+    bob.script("git checkout app.py")
+    ledger.undo(find_last(ledger), agent="bob")
     assert (repo.root / "app.py").read_text().endswith("work\n")
-    ada.script("echo x >> lib/util.py")
+    ada.shell("echo x >> lib/util.py")
+    ledger.claim("lib", agent="bob")
     assert "already claimed by bob" in refuse(ledger, "claimed", find_last(ledger), agent="ada")
     refuse(ledger, "claimed", find_last(ledger))
 
@@ -168,6 +173,7 @@ def test_what_was_not_kept_is_refused(repo, ledger, ada):
     assert (repo.root / "app.py").read_text() == APP
     assert "no longer kept" in refuse(ledger, "not_kept", pruned)
     ada.script(f"head -c {FILE_BYTES_MAX + 1} /dev/zero > big")
+    ada.script("rm big")
     assert "over 5 MiB" in refuse(ledger, "not_kept", find_last(ledger))
 
 
@@ -244,3 +250,115 @@ def test_the_loss_in_one_file_is_dismissed(repo, ledger, ada, bob):
     bob.script("git checkout .")
     ledger.undo(find_last(ledger), "app.py", dismiss=True)
     assert list_lost(ledger) == [("bob", "ada", "lib/util.py")]
+
+
+@pytest.mark.parametrize("saved", ["app.py", "z.txt"])
+def test_what_the_person_saves_during_an_undo_stays(repo, ledger, ada, monkeypatch, saved):
+    ada.script("echo x >> app.py; echo x >> lib/util.py; echo x > z.txt")
+    ada.script("echo y >> app.py; echo y >> lib/util.py; echo y >> z.txt")
+    write = Rewriter._write
+
+    def save_meanwhile(self, rewrite, *states):
+        if rewrite.path == "z.txt":
+            for path in (saved, "z.txt"):
+                repo.write(path, f"saved {path}\n")
+        write(self, rewrite, *states)
+
+    monkeypatch.setattr(Rewriter, "_write", save_meanwhile)
+    message = refuse(ledger, "undo_failed", find_last(ledger))
+    assert ("except in app.py" in message) == (saved == "app.py")
+    assert (repo.root / saved).read_text() == f"saved {saved}\n"
+    assert (repo.root / "lib/util.py").read_text().endswith("x\ny\n")
+    assert f"saved {saved}\n".encode() in list_kept(repo)
+    assert all(change[0] in ("", "ada") for change in summarise(ledger))
+
+
+def test_an_agent_deletes_unasked_only_what_is_surely_its_own(repo, ledger, bob):
+    call = bob.begin("Bash", command="echo x > b.py; pytest")
+    run_shell(repo, "echo x > b.py; echo draft > thesis.md")
+    bob.end(call)
+    change = find_last(ledger)
+    message = refuse(ledger, "not_yours", change, agent="bob")
+    assert "to thesis.md is not" in message
+    advice = message.partition("For just your own: ensemble ")[2].splitlines()[0]
+    repo.run(*advice.split(), "--agent", "bob")
+    assert repo.git("status", "--short") == "?? thesis.md\n"
+
+
+def test_a_victim_restores_unasked_just_the_files_that_it_lost(repo, ledger, ada, bob):
+    ada.edit("app.py", "line 2\n", "two\n")
+    bob.script("git checkout app.py; echo x > b.py")
+    change = find_last(ledger)
+    assert f"own: ensemble undo {change} app.py" in refuse(ledger, "not_yours", change, agent="ada")
+    ledger.undo(change, "app.py", agent="ada")
+    assert repo.git("status", "--short") == " M app.py\n?? b.py\n"
+
+
+def test_only_the_person_reverses_the_persons_undo(repo, ledger, ada, bob):
+    ada.edit("app.py", "line 2\n", "two\n")
+    bob.shell("echo x > app.py")
+    undo = ledger.undo(find_last(ledger))["changeId"]
+    for name in ("ada", "bob"):
+        refuse(ledger, "not_yours", undo, agent=name)
+    assert ledger.undo(undo)["files"]
+
+
+def test_a_small_file_comes_back_from_under_a_large_one_which_is_kept(repo, ledger, ada, bob):
+    ada.shell("echo work > notes.txt")
+    bob.script(f"yes | head -c {FILE_BYTES_MAX + 1} > notes.txt")
+    large = read_tree(repo)
+    undo = ledger.undo(find_last(ledger))
+    assert (repo.root / "notes.txt").read_text() == "work\n"
+    ledger.undo(undo["changeId"])
+    assert read_tree(repo) == large
+
+
+@pytest.mark.parametrize(
+    ("saved", "caller", "allowed"),
+    [
+        (APP, "", ["ada"]),
+        (APP + "draft\n", "", []),
+        (APP, "bob", ["ada", "bob"]),
+        (APP + "draft\n", "bob", ["ada"]),
+    ],
+)
+def test_new_lines_that_are_or_may_be_the_persons_need_the_person(
+    repo, ledger, ada, bob, saved, caller, allowed
+):
+    ada.edit("app.py", "line 2\n", "two\n")
+    call = bob.begin("Bash", command="pytest") if caller else None
+    repo.write("app.py", saved)
+    bob.end(call) if call else bob.script("true")
+    change = find_last(ledger)
+    needs = partial(list_needing_consent, ledger.project, change, (), dismiss=False)
+    assert [name for name in ("ada", "bob", "cy") if not needs([name])] == allowed
+
+
+def test_a_change_is_undone_beside_a_later_edit_of_the_next_line(repo, ledger, ada, bob):
+    ada.edit("app.py", "line 2\n", "two\n")
+    change = find_last(ledger)
+    bob.edit("app.py", "line 3\n", "three\n")
+    ledger.undo(change, agent="ada")
+    assert (repo.root / "app.py").read_text() == APP.replace("line 3\n", "three\n")
+    assert bob.listen() == ""
+
+
+@pytest.mark.parametrize("harm", ["git checkout app.py", "echo x > app.py"])
+def test_everyone_concerned_hears_of_the_persons_undo(repo, ledger, ada, bob, harm):
+    ada.edit("app.py", "line 2\n", "two\n")
+    bob.script(harm)
+    change = find_last(ledger)
+    ledger.undo(change)
+    for heard in (ada.listen(), bob.listen()):
+        assert f"the user undid {change} in app.py" in heard
+        assert "ensemble undo" not in heard
+
+
+def test_an_edit_that_a_git_hook_hides_for_a_moment_is_no_loss(repo, ledger, ada, bob):
+    ada.edit("app.py", "line 2\n", "two\n")
+    call = bob.begin("Bash", command="git commit -m mine")
+    run_shell(repo, "git diff > ../patch; git checkout app.py")
+    heard = ada.script("true")
+    run_shell(repo, "git apply ../patch")
+    heard += bob.end(call) + ada.listen()
+    assert ("ensemble undo" not in heard, list_lost(ledger)) == (True, [])
