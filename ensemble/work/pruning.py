@@ -76,7 +76,8 @@ def _list_ignored(snapshot: Snapshot, noted: bytes) -> list[str]:
 def prune(project: Project) -> None:
     """The oldest go first. What uncommitted files need never ages, and is the last to go.
 
-    What an open loss needs stays, whatever its age and size.
+    Of that the largest go first, so that one churning file costs no other its past. What an open
+    loss needs stays, whatever its age and size.
     """
     kept, now, deadline = Contents(project), time.time(), project.store.deadline
     noted = disk.read_bytes(locate_work(project, IGNORED_NAME))
@@ -93,7 +94,8 @@ def prune(project: Project) -> None:
     except EnsembleError:
         # Without the index, nothing is known to be spare. The pruning stays due.
         return
-    needed = locate(_list_pictured(project)) | (woven - ignored if project.config.track else set())
+    pictured = locate(_list_pictured(project))
+    woven = woven - ignored if project.config.track else set()
     for entry in _list_entries(locate_work(project, weave_cache.FOLDER_NAME)):
         if noted or _read_use(entry)[0] < now - project.config.track_keep:
             disk.remove_file(entry.path)
@@ -106,10 +108,11 @@ def prune(project: Project) -> None:
         (used_at, size), original = _read_use(entry), entry.path.removesuffix(REDACTED_SUFFIX)
         total += size
         if original not in lost:
-            rank = -size if original in needed else 0 if original in ignored else used_at
-            copies.append((original in needed, rank, size, entry.path))
-    for is_needed, rank, size, location in sorted(copies):
-        is_old = not is_needed and rank < now - project.config.track_keep
+            need = 2 if original in pictured else int(original in woven)
+            used_at = 0 if original in ignored else used_at
+            copies.append((need, -size if need else 0, used_at, size, entry.path))
+    for need, _, used_at, size, location in sorted(copies):
+        is_old = not need and used_at < now - project.config.track_keep
         if not is_old and total <= project.config.track_size:
             break
         if deadline is not None and time.monotonic() > deadline + _END_SECONDS:

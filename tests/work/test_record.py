@@ -326,10 +326,11 @@ def test_a_damaged_picture_is_started_afresh(repo, ledger, ada, damage):
 def test_contents_are_pruned_by_age_but_not_while_they_are_the_files_own(repo, ledger, ada):
     ada.edit("notes.txt", "", "first")
     ada.edit("notes.txt", "first", "second")
+    ada.script("git add -A; git commit -qm notes; printf third > other.txt")
     for path in (*repo.folder.glob("work/contents/*/*"), repo.folder / "work/pruned"):
         os.utime(path, (time.time() - 15 * 86_400,) * 2)
     ada.stop()
-    assert list_kept(repo) == [b"second"]
+    assert list_kept(repo) == [b"third"]
 
 
 def test_contents_are_pruned_by_size_the_oldest_first(repo, ada):
