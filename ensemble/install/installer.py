@@ -19,9 +19,9 @@ from ensemble.install.memo import FileMemo
 from ensemble.install.receipt import Receipt
 from ensemble.install.site import Entry, Plan, Site
 from ensemble.install.text_entries import OwnFile
+from ensemble.store.checkouts.spare import drop_spare, refresh_spare
 from ensemble.store.lock import Lock
 from ensemble.store.scaffold import hide_from_git
-from ensemble.store.spare import drop_spare, refresh_spare
 
 _LOCK_NAME = "install.lock"
 _LOCK_WAIT_SECONDS = 30

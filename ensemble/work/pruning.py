@@ -9,9 +9,9 @@ from ensemble.core.errors import EnsembleError
 from ensemble.store import disk
 from ensemble.store.changes.lines import list_woven_versions
 from ensemble.store.changes.queries import list_changes, list_losses, match_changes
+from ensemble.store.checkouts.spare import refresh_spare
 from ensemble.store.project import Project
 from ensemble.store.snapshot import Snapshot
-from ensemble.store.spare import refresh_spare
 from ensemble.work import weave_cache
 from ensemble.work.contents import IGNORED_NAME, REDACTED_SUFFIX, Contents
 from ensemble.work.picture import PICTURE_SUFFIX, load_picture

@@ -14,9 +14,9 @@ from ensemble.core.names import HUMAN, Name
 from ensemble.core.text import quote_word, shorten
 from ensemble.sessions.identity import identify_caller
 from ensemble.store.changes.queries import Loss, list_losses
+from ensemble.store.checkouts.spare import refresh_spare
 from ensemble.store.project import Project
 from ensemble.store.snapshot import StoreDraft
-from ensemble.store.spare import refresh_spare
 from ensemble.system.processes import stamp_process
 from ensemble.work.contents import Contents
 from ensemble.work.looking import Look

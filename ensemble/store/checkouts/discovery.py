@@ -6,8 +6,8 @@ import os
 
 from ensemble.core.errors import EnsembleError
 from ensemble.store.checkouts import git_files
-from ensemble.store.spare import LEDGER_NAME as LEDGER_NAME
-from ensemble.store.spare import SPARE_NAME, bring_back, locate_spare
+from ensemble.store.checkouts.spare import LEDGER_NAME as LEDGER_NAME
+from ensemble.store.checkouts.spare import SPARE_NAME, bring_back, locate_spare
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -15,11 +15,11 @@ from ensemble.core.errors import EnsembleError
 from ensemble.core.formats.jsontext import format_json, parse_json
 from ensemble.core.recall.redaction import RedactEvent, Redaction
 from ensemble.store import disk
+from ensemble.store.checkouts.spare import refresh_spare
 from ensemble.store.config import CONFIG_NAME
 from ensemble.store.history.search import SEARCH_LOCK_NAME
 from ensemble.store.journal.file import JOURNAL_NAME, split_line
 from ensemble.store.snapshot import Snapshot, StoreDraft
-from ensemble.store.spare import refresh_spare
 from ensemble.store.transaction import Store
 from ensemble.system.files import swap_in, sync_descriptor
 from ensemble.system.paths import IS_WINDOWS

@@ -14,13 +14,13 @@ from ensemble.core.limits import LOCK_WAIT_SECONDS
 from ensemble.core.reports import Joining, Leaving
 from ensemble.core.text import quote_word
 from ensemble.store import disk
+from ensemble.store.checkouts.spare import refresh_spare
 from ensemble.store.journal.file import JOURNAL_NAME, split_line
 from ensemble.store.postgres.address import check_project, check_url, suggest_project
 from ensemble.store.postgres.database import Database
 from ensemble.store.postgres.link import Contact, Link
 from ensemble.store.postgres.replica import Mark, Replica, Tail
 from ensemble.store.snapshot import LINK_NAME
-from ensemble.store.spare import refresh_spare
 from ensemble.store.transaction import Store
 from ensemble.store.views.writing import BOARD_NAME, CLAIMS_NAME
 
