@@ -61,14 +61,16 @@ def format_recap(recap: Recap, now: float, *, markdown: bool, whole: bool) -> It
         for section, own, count in zip(sections, blocks, counts, strict=True)
         if count < len(own)
     ]
-    if not whole and any(
-        block != _render(item, markdown, True)
-        for section, own in zip(sections, blocks, strict=True)
-        for item, block in zip(section.items, own, strict=True)
-    ):
+    if not whole and any(_is_cut(item) for section in sections for item in section.items):
         missing.append("the ends of long texts")
     if missing:
         yield f"\nLeft out: {', '.join(missing)}. For everything: ensemble resume --all"
+
+
+def _is_cut(item: _Item) -> bool:
+    lines = ((make_line(one), _LINE_CHARS) for one in (item.title, *item.facts))
+    texts = (*lines, *((words, chars_max) for _, words, chars_max in item.quotes))
+    return any(len(shorten(text, chars_max + 1)) > chars_max for text, chars_max in texts)
 
 
 def _share_room(sections: Sequence[_Section], blocks: Sequence[Sequence[str]]) -> list[int]:

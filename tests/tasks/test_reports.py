@@ -17,6 +17,7 @@ def test_resume_tells_each_piece_of_work(repo, ada, bob):
     bob.do("Add a cache", "cache.py", "I need your decision: Redis or memcached?")
 
     items = repo.run("resume").stdout.split("\n- ")
+    assert "Left out" not in items[-1]
 
     def find(words):
         [item] = [one for one in items if words in one]
