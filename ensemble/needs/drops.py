@@ -12,7 +12,7 @@ from ensemble.work.drops import Drop, find_way_back
 def describe_drop(project: Project, drop: Drop) -> Need:
     advice, command = find_way_back(project, drop)
     says = f"rewrote or dropped a commit of {' and '.join(drop.authors)}"
-    remedy = advice, ""
+    remedy = f"{advice} (or accept it with `ensemble undo {drop.change_id} --dismiss`)", ""
     text = name_commits(drop.commits)
     need = make_need("dropped", " or ".join(drop.by), says, drop.ts, text, remedy)
     return {**need, "changeId": drop.change_id, "command": command}

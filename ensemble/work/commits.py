@@ -73,11 +73,11 @@ class Repository:
             for made in change.get("commits") or ()
             if made["id"].isalnum()
         }
-        if makers and any(one.id not in makers for one in commits):
+        if makers:
             known = self.list_commits("--no-walk=unsorted", "--ignore-missing", *makers)
             # Of a commit and its copies, the first one tells who wrote it.
             first = {one.mark: makers.get(one.id, ()) for one in reversed(known)}
-            makers = {one.id: first.get(one.mark, ()) for one in commits} | makers
+            makers = {one.id: first.get(one.mark, ()) for one in commits}
         own = {HUMAN, *map(Name, names)}
         return [
             replace(one, agents=agents)

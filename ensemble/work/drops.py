@@ -26,6 +26,7 @@ from ensemble.work.commits import HOLDERS, ID_CHARS, Commit, Repository, name_co
 from ensemble.work.drop_memo import DROPS_NAME, list_foreseen
 
 DROPS_JUDGED_MAX = 20
+_PICKS_MAX = 10
 _REFLOG_LINES_MAX = 100
 
 
@@ -151,10 +152,18 @@ def _forget(file: str) -> None:
         os.rmdir(os.path.dirname(file))
 
 
-def dismiss_drops(project: Project, change_ids: Collection[str]) -> None:
+def dismiss_drops(
+    project: Project, change_ids: Collection[str], agent: str, *, dry_run: bool
+) -> list[str]:
+    """End the needs of these changes, where `agent` is the user or wrote the commits."""
+    dismissed = []
     for file, drop in _load_drops(project):
-        if drop.change_id in change_ids:
-            _forget(file)
+        is_entitled = agent == HUMAN or all(Name(one) == agent for one in drop.authors)
+        if is_entitled and drop.change_id in change_ids:
+            dismissed.append(drop.change_id)
+            if not dry_run:
+                _forget(file)
+    return dismissed
 
 
 def list_needed_drops(project: Project) -> list[Drop]:
@@ -172,9 +181,11 @@ def find_way_back(project: Project, drop: Drop) -> tuple[str, str]:
     """Give the advice and its command. Commits are picked again only where that can go well."""
     repository, checkout = Repository(project, drop.top), find_checkout(drop.top)
     start, ids = f"git -C {quote_word(drop.top)}", [one.id for one in drop.commits]
-    patch = repository.run("diff-tree", "-p", "--binary", f"{ids[0]}^", ids[-1], "--")[0]
+    showing = ("diff-tree", "-p", "--binary", "--root")
+    patch = b"".join(repository.run(*showing, one, "--")[0] for one in ids[:_PICKS_MAX])
     if (
         checkout
+        and len(ids) <= _PICKS_MAX
         and checkout.read_branch() == drop.branch
         and repository.run("diff-index", "--cached", "--quiet", "HEAD", "--")[1]
         and all(

@@ -2,6 +2,8 @@
 
 import os
 import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -136,10 +138,30 @@ def test_looking_for_the_way_back_leaves_gits_index_alone(project, author, other
     assert (project.root / ".git/index").read_bytes() == index
 
 
+def test_commits_that_the_culprit_brings_back_stay_their_authors(project, author, other):
+    other.shell("touch b.py; git add b.py; git commit -qm Mine")
+    author.shell("echo more >> a.py; git commit -qam 'More work'")
+    heard = other.shell(script(project, "git reset -q --hard origin/main")).after
+    outcome = other.shell(find_advice(heard.text, "Bring it back:"))
+    assert (outcome.before, outcome.done.returncode, list_drops(project)) == (SILENCE, 0, [])
+    assert project.git("log", "-2", "--format=%s") == "More work\nTheir work\n"
+    assert "author made" in other.foresee("git commit --amend").text
+
+
 def test_a_commit_that_is_back_is_not_told(project, author, other):
     other.shell(script(project, "git reset --hard HEAD~1"))
     project.git("reset", "--hard", "ORIG_HEAD")
     assert "dropped" not in author.fire("UserPromptSubmit").text
+
+
+def test_the_person_and_not_the_culprit_can_accept_the_loss(project, other):
+    project.environ["PATH"] += f":{Path(sys.executable).parent}"
+    other.shell(script(project, "git reset --hard HEAD~1"))
+    [need] = list_drops(project)
+    other.shell(f"ensemble undo {need['changeId']} --dismiss")
+    assert list_drops(project) == [need]
+    project.run("undo", need["changeId"], "--dismiss")
+    assert list_drops(project) == []
 
 
 def test_what_the_user_did_or_allowed_is_told_and_no_need(project, author, other):
