@@ -30,10 +30,17 @@ def begin_call(exchange: Exchange, reach: Reach) -> None:
     if exchange.is_answered:
         # `undo` goes by the record of a call that was put to the user.
         reach = replace(reach, is_harmless=False)
-    for tree, paths in _list_trees(exchange, reach).items():
-        from ensemble.work.lifetimes import begin_in
+    trees = _list_trees(exchange, reach)
+    if not trees:
+        return
+    from ensemble.work.lifetimes import begin_in
+    from ensemble.work.nests import list_nests
 
+    for tree, paths in trees.items():
         begin_in(exchange, tree, paths, reach)
+    for nest in () if is_edit(exchange) else list_nests(exchange.project, [*trees]):
+        if nest not in trees:
+            begin_in(exchange, nest, [], reach)
 
 
 def end_call(exchange: Exchange, reach: Reach) -> list[ChangeEvent]:
@@ -70,8 +77,10 @@ def close_calls(exchange: Exchange) -> None:
     is_turning = exchange.event.kind in (signals.PROMPT, signals.STOP)
     if is_turning and os.path.isdir(locate_work(project, "trees")):
         from ensemble.work.drift import list_drifted
+        from ensemble.work.nests import list_nests
 
         homes = _list_homes(exchange, ())
+        homes += list_nests(project, homes)
         trees |= {tree: paths for tree in homes if (paths := list_drifted(project, tree))}
     for tree, paths in trees.items():
         from ensemble.work.lifetimes import close_in
@@ -108,14 +117,17 @@ def _list_open_trees(exchange: Exchange, start: str, besides: Sequence[Tree] = (
     keys = tuple(tree.key for tree in besides)
     if not any(one.startswith(start) and not one.endswith(keys) for one in names):
         return []
+    from ensemble.work.nests import list_nests
     from ensemble.work.picture import forget_call, load_calls
 
     trees = []
     for call in load_calls(project, start=start):
-        found = find_tree(project, call.location)
-        if found and call.key.endswith(found[0].key):
-            trees.append(found[0])
-        elif not call.key.endswith(keys):
+        around = [tree for tree, _ in filter(None, [find_tree(project, call.location)])]
+        # The call may have deleted the repository that it was open in.
+        around += list_nests(project, around)
+        found = [one for one in around if call.key.endswith(one.key)]
+        trees += found[:1]
+        if not (found or call.key.endswith(keys)):
             forget_call(project, call.key)
     return trees
 

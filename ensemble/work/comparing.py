@@ -14,6 +14,7 @@ from ensemble.work.contents import is_same_to_git, join_version, split_version
 from ensemble.work.moves import Journey, trace_journey
 from ensemble.work.picture import FileFinding, SeenFile
 from ensemble.work.rules.authors import is_within
+from ensemble.work.rules.crowds import find_crowds
 from ensemble.work.scan import Blob, read_blobs, read_checked_out, read_indexed_sizes
 
 TYPE_CHECKING = False
@@ -32,6 +33,8 @@ _COARSE_TICK_NS = 2_000_000_000
 _LISTING_SECONDS = 0.1
 # Every look pays for each file in the picture, so an unignored `node_modules` must not fill it.
 UNTRACKED_MAX = 10_000
+# A folder with more untracked files than this is a crowd. As many places are kept from crowds.
+CROWD_FILES_MIN = 1000
 _GIT_MODES = {"120000": contents.LINK, "100755": contents.PLAIN_MODE if IS_WINDOWS else "755"}
 
 
@@ -86,20 +89,35 @@ class Comparison:
             self.journey = speller.spell_journey(self.journey)
 
     def run(self, paths: Sequence[str], known: Sequence[str]) -> Picture:
-        """Look at `paths` and the `known` files first, then at whatever else git has listed."""
+        """Look at `paths`, what calls name and the `known` files, then at what else git lists.
+
+        Of untracked files the small come first, and crowds last.
+        """
         scan = self._scan
         listed = scan.listed if scan else {}
-        rest = [*self.journey.committed, *(path for path in listed if listed[path].id), *listed]
-        every = dict.fromkeys([*paths, *known, *rest])
+        untracked = [path for path in listed if not listed[path].id]
+        crowds = find_crowds(untracked, CROWD_FILES_MIN)
+        crowded = {path for path in untracked if is_within(path, crowds)} if crowds else set()
+        wanted = {path for path in self._watched if path in listed}
+        others = [path for path in untracked if path not in crowded and path not in self._files]
+        if len(others) <= CROWD_FILES_MIN:
+            others.sort(key=self._measure)
+        tracked = [path for path in listed if listed[path].id]
+        first = [*paths, *(path for path in listed if path in wanted)]
+        known_work = [path for path in known if path not in crowded]
+        rest = [*self.journey.committed, *tracked, *others, *known, *untracked]
+        every = dict.fromkeys([*first, *known_work, *rest])
         self._is_unignoring = any(path.rpartition("/")[2] == ".gitignore" for path in every)
         named, is_cut = set(paths), False
         for path in every:
+            is_first = path in named or path in wanted
+            room = UNTRACKED_MAX - CROWD_FILES_MIN * (path in crowded)
             if path in self._files:
                 self._compare(path, path in named)
-            elif time.monotonic() > self._until + _LISTING_SECONDS and path not in named:
+            elif time.monotonic() > self._until + _LISTING_SECONDS and not is_first:
                 # A look that ran until its hook was ended would save nothing, each time.
                 self.is_late = is_cut = True
-            elif len(self._files) >= UNTRACKED_MAX and self._is_untracked(path, named):
+            elif len(self._files) >= room and not is_first and self._is_untracked(path):
                 self.is_late = True
             elif scan or not self._tree.top:
                 self._compare(path, path in named)
@@ -118,9 +136,13 @@ class Comparison:
             whole_ns=scan.started_ns if scan.scope is None and not is_cut else picture.whole_ns,
         )
 
-    def _is_untracked(self, path: str, named: set[str]) -> bool:
+    def _measure(self, path: str) -> int:
+        status = contents.stat_file(self._tree.locate(path))
+        return status.st_size if status else 0
+
+    def _is_untracked(self, path: str) -> bool:
         blob = self._scan.listed.get(path) if self._scan else None
-        return blob is not None and not blob.id and path not in named
+        return blob is not None and not blob.id
 
     def _compare(self, path: str, is_named: bool) -> None:
         scan, seen = self._scan, self._files.pop(path, None)
@@ -318,14 +340,12 @@ class Comparison:
         converted = [
             path for path in held if not wanted[path].startswith(contents.identify(held[path]))
         ]
-        sizes = read_indexed_sizes(tree, environ, converted, until) if converted else {}
-        odd = {path for path in converted if sizes.get((path, wanted[path])) != len(held[path])}
+        sizes = read_indexed_sizes(tree, [wanted[path] for path in converted]) if converted else {}
+        odd = {path for path in converted if len(held[path]) not in sizes[wanted[path]]}
         if unsure := odd | (links & wanted.keys()):
             stored = read_blobs(tree, environ, [wanted[path] for path in unsure], until)
             for path in unsure:
                 data = stored.get(wanted[path])
-                if data is not None and (
-                    path in links or sizes.get((path, wanted[path])) == len(data)
-                ):
+                if data is not None and (path in links or len(data) in sizes[wanted[path]]):
                     held[path] = data
         return held

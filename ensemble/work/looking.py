@@ -14,8 +14,9 @@ from ensemble.store.lock import Lock
 from ensemble.system.processes import is_running, read_ticks
 from ensemble.work import picture as pictures
 from ensemble.work.comparing import Comparison
-from ensemble.work.contents import Contents
+from ensemble.work.contents import Contents, is_same_to_git
 from ensemble.work.drop_watch import watch_commits
+from ensemble.work.nests import is_gone, note_nests
 from ensemble.work.picture import FileFinding
 from ensemble.work.rules.authors import SAW_ALL, SAW_KNOWN, SAW_NOTHING, is_within, judge_move
 from ensemble.work.running import is_alive
@@ -23,6 +24,7 @@ from ensemble.work.scan import PATHS_NAMED_MAX, Scanning, stamp_repository
 from ensemble.work.sightings import forget_sightings, list_waiting, load_sightings, split_finding
 from ensemble.work.suspects import Judge
 from ensemble.work.trees import PRUNED_NAME, is_followed, locate_work
+from ensemble.work.unlisted import complete_scan
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -71,16 +73,18 @@ class Look:
         self._deadline = deadline + extra_seconds
         self._scan: Scan | None = None
         self._speller: Speller | None = None
-        self._early: Picture | None = None
+        self._parsed: tuple[bytes, Picture] | None = None
         # Why not every file was looked at.
         self.problem: EnsembleError | None = None
         # Why a file that was looked at could not be copied.
         self.failure: OSError | None = None
 
     def _load_picture(self) -> Picture:
-        """Give the picture as it was before this look had the lock."""
-        self._early = self._early or pictures.load_picture(self._location)
-        return self._early
+        """It is parsed again only if another look has been quicker."""
+        data = disk.read_bytes(self._location)
+        if not (self._parsed and self._parsed[0] == data):
+            self._parsed = data, pictures.parse_picture(data)
+        return self._parsed[1]
 
     def is_needless(self, sightings: Sequence[Sighting]) -> bool:
         """Tell whether the last look saw these files just so, and nothing waits to be taken in."""
@@ -96,6 +100,26 @@ class Look:
 
     def ask_git(self, scanning: Scanning | None) -> None:
         """Finish the scan of a wide look. Failing that, ask about the files that matter most."""
+        if is_gone(self._tree):
+            return
+        self._finish_scan(scanning)
+        scan = self._scan
+        if scan is None:
+            return
+        known = self._load_picture().files
+        # Work that git no longer lists was committed or reverted, or its file is flagged.
+        if self._is_wide or any(
+            not is_same_to_git(seen.version, seen.base) and path not in scan.listed
+            for path, seen in known.items()
+            if scan.scope is None or is_within(path, scan.scope)
+        ):
+            until = self._deadline + _NARROW_END_SECONDS
+            try:
+                self._scan = complete_scan(self._project, self._tree, scan, known, until)
+            except EnsembleError as error:
+                self.problem = self.problem or error
+
+    def _finish_scan(self, scanning: Scanning | None) -> None:
         tree, environ = self._tree, self._project.environ
         try:
             if scanning:
@@ -154,7 +178,7 @@ class Look:
         wait_seconds = max(self._deadline + _NARROW_END_SECONDS - time.monotonic(), 0)
         lock_path = self._location.removesuffix(pictures.PICTURE_SUFFIX) + ".lock"
         with Lock(lock_path, min(wait_seconds, wait_seconds_max)):
-            old, kept = pictures.load_picture(self._location), Contents(project)
+            old, kept = self._load_picture(), Contents(project)
             for _ in range(_COMPARISONS_MAX):
                 sightings = load_sightings(project, self._tree)
                 picture, comparison, taken = self._compare(old, kept, ending, sightings)
@@ -174,6 +198,8 @@ class Look:
             picture = replace(picture, batches=backlog.batches) if backlog else picture
             pictures.save_picture(self._location, picture)
             forget_sightings(project, taken)
+            inner = self._scan.nests if self._scan else ()
+            note_nests(project, self._tree, inner, holds_work=bool(picture.files))
             if opening:
                 open_call(project, opening, SAW_KNOWN if self.problem else SAW_ALL)
             events = self._journal(picture, ready) if ready else []

@@ -100,8 +100,12 @@ def locate_picture(project: Project, tree: Tree) -> str:
 
 
 def load_picture(location: str) -> Picture:
+    return parse_picture(disk.read_bytes(location))
+
+
+def parse_picture(data: bytes) -> Picture:
     try:
-        files, batches, *rest = parse_json(disk.read_bytes(location).decode() or "0")
+        files, batches, *rest = parse_json(data.decode() or "0")
         return Picture(
             {path: SeenFile(*row) for path, row in files.items()},
             [

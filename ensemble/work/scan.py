@@ -5,13 +5,17 @@ from __future__ import annotations
 import os
 import time
 
+from ensemble.core.errors import EnsembleError
 from ensemble.core.frozen import Frozen
+from ensemble.store import disk
+from ensemble.store.checkouts.git_files import find_checkout
 from ensemble.system.paths import join_inner
+from ensemble.work.contents import read_file
 from ensemble.work.git import GitRun, make_environ
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
+    from collections.abc import Collection, Mapping, Sequence
 
     from ensemble.work.trees import Tree
 
@@ -21,7 +25,8 @@ _STATUS = (
 )
 # Beyond this, git's matching of each file with each path costs more than looking at everything.
 PATHS_NAMED_MAX = 200
-_SUBMODULE_MODE = "160000"
+SUBMODULE_MODE = "160000"
+_POINTER_START = b"version https://git-lfs.github.com/spec/"
 _OPERATIONS = {
     "MERGE_HEAD": "merge",
     "CHERRY_PICK_HEAD": "cherry-pick",
@@ -60,12 +65,14 @@ class Scan(Frozen):
     marks: str
     # A merge or the like that has stopped half-way.
     operation: str
+    # The folders that are repositories of their own.
+    nests: tuple[str, ...] = ()
 
 
 def stamp_repository(tree: Tree) -> str:
     """Give a text that changes with every commit, switch or reset."""
     stamps = []
-    for name in ("HEAD", "index", "logs/HEAD"):
+    for name in ("HEAD", "index", "logs/HEAD", "reftable/tables.list"):
         try:
             status = os.stat(os.path.join(tree.admin, name))
             stamps.append(f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}")
@@ -75,7 +82,7 @@ def stamp_repository(tree: Tree) -> str:
 
 
 def _make_blob(mode: str, blob_id: str) -> Blob:
-    return Blob(mode, blob_id) if mode.strip("0") and mode != _SUBMODULE_MODE else _NO_BLOB
+    return Blob(mode, blob_id) if mode.strip("0") and mode != SUBMODULE_MODE else _NO_BLOB
 
 
 class Scanning:
@@ -102,7 +109,7 @@ class Scanning:
     def finish(self, until: float | None) -> Scan:
         tree, headers = self._tree, {}
         listed: dict[str, Blob] = {}
-        staged, ignored = set(), []
+        staged, ignored, nests = set(), [], []
         for record in os.fsdecode(self._run.finish(until)).split("\0"):
             kind = record[:1]
             fields = record.split(" ", {"#": 2, "1": 8, "u": 10}.get(kind, 1))
@@ -113,8 +120,10 @@ class Scanning:
                 is_above = (tree.folder + os.sep).startswith(join_inner(tree.top, fields[1]))
                 path = "" if is_above else tree.place(fields[1].rstrip("/"))
                 ignored += [] if path is None else [path]
-            elif not record or record.endswith("/") or not (path := tree.place(fields[-1])):
+            elif not record or not (path := tree.place(fields[-1].removesuffix("/"))):
                 continue
+            elif record.endswith("/"):
+                nests.append(path)
             elif kind == "?":
                 listed.setdefault(path, _NO_BLOB)
             else:
@@ -134,6 +143,7 @@ class Scanning:
             self._scope,
             self._marks,
             next(found, ""),
+            tuple(nests),
         )
 
 
@@ -178,17 +188,48 @@ def read_checked_out(
 ) -> dict[tuple[str, str], bytes]:
     """Read files, each a path and a blob's id, as a checkout would write them.
 
-    That is with `core.autocrlf`, `eol` and filters applied. What git does not have is left out.
+    That is with `core.autocrlf`, `eol` and filters applied. What git does not have, or a filter
+    fails on, is left out. Nothing is downloaded: a Git LFS file that is not here is its pointer.
     """
     if not files:
         return {}
+    try:
+        blobs = _convert(tree, environ, files, until)
+    except EnsembleError as error:
+        if error.code != "git_failed" or not os.path.isdir(tree.admin):
+            raise
+        if len(files) == 1:
+            return {}
+        halves = files[: len(files) // 2], files[len(files) // 2 :]
+        found = (read_checked_out(tree, environ, half, until) for half in halves)
+        return {file: data for part in found for file, data in part.items()}
+    return {file: _follow_pointer(tree, data) for file, data in blobs.items()}
+
+
+def _follow_pointer(tree: Tree, data: bytes) -> bytes:
+    """Give what a Git LFS pointer stands for, if that is on this disk and small enough to keep."""
+    if not data.startswith(_POINTER_START):
+        return data
+    name = data.partition(b"\noid sha256:")[2][:64].decode(errors="replace")
+    checkout = find_checkout(tree.top)
+    if not (checkout and len(name) == 64 and name.isalnum()):
+        return data
+    location = os.path.join(checkout.common, "lfs", "objects", name[:2], name[2:4], name)
+    content = read_file(location)[1]
+    return data if content is None else content
+
+
+def _convert(
+    tree: Tree, environ: Mapping[str, str], files: Sequence[tuple[str, str]], until: float | None
+) -> dict[tuple[str, str], bytes]:
     mark = os.urandom(16).hex()
     # Git would end a path at a line break. Only the path's attributes matter.
     names = (tree.name_in_git(path).replace("\n", "?").strip() or "?" for path, _ in files)
     asked = "".join(f"{blob_id} {name}\n" for (_, blob_id), name in zip(files, names, strict=True))
     # The size that git can print is that before the conversion, so a mark parts the files.
     words = ["cat-file", f"--batch={mark} %(objecttype)", "--filters"]
-    output = GitRun(tree.top, make_environ(environ), words, os.fsencode(asked)).finish(until)
+    environ = make_environ(environ) | {"GIT_LFS_SKIP_SMUDGE": "1"}
+    output = GitRun(tree.top, environ, words, os.fsencode(asked)).finish(until)
     blobs: dict[tuple[str, str], bytes] = {}
     end, header = len(output), f"{mark} ".encode()
     for file in reversed(files):
@@ -203,14 +244,23 @@ def read_checked_out(
     return blobs
 
 
-def read_indexed_sizes(
-    tree: Tree, environ: Mapping[str, str], paths: Sequence[str], until: float | None
-) -> dict[tuple[str, str], int]:
-    """Give the size that each file had on the disk when git last saw it, by path and blob id."""
-    import re
+def read_indexed_sizes(tree: Tree, blob_ids: Collection[str]) -> dict[str, set[int]]:
+    """Give the sizes that the files with these blobs had on the disk when git last saw them.
 
-    named = map(tree.locate, paths) if len(paths) <= PATHS_NAMED_MAX else ()
-    words = ["ls-files", "-z", "--stage", "--debug", "--", *named]
-    output = os.fsdecode(GitRun(tree.top, make_environ(environ), words).finish(until))
-    rows = re.findall(r"\d{6} ([0-9a-f]+) 0\t([^\0]*)\0[^\0]*?size: (\d+)", output)
-    return {(tree.place(git_path) or "", blob_id): int(size) for blob_id, git_path, size in rows}
+    In every version of the index's format, an entry's size is the four bytes before its blob's id.
+    """
+    names = [name for name in os.listdir(tree.admin) if name.startswith("sharedindex.")]
+    data = b"".join(disk.read_bytes(os.path.join(tree.admin, one)) for one in ("index", *names))
+    sizes: dict[str, set[int]] = {one: set() for one in blob_ids}
+    at = 0
+    for blob_id, found in sizes.items():
+        mark = bytes.fromhex(blob_id)
+        if len(sizes) > PATHS_NAMED_MAX:
+            # They come in the index's order, so many are found in one pass.
+            places = [at := data.find(mark, max(at, 0))]
+        else:
+            places = [data.find(mark)]
+            while places[-1] >= 0:
+                places.append(data.find(mark, places[-1] + 1))
+        found.update(int.from_bytes(data[one - 4 : one], "big") for one in places if one >= 4)
+    return sizes

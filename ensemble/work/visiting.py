@@ -14,6 +14,7 @@ from ensemble.store import disk
 from ensemble.system.deadline import OutOfTime
 from ensemble.work.holds import release_holds, take_holds
 from ensemble.work.looking import Look, open_call
+from ensemble.work.nests import is_gone
 from ensemble.work.picture import save_call
 from ensemble.work.rules.authors import SAW_ALL, SAW_NOTHING
 from ensemble.work.scan import Scanning
@@ -128,7 +129,7 @@ def _is_delay(exchange: Exchange, tree: Tree, error: BaseException) -> bool:
 
 
 def _ask_git(exchange: Exchange, tree: Tree, look: Look, is_wide: bool) -> None:
-    if not (is_wide and tree.top):
+    if not (is_wide and tree.top) or is_gone(tree):
         look.ask_git(None)
         return
     location = locate_work(exchange.project, "trees", f"{tree.key}.slow")

@@ -1,10 +1,12 @@
 """Recording, telling and undoing, in the real runtimes."""
 
 import re
+import time
 
 import pytest
 
 from ensemble import Ledger
+from ensemble.work.lifetimes import PARALLEL_SECONDS
 
 from .harness import Claude, Codex, Pi, call, edit, read, shell, tool, write
 from .harness.gemini import Gemini
@@ -102,3 +104,31 @@ def test_mail_reaches_the_model_and_never_a_script_of_pis(workspace, ledger):
     told = pi.script.requests[1].text
     assert "42007" in told and told.count("| sent mid-run") == 1
     assert list_changed(ledger) == [("coder", "modified", "app.py")]
+
+
+LATE = "sh late.sh"
+IN_BACKGROUND = {
+    Claude: tool("Bash", {"command": LATE, "run_in_background": True}),
+    Gemini: tool("run_shell_command", {"command": LATE, "is_background": True}),
+    OpenCode: tool("shell", {"command": LATE, "background": True}),
+    Codex: tool("exec_command", {"cmd": LATE, "yield_time_ms": 250}),
+}
+
+
+@pytest.mark.parametrize("runtime", IN_BACKGROUND)
+def test_a_command_in_the_background_is_the_author_of_what_it_writes(workspace, ledger, runtime):
+    app = workspace.project / "app.py"
+    (workspace.project / "late.sh").write_text(
+        "until [ -e .git/go ]; do sleep 0.1; done; echo generated > app.py\n"
+    )
+
+    def let_it_write(request):
+        (workspace.project / ".git/go").touch()
+        workspace.wait_for(lambda: "generated" in app.read_text())
+
+    # Codex says nothing until the command is polled, however many calls come between.
+    pause = call(lambda request: time.sleep(PARALLEL_SECONDS if runtime is Codex else 0))
+    steps = (IN_BACKGROUND[runtime], pause, shell("sh /dev/null"), call(let_it_write))
+    name(runtime, workspace, "coder").run(*steps, shell("sh /dev/null"))
+    assert list_changed(ledger) == [("coder", "modified", "app.py")]
+    assert not ledger.changes()[-1].get("unsure")
