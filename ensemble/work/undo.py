@@ -22,6 +22,7 @@ from ensemble.work.contents import Contents
 from ensemble.work.drop_memo import has_drops
 from ensemble.work.drops import dismiss_drops
 from ensemble.work.looking import Look
+from ensemble.work.lookup import require_changes
 from ensemble.work.picture import load_calls
 from ensemble.work.restoring import plan_undo
 from ensemble.work.rewriting import Rewrite, Rewriter
@@ -266,7 +267,7 @@ def _dismiss(
         _check_right(project, agent, words, _list_lost_by_others(losses, [agent]), ())
         project.store.write(lambda draft: _add_dismissals(draft, agent, lost, only))
     if not paths and has_drops(project):
-        changes = project.store.read(lambda state: select_files(project, state, typed, ())).changes
+        changes = project.store.read(lambda state: require_changes(state, typed))
         ids = [change["changeId"] for change in changes]
         lost = list(dict.fromkeys(lost + dismiss_drops(project, ids, agent, dry_run=dry_run)))
     return {"changeId": None, "undoes": lost, "files": [], "dryRun": dry_run, "dismissed": True}
