@@ -17,7 +17,7 @@ from ensemble.store.changes.queries import list_changes
 from ensemble.store.changes.undoings import list_undone
 from ensemble.store.project import Project
 from ensemble.store.snapshot import Snapshot
-from ensemble.work.archive import explain_absence, find_change_tree, read_versions
+from ensemble.work.archive import explain_absence, read_shown_versions
 from ensemble.work.contents import name_git_mode
 from ensemble.work.lookup import find_change, find_handoff, require_changes
 
@@ -99,7 +99,7 @@ def read_file_diff(project: Project, typed_id: str, path: str) -> FileDiff:
     sides: list[ChangedFile] = [
         {**net.file, "before": run.before, "after": run.after} for run in net.runs
     ]
-    held = read_versions(project, find_change_tree(project, changes[-1]), sides)
+    held = read_shown_versions(project, changes[-1], sides)
     versions = [version for run in net.runs for version in (run.before, run.after)]
     if missing := [one for one in versions if one not in held]:
         return report_hunks([], [f"It cannot be shown: {explain_absence(missing[0])}."])

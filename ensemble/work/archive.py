@@ -1,10 +1,11 @@
 """Getting back the files of a recorded change: where they are, and what they held."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from ensemble.core.changes.events import ChangedFile, ChangeEvent
 from ensemble.core.errors import EnsembleError
+from ensemble.store import disk
 from ensemble.store.project import Project
 from ensemble.work.contents import FILE_BYTES_MAX, LINK, Contents, split_version
 from ensemble.work.scan import read_blobs, read_checked_out
@@ -52,6 +53,17 @@ def read_versions(
     except EnsembleError:
         return found
     return found | {one: targets[id] for one, id in links.items() if id in targets}
+
+
+def read_shown_versions(
+    project: Project, change: ChangeEvent, files: Sequence[ChangedFile]
+) -> dict[str, bytes]:
+    """Read versions for a diff, in which one that was redacted stays so even if git has it."""
+    held, kept = read_versions(project, find_change_tree(project, change), files), Contents(project)
+    for version in {one for file in files for one in (file.get("before"), file.get("after"))}:
+        if version and (redacted := kept.find_redacted(version)):
+            held[version] = disk.read_bytes(redacted)
+    return held
 
 
 def explain_absence(version: str) -> str:

@@ -8,12 +8,11 @@ from ensemble.core.changes.steps import CHANGE_PREFIX, report_file
 from ensemble.core.formats.times import parse_since
 from ensemble.core.names import ID_PREFIX, check_name
 from ensemble.core.text import make_line
-from ensemble.store import disk
 from ensemble.store.changes import queries as changes
 from ensemble.store.project import Project
 from ensemble.store.snapshot import Snapshot
-from ensemble.work.archive import explain_absence, find_change_tree, read_versions
-from ensemble.work.contents import Contents, name_git_mode
+from ensemble.work.archive import explain_absence, read_shown_versions
+from ensemble.work.contents import name_git_mode
 from ensemble.work.lookup import choose_files, place_path, require_changes
 from ensemble.work.rules.diffs import format_hunks
 from ensemble.work.rules.lines import is_binary
@@ -94,13 +93,7 @@ def _report(project: Project, change: ChangeEvent, path: str, has_diff: bool) ->
 def format_diff(project: Project, change: ChangeEvent, path: str | None = None) -> str:
     """Write a change, or its part in one file or folder, as a unified diff."""
     files = choose_files(change, [path or ""])
-    held = read_versions(project, find_change_tree(project, change), files)
-    kept = Contents(project)
-    for version in {
-        one for file in files for one in (file.get("before"), file.get("after")) if one
-    }:
-        if redacted := kept.find_redacted(version):
-            held[version] = disk.read_bytes(redacted)
+    held = read_shown_versions(project, change, files)
     return "".join(line for file in files for line in _format_file(file, held))
 
 

@@ -74,3 +74,11 @@ def test_what_hunks_cannot_show_is_said(before, after, remark, added):
 def test_a_huge_diff_is_cut_and_counted_whole():
     diff = compare_runs([(b"", (b"y" * 99 + b"\n") * 3000)])
     assert (len(diff["hunks"]), diff["isCut"], diff["added"]) == (DIFF_CHARS_MAX, True, 3000)
+
+
+def test_a_review_shows_neither_a_secret_nor_redacted_text(ledger, ada):
+    task, secret = begin(ledger, ada), "ghp_" + "a1B2" * 9
+    ada.edit("app.py", "draft", f"{secret} for swordfish")
+    ledger.redact(ledger.changes()[-1]["changeId"], "swordfish", agent="human")
+    [_, line], _ = list_signed(ledger, task)
+    assert " for " in line and secret not in line and "swordfish" not in line
