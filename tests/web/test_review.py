@@ -79,6 +79,6 @@ def test_a_huge_diff_is_cut_and_counted_whole():
 def test_a_review_shows_neither_a_secret_nor_redacted_text(ledger, ada):
     task, secret = begin(ledger, ada), "ghp_" + "a1B2" * 9
     ada.edit("app.py", "draft", f"{secret} for swordfish")
-    ledger.redact(ledger.changes()[-1]["changeId"], "swordfish", agent="human")
+    ledger.redact(ledger.note("It is swordfish", agent="ada")["ts"], "swordfish", agent="human")
     [_, line], _ = list_signed(ledger, task)
     assert " for " in line and secret not in line and "swordfish" not in line
