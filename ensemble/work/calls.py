@@ -70,6 +70,7 @@ def close_calls(exchange: Exchange) -> None:
     """
     project = exchange.project
     if not project.config.track:
+        _prune_if_due(exchange, only_if_full=False)
         return
     trees: dict[Tree, list[str]] = {
         tree: [] for tree in _list_open_trees(exchange, name_caller(exchange))

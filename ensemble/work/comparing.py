@@ -77,6 +77,7 @@ class Comparison:
         self._wanted: dict[str, str] = {}
         self._checked_out: dict[tuple[str, str], str] | None = None
         self._is_unignoring = False
+        self._behind_link: dict[str, bool] = {}
         self.findings: list[FileFinding] = []
         self.settled: list[str] = []
         self.is_late = False
@@ -137,18 +138,31 @@ class Comparison:
         )
 
     def _measure(self, path: str) -> int:
-        status = contents.stat_file(self._tree.locate(path))
+        status = self._stat(path)
         return status.st_size if status else 0
 
     def _is_untracked(self, path: str) -> bool:
         blob = self._scan.listed.get(path) if self._scan else None
         return blob is not None and not blob.id
 
+    def _stat(self, path: str) -> os.stat_result | None:
+        location = self._tree.locate(path)
+        is_hidden = self._is_behind_link(os.path.dirname(location))
+        return None if is_hidden else contents.stat_file(location)
+
+    def _is_behind_link(self, folder: str) -> bool:
+        """Where a link has taken a folder's place, what it leads to are other files."""
+        if folder not in self._behind_link:
+            self._behind_link[folder] = len(folder) > len(self._tree.folder) and (
+                os.path.islink(folder) or self._is_behind_link(os.path.dirname(folder))
+            )
+        return self._behind_link[folder]
+
     def _compare(self, path: str, is_named: bool) -> None:
         scan, seen = self._scan, self._files.pop(path, None)
         if seen and scan and scan.scope is not None and not is_within(path, scan.scope):
             scan = None
-        status = contents.stat_file(self._tree.locate(path))
+        status = self._stat(path)
         differing = self.journey.differing.get(path)
         blob = scan.listed.get(path) if scan else None
         stamp = stamp_status(status)
@@ -161,7 +175,9 @@ class Comparison:
         is_untracked = not (blob.id if blob else seen.base if seen else True)
         is_ignored = is_clean and status and is_untracked and not self.journey.is_lost
         if is_ignored or (scan and is_within(path, scan.ignored)):
-            self.settled += [path] if seen else []
+            if seen:
+                self.settled.append(path)
+                self._kept.give_up(path, seen.version)
             return
         after = seen.version if seen and is_still else self._read(path, status, seen)
         if seen and status and seen.version == contents.name_unread(status):

@@ -97,7 +97,7 @@ def _check_right(
             return
     hint = f"In their own terminal, the user can run: {_spell_undo(words)}"
     if rest and len(rest) <= _PATHS_ADVISED_MAX:
-        hint = f"For just your own: {_spell_undo([words[0], *_spell_operands(rest)])}\n{hint}"
+        hint = f"To undo just the other files: {_spell_undo([words[0], *_spell_operands(rest)])}\n{hint}"
     raise EnsembleError(
         "not_yours",
         f"What {shorten(words[0])} did to {name_paths(foreign)} is not surely {agent}'s to "

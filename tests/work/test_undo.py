@@ -49,6 +49,7 @@ def refuse(ledger, code, *words, **options):
         ("rm link; echo x > link", ["M link"]),
         ("rm -r lib; echo x > lib", ["A lib", "D lib/util.py"]),
         ("rm -r lib; ln -s nowhere lib", ["A lib", "D lib/util.py"]),
+        ("rm link; mkdir link; echo x > link/util.py", ["D link", "A link/util.py"]),
         ("rm app.py; mkdir app.py; echo x > app.py/in", ["D app.py", "A app.py/in"]),
         pytest.param(
             "echo x > \"$(printf 'caf\\351 *\\\\')\"; echo y > ./-n",
@@ -280,7 +281,7 @@ def test_an_agent_deletes_unasked_only_what_is_surely_its_own(repo, ledger, bob)
     change = find_last(ledger)
     message = refuse(ledger, "not_yours", change, agent="bob")
     assert "to thesis.md is not" in message
-    advice = message.partition("For just your own: ensemble ")[2].splitlines()[0]
+    advice = message.partition("the other files: ensemble ")[2].splitlines()[0]
     repo.run(*advice.split(), "--agent", "bob")
     assert repo.git("status", "--short") == "?? thesis.md\n"
 
@@ -289,7 +290,9 @@ def test_a_victim_restores_unasked_just_the_files_that_it_lost(repo, ledger, ada
     ada.edit("app.py", "line 2\n", "two\n")
     bob.script("git checkout app.py; echo x > b.py")
     change = find_last(ledger)
-    assert f"own: ensemble undo {change} app.py" in refuse(ledger, "not_yours", change, agent="ada")
+    assert f"files: ensemble undo {change} app.py" in refuse(
+        ledger, "not_yours", change, agent="ada"
+    )
     ledger.undo(change, "app.py", agent="ada")
     assert repo.git("status", "--short") == " M app.py\n?? b.py\n"
 
@@ -362,3 +365,11 @@ def test_an_edit_that_a_git_hook_hides_for_a_moment_is_no_loss(repo, ledger, ada
     run_shell(repo, "git apply ../patch")
     heard += bob.end(call) + ada.listen()
     assert ("ensemble undo" not in heard, list_lost(ledger)) == (True, [])
+
+
+def test_an_undo_beside_anothers_command_is_the_undoers_alone(repo, ledger, ada, bob):
+    ada.edit("app.py", "line 2\n", "two\n")
+    change = find_last(ledger)
+    bob.begin("Bash", command="pytest")
+    assert ledger.undo(change, agent="ada")["changeId"]
+    assert summarise(ledger)[1:] == [("ada", "M app.py")]
