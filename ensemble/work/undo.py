@@ -1,6 +1,7 @@
 """Taking back a change, or all of a handoff's, and who may."""
 
 import os
+import time
 from collections.abc import Sequence
 from functools import partial
 
@@ -97,7 +98,7 @@ def _check_right(
             return
     hint = f"In their own terminal, the user can run: {_spell_undo(words)}"
     if rest and len(rest) <= _PATHS_ADVISED_MAX:
-        hint = f"To undo just the other files: {_spell_undo([words[0], *_spell_operands(rest)])}\n{hint}"
+        hint = f"For the other files: {_spell_undo([words[0], *_spell_operands(rest)])}\n{hint}"
     raise EnsembleError(
         "not_yours",
         f"What {shorten(words[0])} did to {name_paths(foreign)} is not surely {agent}'s to "
@@ -223,6 +224,7 @@ def _carry_out(
     project.store.write(lambda draft: None)
     for tree, call in calls.items():
         look(tree).record(opening=call)
+        calls[tree] = replace(call, began_ns=time.time_ns())
     rewriter, is_done = Rewriter(project), False
     try:
         rewriter.apply(rewrites)

@@ -154,3 +154,13 @@ def test_subagents_are_told_apart(repo, ledger, monkeypatch):
     run_shell(repo, "echo x >> app.py")
     lead.fire("PostToolUse", **call)
     assert members == ["two"]
+
+
+def test_an_edit_whose_end_was_missed_does_not_hide_anothers_overwrite(repo, ledger, ada, bob):
+    ada.edit("app.py", "line 1\n", "one\n")
+    call = bob.begin("Bash", command="./job.sh")
+    ada.begin("Edit", file_path=str(repo.root / "app.py"))
+    run_shell(repo, "echo generated > app.py")
+    heard = ada.stop() + bob.end(call) + ada.listen()
+    assert "removed your uncommitted lines from app.py" in heard
+    assert list_lost(ledger) == [("ada or bob", "ada", "app.py")]

@@ -61,6 +61,8 @@ class OpenCall(Frozen):
     ran_ns: int = 0
     ended_ns: int = 0
     is_failed: bool = False
+    # It is being ended though no event said that it is over.
+    is_abandoned: bool = False
     # It runs on while its agent does other things, in these processes if any were found.
     is_job: bool = False
     processes: Sequence[str] = ()
@@ -70,8 +72,8 @@ class OpenCall(Frozen):
 
     def abandon(self, now: float) -> OpenCall:
         """Give the call as it counts when it is ended with no event after it."""
-        is_old = now - self.started > ABANDONED_SECONDS_MAX
-        return replace(self, sight=SAW_NOTHING, runs_git=False) if is_old else self
+        call, is_old = replace(self, is_abandoned=True), now - self.started > ABANDONED_SECONDS_MAX
+        return replace(call, sight=SAW_NOTHING, runs_git=False) if is_old else call
 
 
 class Trace(Frozen):
@@ -161,6 +163,17 @@ def _find_editor(
     return live[-1] if live else None
 
 
+def _may_be_overrun(editor: OpenCall, trace: Trace, ending: Sequence[str], now: float) -> bool:
+    """Lines went, and one of the edit's hooks failed, so a command may have written beside it."""
+    is_closed = editor.key in ending and not editor.is_abandoned
+    is_brief = now - editor.started < HOLD_SECONDS and not editor.is_abandoned
+    if editor.began_ns and (is_closed or (is_brief and not trace.is_reverted)):
+        return False
+    if trace.before is None or trace.after is None:
+        return trace.is_reverted
+    return not {*trace.before.splitlines()} <= {*trace.after.splitlines()}
+
+
 def _is_watched(call: OpenCall, trace: Trace, now: float) -> bool:
     """A server may run all day, and the person goes on working beside it."""
     if call.is_job and now - call.started > ABANDONED_SECONDS_MAX:
@@ -177,7 +190,8 @@ def judge_file(
     commands = [call for call in calls if not (call.is_edit or 0 < trace.changed_ns < call.ran_ns)]
     is_rivalled = any(call.key in ending for call in commands)
     seconds_max = HOLD_SECONDS if is_rivalled else EDIT_SECONDS_MAX
-    if editor := _find_editor(edits, trace, ending, seconds_max, now):
+    editor = _find_editor(edits, trace, ending, seconds_max, now)
+    if editor and not (commands and _may_be_overrun(editor, trace, ending, now)):
         return Verdict((editor,))
     likely: Sequence[OpenCall] = [*edits, *commands]
     likely = _narrow(likely, lambda call: _holds_lines(call, trace))
