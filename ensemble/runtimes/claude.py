@@ -71,7 +71,6 @@ _TOOLS = {
     **dict.fromkeys(("TaskCreate", "TaskUpdate", "TaskGet", "TaskList", "TodoWrite"), HARMLESS),
     **dict.fromkeys(("TaskOutput", "TaskStop", "EnterPlanMode", "ScheduleWakeup"), HARMLESS),
 }
-_MILLIS_MAX = 10**9
 _TEAM_TOOLS = ("SendMessage", "Agent", "TaskCreate", "TaskUpdate")
 # One MCP server serves the lead and its members, and only their hooks can tell them apart.
 _LEAD_ONLY_TOOLS = {
@@ -98,7 +97,6 @@ def read_event(payload: JsonObject, environ: Mapping[str, str]) -> HookEvent | N
         for task in (tasks if isinstance(tasks, list) else ())
         if read_text(task, "status") not in ("completed", "failed", "killed")
     }
-    millis = payload.get("duration_ms")
     own_tool = _LEAD_ONLY_TOOLS.get(event.tool_name)
     event = replace(
         tools.read_call(event, _TOOLS),
@@ -108,7 +106,6 @@ def read_event(payload: JsonObject, environ: Mapping[str, str]) -> HookEvent | N
         is_failed=event.name == "PostToolUseFailure",
         is_backgrounded=bool(read_text(event.tool_response, "backgroundTaskId"))
         or event.tool_name == "Monitor",
-        ran_seconds=millis / 1000 if type(millis) is int and 0 <= millis < _MILLIS_MAX else None,
         is_aborted=event.kind == signals.INTERRUPT,
         source=event.call_id or read_text(payload, "prompt_id"),
         has_jobs=bool(running),

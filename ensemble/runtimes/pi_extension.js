@@ -122,6 +122,8 @@ export default function (pi) {
   let wake = async () => {};
   // What is to be said with the result of each of the model's own calls.
   const remarks = new Map();
+  // When the user allowed each call that was put to them.
+  const allowedAt = new Map();
   let lastAnswer = {};
 
   async function hook(event, ctx) {
@@ -206,6 +208,7 @@ export default function (pi) {
     if (kind === "ask") {
       const question = `${text}\n\n${input.command ?? JSON.stringify(input)}`;
       const allowed = ctx.hasUI && (await ctx.ui.confirm("Allow this?", question, { timeout: CONFIRM_MS_MAX }));
+      if (allowed) allowedAt.set(toolCallId, Date.now());
       return allowed ? undefined : { block: true, reason: `${text} The user has not allowed it.` };
     }
     return kind === "deny" ? { block: true, reason: text } : undefined;
@@ -215,6 +218,8 @@ export default function (pi) {
     const { type, toolName, toolCallId, parentToolCallId, input, isError, content, structuredContent } = event;
     const tool_response = READING_TOOLS.includes(toolName) ? undefined : content.map((part) => part.text);
     const call = { type, toolName, toolCallId, parentToolCallId, input, isError, tool_response };
+    if (allowedAt.has(toolCallId)) call.duration_ms = Date.now() - allowedAt.get(toolCallId);
+    allowedAt.delete(toolCallId);
     remark(event, (await hook(call, ctx)).text);
     const texts = [...(remarks.get(toolCallId) ?? [])];
     remarks.delete(toolCallId);

@@ -33,7 +33,8 @@ OFF_VARIABLE = "PI_ENSEMBLE_OFF"
 # No lock is waited for after the first of these; at the second the call is abandoned.
 WAIT_SECONDS_MAX = 1.0
 RUN_SECONDS_MAX = 1.7
-# A call that is given up before a tool lets that tool through, so a busy machine gets longer.
+# Giving up before a tool lets it through, and giving up after one leaves its work uncopied. So
+# there a busy machine gets longer.
 CHECK_SECONDS_MAX = 3.5
 PAYLOAD_BYTES_MAX = 64 * 1024 * 1024
 _REREAD_CHARS_MAX = 1 << 14
@@ -148,7 +149,7 @@ class HookCall:
         if self._event_name:
             payload["hook_event_name"] = self._event_name
         event = self._event = runtime.read_event(payload, self._environ)
-        if event and event.kind == BEFORE_TOOL:
+        if event and (event.kind == BEFORE_TOOL or event.may_write):
             set_time_limit(CHECK_SECONDS_MAX, self._report)
         root = self._locate_root() if event else None
         if event is None or root is None:

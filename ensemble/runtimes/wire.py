@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from ensemble.sessions.signals import Answer
 
 _EXIT_WAKE = 2
+_MILLIS_MAX = 10**9
 _AUTOMATIC = "[ensemble] This message is automatic, and not from the user."
 
 
@@ -56,6 +57,7 @@ def read_event(
     name = read_text(payload, name_key)
     if name not in kinds:
         return None
+    millis = payload.get("duration_ms")
     return HookEvent(
         kinds[name],
         name,
@@ -67,6 +69,7 @@ def read_event(
         tool_response=payload.get("tool_response"),
         call_id=read_text(payload, "tool_use_id"),
         prompt=read_text(payload, "prompt"),
+        ran_seconds=millis / 1000 if type(millis) is int and 0 <= millis < _MILLIS_MAX else None,
         closing_words=read_text(payload, "last_assistant_message"),
         is_handover="clear" in (payload.get("source"), payload.get("reason")),
         # An id that is there but empty still does not come from the lead.

@@ -213,8 +213,9 @@ class Look:
         """Give the calls that have been open since the last look, and the keys of those over."""
         calls = {one.key: one for one in pictures.load_calls(self._project, end=self._tree.key)}
         now = self._project.store.clock()
-        over = {one.key: one.abandon(now) for one in calls.values() if self._is_over(one)}
-        over |= {one.key: one for one in ending}
+        over = {one.key: one for one in ending}
+        others = [one for one in calls.values() if one.key not in over]
+        over |= {one.key: one.abandon(now) for one in others if self._is_over(one)}
         calls |= over
         for one in sightings:
             if one.is_after and one.key in calls and one.seen_ns > calls[one.key].began_ns:

@@ -156,10 +156,11 @@ def _ask_git(exchange: Exchange, tree: Tree, look: Look, is_wide: bool) -> None:
 
 
 def _report(exchange: Exchange, look: Look, *, is_after: bool) -> None:
-    if look.failure:
-        exchange.own_up(look.failure, failures.RECORD)
-    else:
-        failures.end_risk(exchange.project.folder, failures.RECORD, exchange.agent)
+    is_blind = look.problem is not None and look.problem.code == "git_failed"
+    if failure := look.failure or (look.problem if is_blind else None):
+        exchange.own_up(failure, failures.RECORD)
+        return
+    failures.end_risk(exchange.project.folder, failures.RECORD, exchange.agent)
     if look.problem and is_after:
         exchange.own_up(look.problem)
         reason = shorten(make_line(look.problem.message), 200)

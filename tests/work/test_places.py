@@ -134,3 +134,12 @@ def test_a_large_file_store_is_read_and_never_asked_to_download(repo, ledger, ad
     ada.script("rm app.py")
     assert list_kept(repo) == [APP.encode()]
     assert not (repo.root / ".git/asked").exists()
+
+
+def test_a_repository_that_git_cannot_read_is_a_risk_until_it_can(repo, ada, failing):
+    index = (repo.root / ".git/index").read_bytes()
+    (repo.root / ".git/index").write_bytes(b"damaged" * 10)
+    assert "may go unrecorded" in ada.script("echo x >> app.py")
+    assert [one.step for one in failures.list_risks(str(repo.folder))] == [failures.RECORD]
+    (repo.root / ".git/index").write_bytes(index)
+    assert (ada.script("true"), failures.list_risks(str(repo.folder))) == ("", [])
