@@ -180,3 +180,19 @@ def test_gemini_runs_hooks_that_were_installed_among_comments(workspace):
     as_lead(workspace, Gemini).run(write("free.py", "new\n"), write("held.py", "new\n"))
     assert (workspace.project / "free.py").exists()
     assert not (workspace.project / "held.py").exists()
+
+
+def test_gemini_puts_a_forced_claim_to_the_user_and_with_none_refuses_it(workspace, ledger):
+    ledger.claim("src/app.py", agent="peer")
+    force = shell("ensemble claim src/app.py --force")
+    headless = as_lead(workspace, Gemini)
+    headless.run(force)
+    assert headless.saw("Only the user may decide that")
+    gemini = as_lead(workspace, Gemini)
+    session = gemini.start()
+    gemini.script.add(force)
+    session.type("Go")
+    session.wait_for(lambda: "Allow once" in session.screen())
+    assert "ensemble: this" in session.screen()
+    session.press("Enter")
+    session.wait_for(lambda: not ledger.claims(agent="peer"))
