@@ -163,11 +163,18 @@ def undo(
     if dismiss:
         return _dismiss(project, typed, paths, agent, dry_run)
     selection = select_standing(project, typed, paths)
-    changes, only = selection.changes, selection.only
     if not dry_run:
         foreign = _list_foreign(project, selection, [agent])
-        rest = {file["path"] for change in changes for file in change["files"]} - {*foreign}
+        rest = {file["path"] for one in selection.changes for file in one["files"]} - {*foreign}
         _check_right(project, agent, [typed, *_spell_operands(paths)], foreign, sorted(rest))
+    return undo_selection(project, agent, selection, dry_run=dry_run)
+
+
+def undo_selection(
+    project: Project, agent: str, selection: Selection, *, dry_run: bool
+) -> UndoReport:
+    """Take back these changes, for an agent whose right to that is settled."""
+    changes, only = selection.changes, selection.only
     rewrites = plan_undo(project, changes)
     project.store.preview(lambda draft: _check_claims(draft, agent, changes, rewrites))
     undone = [change["changeId"] for change in changes]
