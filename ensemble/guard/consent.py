@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from ensemble.cli.lines import CommandLine, read_command_line
+from ensemble.core.changes.steps import name_paths
 from ensemble.core.errors import EnsembleError
 from ensemble.core.frozen import replace
 from ensemble.core.names import HUMAN, Name
@@ -126,16 +127,18 @@ def _list_reasons(call: CommandLine, agent: str) -> Iterator[str]:
 def _list_undo_reasons(
     exchange: Exchange, names: Sequence[str], call: CommandLine
 ) -> Iterator[str]:
-    from ensemble.work.undo import may_undo
+    from ensemble.work.undo import list_needing_consent
 
-    typed = call.operands[0]
+    (typed, *paths), dismiss = call.operands, "--dismiss" in call.flags
+    # A path that only the shell can work out may be any of the change's.
+    paths = [] if any(UNRESOLVED in path for path in paths) else paths
     try:
         # The command itself refuses an id that is wrong, and one that was not put to the user.
-        if UNRESOLVED in typed or may_undo(exchange.project, typed, names):
-            return
+        files = list_needing_consent(exchange.project, typed, paths, names, dismiss=dismiss)
     except EnsembleError:
         return
-    deed = "dismisses" if "--dismiss" in call.flags else "undoes"
-    yield make_line(
-        f"{deed} {shorten(typed)}, a change that {exchange.agent} neither made nor was hit by"
-    )
+    if files:
+        yield make_line(
+            f"{'dismisses' if dismiss else 'undoes'} what {shorten(typed)} did to "
+            f"{name_paths(files)}, which is not surely {exchange.agent}'s own"
+        )

@@ -18,8 +18,10 @@ from ensemble.sessions.identity import NO_MAIL_VARIABLE
 from ensemble.sessions.naming import Arrival
 from ensemble.sessions.notices import PRIMER_KEY
 from ensemble.sessions.sharing import prepare
+from ensemble.store.checkouts.spare import refresh_spare
 from ensemble.tasks.following import follow_call, follow_task
 from ensemble.work.calls import begin_call, close_calls, end_call
+from ensemble.work.modes import note_modes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -82,6 +84,8 @@ def respond(
     _STEPS.get(event.kind, _follow_turn)(exchange)
     if event.kind in _OPENING:
         exchange.flush()
+    if event.may_write or event.kind in (signals.START, signals.STOP):
+        refresh_spare(project.root)
     return exchange.session
 
 
@@ -114,7 +118,10 @@ def _before_tool(exchange: Exchange) -> None:
     if exchange.verdict == signals.ASK or event.reason:
         exchange.note_question()
     if event.may_write and exchange.verdict != signals.DENY:
-        begin_call(exchange, read_reach(event))
+        reach = read_reach(event)
+        begin_call(exchange, reach)
+        if event.command and not reach.is_harmless and exchange.project.config.track:
+            note_modes(exchange.project, reach.paths)
 
 
 def _after_tool(exchange: Exchange) -> None:

@@ -35,8 +35,15 @@ def load_modes(project: Project) -> dict[str, int]:
 
 def note_modes(project: Project, named: Sequence[str]) -> None:
     """Look at what a command is about to write, the shallowest first, for a bounded time."""
-    if IS_WINDOWS:
-        return
+    try:
+        if not IS_WINDOWS:
+            _note_modes(project, named)
+    except OSError:
+        # The ledger cannot be written, which the look before the call has already told.
+        pass
+
+
+def _note_modes(project: Project, named: Sequence[str]) -> None:
     queue = [
         os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
         for path in map(os.path.normpath, filter(is_nameable, named))

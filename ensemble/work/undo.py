@@ -280,10 +280,3 @@ def _dismiss(
         ids = [change["changeId"] for change in changes]
         lost = list(dict.fromkeys(lost + dismiss_drops(project, ids, agent, dry_run=dry_run)))
     return {"changeId": None, "undoes": lost, "files": [], "dryRun": dry_run, "dismissed": True}
-
-
-def may_undo(project: Project, typed: str, names: Sequence[str]) -> bool:
-    """Tell whether these agents may undo any file of it. The command refuses the others."""
-    selection = select_standing(project, typed, ())
-    paths = {file["path"] for change in selection.changes for file in change["files"]}
-    return not paths.issubset(_list_foreign(project, selection, names))

@@ -373,3 +373,25 @@ def test_an_undo_beside_anothers_command_is_the_undoers_alone(repo, ledger, ada,
     bob.begin("Bash", command="pytest")
     assert ledger.undo(change, agent="ada")["changeId"]
     assert summarise(ledger)[1:] == [("ada", "M app.py")]
+
+
+@needs_posix("file modes")
+@pytest.mark.parametrize("how", [Agent.shell, Agent.script])
+def test_a_private_folder_and_file_come_back_private(repo, ledger, ada, how):
+    run_shell(repo, "chmod 700 lib; chmod 600 lib/util.py")
+    how(ada, "rm -rf lib")
+    ledger.undo(find_last(ledger))
+    modes = [(repo.root / path).stat().st_mode & 0o777 for path in ("lib", "lib/util.py")]
+    assert modes == [0o700, 0o600]
+
+
+def test_the_guard_names_the_files_that_it_puts_to_the_user(repo, ledger, ada, bob):
+    ada.edit("app.py", "line 2\n", "two\n")
+    bob.script("git checkout app.py; echo x > b.py")
+    change = find_last(ledger)
+    (repo.folder / "config.yaml").write_text("")
+    ada.begin("Bash", command=f"ensemble undo {change}")
+    assert (ada.answer.kind, "did to b.py, which" in ada.answer.text) == ("ask", True)
+    for agent, words, is_asked in ((ada, "app.py", False), (bob, "--dismiss", True)):
+        agent.begin("Bash", command=f"ensemble undo {change} {words}")
+        assert bool(agent.answer and agent.answer.kind == "ask") == is_asked
