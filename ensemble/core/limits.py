@@ -21,3 +21,5 @@ LOCK_WAIT_SECONDS = 30.0
 READ_LOCK_WAIT_SECONDS = 3.0
 INDEX_WAIT_SECONDS = 0.5
 POLL_SECONDS = 0.5
+# The looks around a call may go on for this much longer than a hook waits for anything else.
+LOOK_EXTRA_SECONDS = 1.0

@@ -7,6 +7,7 @@ import time
 
 from ensemble.core.errors import EnsembleError
 from ensemble.core.formats.jsontext import parse_json
+from ensemble.core.limits import LOOK_EXTRA_SECONDS
 from ensemble.core.names import ROOT_VARIABLE
 from ensemble.core.settings import Settings
 from ensemble.hooks.dispatch import respond
@@ -14,7 +15,7 @@ from ensemble.runtimes import load_runtime
 from ensemble.runtimes.wire import NoChannel
 from ensemble.sessions import failures, firings
 from ensemble.sessions.files import find_session
-from ensemble.sessions.signals import BEFORE_TOOL, CONTEXT, DENY, Answer
+from ensemble.sessions.signals import AFTER_TOOL, BEFORE_TOOL, CONTEXT, DENY, Answer
 from ensemble.store.checkouts.discovery import LEDGER_NAME, search_root
 from ensemble.store.project import Project
 from ensemble.system.deadline import OutOfTime, set_time_limit
@@ -151,6 +152,7 @@ class HookCall:
         event = self._event = runtime.read_event(payload, self._environ)
         if event and (event.kind == BEFORE_TOOL or event.may_write):
             set_time_limit(CHECK_SECONDS_MAX, self._report)
+            deadline += LOOK_EXTRA_SECONDS * (event.kind == AFTER_TOOL)
         root = self._locate_root() if event else None
         if event is None or root is None:
             return

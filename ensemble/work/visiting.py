@@ -6,10 +6,11 @@ import os
 import time
 
 from ensemble.core.errors import EnsembleError
+from ensemble.core.limits import LOOK_EXTRA_SECONDS
 from ensemble.core.text import make_line, shorten
 from ensemble.sessions import failures
 from ensemble.sessions.notices import Notice
-from ensemble.sessions.signals import AFTER_TOOL
+from ensemble.sessions.signals import AFTER_TOOL, BEFORE_TOOL
 from ensemble.store import disk
 from ensemble.system.deadline import OutOfTime
 from ensemble.work.holds import release_holds, take_holds
@@ -59,7 +60,9 @@ def visit(
     try:
         if edit:
             return _visit_for_edit(exchange, tree, paths, edit, opening, ending, is_wide)
-        look = Look(project, tree, paths, is_wide)
+        # After a call, the hook's own deadline allows for it. The guard's must not.
+        extra_seconds = LOOK_EXTRA_SECONDS * (exchange.event.kind == BEFORE_TOOL)
+        look = Look(project, tree, paths, is_wide, extra_seconds)
         _ask_git(exchange, tree, look, is_wide)
         events = look.record(opening=opening, ending=ending)
     except (OSError, EnsembleError) as error:

@@ -288,6 +288,7 @@ def test_a_scan_that_is_too_slow_is_admitted_and_covers_what_matters(
     slow.chmod(0o755)
     monkeypatch.setenv("PATH", f"{slow.parent}:{os.environ['PATH']}")
     monkeypatch.setattr("ensemble.work.looking._SCAN_END_SECONDS", -59.9)
+    monkeypatch.setattr("ensemble.work.visiting.LOOK_EXTRA_SECONDS", 0)
     heard = bob.script("echo x > app.py; echo x >> lib/util.py; echo x > unseen.txt")
     assert "could not look at every file" in heard
     assert "removed ada's uncommitted lines from app.py" in heard
