@@ -62,6 +62,11 @@ def _clean_work(project: Project, redaction: Redaction) -> None:
         for path in Path(locate_work(project, name)).glob("*"):
             if path.is_file():
                 clean_file(path, redaction)
+    for path in Path(locate_work(project, "sightings")).glob("*"):
+        text = disk.read_bytes(str(path)).decode("utf-8", "surrogateescape")
+        if redaction.clean_text(text) != text:
+            # The next look then takes the file as it is.
+            disk.remove_file(str(path))
     # In a sandbox the spare is out of reach, so have the next hook's pruning bring it into step.
     disk.remove_file(locate_work(project, PRUNED_NAME))
 

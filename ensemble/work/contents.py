@@ -7,6 +7,7 @@ import stat
 from hashlib import sha1
 
 from ensemble.store import disk
+from ensemble.store.checkouts.spare import spare_copy
 from ensemble.system.files import read_permissions
 from ensemble.work.trees import PRUNED_NAME, locate_work
 
@@ -110,6 +111,7 @@ class Contents:
 
     def __init__(self, project: Project) -> None:
         self.folder = locate_work(project, "contents")
+        self._root = project.root
         self.added_bytes = 0
 
     def locate(self, version: str) -> str | None:
@@ -128,6 +130,7 @@ class Contents:
         disk.make_folder(os.path.dirname(location))
         with open(source, "rb") as file:
             disk.replace_file(location, iter(lambda: file.read(FILE_BYTES_MAX), b""), durable=True)
+        spare_copy(self._root, location)
 
     def touch(self, version: str, size: int | None = None) -> bool:
         """Tell whether a version is kept, and keep it for longer."""
@@ -147,6 +150,7 @@ class Contents:
         if location and not is_kept:
             disk.make_folder(os.path.dirname(location))
             disk.replace_file(location, data)
+            spare_copy(self._root, location)
             self.added_bytes += len(data)
 
     def find_redacted(self, version: str) -> str | None:
@@ -158,12 +162,6 @@ class Contents:
         work = os.path.dirname(self.folder)
         disk.append_file(os.path.join(work, IGNORED_NAME), os.fsencode(f"{version} {path}\0"))
         disk.remove_file(os.path.join(work, PRUNED_NAME))
-
-    def keep_file(self, location: str) -> str:
-        version, data = read_file(location)
-        if data is not None:
-            self.keep(version, data)
-        return version
 
     def read(self, version: str) -> bytes | None:
         """Give a version's bytes, unless they were never kept, are pruned or are damaged."""

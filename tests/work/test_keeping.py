@@ -35,6 +35,7 @@ def list_holding(project, text):
 
 @pytest.mark.parametrize("flags", ["-xfd", "-xffd", "-Xfd"])
 def test_the_ledger_is_back_after_a_scripts_clean(repo, ledger, ada, bob, flags):
+    ada.edit("app.py", "line 2\n", "two\n")
     ada.edit("notes.txt", "", "work\n")
     call = bob.begin("Bash", command="make distclean")
     ledger.send("pi", "Sent while it ran", agent="ada")
@@ -47,7 +48,7 @@ def test_the_ledger_is_back_after_a_scripts_clean(repo, ledger, ada, bob, flags)
     bob.end(call)
     assert list_lost(ledger) == [("bob", "ada", "notes.txt")]
     ledger.undo(find_last(ledger), agent="ada")
-    assert repo.git("status", "--short") == "?? notes.txt\n"
+    assert repo.git("status", "--short") == " M app.py\n?? notes.txt\n"
 
 
 def test_it_is_back_for_a_linked_worktree_and_where_no_link_can_be_made(repo, ada, monkeypatch):

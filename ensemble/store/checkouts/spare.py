@@ -27,10 +27,11 @@ _HELD_FILES = (
 )
 _HELD_FOLDERS = ("work", "sessions", "rescued", "unconfirmed", "unshared", "archive", "relay")
 # A call that has ended must not come back as open.
-_CALLS = os.path.join("work", "calls")
+_PASSING = tuple(os.path.join("work", name) for name in ("calls", "holds", "sightings"))
 # A cache, which is rebuilt from the rest.
 _WEAVES = os.path.join("work", "weaves")
-_QUIET_NS = 2_000_000_000
+# These are many, so each is linked as it is kept.
+_CONTENTS = os.path.join("work", "contents")
 
 
 def locate_spare(common: str, inner: str) -> str:
@@ -79,6 +80,20 @@ def refresh_spare(root: str, *, is_exact: bool = False) -> None:
         pass
 
 
+def spare_copy(root: str, location: str) -> None:
+    """Link a file that has just been added to the kept contents."""
+    spare = _find_spare(root)
+    if spare and os.path.isdir(os.path.join(spare, _CONTENTS)):
+        target = spare + location.rpartition(LEDGER_NAME)[2]
+        try:
+            disk.make_folder(os.path.dirname(target))
+            disk.remove_file(target)
+            os.link(location, target)
+        except OSError:
+            # In a sandbox. The next pruning links it.
+            pass
+
+
 def _list_held(folder: str, inner: str) -> dict[str, os.DirEntry[str]]:
     try:
         with os.scandir(os.path.join(folder, inner)) as entries:
@@ -90,21 +105,15 @@ def _list_held(folder: str, inner: str) -> dict[str, os.DirEntry[str]]:
 
 
 def _link_folder(ledger: str, spare: str, inner: str, is_exact: bool) -> None:
-    """A folder of plain files that is in step gets its original's time, and is then passed over."""
-    if inner == _WEAVES:
+    is_linked = inner == _CONTENTS and os.path.isdir(os.path.join(spare, inner))
+    if inner == _WEAVES or (is_linked and not is_exact):
         return
-    source, target = os.path.join(ledger, inner), os.path.join(spare, inner)
-    changed_ns = os.stat(source).st_mtime_ns
-    try:
-        if os.stat(target).st_mtime_ns == changed_ns and _is_quiet(changed_ns) and not is_exact:
-            return
-    except FileNotFoundError:
-        disk.make_folder(target)
-    wanted, held, is_flat = _list_held(ledger, inner), _list_held(spare, inner), True
+    target = os.path.join(spare, inner)
+    disk.make_folder(target)
+    wanted, held = _list_held(ledger, inner), _list_held(spare, inner)
     for name, entry in wanted.items():
         try:
             if entry.is_dir(follow_symlinks=False):
-                is_flat = False
                 _link_folder(ledger, spare, os.path.join(inner, name), is_exact)
             elif name not in held or held[name].inode() != entry.inode():
                 scratch = os.path.join(target, f"{os.urandom(4).hex()}.tmp")
@@ -114,18 +123,9 @@ def _link_folder(ledger: str, spare: str, inner: str, is_exact: bool) -> None:
                 disk.remove_file(scratch)
         except FileNotFoundError:
             continue
-    for name in held.keys() - wanted.keys() if is_exact or inner == _CALLS else ():
+    for name in held.keys() - wanted.keys() if is_exact or inner in _PASSING else ():
         if held[name].is_file(follow_symlinks=False) and name != _JOURNAL_NAME:
             disk.remove_file(held[name].path)
-    if is_flat and _is_quiet(changed_ns):
-        os.utime(target, ns=(changed_ns, changed_ns))
-    elif is_flat and os.stat(target).st_mtime_ns == changed_ns:
-        os.utime(target, ns=(0, 0))
-
-
-def _is_quiet(changed_ns: int) -> bool:
-    """A second change within one tick of the file system's clock leaves the time as it was."""
-    return time.time_ns() - changed_ns > _QUIET_NS
 
 
 def bring_back(root: str, spare: str) -> bool:
@@ -177,7 +177,7 @@ def _put_back(spare: str, ledger: str, inner: str, is_first: bool) -> None:
     ):
         path = os.path.join(inner, name)
         if entry.is_dir(follow_symlinks=False):
-            if is_first or path != _CALLS:
+            if is_first or path not in _PASSING:
                 _put_back(spare, ledger, path, is_first)
         elif name not in present:
             try:
