@@ -9,7 +9,7 @@ from ensemble.core.errors import EnsembleError
 from ensemble.store import disk
 from ensemble.store.changes.lines import list_woven_versions
 from ensemble.store.changes.queries import list_changes, list_losses, match_changes
-from ensemble.store.checkouts.spare import refresh_spare
+from ensemble.store.checkouts.spare import is_returning, refresh_spare
 from ensemble.store.project import Project
 from ensemble.store.snapshot import Snapshot
 from ensemble.work import weave_cache
@@ -79,6 +79,8 @@ def prune(project: Project) -> None:
     Of that the largest go first, so that one churning file costs no other its past. What an open
     loss needs stays, whatever its age and size.
     """
+    if is_returning(project.root):
+        return
     kept, now, deadline = Contents(project), time.time(), project.store.deadline
     noted = disk.read_bytes(locate_work(project, IGNORED_NAME))
 

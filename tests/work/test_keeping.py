@@ -39,12 +39,14 @@ def test_the_ledger_is_back_after_a_scripts_clean(repo, ledger, ada, bob, flags)
     ada.edit("notes.txt", "", "work\n")
     call = bob.begin("Bash", command="make distclean")
     ledger.send("pi", "Sent while it ran", agent="ada")
+    agents = [(one["agent"], one["unread"]) for one in repo.json("status")["agents"]]
     before, settings = repo.events(), (repo.folder / "config.yaml").read_text()
     run_shell(repo, f"git clean -q {flags}; rm -f notes.txt")
     assert not (repo.folder / "audit.jsonl").exists()
     assert "had been deleted" in repo.run("status").stderr
     assert (repo.events(), (repo.folder / "config.yaml").read_text()) == (before, settings)
     assert "Sent while it ran" in (repo.folder / "agents/pi/inbox.md").read_text()
+    assert [(one["agent"], one["unread"]) for one in repo.json("status")["agents"]] == agents
     bob.end(call)
     assert list_lost(ledger) == [("bob", "ada", "notes.txt")]
     ledger.undo(find_last(ledger), agent="ada")
@@ -148,6 +150,8 @@ def test_redact_reaches_the_copies_and_no_undo_writes_the_stand_in(repo, ledger,
     sent = ledger.send("ada", f"Use {secret}", agent="pi")["messageId"]
     ada.edit("app.py", "line 2\n", f"login('{secret}')\n")
     ada.edit("app.py", secret, "read()")
+    run_shell(repo, "git clean -qxfd")
+    repo.run("status")
     ledger.redact(sent, secret, agent="pi")
     assert list_holding(repo, secret) == []
     assert "+login('[redacted]')" in repo.run("changes", "--diff").stdout

@@ -20,14 +20,24 @@ _MARK_NAME = "spared"
 # A `git clean` may still be at work, so for a while every command puts back what is missing.
 _RETURNING_NAME = "returning"
 RETURNING_SECONDS = 5
-# All but the disposable files, and the views that a rebuild writes in full.
+# All but the caches, and the views that a rebuild writes in full.
 _HELD_FILES = (
     *(".gitignore", "config.yaml", "installed.json", "shared.json", "replica.json"),
     *("blackboard.md", _JOURNAL_NAME),
 )
-_HELD_FOLDERS = ("work", "sessions", "rescued", "unconfirmed", "unshared", "archive", "relay")
-# A call that has ended must not come back as open.
-_PASSING = tuple(os.path.join("work", name) for name in ("calls", "holds", "sightings"))
+_HELD_FOLDERS = (
+    "work",
+    "sessions",
+    "presence",
+    "rescued",
+    "unconfirmed",
+    "unshared",
+    "archive",
+    "relay",
+)
+_AGENTS, _STATE_NAME = "agents", "state.json"
+# A call or a wait that has ended must not come back as open.
+_PASSING = ("presence", *(os.path.join("work", name) for name in ("calls", "holds", "sightings")))
 # A cache, which is rebuilt from the rest.
 _WEAVES = os.path.join("work", "weaves")
 # These are many, so each is linked as it is kept.
@@ -45,6 +55,11 @@ def _find_spare(root: str) -> str | None:
         return None
     is_inside = (root + os.sep).startswith(checkout.common + os.sep)
     return None if is_inside else locate_spare(checkout.common, root[len(checkout.top) :])
+
+
+def is_returning(root: str) -> bool:
+    """Tell whether a file that the ledger lacks may just have been cleaned away."""
+    return os.path.exists(os.path.join(root, LEDGER_NAME, _RETURNING_NAME))
 
 
 def drop_spare(root: str) -> None:
@@ -72,9 +87,10 @@ def refresh_spare(root: str, *, is_exact: bool = False) -> None:
                 return
             disk.make_folder(spare)
             disk.replace_file(mark, b"")
-        elif not os.path.exists(mark) and not os.path.exists(os.path.join(ledger, _RETURNING_NAME)):
+        elif not os.path.exists(mark) and not is_returning(root):
             return
-        _link_folder(ledger, spare, "", is_exact and os.path.exists(mark))
+        _link_folder(ledger, spare, "", is_exact)
+        _link_agents(ledger, spare)
     except OSError:
         # Git's folder is read-only, or on a file system that cannot link to the ledger.
         pass
@@ -92,6 +108,19 @@ def spare_copy(root: str, location: str) -> None:
         except OSError:
             # In a sandbox. The next pruning links it.
             pass
+
+
+def _link_agents(ledger: str, spare: str) -> None:
+    """An agent that has only looked so far is in no event, and is known by its state file alone."""
+    names, held = ({*_list_held(folder, _AGENTS)} - {".retired"} for folder in (ledger, spare))
+    for name in names ^ held:
+        source, target = (os.path.join(one, _AGENTS, name, _STATE_NAME) for one in (ledger, spare))
+        if name in held:
+            disk.remove_file(target)
+            os.rmdir(os.path.dirname(target))
+        elif os.path.exists(source):
+            disk.make_folder(os.path.dirname(target))
+            os.link(source, target)
 
 
 def _list_held(folder: str, inner: str) -> dict[str, os.DirEntry[str]]:
@@ -141,13 +170,15 @@ def bring_back(root: str, spare: str) -> bool:
     from ensemble.store.lock import Lock
 
     try:
-        disk.make_folder(os.path.join(ledger, "agents"))
+        disk.make_folder(os.path.join(ledger, _AGENTS))
         with Lock(returning + ".lock", RETURNING_SECONDS):
             is_first = not os.path.exists(returning)
             if os.path.exists(mark) and os.path.exists(journal):
                 return False
             disk.remove_file(mark)
             _join_journals(os.path.join(spare, _JOURNAL_NAME), journal)
+            if is_first:
+                _put_back(spare, ledger, _AGENTS, is_first)
             _put_back(spare, ledger, "", is_first)
             if is_first:
                 disk.replace_file(returning, b"")
