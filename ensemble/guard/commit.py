@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Mapping
 
 from ensemble.core.text import make_harmless
-from ensemble.guard.committing import UNKNOWN_MESSAGE, advise_commit, find_trespass
+from ensemble.guard.committing import UNKNOWN_MESSAGE, advise_commit, find_trespass, read_staged
 from ensemble.guard.findings import COMMIT_ALL_VARIABLE
 from ensemble.guard.stakes import Stakes
 from ensemble.sessions import failures, firings
@@ -15,12 +15,11 @@ from ensemble.sessions.identity import Actor, find_own_session, identify_caller
 from ensemble.store.checkouts.discovery import LEDGER_NAME
 from ensemble.store.checkouts.git_files import find_checkout
 from ensemble.store.project import Project
-from ensemble.system.paths import join_inner
 from ensemble.work.git import ask_git
 
 
 def check_commit(root: str, environ: Mapping[str, str], tell: Callable[[str], None]) -> int:
-    """Give git's exit code: 1 only for an agent's commit of another agent's files."""
+    """Give git's exit code: 1 only for an agent's commit of another agent's lines."""
     actor = None
     try:
         project = Project(root, environ=environ)
@@ -42,15 +41,12 @@ def check_commit(root: str, environ: Mapping[str, str], tell: Callable[[str], No
 
 
 def _describe_taken(project: Project, actor: Actor) -> tuple[str, str]:
-    """Say whose files the commit takes, and what to do instead."""
+    """Say whose lines the commit takes, and what to do instead."""
     top = os.path.realpath(ask_git(".", project.environ, "rev-parse", "--show-toplevel"))
     checkout = find_checkout(top)
     if checkout is None:
         return "", ""
-    # Without rename detection, a move shows as both of its ends.
-    listing = ("diff", "--cached", "--name-only", "--no-renames", "--no-relative", "-z")
-    names = filter(None, ask_git(top, project.environ, *listing).split("\0"))
-    staged = {join_inner(top, name): "M " for name in names}
+    staged = read_staged(top, project.environ)
     session = find_own_session(project.environ, project.folder)
     is_session = session and session.agent == actor.name
     stakes = Stakes(
@@ -58,10 +54,10 @@ def _describe_taken(project: Project, actor: Actor) -> tuple[str, str]:
     )
     # A person commits agents' work all day, and hears only of claims.
     work = [] if actor.is_person else stakes.list_work(top)
-    trespass = find_trespass(stakes, checkout, list(staged), work)
+    trespass = find_trespass(stakes, checkout, staged, work)
     if not trespass.paths:
         stakes.raise_failure()
     if not trespass.paths or actor.is_person:
         return make_harmless(trespass.text), ""
     cwd = os.path.normpath(os.path.join(top, project.environ.get("GIT_PREFIX", "")))
-    return trespass.text, advise_commit(stakes, checkout, cwd, staged, trespass, UNKNOWN_MESSAGE)
+    return trespass.text, advise_commit(checkout, cwd, trespass, UNKNOWN_MESSAGE)

@@ -1,4 +1,4 @@
-"""Commits that take another agent's files, and the way to commit only one's own."""
+"""Commits that take another agent's lines, and the way to commit only one's own."""
 
 from __future__ import annotations
 
@@ -6,17 +6,18 @@ import os
 from collections.abc import Mapping, Sequence
 
 from ensemble.core.frozen import Frozen
-from ensemble.core.names import Name
 from ensemble.core.text import make_harmless, quote_word
 from ensemble.guard.asking_git import UNTRACKED, ask, find_own_checkout, read_status
-from ensemble.guard.findings import COMMIT_ALL_VARIABLE, Findings, join_paths
+from ensemble.guard.findings import COMMIT_ALL_VARIABLE, Findings
 from ensemble.guard.reach import expand_pattern
 from ensemble.guard.rivals import advise, resolve_targets
 from ensemble.guard.shell import Staging
 from ensemble.guard.stakes import Stakes, describe_work, remark_on_gone
 from ensemble.store.checkouts.git_files import Checkout
 from ensemble.system.paths import join_inner
-from ensemble.work.owners import Uncommitted
+from ensemble.work.git import ask_git, make_environ
+from ensemble.work.owners import Uncommitted, list_uncommitted
+from ensemble.work.scan import Blob
 
 UNKNOWN_MESSAGE = ("-m", "...")
 _WORDS_CHARS_MAX = 2500
@@ -33,23 +34,38 @@ class Trespass(Frozen):
     text: str
     # How to ask the first holder of a claim.
     advice: str
-    # The files of agents that have gone, and those that were handed over.
+    # The work of agents that have gone.
     left: Sequence[Uncommitted]
-    handed: frozenset[str]
+    # The committer has uncommitted lines of its own.
+    has_own: bool
 
 
 def find_trespass(
-    stakes: Stakes, checkout: Checkout, taken: Sequence[str], work: Sequence[Uncommitted]
+    stakes: Stakes,
+    checkout: Checkout,
+    taken: Mapping[str, Blob | None],
+    work: Sequence[Uncommitted],
 ) -> Trespass:
+    """`taken` has each file as it is staged, or None where the working file is taken."""
     workspace, wanted = stakes.project.workspace, set(taken)
     if wanted and os.path.exists(os.path.join(checkout.admin, "MERGE_HEAD")):
         wanted -= _list_merged(checkout, wanted)
+    staged = {one.location: blob for one in work if (blob := taken.get(one.location))}
+    if staged:
+        work = list_uncommitted(stakes.project, checkout.top, besides=stakes.names, staged=staged)
     work = [one for one in work if one.location in wanted]
-    handed = {(Name(one.agent), one.location) for one in work if one.is_handed}
+    handed = {(one.agent, one.location) for one in work if one.is_handed}
     guarded, left = stakes.split([one for one in work if not one.is_handed])
+    has_claims = wanted and stakes.list_foreign_claims()
+    own = (
+        {one.location for one in stakes.list_own_work(checkout.top)}
+        if guarded or has_claims
+        else set()
+    )
+    # An agent without hooks has no lines on record, so its claim has to speak for them.
     places = {
         area.key: (area, path)
-        for path in (sorted(wanted) if stakes.list_foreign_claims() else ())
+        for path in (sorted(wanted - own) if has_claims else ())
         for area in resolve_targets(workspace, [(path, False)])
     }
     rivals = [
@@ -66,62 +82,69 @@ def find_trespass(
         ),
         advise(*rivals[0]) if rivals else "",
         left,
-        frozenset(path for _, path in handed),
+        bool(own),
     )
+
+
+def read_staged(top: str, environ: Mapping[str, str]) -> dict[str, Blob]:
+    """Give what the index stages, by location. In git's own hook, `environ` names the index."""
+    head = ask_git(top, environ, "rev-parse", "-q", "--verify", "HEAD", may_fail=True)
+    tree = head or ask_git(top, environ, "hash-object", "-t", "tree", "--stdin")
+    records = ask_git(top, environ, "diff-index", "--cached", "-z", "--no-renames", tree).split(
+        "\0"
+    )
+    entries = zip((record.split(" ") for record in records[::2]), records[1::2], strict=False)
+    return {
+        join_inner(top, name): Blob(mode, blob_id) if mode.strip("0") else Blob()
+        for (_, mode, _, blob_id, _), name in entries
+    }
 
 
 def _list_merged(checkout: Checkout, paths: set[str]) -> set[str]:
     """What a merge takes over unchanged is not the committer's doing."""
-    listing = ("diff", "--name-only", "--no-renames", "--no-relative", "-z", "MERGE_HEAD")
-    names = ask(checkout.top, *listing) + "\0" + ask(checkout.top, *listing, "--cached")
-    names += "\0" + ask(checkout.top, "ls-files", "-z", "--others", "--exclude-standard")
-    return paths - {join_inner(checkout.top, name) for name in names.split("\0")}
+    listing = ("diff-index", "--name-only", "--no-renames", "-z", "--cached", "MERGE_HEAD")
+    differing = {join_inner(checkout.top, name) for name in ask(checkout.top, *listing).split("\0")}
+    unstaged = {
+        path
+        for path, letters in read_status(checkout.top, checkout.top).items()
+        if letters[1] != " "
+    }
+    return paths - differing - unstaged
 
 
-def advise_commit(
-    stakes: Stakes,
-    checkout: Checkout,
-    cwd: str,
-    taken: Mapping[str, str],
-    trespass: Trespass,
-    options: Sequence[str],
-) -> str:
-    """Give the commands to run in `cwd`. `taken` has each file's letters of `git status`."""
+def advise_commit(checkout: Checkout, cwd: str, trespass: Trespass, options: Sequence[str]) -> str:
+    """Give the commands to run in `cwd`. `options` are those of the commit that was tried."""
     is_inside = (cwd + os.sep).startswith(checkout.top + os.sep)
     git, start = ("git", cwd) if is_inside else (f"git -C {_quote(checkout.top)}", checkout.top)
     kept = options if sum(map(len, options)) <= _WORDS_CHARS_MAX else UNKNOWN_MESSAGE
     commit = " ".join([f"{git} commit", *map(_quote, kept)])
-    rest = [path for path in taken if path not in trespass.paths]
-    own = _choose_own(stakes, checkout, rest, trespass)
     if any(os.path.exists(os.path.join(checkout.admin, name)) for name in _UNFINISHED):
-        adding = f"{git} add -A -- {_spell(own, start)} && " if own else ""
-        line = f"{adding}{git} reset -q -- {_spell(sorted(trespass.paths), start)} && {commit}"
-        lines = [f"Commit only your own: {line}"]
-    elif own:
-        new = [path for path in own if taken[path] == UNTRACKED]
-        files, added = _spell(own, start), _spell(new, start)
-        if len(files) > _WORDS_CHARS_MAX:
-            others = sorted(read_status(checkout.top, checkout.top).keys() - own)
-            files = added = f":/ {_spell(others, start, 'exclude,')}"
-        adding = f"{git} add -- {added} && " if new else ""
-        lines = [f"Commit only your own: {adding}{commit} -- {files}"]
-        if unowned := [os.path.relpath(path, start) for path in sorted({*rest} - {*own})]:
-            lines.append(f"That also leaves out what you did not change: {join_paths(unowned)}")
+        others = _spell(sorted(trespass.paths), start)
+        first = f"Commit only your own: {git} add -u && {git} reset -q -- {others} && {commit}"
+    elif trespass.has_own:
+        going = "" if is_inside else f"cd {_quote(checkout.top)} && "
+        message = " ".join(map(_quote, _pick_message(kept) or UNKNOWN_MESSAGE))
+        first = f"Commit only your own: {going}ensemble commit {message}"
     else:
-        lines = ["Nothing in it is yours alone. Its author can commit it, or hand it to you."]
-    lines.append(
+        first = (
+            "No uncommitted line is on record as yours. If you did change files, commit just "
+            f"those, by name: {git} commit -m '...' -- PATH..."
+        )
+    last = (
         "If the user wants everything committed, this is put to them: "
         f"{git} add -A && {COMMIT_ALL_VARIABLE}=1 {commit}"
     )
-    return make_harmless("\n".join(filter(None, [*lines, trespass.advice])))
+    return make_harmless("\n".join(filter(None, [first, last, trespass.advice])))
 
 
-def _choose_own(
-    stakes: Stakes, checkout: Checkout, paths: Sequence[str], trespass: Trespass
-) -> list[str]:
-    """Where none of the files is on record as the agent's, all that are nobody else's may be."""
-    own = trespass.handed | {one.location for one in stakes.list_own_work(checkout.top)}
-    return sorted(own.intersection(paths) or {*paths} - {one.location for one in trespass.left})
+def _pick_message(options: Sequence[str]) -> list[str]:
+    words = []
+    for option, following in zip(options, (*options[1:], ""), strict=False):
+        if option in ("-m", "-F"):
+            words += [option, following]
+        elif option.startswith(("--message=", "--file=")):
+            words.append(option)
+    return words
 
 
 def _quote(word: str) -> str:
@@ -137,11 +160,10 @@ def _escape(char: str) -> str:
     return char if char.isprintable() else "".join(f"\\x{byte:02x}" for byte in os.fsencode(char))
 
 
-def _spell(paths: Sequence[str], start: str, magic: str = "") -> str:
+def _spell(paths: Sequence[str], start: str) -> str:
     names = (os.path.relpath(path, start).replace(os.sep, "/") for path in paths)
     return " ".join(
-        _quote(f":({magic}literal){name}" if magic or {*name} & {*":*?[\\"} else name)
-        for name in names
+        _quote(f":(literal){name}" if {*name} & {*":*?[\\"} else name) for name in names
     )
 
 
@@ -161,14 +183,14 @@ def foresee_commits(
         if not (work or (commits and stakes.list_foreign_claims())):
             continue
         taken = _list_taken(checkout, own_steps)
-        trespass = find_trespass(stakes, checkout, list(taken), work)
+        trespass = find_trespass(stakes, checkout, taken, work)
         if trespass.paths and takes_all:
             findings.reasons.append(f"commits other agents' work too:\n{trespass.text.rstrip('.')}")
         elif trespass.paths:
             here, options = os.path.realpath(cwd), commits[0].options
-            advice = advise_commit(stakes, checkout, here, taken, trespass, options)
+            advice = advise_commit(checkout, here, trespass, options)
             findings.objections.append(
-                f"The commit would take another agent's files.\n{trespass.text}\n{advice}"
+                f"The commit would take another agent's work.\n{trespass.text}\n{advice}"
             )
         elif trespass.left:
             findings.remarks.append(remark_on_gone(trespass.left, "commits"))
@@ -176,23 +198,27 @@ def foresee_commits(
         findings.reasons.append(f"sets {COMMIT_ALL_VARIABLE}, which commits other agents' work too")
 
 
-def _list_taken(checkout: Checkout, steps: Sequence[Staging]) -> dict[str, str]:
+def _list_taken(checkout: Checkout, steps: Sequence[Staging]) -> dict[str, Blob | None]:
     status = read_status(checkout.top, checkout.top)
-    staged = {path for path, letters in status.items() if letters[0] not in " ?"}
-    taken: set[str] = set()
+    staged: dict[str, Blob | None] = {**read_staged(checkout.top, make_environ({}))}
+    taken: dict[str, Blob | None] = {}
     for step in steps:
         named = _match(checkout, step, status)
         if step.action == "unstage":
-            staged = set() if step.pathspecs is None else staged - named
+            staged = (
+                {}
+                if step.pathspecs is None
+                else {one: staged[one] for one in staged.keys() - named}
+            )
             continue
-        named = {
+        whole = dict.fromkeys(
             one for one in named if step.untracked or one in staged or status[one] != UNTRACKED
-        }
+        )
         if step.action == "add":
-            staged |= named
+            staged |= whole
         else:
-            taken |= named | staged if step.staged else named
-    return {path: status[path] for path in sorted(taken)}
+            taken |= staged | whole if step.staged else whole
+    return taken
 
 
 def _match(checkout: Checkout, step: Staging, status: Mapping[str, str]) -> set[str]:

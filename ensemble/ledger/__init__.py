@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from threading import Event as Flag
 
     from ensemble.core.changes.events import ChangeReport, UndoReport
+    from ensemble.core.changes.reports import AuthorDiff, CommitReport
     from ensemble.core.claims.entries import ClaimEntry, Conflict
     from ensemble.core.draft import Draft
     from ensemble.core.event_types import (
@@ -499,6 +500,29 @@ class Ledger:
         from ensemble.work.history import list_changes
 
         return list_changes(self.project, target, agent=agent, since=since, diff=diff)
+
+    def diff(self, *paths: str, author: str | None = None) -> list[AuthorDiff]:
+        """List the uncommitted lines of each author in each file. The person is `human`."""
+        from ensemble.work.showing import list_diffs
+
+        return list_diffs(self.project, paths, author)
+
+    def commit(
+        self,
+        message: str = "",
+        *paths: str,
+        agent: str | None = None,
+        author: str | None = None,
+        check: str | None = None,
+        dry_run: bool = False,
+    ) -> CommitReport:
+        """Commit the caller's lines, or those of `author`, and leave the working files alone.
+
+        `check` is a shell command that must first pass on a copy of what would be committed.
+        """
+        from ensemble.committing.commit import CommitRequest, commit
+
+        return commit(self.project, CommitRequest(message, paths, agent, author, check, dry_run))
 
     def undo(
         self,

@@ -23,6 +23,7 @@ TOOLS: dict[str, type[Tool]] = {
     "claim": writing.ClaimTool,
     "wait": reading.WaitTool,
     "search": reading.SearchTool,
+    "diff": reading.DiffTool,
 }
 _SCHEMA_KEYS = ("type", "enum", "items", "description")
 _PROBLEMS_SHOWN_MAX = 3

@@ -17,6 +17,7 @@ from ensemble.ledger import Ledger
 from ensemble.ledger.inbox import mark_read, take_unread
 from ensemble.mcp.tool import Tool
 from ensemble.mcp.tool_call import ToolCall
+from ensemble.work.showing import format_diffs, list_diffs
 
 # Clients cut long results short, and what they cut would count as read.
 MAIL_CHARS_MAX = 16_000
@@ -115,6 +116,23 @@ class SearchTool(Tool):
             lines.append("There may be more: add words, or name the sender.")
         data = {"agent": agent, "matches": _list_envelopes(hits), "more": has_more}
         call.answer("\n".join(lines) if hits else "Nothing found.", data)
+
+
+class DiffTool(Tool):
+    """Show the uncommitted lines by author."""
+
+    is_read_only = True
+
+    paths: list[str] = Field(default_factory=list)
+    author: str = ""
+
+    def run(self, ledger: Ledger, agent: str, call: ToolCall) -> None:
+        diffs = list_diffs(ledger.project, self.paths, self.author or None, look=False)
+        text = "\n".join(format_diffs(diffs))
+        more = "\nThere is more: name a path or an author." * (len(text) > MAIL_CHARS_MAX)
+        files = [{"path": one["path"], "agents": one["agents"]} for one in diffs[:HITS_MAX]]
+        answer = text[:MAIL_CHARS_MAX] + more or "No such lines are uncommitted."
+        call.answer(answer, {"agent": agent, "files": files, "more": bool(more)})
 
 
 def _list_envelopes(mail: Sequence[Mapping[str, object]]) -> list[dict[str, object]]:

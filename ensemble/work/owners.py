@@ -13,9 +13,10 @@ from ensemble.work.trees import find_tree, name_replica
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
+    from collections.abc import Iterator, Mapping, Sequence
 
     from ensemble.store.project import Project
+    from ensemble.work.scan import Blob
     from ensemble.work.sheets import Sheet
     from ensemble.work.trees import Tree
 
@@ -56,11 +57,17 @@ def list_recorded_paths(project: Project, tree: Tree) -> list[str]:
 
 
 def list_uncommitted(
-    project: Project, folder: str, *, besides: Sequence[str] = (), with_person: bool = False
+    project: Project,
+    folder: str,
+    *,
+    besides: Sequence[str] = (),
+    with_person: bool = False,
+    staged: Mapping[str, Blob] | None = None,
 ) -> list[Uncommitted]:
     """List the work of all but the asker, `besides`, in the checkout that holds `folder`.
 
-    Without the person's, git is asked only if the journal has any.
+    Of a file whose location is in `staged`, only the work counts that this version of it holds.
+    Without the person's work, git is asked only if the journal has any.
     """
     tree = find_work_tree(project, folder)
     if tree is None or not project.config.track:
@@ -71,7 +78,11 @@ def list_uncommitted(
     from ensemble.work.sheets import list_unrecorded, load_sheets
 
     work = [
-        one for sheet in load_sheets(project, paths, tree) for one in _list_work(sheet, besides)
+        one
+        for sheet in load_sheets(project, paths, tree)
+        for one in _list_work(
+            sheet, sheet.list_held(project, (staged or {}).get(sheet.location)), besides
+        )
     ]
     if not tree.top:
         oldest = format_time(project.store.clock() - project.config.track_keep)
@@ -82,9 +93,10 @@ def list_uncommitted(
     return work + [Uncommitted(path, tree.locate(path), HUMAN) for path in rest]
 
 
-def _list_work(sheet: Sheet, askers: Sequence[str]) -> Iterator[Uncommitted]:
+def _list_work(
+    sheet: Sheet, working: Sequence[int], askers: Sequence[str]
+) -> Iterator[Uncommitted]:
     deeds, titles = sheet.weave.deeds, sheet.titles
-    working = sheet.weave.list_working()
     is_shared = any(titles[at].is_among(askers) for at in working)
     groups: dict[tuple[Name, str], list[int]] = {}
     for at in working:

@@ -5,7 +5,9 @@ from __future__ import annotations
 import os
 
 from ensemble.core.frozen import Frozen
-from ensemble.work.bases import HEAD
+from ensemble.work.bases import HEAD, Bases
+from ensemble.work.rules.lines import join_file
+from ensemble.work.rules.weave.rebasing import lay_on
 from ensemble.work.scan import Blob, Scanning
 from ensemble.work.titles import find_titles
 from ensemble.work.trees import find_tree
@@ -33,6 +35,18 @@ class Sheet(Frozen):
     @property
     def location(self) -> str:
         return self.tree.locate(self.path)
+
+    def lay_on_blob(self, project: Project, blob: Blob) -> tuple[Weave, set[int]]:
+        """Give the weave once `blob` is committed, and the changes that it takes."""
+        weave = self.weave.copy()
+        live = weave.read_live()
+        lines = Bases(project, self.tree).read(self.path, blob, live, join_file(live)[2])
+        return weave, lay_on(weave, lines)
+
+    def list_held(self, project: Project, blob: Blob | None) -> list[int]:
+        """List the changes that this version of the file holds. None is the working file."""
+        working = self.weave.list_working()
+        return working if blob is None else sorted(self.lay_on_blob(project, blob)[1] & {*working})
 
     def is_sure(self, deed: int) -> bool:
         return len(self.titles[deed].owners) == 1 and not self.weave.deeds[deed].is_probable

@@ -1,7 +1,9 @@
 """An agent whose tool calls really happen, between its real hooks."""
 
 import subprocess
+import sys
 import uuid
+from pathlib import Path
 from typing import NamedTuple
 
 from tests.hooks.support import SILENCE, Heard
@@ -43,6 +45,7 @@ class Agent:
     def bash(self, command):
         """Run a command in the session's shell, with no hook around it."""
         env = {**self.session.project.environ, **self.session.shell_env, **IDENTITY}
+        env["PATH"] += f":{Path(sys.executable).parent}"
         words = ["bash", "-c", command]
         return subprocess.run(words, cwd=self.session.cwd, env=env, capture_output=True, text=True)
 

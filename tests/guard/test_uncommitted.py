@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.guard.support import Agent, find_advice
+from tests.guard.support import Agent, Outcome, find_advice
 from tests.hooks.support import SILENCE, configure
 
 
@@ -84,7 +84,6 @@ def test_a_commit_of_everything_is_refused_with_the_command_for_ones_own(project
     project.write("notes.txt", "the person's\n")
     heard = other.foresee("git add -A && git commit -qm \"$(cat <<'EOF'\nIt's mine\nEOF\n)\"")
     assert heard.kind == "deny" and "author has uncommitted work in a.py, new.py" in heard.text
-    assert "did not change: ../notes.txt" in heard.text
     outcome = other.shell(find_advice(heard.text, "Commit only your own:"))
     assert (outcome.before, outcome.done.returncode) == (SILENCE, 0)
     assert list_committed(project) == ["b.py", "docs/[x] y.md", "docs/c.md"]
@@ -110,6 +109,28 @@ def test_a_commit_is_judged_by_what_it_takes(project, other):
     project.git("add", "a.py")
     assert other.foresee("git add b.py; git commit --amend").kind == "deny"
     assert other.foresee("git commit -m x b.py; git commit -a --dry-run") == SILENCE
+
+
+@pytest.mark.parametrize("is_foreseen", [True, False])
+def test_ones_own_hunk_of_a_shared_file_may_be_committed_however_it_was_staged(
+    project, other, is_foreseen
+):
+    project.run("install", "git")
+    other.append("a.py", "mine\n")
+    run = (
+        other.shell
+        if is_foreseen
+        else lambda command: Outcome(SILENCE, SILENCE, other.bash(command))
+    )
+    stage = "git update-index --cacheinfo 100644,$(printf '{}' | git hash-object -w --stdin),a.py"
+    other.shell(stage.format("one\\ntheirs\\n"))
+    refused = run("git commit -m x")
+    assert "ensemble commit -m" in refused.before.text + (
+        refused.done.stderr if refused.done else ""
+    )
+    other.shell(stage.format("one\\nmine\\n"))
+    assert run("git commit -m x").done.returncode == 0
+    assert project.git("show", "HEAD:a.py") == "one\nmine\n"
 
 
 def test_gits_own_hook_refuses_what_a_script_commits(project, other):

@@ -13,6 +13,8 @@ PANELS = {
     "Setting up": {"install": "install", "doctor": "upkeep", "demo": "demo"},
     "What is going on": {"status": "status", "resume": "resume", "watch": "watch", "web": "web"},
     "Lines and files": {
+        "commit": "lines",
+        "diff": "lines",
         "changes": "changes",
         "undo": "changes",
         "claim": "claims",

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import accumulate
+
 from ensemble.core.frozen import Frozen
 from ensemble.work.rules.lines import is_mode, is_telling, is_text, is_whole
 
@@ -143,9 +145,10 @@ class Weave:
             found += [(one, self.marks[own].added, own) for one in makers if one not in deeds][-1:]
         return found
 
-    def number_line(self, at: int) -> int:
-        """Give the number that the line at this place has, or would have, in the file."""
-        return max(sum(mark.removed == NOBODY for mark in self.marks[:at]), 1)
+    def list_numbers(self) -> list[int]:
+        """Give the number that the line at each place has, or would have, in the file."""
+        before = accumulate((mark.removed == NOBODY for mark in self.marks), initial=0)
+        return [max(count, 1) for count in before]
 
     def list_sides(self, deeds: Collection[int]) -> tuple[list[bytes], list[bytes]]:
         """Give the file without and with these changes, among everyone else's as they are now."""

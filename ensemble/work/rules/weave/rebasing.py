@@ -66,6 +66,10 @@ def _list_guesses(weave: Weave) -> Iterator[frozenset[int]]:
     for size in range(len(groups) + 1) if is_few else (0, 1, len(groups)):
         for chosen in combinations(groups, size):
             yield frozenset(at for group in chosen for at in group)
+    for group in groups:
+        # Its author may have had to stop short of a change that builds on another's.
+        if blockers := weave.list_blockers(set(group)):
+            yield frozenset(at for at in group if at < min(one for _, one, _ in blockers))
 
 
 def _guess_committed(weave: Weave, base: Sequence[bytes]) -> frozenset[int]:

@@ -1,0 +1,1 @@
+"""Committing one author's lines, and nothing else."""

@@ -1,0 +1,115 @@
+"""What one author's commit would hold, or why it cannot be made yet."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from ensemble.committing.rules.choosing import Choice, choose_deeds
+from ensemble.core.changes.steps import name_paths
+from ensemble.core.errors import EnsembleError
+from ensemble.core.names import HUMAN, Name
+from ensemble.core.text import make_line, quote_word
+from ensemble.work.rules.lines import name_numbers
+from ensemble.work.sheets import Sheet
+
+_BLOCKED_SHOWN_MAX = 5
+_PATHS_ADVISED_MAX = 20
+
+
+@dataclass(frozen=True)
+class Part:
+    """One file of the commit."""
+
+    sheet: Sheet
+    deeds: frozenset[int]
+    old: list[bytes]
+    new: list[bytes]
+
+    @property
+    def name(self) -> str:
+        return self.sheet.tree.name_in_git(self.sheet.path)
+
+
+@dataclass
+class CommitPlan:
+    parts: list[Part] = field(default_factory=list)
+    probable: list[str] = field(default_factory=list)
+    shared: list[str] = field(default_factory=list)
+    waiting: list[str] = field(default_factory=list)
+
+
+def plan_commit(
+    sheets: Sequence[Sheet], names: Sequence[Name], *, is_named: bool, start: str
+) -> CommitPlan:
+    """`names` are the author's. `start` is the command as given, without message or paths."""
+    plan, blocked = CommitPlan(), []
+    for sheet in sheets:
+        titles, working = sheet.titles, set(sheet.weave.list_working())
+        possible = {at for at, title in enumerate(titles) if title.is_among(names)}
+        own = possible if is_named else {at for at in possible if titles[at].is_only(names)}
+        is_unasked = not (
+            is_named or sheet.blob.id or any(one.change_id for one in sheet.weave.deeds)
+        )
+        plan.shared += [sheet.path] * bool(working & (possible - own))
+        # Like git, this leaves out an untracked file that was there before any agent.
+        if working.isdisjoint(own) or is_unasked:
+            continue
+        choice = choose_deeds(sheet.weave, own)
+        part = Part(sheet, choice.deeds, sheet.weave.project(), sheet.weave.project(choice.deeds))
+        if choice.blockers:
+            blocked.append((sheet, choice))
+        elif part.old != part.new:
+            plan.parts.append(part)
+            plan.waiting += [sheet.path] * choice.is_partial
+            plan.probable += [sheet.path] * (not all(map(sheet.is_sure, working & own)))
+    if blocked:
+        raise _refuse(blocked, plan, names, start)
+    return plan
+
+
+def _refuse(
+    blocked: Sequence[tuple[Sheet, Choice]], plan: CommitPlan, names: Sequence[Name], start: str
+) -> EnsembleError:
+    lines, conflicts = [], []
+    for sheet, choice in blocked:
+        numbers: dict[tuple[Name, ...], list[int]] = {}
+        for deed, theirs in choice.blockers.items():
+            numbers.setdefault(sheet.titles[deed].owners, []).extend(theirs)
+        for owners, found in numbers.items():
+            who = " or ".join("the user" if one == HUMAN else one for one in owners)
+            where = f", line {name_numbers(sorted(found))}" if found else ""
+            lines.append(make_line(f"  {sheet.path}{where}: on uncommitted work of {who}"))
+            conflicts.append((sheet, owners, sorted(set(found))))
+    sheet, owners, _ = conflicts[0]
+    path = quote_word(sheet.path)
+    if any(one in names for one in owners):
+        hints = [f"If that work is yours, name the path: {start} -m '...' {path}"]
+    else:
+        question = quote_word(f"Please commit your lines in {sheet.path}. Mine build on them.")
+        hints = (
+            []
+            if owners[0] == HUMAN or HUMAN in names
+            else [f"Ask:  ensemble send {owners[0]} {question} --type question"]
+        )
+        hints.append(
+            "Or commit those first, which is for the user to allow: "
+            f"ensemble commit --for {owners[0]} -m '...' {path}"
+        )
+    if 0 < len(plan.parts) <= _PATHS_ADVISED_MAX:
+        rest = " ".join(quote_word(part.sheet.path) for part in plan.parts)
+        hints.append(f"If the other files can stand alone: {start} -m '...' -- {rest}")
+    more = name_paths([one.path for one, _, _ in conflicts[_BLOCKED_SHOWN_MAX:]])
+    return EnsembleError(
+        "out_of_order",
+        "\n".join(
+            [
+                "Nothing was committed. These changes build on lines that must be committed first:",
+                *lines[:_BLOCKED_SHOWN_MAX],
+                *[f"  and in {more}"] * bool(more),
+            ]
+        ),
+        hint="\n".join(map(make_line, hints)),
+        value=[
+            {"path": one.path, "agents": list(map(str, owners)), "lines": found}
+            for one, owners, found in conflicts
+        ],
+    )

@@ -1,0 +1,1 @@
+"""Which lines a commit takes. No I/O."""
