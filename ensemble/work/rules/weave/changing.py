@@ -39,6 +39,12 @@ class _Piece:
         self.start, self.end, self.hunk, self.kind = start, end, hunk, kind
 
 
+def _is_idle(piece: _Piece) -> bool:
+    """It changes no more than the layout of uncommitted lines."""
+    i1, i2, j1, j2 = piece.hunk
+    return piece.kind == "layout" or (i1 == i2 and j1 == j2)
+
+
 def apply_change(weave: Weave, deed: Deed, after: Sequence[bytes]) -> Effect:
     """Make `after` the weave's live lines."""
     live = weave.list_live()
@@ -81,12 +87,21 @@ class _Change:
         return [mark.added for mark in self._weave.marks].count(NOBODY)
 
     def run(self) -> None:
-        hunks = [
-            [part for piece in self._find_returns(hunk) for part in self._find_layout(piece)]
-            for hunk in find_hunks(self._before, self._after, self._rate)
-        ]
+        found = find_hunks(self._before, self._after, self._rate)
+        plain = [list(self._find_returns(hunk)) for hunk in found]
+        hunks = [[part for one in pieces for part in self._find_layout(one)] for pieces in plain]
+        if self._deed.is_edit:
+            # What is laid out by hand is work. But some runtimes run a formatter after each edit,
+            # and that leaves hunks of nothing but layout beside the edit's own.
+            are_layout = [all(map(_is_idle, pieces)) for pieces in hunks]
+            is_mixed = not all(are_layout)
+            hunks = [
+                laid if is_layout and is_mixed else pieces
+                for laid, pieces, is_layout in zip(hunks, plain, are_layout, strict=True)
+            ]
         rewrites = [piece for pieces in hunks for piece in pieces if piece.kind == "rewrite"]
-        self._find_moves(rewrites)
+        if not self._deed.is_edit:
+            self._find_moves(rewrites)
         self.is_revert = not any(
             piece.hunk[2] < piece.hunk[3]
             or any(self._marks[at].added == NOBODY for at in self._list_old(piece))
@@ -204,7 +219,7 @@ class _Change:
             self._layout = Layout(
                 self._before,
                 self._after,
-                is_by_hand=self._deed.is_edit and not self._deed.is_undo,
+                is_by_hand=self._deed.is_edit,
                 minds_indent=self._weave.minds_indent,
             )
         return self._layout
