@@ -250,14 +250,18 @@ class _Change:
         all that happens to the file, is taking it back.
         """
         is_fresh = any(one.kind == "rewrite" and one.hunk[2] < one.hunk[3] for one in pieces)
-        if self._deed.is_undo or not self._deed.agents:
-            return self._deed.is_undo or not is_fresh
         returns = [self._marks[one.start] for one in pieces if one.kind == "return"]
+        start, end = pieces[0].start, pieces[-1].end
+        # What the removed lines had replaced is not back, so this goes further than taking back.
+        is_beyond = not returns and any(
+            mark.removed != NOBODY and not mark.is_void for mark in self._marks[start:end]
+        )
+        if self._deed.is_undo or is_beyond or not self._deed.agents:
+            return self._deed.is_undo or not (is_fresh or is_beyond)
         if returns and not is_fresh and all(self._is_own(one.removed) for one in returns):
             return True
         if not self.is_revert or not self._deed.is_edit or returns:
             return self.is_revert
-        start, end = pieces[0].start, pieces[-1].end
         inside = {self._marks[at].added for piece in pieces for at in self._list_old(piece)}
         edges = [at for at in (start - 1, end) if 0 <= at < len(self._marks)]
         return inside.isdisjoint(
