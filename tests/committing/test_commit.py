@@ -50,10 +50,8 @@ BOTH = ADAS.replace("line 4\n", "bob's\n")
 def test_each_commits_its_own_lines_and_the_files_stay(repo, ledger, shared):
     out = repo.run("commit", "-m", "Bob's", "-m", "Why", "--agent", "bob").stdout
     assert (show(repo), repo.git("log", "-1", "--format=%B")) == (BOBS, "Bob's\n\nWhy\n\n")
-    assert (
-        out
-        == f"committed {repo.git('rev-parse', '--short=7', 'HEAD')[:7]} for bob\n  modified app.py\n"
-    )
+    head = repo.git("rev-parse", "--short=7", "HEAD")[:7]
+    assert out == f"committed {head} for bob\n  modified app.py\n"
     assert list_owned(ledger) == [("app.py", "ada")]
     ledger.commit("Ada's", agent="ada")
     assert (show(repo), repo.git("status", "--porcelain")) == (BOTH, " M app.py\n")

@@ -119,7 +119,7 @@ class _Change:
                     texts.append(text)
                     marks.append(mark)
             if is_taken_back and not any(self._is_revival(piece) for piece in pieces):
-                marks[first:] = map(self._void_if_gone, marks[first:])
+                marks[first:] = self._void_beneath(pieces, marks[first:])
             done = pieces[-1].end
         self._weave.texts, self._weave.marks = (
             texts + self._texts[done:],
@@ -134,9 +134,19 @@ class _Change:
             self._shared[key] = UNTOUCHED if added == removed == NOBODY else Mark(*key)
         return self._shared[key]
 
-    def _void_if_gone(self, mark: Mark) -> Mark:
-        is_gone = NOBODY not in (mark.added, mark.removed)
-        return self._mark(mark.added, mark.removed, is_void=True) if is_gone else mark
+    def _void_beneath(self, pieces: Sequence[_Piece], marks: list[Mark]) -> list[Mark]:
+        """Uncommitted lines that the work taken back had replaced go with it."""
+        returns = (self._marks[one.start] for one in pieces if one.kind == "return")
+        undone = {self._at, *(one.removed for one in returns)}
+        gone = {(one.added, one.removed) for one in marks if NOBODY not in (one.added, one.removed)}
+        while more := {added for added, removed in gone if removed in undone} - undone:
+            undone |= more
+        return [
+            self._mark(one.added, one.removed, is_void=True)
+            if one.added != NOBODY and one.removed in undone
+            else one
+            for one in marks
+        ]
 
     def _is_own(self, deed: int) -> bool:
         return deed != NOBODY and self._weave.deeds[deed].party == self._deed.party
