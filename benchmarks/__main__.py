@@ -22,10 +22,12 @@ SUITES = [
     "hcom",
     "hook",
     "work",
+    "lines",
     "mirror",
     "mcp",
     "views",
     "postgres",
+    "throughput",
 ]
 
 
@@ -35,17 +37,18 @@ def main() -> int:
     parser.add_argument("--rounds", type=int, default=41, help="pairs timed for each figure")
     parser.add_argument("--events", type=int, default=200_000, help="size of the large ledger")
     parser.add_argument("--original", type=Path, help="a checkout of the Node tool to compare with")
+    parser.add_argument("--history", type=Path, nargs="+", default=[], help="clones for `replay`")
     options = parser.parse_args()
     print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores")
     missed = 0
     with TemporaryDirectory(prefix="ensemble-bench-") as folder:
         original = options.original and options.original.resolve()
         bench = Bench(Path(folder).resolve(), options.rounds, original, options.events)
+        bench.histories = [one.resolve() for one in options.history]
         for suite in options.suites:
             for result in import_module(f"benchmarks.{suite}").run(bench):
-                is_missed = result.bound is not None and result.value > result.bound
-                missed += is_missed
-                verdict = "MISSED" if is_missed else "within"
+                missed += result.is_missed
+                verdict = "MISSED" if result.is_missed else "within"
                 bound = "" if result.bound is None else f"{verdict} {result.bound:g}"
                 figure = f"{result.value:9.2f} {result.unit}"
                 print(f"{result.name:<52}{figure:<16}{bound:<13}{result.detail}", flush=True)

@@ -17,13 +17,20 @@ Timed = Callable[[int], float]
 
 
 class Result(NamedTuple):
-    """One line of the report. It fails where `value` is above `bound`."""
+    """One line of the report. It fails where `value` is above `bound`, or below a floor."""
 
     name: str
     value: float
     unit: str
     bound: float | None = None
     detail: str = ""
+    is_floor: bool = False
+
+    @property
+    def is_missed(self) -> bool:
+        if self.bound is None:
+            return False
+        return self.value < self.bound if self.is_floor else self.value > self.bound
 
 
 class Bench:
@@ -34,6 +41,7 @@ class Bench:
         self.large_events = events
         self.ensemble = str(Path(sys.executable).with_name("ensemble"))
         self.environ = {"PATH": os.environ["PATH"], "HOME": str(folder), "LANG": "C.UTF-8"}
+        self.histories: list[Path] = []
         self._count = 0
 
     def run(self, project: Path, argv: Sequence[str], stdin: bytes = b"") -> str:

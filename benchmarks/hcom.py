@@ -5,6 +5,7 @@ from __future__ import annotations
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
+from uuid import uuid4
 
 from benchmarks.bench import Bench, Result, Timed
 from benchmarks.hooked import time_shell
@@ -20,19 +21,27 @@ def prepare_hcom(bench: Bench) -> str:
     return str(Path(bench.ensemble).with_name("hcom"))
 
 
-def time_post_hook(bench: Bench, project: Path) -> Timed:
-    """Time the hook after a tool call, in a Claude Code session that has joined hcom."""
-    hcom, session = prepare_hcom(bench), "00000000-0000-4000-8000-000000000000"
+def time_quickest_hook(bench: Bench, project: Path) -> Timed:
+    """Time the hook after a tool call in a session that has not joined hcom, which ends early."""
+    command, environ = f"{prepare_hcom(bench)} post", bench.environ | {"CLAUDECODE": "1"}
+    payload = {"session_id": str(uuid4()), "cwd": str(project), "tool_name": "Read"}
+    return lambda _: time_shell(command, project, environ, payload | {"tool_input": {}})[0]
+
+
+def time_edit_hooks(bench: Bench, project: Path) -> Timed:
+    """Time the two hooks of an edit, in a Claude Code session that has joined hcom."""
+    hcom, session = prepare_hcom(bench), str(uuid4())
     environ = bench.environ | {"CLAUDECODE": "1", "HCOM_LAUNCHED": "1", "HCOM_PROCESS_ID": "bench"}
     environ |= {"CLAUDE_CODE_SESSION_ID": session, "HCOM_CLAUDE_UNIX_SESSION_ID": session}
-    payload = {"session_id": session, "cwd": str(project), "tool_name": "Read", "tool_input": {}}
+    payload = {"session_id": session, "cwd": str(project), "tool_name": "Edit"}
+    payload |= {"tool_input": {"file_path": str(project / "app.py")}}
     bench.run(project, [hcom, "start", "--as", "peer"])
     subprocess.run([hcom, "start", "--as", "lead"], env=environ, capture_output=True, check=True)
     bench.run(project, [hcom, "send", "@lead", "--name", "peer", "--", "Are you there?"])
-    # For a session that it does not know, the hook ends early.
     if "Are you there?" not in time_shell(f"{hcom} post", project, environ, payload)[1]:
         raise RuntimeError("hcom's hook delivered no mail.")
-    return lambda _: time_shell(f"{hcom} post", project, environ, payload)[0]
+    hooks = (f"{hcom} pre", f"{hcom} post")
+    return lambda _: sum(time_shell(one, project, environ, payload)[0] for one in hooks)
 
 
 def run(bench: Bench) -> Iterator[Result]:

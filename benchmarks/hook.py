@@ -8,11 +8,11 @@ from contextlib import closing
 from pathlib import Path
 
 from benchmarks.bench import Bench, Result, Timed
-from benchmarks.hcom import time_post_hook
+from benchmarks.hcom import time_quickest_hook
 from benchmarks.hooked import ClaudeCode, Hooked, Pi
 from tests.postgres.server import Server
 
-HCOM_BOUND, LEASE_BOUND, STATUS_BOUND, SHARED_BOUND = 1.0, 0.6, 1.15, 1.25
+HCOM_BOUND, STATUS_BOUND, SHARED_BOUND = 1.0, 1.15, 1.25
 LOCAL_MB_MAX, SHARED_MB_MAX, IDLE_PERCENT_MAX = 30, 60, 1
 _IDLE_SECONDS = 20
 
@@ -21,13 +21,12 @@ def _before(tool: str, **tool_input: str) -> dict[str, object]:
     return {"event": "PreToolUse", "tool_name": tool, "tool_input": tool_input}
 
 
-AFTER, READING, DENIED, LEASING = "after a read", "before a command", "a denial", "taking a lease"
+AFTER, READING, DENIED = "after a read", "before a command", "a denial"
 CASES: dict[str, Callable[[int], dict[str, object]]] = {
     AFTER: lambda _: {"event": "PostToolUse", "tool_name": "Read", "tool_input": {}},
     READING: lambda _: _before("Bash", command="cd src && grep -rn race . 2>&1 | tail -20"),
     DENIED: lambda _: _before("Edit", file_path="theirs.py"),
     "before an edit of a held file": lambda _: _before("Edit", file_path="mine.py"),
-    LEASING: lambda number: _before("Edit", file_path=f"new-{number}.py"),
     "at a stop": lambda _: {"event": "Stop"},
 }
 WRITING_NOTHING = (AFTER, READING, DENIED)
@@ -67,7 +66,7 @@ def _measure_idle(session: Hooked, kind: str, mb_max: int) -> Iterator[Result]:
 
 
 def run(bench: Bench) -> Iterator[Result]:
-    hcom = time_post_hook(bench, bench.make_project())
+    hcom = time_quickest_hook(bench, bench.make_project())
     for runtime in (ClaudeCode, Pi):
         with closing(_start(bench, runtime, bench.make_project())) as session:
             session.await_helper()
@@ -75,9 +74,9 @@ def run(bench: Bench) -> Iterator[Result]:
             for case in WRITING_NOTHING:
                 timed = _time(session, case)
                 yield bench.compare(f"{name} {case} / hcom post", timed, hcom, HCOM_BOUND)
-            for case in list(CASES)[len(WRITING_NOTHING) :] if runtime is ClaudeCode else [LEASING]:
-                bound = LEASE_BOUND if case == LEASING else STATUS_BOUND
-                yield bench.compare(f"{name} {case} / status", _time(session, case), status, bound)
+            for case in list(CASES)[len(WRITING_NOTHING) :] if runtime is ClaudeCode else ():
+                timed = _time(session, case)
+                yield bench.compare(f"{name} {case} / status", timed, status, STATUS_BOUND)
             session.check()
             if runtime is ClaudeCode:
                 yield from _measure_idle(session, "local", LOCAL_MB_MAX)
@@ -95,11 +94,9 @@ def _compare_shared(bench: Bench) -> Iterator[Result]:
         ):
             shared.await_helper()
             local.await_helper()
-            for case in (*WRITING_NOTHING, LEASING):
-                timed, bound = _time(shared, case), None if case == LEASING else SHARED_BOUND
-                yield bench.compare(
-                    f"hook {case}, shared / local", timed, _time(local, case), bound
-                )
+            for case in WRITING_NOTHING:
+                pair = _time(shared, case), _time(local, case)
+                yield bench.compare(f"hook {case}, shared / local", *pair, SHARED_BOUND)
             shared.check()
             yield from _measure_idle(shared, "shared", SHARED_MB_MAX)
 
@@ -108,7 +105,7 @@ def _compare_plain(bench: Bench) -> Iterator[Result]:
     project = bench.make_project()
     (project / ".pi-ensemble" / "config.yaml").write_text("helper: off\n")
     with closing(_start(bench, ClaudeCode, project)) as session:
-        for case in (AFTER, DENIED, LEASING):
+        for case in (AFTER, DENIED):
             timed, status = _time(session, case), _time_status(bench, project)
             yield bench.compare(f"hook {case}, no helper / status", timed, status, None)
         session.check()

@@ -3,62 +3,55 @@
 from __future__ import annotations
 
 import json
-import multiprocessing
 import statistics
+import subprocess
+import sys
 import time
 from collections.abc import Iterator
-from multiprocessing.queues import Queue
-from multiprocessing.synchronize import Barrier
 from pathlib import Path
 
 from benchmarks.bench import Bench, Result
 from tests.postgres.server import Server
 
 _CLIENTS, _REPLICAS = 32, 4
-_GIVE_UP_SECONDS = 600
+_WORKER = Path(__file__).with_name("send_worker.py")
 
 
-def _write(replica: Path, client: int, count: int, start: Barrier, results: Queue) -> None:
-    from ensemble import Ledger
-
-    ledger, waits = Ledger(replica, environ={}), []
-    try:
-        ledger.status()
-        start.wait(_GIVE_UP_SECONDS)
-        for number in range(count):
-            began = time.perf_counter()
-            ledger.send("codex", f"{client}:{number}", agent=f"client-{client}")
-            waits.append(time.perf_counter() - began)
-    finally:
-        results.put(waits)
+def connect_replicas(bench: Bench, server: Server, name: str) -> list[Path]:
+    replicas = [bench.make_project(0) for _ in range(_REPLICAS)]
+    for replica in replicas:
+        bench.run(replica, [bench.ensemble, "connect", server.url(), "--name", name])
+    return replicas
 
 
-def _race(replicas: list[Path], count: int) -> tuple[list[float], float]:
+def race(bench: Bench, replicas: list[Path], count: int) -> tuple[list[float], float]:
     """Give the seconds that each confirmed write took, and that all of them took."""
-    start, results = multiprocessing.Barrier(_CLIENTS + 1), multiprocessing.Queue()
     clients = [
-        multiprocessing.Process(
-            target=_write, args=(replicas[client % _REPLICAS], client, count, start, results)
+        subprocess.Popen(
+            [sys.executable, _WORKER, str(client), str(count)],
+            cwd=replicas[client % _REPLICAS],
+            env=bench.environ,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
         )
         for client in range(_CLIENTS)
     ]
-    for process in clients:
-        process.start()
-    start.wait(_GIVE_UP_SECONDS)
+    for client in clients:
+        client.stdout.readline()
     began = time.perf_counter()
-    waits = [wait for _ in clients for wait in results.get(timeout=_GIVE_UP_SECONDS)]
+    for client in clients:
+        client.stdin.close()
+    waits = [wait for client in clients for wait in json.loads(client.stdout.readline())]
     seconds = time.perf_counter() - began
-    for process in clients:
-        process.join()
+    for client in clients:
+        client.wait()
     return waits, seconds
 
 
 def run(bench: Bench) -> Iterator[Result]:
     with Server() as server:
-        replicas = [bench.make_project(0) for _ in range(_REPLICAS)]
-        for replica in replicas:
-            bench.run(replica, [bench.ensemble, "connect", server.url(), "--name", "bench"])
-        waits, seconds = _race(replicas, bench.rounds)
+        replicas = connect_replicas(bench, server, "bench")
+        waits, seconds = race(bench, replicas, bench.rounds)
         for replica in replicas:
             bench.run(replica, [bench.ensemble, "status"])
         journals = [(one / ".pi-ensemble" / "audit.jsonl").read_bytes() for one in replicas]

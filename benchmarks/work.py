@@ -1,24 +1,26 @@
-"""What recording changes adds to a tool call, and to the journal."""
+"""What recording and committing changes cost, by the size of the repository."""
 
 from __future__ import annotations
 
 import json
 import os
-import statistics
+import shlex
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from pathlib import Path
 
-from benchmarks.bench import Bench, Result
+from benchmarks.bench import Bench, Result, Timed
+from benchmarks.hcom import time_edit_hooks
 from benchmarks.hooked import ClaudeCode
 from ensemble.hooks.dispatch import respond
 from ensemble.runtimes import load_runtime
 from ensemble.sessions.signals import Origin
 from ensemble.store.project import Project
 
-SIZES = (5_000, 100_000)
-COMMAND_BOUND = 2.5
+# By the number of files, the bound of `ensemble commit`.
+SIZES = {5_000: 5.0, 100_000: 3.0}
+EDIT_BOUND, WRITING_BOUND, COMMAND_BOUND = 1.5, 2.0, 2.5
 # The week's turns, the files that each edits, and the journal's size without changes.
 TURNS, EDITS_PER_TURN, PLAIN_WEEK_MB = 2_000, 5, 7.9
 _TURNS_PLAYED = 40
@@ -27,10 +29,12 @@ _UNCOMMITTED = 20
 
 
 def run(bench: Bench) -> Iterator[Result]:
+    hcom = time_edit_hooks(bench, bench.make_project())
     for size in SIZES:
         with closing(ClaudeCode(bench, make_repository(bench, size))) as session:
             session.await_helper()
-            yield from measure_calls(bench, session, size)
+            yield from measure_calls(bench, session, size, hcom)
+            yield measure_commit(bench, session, size)
     yield from measure_week(bench)
 
 
@@ -47,9 +51,11 @@ def make_repository(bench: Bench, size: int) -> Path:
         path.write_text(f"VALUE = {number % 100}\n" * 40)
         # Git reads a file again for as long as it is no older than the index.
         os.utime(path, (1_700_000_000, 1_700_000_000))
-    identity = ["-c", "user.name=bench", "-c", "user.email=bench@example.invalid"]
+    bench.run(project, ["git", "config", "user.name", "bench"])
+    bench.run(project, ["git", "config", "user.email", "bench@example.invalid"])
+    bench.run(project, ["git", "config", "maintenance.auto", "false"])
     bench.run(project, ["git", "add", "--all"])
-    bench.run(project, ["git", *identity, "commit", "--quiet", "--message", "Start"])
+    bench.run(project, ["git", "commit", "--quiet", "--message", "Start"])
     for number in range(_UNCOMMITTED):
         _change(project, size - 1 - number)
     return project
@@ -60,68 +66,66 @@ def _change(project: Path, number: int) -> None:
         file.write(f"STAMP = {time.time_ns()}\n")
 
 
-def measure_calls(bench: Bench, session: ClaudeCode, size: int) -> Iterator[Result]:
-    """Time both hooks of a call with `track` on and off, beside a `git status`.
+def measure_calls(bench: Bench, session: ClaudeCode, size: int, hcom: Timed) -> Iterator[Result]:
+    """Time both hooks of a call, as the runtime waits for them."""
+    project, numbers = session.project, iter(range(size))
 
-    A call that changes a file is allowed one durable write as well. That is taken to cost what a
-    `claim` does more than a `check`.
-    """
-    project = session.project
-    config = project / ".pi-ensemble" / "config.yaml"
+    def play(command: str, *, writes: bool) -> Timed:
+        def timed(_: int) -> float:
+            number = next(numbers) % _UNCOMMITTED
+            path = str(project / name_file(size - 1 - number))
+            call = {"tool_name": "Bash", "tool_input": {"command": command}}
+            if not command:
+                call = {"tool_name": "Edit", "tool_input": {"file_path": path}}
+            seconds = session.call("PreToolUse", **call)[0]
+            if writes:
+                _change(project, size - 1 - number)
+            return seconds + session.call("PostToolUse", **call)[0]
 
-    def fire(name: str, tool: str, tool_input: dict[str, str]) -> float:
-        return session.call(name, tool_name=tool, tool_input=tool_input)[0]
+        return timed
 
-    def play(track: str, number: int, tool: str, command: str, writes: bool) -> float:
-        config.write_text(f"track: {track}\n")
-        # The first command after a change of the settings pays for parsing them.
-        bench.run(project, [bench.ensemble, "claims"])
-        path = name_file(2 * number + (track == "on"))
-        tool_input = {"command": command} if command else {"file_path": str(project / path)}
-        original = (project / path).read_text()
-        seconds = fire("PreToolUse", tool, tool_input)
-        if writes:
-            _change(project, 2 * number + (track == "on"))
-        seconds += fire("PostToolUse", tool, tool_input)
-        if track == "off":
-            # Otherwise the next recorded call would pay for this change as well as its own.
-            (project / path).write_text(original)
-        return seconds
-
-    def time_write(number: int) -> float:
-        words = [f"docs/{number}-{time.time_ns()}.md", "--agent", "claude-lead"]
-        check, claim = (
-            bench.time(project, [bench.ensemble, one, *words]) for one in ("check", "claim")
-        )
-        return claim - check
+    def status(_: int) -> float:
+        return bench.time(project, ["git", "status"])
 
     cases = (
-        ("a command that changes a file", "Bash", "make generate", True, COMMAND_BOUND),
-        ("a command that changes none", "Bash", "make test", False, COMMAND_BOUND),
-        ("an edit", "Edit", "", True, None),
-        ("a command that only reads", "Bash", "grep -rn VALUE src | head", False, None),
+        ("an edit / hcom's two", play("", writes=True), hcom, EDIT_BOUND),
+        ("a writing command / git status", play("make it", writes=True), status, WRITING_BOUND),
+        ("another command / git status", play("make test", writes=False), status, COMMAND_BOUND),
+        ("a grep / git status", play("grep -rn VALUE src | head", writes=False), status, None),
     )
-    numbers = iter(range(size))
-    for name, tool, command, writes, bound in cases:
-        added, statuses, appends = [], [], []
-        for turn, number in zip(range(bench.rounds + 1), numbers, strict=False):
-            order = ("on", "off") if turn % 2 else ("off", "on")
-            seconds = {track: play(track, number, tool, command, writes) for track in order}
-            added.append(seconds["on"] - seconds["off"])
-            statuses.append(bench.time(project, ["git", "status"]))
-            appends.append(time_write(number) if writes else 0)
-        cost, status, write = (
-            1000 * statistics.median(one[1:]) for one in (added, statuses, appends)
-        )
-        detail = f"adds {cost:.1f} ms" + f", {write:.1f} of them a write" * writes
-        detail += f"; git status takes {status:.1f} ms"
-        yield Result(f"{name}, {size:,} files", (cost - write) / status, "×", bound, detail)
+    for name, *pair, bound in cases:
+        yield bench.compare(f"hooks of {name}, {size:,} files", *pair, bound)
     # A hook that fails, or gives up its scan, exits 0 and early.
-    config.write_text("")
-    changes = json.loads(bench.run(project, [bench.ensemble, "changes", "--json"]))
+    changes = json.loads(bench.run(project, [bench.ensemble, "changes", "--json", "-n", "1000"]))
     own = [one for one in changes if one["agents"] and not one.get("partial")]
-    if len(own) < 2 * (bench.rounds + 1):
+    if len(own) < 2 * (bench.rounds + 2):
         raise RuntimeError(f"Only {len(own)} of the calls were recorded in full.")
+
+
+def measure_commit(bench: Bench, session: ClaudeCode, size: int) -> Result:
+    """Time the commit of one recorded edit, within the agent's call as it would be."""
+    project, numbers = session.project, iter(range(size))
+
+    def commit_with(*argv: str) -> Timed:
+        def timed(_: int) -> float:
+            number = next(numbers)
+            path = str(project / name_file(number))
+            edit = {"tool_name": "Edit", "tool_input": {"file_path": path}}
+            call = {"tool_name": "Bash", "tool_input": {"command": shlex.join(argv)}}
+            session.fire("PreToolUse", **edit)
+            _change(project, number)
+            session.fire("PostToolUse", **edit)
+            session.fire("PreToolUse", **call)
+            seconds = bench.time(project, argv)
+            session.fire("PostToolUse", **call)
+            return seconds
+
+        return timed
+
+    bench.run(project, ["git", "commit", "-qam", "What was left"])
+    ours = commit_with(bench.ensemble, "commit", "-m", "Work", "--agent", session.name)
+    theirs = commit_with("git", "commit", "-a", "-m", "Work")
+    return bench.compare(f"commit / git commit -a, {size:,} files", ours, theirs, SIZES[size])
 
 
 def measure_week(bench: Bench) -> Iterator[Result]:
@@ -149,7 +153,7 @@ def measure_week(bench: Bench) -> Iterator[Result]:
     fire("SessionStart")
     handoff = json.loads(sent)["messageId"]
     bench.run(project, [bench.ensemble, "ack", handoff, "--from", "claude-lead"])
-    commit = ["git", "-c", "user.name=b", "-c", "user.email=b@example.invalid", "commit", "-qam"]
+    commit = ["git", "commit", "-qam"]
     for turn in range(_TURNS_PLAYED):
         first = turn * EDITS_PER_TURN
         for number in range(first, first + EDITS_PER_TURN):
@@ -160,8 +164,7 @@ def measure_week(bench: Bench) -> Iterator[Result]:
         fire("Stop")
     lines = (project / ".pi-ensemble" / "audit.jsonl").read_bytes().splitlines(keepends=True)
     added = sum(len(line) for line in lines if json.loads(line)["action"] == "change")
-    leases = sum(len(line) for line in lines if b'"auto":true' in line)
-    added_mb, leases_mb = (size * TURNS / _TURNS_PLAYED / 1e6 for size in (added, leases))
-    detail = f"changes add {added_mb:.1f} MB; the same turns' leases take {leases_mb:.1f} MB"
+    added_mb = added * TURNS / _TURNS_PLAYED / 1e6
+    detail = f"changes add {added_mb:.1f} MB"
     name = f"journal of {TURNS:,} turns / {PLAIN_WEEK_MB} MB"
     yield Result(name, 1 + added_mb / PLAIN_WEEK_MB, "×", 1.5, detail)
