@@ -19,7 +19,7 @@ def show(repo, name="app.py", commit="HEAD"):
 
 
 def refuse(ledger, code, *values, **named):
-    head = ledger.project.workspace.home and run_head(ledger)
+    head = run_head(ledger)
     with pytest.raises(EnsembleError) as caught:
         ledger.commit(*values, **named)
     assert (caught.value.code, run_head(ledger)) == (code, head), caught.value

@@ -11,7 +11,7 @@ packages="
 @google/gemini-cli@0.72.0
 @opencode/cli@2.2.5
 "
-hook_managers="husky@9.1.7 lefthook@2.3.3"
+hook_managers="husky@9.1.7 lefthook@2.3.3 lint-staged@17.7.1"
 pre_commit_version=4.7.0
 # Recent enough for reftable, relative worktree paths and configured hooks.
 git_version=2.56.0
