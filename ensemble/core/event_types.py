@@ -53,6 +53,10 @@ class SendMarks(PostMarks, total=False):
     after: list[str] | None
     # The paths that its worker gets once it is delivered or taken.
     give: list[AreaJson] | None
+    # The paths that a handoff was sent with, and where its sender works.
+    given: list[str] | None
+    checkout: str | None
+    branch: str | None
     offered: bool | None
     everyone: list[str] | None
     late: bool | None

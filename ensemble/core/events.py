@@ -103,7 +103,7 @@ _CHECKS = {
     **dict.fromkeys(("messageId", "replyTo", "about", "for"), _is_id),
     **dict.fromkeys(("body", "path", "root", "reason", "key", "archivedTo"), _is_text),
     **dict.fromkeys(("via", "branch", "checkout", "kind"), _is_text),
-    **dict.fromkeys(("messageIds", "refs", "everyone", "work"), _is_texts),
+    **dict.fromkeys(("messageIds", "refs", "everyone", "work", "given"), _is_texts),
     "after": _is_ids,
     "give": _is_areas,
     "ttlSeconds": _is_seconds,

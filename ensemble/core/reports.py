@@ -83,6 +83,10 @@ class Message(_Envelope, total=False):
     late: bool
     person: bool
     work: list[str]
+    # Where a handoff's sender works, and the paths that it was sent with.
+    checkout: str
+    branch: str
+    given: list[str]
     typed: Typed
 
 

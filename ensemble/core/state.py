@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Protocol
 
 from ensemble.core.agents import Agent
@@ -22,6 +22,8 @@ class State(Protocol):
     def find_last_seen(self, name: str) -> str | None: ...
 
     def find_message(self, message_id: str) -> Message | None: ...
+
+    def find_positions(self, ids: Iterable[str]) -> dict[str, int]: ...
 
     def match_ids(self, prefix: str) -> list[str]: ...
 

@@ -40,10 +40,14 @@ def shorten(text: str, chars_max: int = SUMMARY_CHARS_MAX) -> str:
     return line if len(line) <= chars_max else line[: chars_max - 1] + "…"
 
 
+def trim(text: str) -> str:
+    """Drop the blank space around `text`, but not its indentation, which matters in code."""
+    text = text.rstrip()
+    return text[text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1 :]
+
+
 def make_excerpt(text: str | None) -> str:
-    """Keep the first line's indentation, which matters in code."""
-    text = (text or "").rstrip()
-    text = text[text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1 :]
+    text = trim(text or "")
     return text if len(text) <= EXCERPT_CHARS_MAX else text[: EXCERPT_CHARS_MAX - 1] + "…"
 
 

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 # A teammate's shell cannot be told from its lead's, so only its hook can turn these back.
 LEAD_ONLY_COMMANDS = ("inbox", "brief", "wait", "name", "cancel", "reassign", "redact")
 # The lead decides what leaves a team. Claims pass, since a teammate's edits may need them.
-SPEAKING_COMMANDS = ("note", "send", "ack", "done", "mirror")
+SPEAKING_COMMANDS = ("note", "send", "reply", "ack", "done", "mirror")
 _LOOKING_FLAGS = {"--help", "--peek", "--dry-run", "--stats"}
 _VITAL_FILES = (JOURNAL_PATH, f"{LEDGER_NAME}/{CONFIG_NAME}")
 _BACKTICKS = """\

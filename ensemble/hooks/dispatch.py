@@ -6,7 +6,9 @@ from ensemble.guard.check import guard_tool
 from ensemble.guard.noting import note_call
 from ensemble.guard.reach import read_reach
 from ensemble.hooks import primer
+from ensemble.hooks.answers import settle_questions
 from ensemble.hooks.arrival import admit_session
+from ensemble.hooks.mail import refuse_empty_nudge
 from ensemble.hooks.telling import tell_in_turn
 from ensemble.hooks.turns import STEPS
 from ensemble.hooks.wakes import reset_wakes
@@ -76,6 +78,8 @@ def respond(
         on_checked(exchange)
     elif project.store.is_shared:
         prepare(exchange)
+    if refuse_empty_nudge(exchange):
+        return exchange.session
     if event.kind in _CLOSING:
         close_calls(exchange)
     follow_task(exchange)
@@ -103,6 +107,7 @@ def _prompt(exchange: Exchange) -> None:
     exchange.note_activity()
     if exchange.is_member or exchange.is_relayed:
         return
+    settle_questions(exchange)
     if exchange.event.from_person and exchange.session.wakes:
         exchange.update(reset_wakes)
     if PRIMER_KEY in exchange.told:

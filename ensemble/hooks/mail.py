@@ -7,9 +7,10 @@ from ensemble.core.formats.times import format_time
 from ensemble.core.frozen import replace
 from ensemble.core.mail.messages import should_wake
 from ensemble.hooks import wakes
+from ensemble.sessions.cautions import CautionMemo
 from ensemble.sessions.exchange import list_readers
 from ensemble.sessions.session import FAILED, IDLE, WORKING
-from ensemble.sessions.signals import CONTEXT, WAKE
+from ensemble.sessions.signals import CONTEXT, DENY, PROMPT, WAKE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -50,14 +51,32 @@ def find_waking_mail(project: Project, session: Session) -> Message | None:
         return None
     invite_to_offers(project, session)
     readers = list_readers(project, session)
+    mail = _find_rousing_mail(project, readers)
+    return mail if mail and wakes.may_wake(project, session, readers) else None
+
+
+def refuse_empty_nudge(exchange: Exchange) -> bool:
+    """Turn back a nudge whose mail a hook has delivered while it stood in the runtime's queue."""
+    event = exchange.event
+    if event.kind != PROMPT or event.from_person or not exchange.traits.nudge or exchange.is_member:
+        return False
+    if _find_rousing_mail(exchange.project, exchange.list_readers()):
+        return False
+    exchange.say(DENY, "ensemble: that mail has been delivered already.")
+    # The helper sends its next nudge only to a session that has stirred.
+    now = exchange.project.stamp_now()
+    exchange.update(lambda one: replace(one, seen_at=now, wakes=max(one.wakes - 1, 0)))
+    return True
+
+
+def _find_rousing_mail(project: Project, readers: Sequence[str]) -> Message | None:
     unread = _list_unread(project, readers, _UNREAD_CONSIDERED_MAX)
     # Word that a request has ended is no news to one who has not yet heard of the request.
     unheard = {one["messageId"] for one in unread if one["status"] == "done" and not one["ackedBy"]}
     waking = (
         one for one in reversed(unread) if should_wake(one) and one.get("about") not in unheard
     )
-    mail = next(waking, None)
-    return mail if mail and wakes.may_wake(project, session, readers) else None
+    return next(waking, None)
 
 
 def _list_unread(project: Project, readers: Sequence[str], limit: int) -> list[Message]:
@@ -83,11 +102,13 @@ def deliver_mail(exchange: Exchange, kind: str, is_worth_it: Callable[[Message],
     most = exchange.traits.context_chars_max - _HEADING_CHARS
     room = most - sum(len(notice.text) + 2 for notice in exchange.notices)
     shown: list[Message] = []
+    is_cautioned = exchange.session.recall(CautionMemo).is_cautioned
 
     def select(snapshot: Snapshot) -> tuple[str, dict[str, list[str]]]:
         nonlocal shown
         unread = list_unread(snapshot, readers, _UNREAD_CONSIDERED_MAX)
-        text, shown = fit_mail(unread, room, most) if any(map(is_worth_it, unread)) else ("", [])
+        unread = unread if any(map(is_worth_it, unread)) else []
+        text, shown = fit_mail(unread, room, most, is_cautioned=is_cautioned)
         if not shown:
             return "", {}
         others = sorted({str(one["to"]) for one in shown} - {exchange.agent})
@@ -107,6 +128,8 @@ def deliver_mail(exchange: Exchange, kind: str, is_worth_it: Callable[[Message],
             elif kind != CONTEXT:
                 exchange.mark(wakes.count_wake)
             exchange.say(kind, text)
+            if any(map(wakes.is_from_person, shown)):
+                exchange.revise(CautionMemo, lambda _: CautionMemo(True))
 
     try:
         store = exchange.project.store

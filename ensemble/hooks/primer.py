@@ -6,6 +6,7 @@ from ensemble.core.errors import EnsembleError
 from ensemble.core.text import quote_word
 from ensemble.hooks.mail import invite_to_offers
 from ensemble.hooks.telling import gather_notices
+from ensemble.sessions.cautions import CautionMemo
 from ensemble.sessions.exchange import list_readers
 from ensemble.sessions.notices import PRIMER_KEY, Notice
 from ensemble.sessions.signals import CONTEXT
@@ -85,6 +86,7 @@ def compose_section() -> str:
 
 
 def deliver_brief(exchange: Exchange) -> None:
+    from ensemble.core.mail.framing import has_caution
     from ensemble.mirror.rules.standing import list_standing
     from ensemble.store.mail.briefing import select_brief
     from ensemble.store.mail.delivery import hand_over
@@ -95,6 +97,7 @@ def deliver_brief(exchange: Exchange) -> None:
 
     def deliver(brief: Brief) -> None:
         exchange.say(CONTEXT, brief["content"].rstrip(), watch)
+        exchange.revise(CautionMemo, lambda _: CautionMemo(has_caution(brief["content"])))
 
     # A compaction takes the primer out of the model's context, so it is given at every start.
     exchange.notices.insert(0, Notice(compose_primer(), (PRIMER_KEY,)))

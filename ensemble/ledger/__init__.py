@@ -135,7 +135,7 @@ class Ledger:
         body: str,
         *,
         agent: str | None = None,
-        type: str = "handoff",
+        type: str | None = None,
         reply_to: str | None = None,
         refs: Sequence[str] = (),
         key: str | None = None,
@@ -148,6 +148,7 @@ class Ledger:
         A repeat with the same `key` returns the first event. `give` moves claims to the
         recipient in the same transaction. `new` allows a name that looks like a typo. `after`
         holds a handoff until those messages are done. `to` may be `anyone` or `everyone`.
+        With no `type` it is a handoff, or the answer to the question or blocker in `reply_to`.
         """
         from ensemble.ledger.sending import send
 
@@ -164,6 +165,20 @@ class Ledger:
             new=new,
             after=after,
         )
+
+    def reply(
+        self,
+        message_id: str,
+        body: str,
+        *,
+        agent: str | None = None,
+        refs: Sequence[str] = (),
+        key: str | None = None,
+    ) -> SendEvent:
+        """Answer whoever asked, and end their request. Other mail, and your own, gets a note."""
+        from ensemble.ledger.sending import reply
+
+        return reply(self.project, agent, message_id, body, refs, key)
 
     def note(self, body: str, *, agent: str | None = None, refs: Sequence[str] = ()) -> NoteEvent:
         """Add a note to the blackboard."""

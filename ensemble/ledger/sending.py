@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import os
+
 from ensemble.core.mail import sending
 from ensemble.core.mail.recipients import is_group
 from ensemble.core.names import ANYONE, EVERYONE
 from ensemble.runtimes import RUNTIME_NAMES
+from ensemble.sessions import locate_sessions
 from ensemble.sessions.identity import identify_caller
 
 TYPE_CHECKING = False
@@ -18,6 +21,7 @@ if TYPE_CHECKING:
     from ensemble.store.project import Project
 
     T = TypeVar("T")
+    M = TypeVar("M", bound=SendEvent | HoldEvent)
 
 
 def write_as(project: Project, agent: str | None, rule: Callable[[Draft, str], T]) -> T:
@@ -52,7 +56,7 @@ def send(
     to: str,
     body: str,
     *,
-    kind: str,
+    kind: str | None,
     reply_to: str | None,
     refs: Sequence[str],
     key: str | None,
@@ -78,7 +82,7 @@ def send(
         )
 
     if to not in (ANYONE, EVERYONE):
-        return write_as(project, agent, send_one)
+        return remark_on_recipient(project, write_as(project, agent, send_one))
     from ensemble.ledger import audience
 
     present = audience.find_audience(project)
@@ -87,13 +91,47 @@ def send(
         if is_group(draft, to, EVERYONE):
             has_terms = bool(reply_to or give or after)
             return audience.send_to_everyone(
-                draft, present, name, body, kind=kind, refs=placed, key=key, has_terms=has_terms
+                draft,
+                present,
+                name,
+                body,
+                kind=kind or "handoff",
+                refs=placed,
+                key=key,
+                has_terms=has_terms,
             )
         event = send_one(draft, name)
         audience.invite_idle(draft, present, event)
         return event
 
     return write_as(project, agent, send_to_group)
+
+
+def reply(
+    project: Project,
+    agent: str | None,
+    message_id: str,
+    body: str,
+    refs: Sequence[str],
+    key: str | None,
+) -> SendEvent:
+    placed = place_refs(project, refs)
+    event = write_as(
+        project,
+        agent,
+        lambda draft, name: sending.reply(draft, name, message_id, body, refs=placed, key=key),
+    )
+    return remark_on_recipient(project, event)
+
+
+def remark_on_recipient(project: Project, event: M) -> M:
+    """Tell the sender where nobody will read this mail for now."""
+    if event["action"] == "send" and os.path.isdir(locate_sessions(project.folder)):
+        from ensemble.ledger.reachability import explain_silence
+
+        if remark := explain_silence(project, event):
+            project.store.remark(remark)
+    return event
 
 
 def reassign(

@@ -37,7 +37,7 @@ class SendTool(Tool):
             self.to,
             self.body,
             agent=agent,
-            type=self.type,
+            type=self.type if "type" in self.model_fields_set else None,
             reply_to=self.reply_to or None,
             refs=self.refs,
             key=self.key or None,

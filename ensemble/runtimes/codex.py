@@ -49,6 +49,12 @@ def _queue_nudge(session: Session) -> None:
         )
 
 
+def _list_windows(session: Session) -> set[str] | None:
+    from ensemble.runtimes.codex_windows import list_windows
+
+    return list_windows(session)
+
+
 TRAITS = Traits(
     "codex",
     "Codex",
@@ -60,6 +66,7 @@ TRAITS = Traits(
     # Codex cuts a hook's context at about 2,500 tokens.
     context_chars_max=6000,
     nudge=_queue_nudge,
+    list_windows=_list_windows,
     find_failure=transcripts.find_codex_failure,
     guarantees=("skills", "spawn", "modelRouting", "permissions", "lifecycle"),
     # Codex 0.177's `fork_turns` is only `all` or `none`.
@@ -124,6 +131,9 @@ def find_origin(event: HookEvent, environ: Mapping[str, str]) -> Origin:
 
 
 def write_answer(event: HookEvent, answer: Answer) -> Reply:
+    if event.kind == signals.PROMPT and answer.kind == signals.DENY:
+        # A prompt is turned back in the same form as a stop.
+        answer = replace(answer, kind=signals.CONTINUE)
     # One key that Codex does not know voids the whole answer.
     return wire.write_answer(event, answer)
 

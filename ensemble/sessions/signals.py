@@ -68,6 +68,8 @@ class Traits(Frozen):
     context_chars_max: int = 9000
     # Sends `NUDGE` to a session, for a runtime that cannot watch the journal by itself.
     nudge: Callable[[Session], None] | None = None
+    # Stamps the programs that may show a session, if that outlives them. Else it gives None.
+    list_windows: Callable[[Session], set[str] | None] | None = None
     # Gives the error that ended a session's turn, or "", for a runtime that sends no event then.
     find_failure: Callable[[Session], str] | None = None
     # The capabilities of `ensemble runtimes` that it has by itself, and those that it has no part

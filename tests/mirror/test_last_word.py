@@ -108,6 +108,5 @@ def test_mail_to_the_person_lapses_and_mail_to_an_agent_does_not(ledger, claude,
     claude.run("send", "human", "May I delete the branch?", "--type", "question")
     claude.fire("UserPromptSubmit", prompt="Rotated.")
     assert [one["body"] for one in ledger.messages(open=True) if one["type"] != "handoff"] == [
-        QUESTION,
-        "May I delete the branch?",
+        QUESTION
     ]

@@ -143,6 +143,13 @@ class Model:
             self.post(agent, asked.sender, parent=at)
         for worker in () if agent in workers else workers:
             self.post(agent, worker)
+        busy = {m.to for m in self.mail if (m.type, m.status) == ("handoff", "acked")}
+        freed = set(workers).intersection(asked.ackers) - busy
+        for index, m in enumerate(self.mail):
+            is_loose = m.parent is None and index > at and m.sender in freed
+            is_its_own = is_loose or (m.parent == at and m.sender in workers)
+            if m.type == "blocker" and m.status != "done" and is_its_own:
+                self.close(index, failed=True)
 
     def shelve(self, positions, shelf):
         for at in positions:

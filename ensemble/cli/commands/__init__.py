@@ -22,6 +22,7 @@ PANELS = {
     },
     "Mail": {
         "send": "sending",
+        "reply": "sending",
         "inbox": "inbox",
         "ack": "sending",
         "note": "sending",

@@ -12,7 +12,7 @@ from ensemble.core.claims.claim import describe_terms
 from ensemble.core.event_types import Post
 from ensemble.core.limits import SEARCH_CHARS_MAX
 from ensemble.core.mail.framing import quote
-from ensemble.core.mail.messages import describe_state
+from ensemble.core.mail.messages import describe_setting, describe_state
 from ensemble.core.recall.search_terms import make_search_excerpt
 from ensemble.core.reports import Message
 from ensemble.core.text import make_line
@@ -105,6 +105,7 @@ def _format_message(message: Message) -> Iterator[str]:
     state = describe_state(message) + ", late" * message.get("late", False)
     yield f"{message['messageId']} {state} — {route}, {message['ts']}{parent}"
     yield quote(message["body"] or "")
+    yield from (f"  {make_line(fact)}" for fact in describe_setting(message))
     if message["readAt"]:
         yield f"  {message['readAt']} read by {message['to']}"
     for step in message["events"]:

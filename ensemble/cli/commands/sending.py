@@ -1,4 +1,4 @@
-"""The commands that write a body: `send`, `note`, `ack` and `done`."""
+"""The commands that write a body: `send`, `reply`, `note`, `ack` and `done`."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ _TEXT = words("text", "[TEXT]...", "The body. Loose words are joined.")
 _FILE = option("file", "--file", "PATH", "Read the body from a file, or from stdin with -.")
 _BODY = option("body", "--body", "TEXT", "A remark to record with it.")
 _REFS = repeated("refs", "--ref", "PATH_OR_URL", "Point to a result. May be repeated.")
+_KEY = option("key", "--key", "KEY", "Make a retry harmless: the same key gives the same message.")
 _ID = argument("message_id", "ID", "The message id, or a unique start of it.")
 
 
@@ -18,13 +19,13 @@ _ID = argument("message_id", "ID", "The message id, or a unique start of it.")
     argument("to", "TO", "The recipient: an agent's name, human, anyone or everyone."),
     _TEXT,
     AGENT,
-    option("kind", "--type", "TYPE", "handoff, question, blocker, result, note or ack.", "handoff"),
-    option("reply_to", "--reply-to", "ID", "The message that this answers."),
+    option("kind", "--type", "TYPE", "handoff (default), question, blocker, result, note or ack."),
+    option("reply_to", "--reply-to", "ID", "What this answers. A question needs no --type."),
     _FILE,
     _REFS,
     repeated("give", "--give", "PATH", "Hand over your claim, or a free path. May be repeated."),
     repeated("after", "--after", "ID", "Hold a handoff until this is done. May be repeated."),
-    option("key", "--key", "KEY", "Make a retry harmless: the same key gives the same message."),
+    _KEY,
     flag("new", "--new", "Insist on a recipient whose name looks like a typo."),
     JSON,
 )
@@ -33,7 +34,7 @@ def send_command(
     to: str | None,
     text: list[str],
     agent: str | None,
-    kind: str,
+    kind: str | None,
     reply_to: str | None,
     file: str | None,
     refs: list[str],
@@ -55,6 +56,25 @@ def send_command(
         new=new,
         after=after,
     )
+    call.confirm(event, [confirm_sending(event)])
+
+
+@command(_ID, _TEXT, AGENT, _FILE, _REFS, _KEY, JSON)
+def reply_command(
+    call: Call,
+    message_id: str | None,
+    text: list[str],
+    agent: str | None,
+    file: str | None,
+    refs: list[str],
+    key: str | None,
+) -> None:
+    """Answer whoever asked, which ends their handoff, question or blocker.
+
+    A reply to any other mail, or to a request of your own, is a note, and ends nothing.
+    """
+    typed = require(message_id, "A message id", "ensemble reply ID 'TEXT'")
+    event = call.ledger.reply(typed, read_body(text, file), agent=agent, refs=refs, key=key)
     call.confirm(event, [confirm_sending(event)])
 
 

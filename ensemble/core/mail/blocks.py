@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ensemble.core.mail.messages import NEEDS_ANSWER
+from ensemble.core.mail.messages import NEEDS_ANSWER, describe_setting
 from ensemble.core.names import HUMAN
 from ensemble.core.text import make_harmless, make_line
 
@@ -16,7 +16,10 @@ if TYPE_CHECKING:
 BOARD_TITLE = "# pi-ensemble blackboard\n\nNotes for every agent on this project, oldest first.\n"
 # A block whose header has no date would never be found again.
 _UNKNOWN_TIME = "0000-00-00T00:00:00.000Z"
-_OWN_COMMENTS = ("reply", "cleared", "closed", "ref", "about", "work:", "late:", "person:")
+_OWN_COMMENTS = (
+    *("reply", "cleared", "closed", "ref", "about"),
+    *("work:", "late:", "person:", "sent from:", "given with it:"),
+)
 _OWN_MARKS = ("# inbox:", *(f"<!-- {word}" for word in _OWN_COMMENTS))
 
 
@@ -89,6 +92,7 @@ def _list_marks(message: Post | Message) -> list[str]:
     """What `inbox` adds to a block. The files leave it out, as protocol v1 fixes their form."""
     work = message.get("work")
     marks = [_fit_comment(f"work: {fact}") for fact in (work if isinstance(work, list) else ())]
+    marks += map(_fit_comment, describe_setting(message))
     if message.get("late"):
         marks.append("late: its request had already been ended or moved")
     if message.get("person") and message["from"] != HUMAN:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from ensemble.core.claims.releasing import release_for
 from ensemble.core.errors import EnsembleError
 from ensemble.core.mail.messages import (
-    GONE_KIND,
     NEEDS_ANSWER,
     NEWS_KIND,
     STOP_KIND,
@@ -15,7 +14,6 @@ from ensemble.core.mail.messages import (
 )
 from ensemble.core.mail.tasks import WAITING, WORKING, find_task
 from ensemble.core.names import Name
-from ensemble.core.text import shorten
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,6 +22,7 @@ if TYPE_CHECKING:
     from ensemble.core.reports import Message
 
 NOTICE_CHARS_MAX = 2000
+_BLOCKERS_MAX = 50
 STOP_ADVICE = "Stop working on it, and leave its files as they are."
 
 
@@ -120,15 +119,32 @@ def withdraw_invitations(draft: Draft, message_id: str) -> None:
 
 
 def drop_side_requests(draft: Draft, by: str, message: Message, *, all_of_them: bool) -> None:
-    """Close the blockers that said its worker is gone, or all that its worker asked about it."""
+    """Close the blockers that its workers raised over a handoff, or their questions too."""
     workers = list_workers(message)
-    for event in list(draft.state.iterate_mentions(message["messageId"])):
-        if event["action"] != "send" or event["type"] not in ("question", "blocker"):
+    kinds = ("question", "blocker") if all_of_them else ("blocker",)
+    named = [
+        draft.state.find_message(event.get("messageId") or "")
+        for event in list(draft.state.iterate_mentions(message["messageId"]))
+        if event["action"] == "send" and event["type"] in kinds and event["from"] in workers
+    ]
+    for request in (*named, *_list_loose_blockers(draft, message)):
+        if request and request["status"] != "done":
+            _record(draft, by, request, make_cancellation("its handoff has moved on"))
+
+
+def _list_loose_blockers(draft: Draft, handoff: Message) -> list[Message]:
+    """A blocker that names no request is about the one handoff that its sender had accepted."""
+    handoff_id, state = handoff["messageId"], draft.state
+    blockers: list[Message] = []
+    for worker in list_workers(handoff):
+        if not any(worker == ack["from"] for ack in handoff["ackedBy"]):
             continue
-        if event["from"] in workers and (all_of_them or event.get("kind") == GONE_KIND):
-            request = draft.state.find_message(event.get("messageId") or "")
-            if request and request["status"] != "done":
-                _record(draft, by, request, make_cancellation("its handoff has moved on"))
+        accepted = state.list_open(recipient=worker, kind="handoff", status="acked", limit=2)
+        if all(one["messageId"] == handoff_id for one in accepted):
+            raised = state.list_open(sender=worker, kind="blocker", limit=_BLOCKERS_MAX)
+            blockers += [one for one in raised if not (one["replyTo"] or "about" in one)]
+    at = state.find_positions(one["messageId"] for one in (handoff, *blockers))
+    return [one for one in blockers if at[one["messageId"]] > at[handoff_id]]
 
 
 def _record(draft: Draft, sender: str, message: Message, fields: Outcome) -> DoneEvent:
@@ -151,7 +167,10 @@ def _describe(message: Message, event: DoneEvent, whose: str) -> str:
         deed, body = f"cancelled {subject}", body.partition(": ")[2]
     else:
         deed = f"marked {subject} {'failed' if event.get('failed') else 'done'}"
-    return f"{event['from']} {deed}" + (f": {shorten(body, NOTICE_CHARS_MAX)}" if body else ".")
+    if len(body) > NOTICE_CHARS_MAX:
+        body = body[: NOTICE_CHARS_MAX - 1] + "…"
+    gap = "\n" if "\n" in body or body[:1].isspace() else " "
+    return f"{event['from']} {deed}" + (f":{gap}{body}" if body else ".")
 
 
 def _tell_requester(draft: Draft, message: Message, event: DoneEvent, told: str | None) -> None:

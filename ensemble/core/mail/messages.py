@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from ensemble.core.claims.claim import name_checkout
 from ensemble.core.mail import tasks
 from ensemble.core.names import ANYONE, HUMAN, Name
+from ensemble.core.text import shorten
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,6 +16,7 @@ if TYPE_CHECKING:
         DoneEvent,
         HoldEvent,
         Mention,
+        Post,
         SendEvent,
         TaskEvent,
     )
@@ -30,6 +33,8 @@ NEWS_KIND = "news"
 # The kinds of notice that end a wait: work was taken away, or a held handoff cannot go out.
 STOP_KIND = "stop"
 STUCK_KIND = "stuck"
+GIVEN_NAMED_MAX = 10
+_GIVEN_CHARS_MAX = 600
 
 
 def make_handle(send: SendEvent | HoldEvent) -> str:
@@ -114,6 +119,12 @@ def _start(handle: str, send: SendEvent | HoldEvent) -> Message:
         message["after"] = after
     if work := send.get("work"):
         message["work"] = work
+    if checkout := send.get("checkout"):
+        message["checkout"] = checkout
+    if branch := send.get("branch"):
+        message["branch"] = branch
+    if given := send.get("given"):
+        message["given"] = given
     if everyone := send.get("everyone"):
         message["everyone"] = everyone
     if send.get("offered"):
@@ -249,6 +260,21 @@ def describe_state(message: Message) -> str:
     if message["status"] == "open" or message["type"] in TERMINAL:
         return "read" if message["readAt"] else "unread"
     return message["status"]
+
+
+def describe_setting(message: Post | Message) -> list[str]:
+    """Say where a handoff's sender works, and which paths it was sent with."""
+    lines = []
+    checkout, branch, given = message.get("checkout"), message.get("branch"), message.get("given")
+    if isinstance(checkout, str):
+        lines.append(
+            f"sent from: {f'branch {branch} in ' if branch else ''}{name_checkout(checkout)}"
+        )
+    if isinstance(given, list) and given:
+        labels = given[:GIVEN_NAMED_MAX]
+        rest = f" and {len(given) - len(labels)} more" * (len(given) > len(labels))
+        lines.append(f"given with it: {shorten(', '.join(labels), _GIVEN_CHARS_MAX)}{rest}")
+    return lines
 
 
 def should_wake(message: Message) -> bool:

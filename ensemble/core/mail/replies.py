@@ -6,6 +6,7 @@ from ensemble.core.errors import EnsembleError
 from ensemble.core.limits import CONFLICTS_SHOWN_MAX
 from ensemble.core.mail import ending
 from ensemble.core.mail.messages import is_former_worker
+from ensemble.core.message_ids import require_message
 from ensemble.core.names import Name
 from ensemble.core.secrets import remark_on_secret
 from ensemble.core.text import shorten
@@ -28,6 +29,16 @@ def answers(draft: Draft, sender: str, kind: str, parent: Message) -> bool:
         draft.remarks.append(f"{parent['messageId']} is for {whose} to answer, so it stays open.")
         return False
     return True
+
+
+def infer_type(draft: Draft, sender: str, recipient: str, reply_to: str | None) -> str:
+    """Between the two sides of a question or blocker, a reply is no new work."""
+    parent = None if reply_to is None else require_message(draft.state, reply_to)
+    if parent is None or parent["type"] not in ("question", "blocker"):
+        return "handoff"
+    if Name(sender) == parent["from"]:
+        return "note" if draft.is_same_party(recipient, str(parent["to"])) else "handoff"
+    return "result" if draft.is_same_party(recipient, str(parent["from"])) else "handoff"
 
 
 def infer_parent(draft: Draft, sender: str, recipient: str) -> Message | None:

@@ -5,12 +5,12 @@ from __future__ import annotations
 from ensemble.core.errors import EnsembleError
 from ensemble.core.limits import KEY_CHARS_MAX, PATH_CHARS_MAX, REFS_MAX
 from ensemble.core.mail import ending, replies
-from ensemble.core.mail.messages import NEEDS_ANSWER, TERMINAL, TYPES, describe_state
+from ensemble.core.mail.messages import NEEDS_ANSWER, TERMINAL, TYPES, describe_state, list_workers
 from ensemble.core.mail.recipients import check_recipient, is_group, require_type
 from ensemble.core.message_ids import require_message
 from ensemble.core.names import ANYONE, Name
 from ensemble.core.secrets import remark_on_secret
-from ensemble.core.text import check_body, check_text, shorten
+from ensemble.core.text import check_body, check_text, shorten, trim
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ def send(
     recipient: str,
     body: str,
     *,
-    kind: str = "handoff",
+    kind: str | None = None,
     reply_to: str | None = None,
     refs: Sequence[str] = (),
     key: str | None = None,
@@ -48,6 +48,9 @@ def send(
 ) -> SendEvent | HoldEvent:
     """Send a message, with all that follows from it. `marks` go into the event."""
     sender, recipient = draft.spell(sender), draft.spell(recipient)
+    if kind is None:
+        is_plain = reply_to is not None and not (give or after)
+        kind = replies.infer_type(draft, sender, recipient, reply_to if is_plain else None)
     kind, body = check_type(kind), check_body(body)
     key = None if key is None else check_text(key, "key", KEY_CHARS_MAX)
     if key and (earlier := find_repeat(draft, sender, key, (recipient, kind, body))):
@@ -63,6 +66,7 @@ def send(
     is_late = parent is not None and kind == "result" and replies.comes_late(draft, sender, parent)
     closes = parent is not None and is_open and replies.answers(draft, sender, kind, parent)
     more: SendMarks = marks or {}
+    checkout, branch = (kind == "handoff" and draft.layout.find_place()) or (None, None)
     event: SendEvent = {
         "ts": draft.ts,
         "action": "send",
@@ -78,6 +82,9 @@ def send(
         or None,
         "offered": is_offer or None,
         "give": [area.to_json() for area in give] if give and (after or is_offer) else None,
+        "given": [area.label for area in give] if give and kind == "handoff" else None,
+        "checkout": checkout,
+        "branch": branch or None,
         "refs": check_refs(refs),
         "key": key or None,
         **more,
@@ -103,6 +110,50 @@ def send(
             granting.give(draft, sender, recipient, area, handoff)
     if closes:
         _deliver_held(draft)
+    return event
+
+
+def reply(
+    draft: Draft,
+    sender: str,
+    message_id: str,
+    body: str,
+    *,
+    refs: Sequence[str] = (),
+    key: str | None = None,
+) -> SendEvent:
+    """Answer a request with a result. Anything else, and a request of one's own, gets a note."""
+    parent = require_message(draft.state, message_id)
+    parent_id, asker = parent["messageId"], parent["from"]
+    if asker is None:
+        raise EnsembleError(
+            "unknown_sender",
+            f"The ledger does not say who sent {parent_id}.",
+            hint=f"Name them: ensemble send NAME '...' --type result --reply-to {parent_id}",
+            value=message_id,
+        )
+    is_own = draft.is_same_party(sender, asker) and Name(asker) != parent["to"]
+    if is_own and not list_workers(parent):
+        raise EnsembleError(
+            "no_worker",
+            f"{parent_id} is your own, and no agent has it yet.",
+            hint=f"To change it, send a new one after: ensemble cancel {parent_id}",
+            value=message_id,
+        )
+    kind = "result" if parent["type"] in NEEDS_ANSWER and not is_own else "note"
+    recipient = str(parent["to"]) if is_own else asker
+    # Under another of its names, a note of the asker's would pass for the answer.
+    sender = asker if is_own and parent["type"] != "handoff" else sender
+    event = send(
+        draft, sender, recipient, body, kind=kind, reply_to=parent_id, refs=refs, key=key, new=True
+    )
+    if event["action"] != "send":
+        raise EnsembleError(
+            "key_used",
+            "That key was used for a held handoff.",
+            hint="Use another --key.",
+            value=key,
+        )
     return event
 
 
@@ -160,7 +211,7 @@ def done(
 ) -> DoneEvent | SendEvent:
     """End a message. Where that comes too late, its requester gets a late result instead."""
     sender, message = draft.spell(sender), require_message(draft.state, message_id)
-    text = check_body(body, required=False).strip() or None
+    text = trim(check_body(body, required=False)) or None
     fields: Outcome = {"body": text, "failed": failed or None, "refs": check_refs(refs)}
     ending.refuse_bystander(draft, sender, message)
     if ending.explain_lateness(sender, message):

@@ -36,14 +36,18 @@ def outline_message(message: Message) -> Outline:
 
 
 def is_unseen_failure(message: Message, people: Collection[str]) -> bool:
-    """A failed handoff needs the person until they respond, or it is handed off again."""
+    """A failed handoff needs the person until they accept that, or it is handed off again.
+
+    A note or a question about it settles nothing.
+    """
     if not message.get("failed") or message["type"] != "handoff":
         return False
     for step in reversed(message["events"]):
         is_theirs = Name(step["from"]) in people
         if step["action"] == "done":
             return not is_theirs
-        if is_theirs or (step["action"] == "reply" and step["type"] == "handoff"):
+        kind = step["type"] if step["action"] == "reply" else step["action"]
+        if kind == "handoff" or (is_theirs and kind not in ("note", "question", "blocker")):
             return False
     return False
 
