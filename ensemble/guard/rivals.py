@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from ensemble.core.claims.areas import MAIN_CHECKOUT, OUTSIDE, Area, areas_clash
-from ensemble.core.claims.conflicts import describe_conflicts, report_conflict
+from ensemble.core.claims.conflicts import describe_conflicts
 from ensemble.core.frozen import replace
 from ensemble.core.limits import PATH_CHARS_MAX
 from ensemble.core.names import Name
@@ -66,8 +66,9 @@ def inspect(draft: Draft, names: Sequence[str], areas: Sequence[Area]) -> Inspec
 
 
 def describe_rivals(draft: Draft, rivals: Sequence[tuple[Claim, Area]]) -> str:
+    from ensemble.sessions.holders import report_rivals
 
-    return describe_conflicts([report_conflict(draft, *pair) for pair in rivals], draft.now)
+    return describe_conflicts(report_rivals(draft, rivals), draft.now)
 
 
 def advise(claim: Claim, area: Area) -> str:

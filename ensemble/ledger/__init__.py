@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 
 from ensemble.core.claims.claim import map_claims
-from ensemble.core.errors import EnsembleError
 from ensemble.core.names import check_name
 from ensemble.ledger.plain import answer_plainly
 from ensemble.sessions.identity import identify, identify_caller, list_inboxes
@@ -320,37 +319,17 @@ class Ledger:
         """Take every path, pattern and resource, or none. Return one event for each.
 
         A refusal has the code `claimed` (`timeout` after a wait) and the conflicts as its value.
+        Waiters are served in order, and there are no conflicts where it is only another's turn.
         The claims end with `handoff`, after `ttl_seconds`, or when released.
         """
-        from ensemble.core.claims import granting
         from ensemble.core.claims.conflicts import spell_arguments
+        from ensemble.ledger.claiming import ClaimRequest, claim
 
-        name, areas = (
-            identify_caller(self.project, agent).name,
-            self.project.require_areas(paths, resources, here),
-        )
-
-        def decide(draft: Draft) -> list[ClaimEvent]:
-            return granting.claim(
-                draft,
-                name,
-                areas,
-                claim_words=spell_arguments(paths, resources, here=here, shared=shared),
-                reason=reason,
-                handoff=handoff,
-                shared=shared,
-                ttl_seconds=ttl_seconds,
-                force=force,
-            )
-
-        try:
-            return self.project.store.write(decide)
-        except EnsembleError as error:
-            if error.code != "claimed" or wait_seconds <= 0:
-                raise
-        from ensemble.ledger.waiting import wait_for_claim
-
-        return wait_for_claim(self.project.store, name, areas, shared, wait_seconds, decide)
+        name = identify_caller(self.project, agent).name
+        areas = self.project.require_areas(paths, resources, here)
+        words = spell_arguments(paths, resources, here=here, shared=shared)
+        request = ClaimRequest(name, areas, words, reason, handoff, shared, ttl_seconds, force)
+        return claim(self.project, request, wait_seconds)
 
     def release(
         self,

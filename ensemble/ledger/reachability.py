@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from ensemble.core.errors import EnsembleError
-from ensemble.core.formats.times import format_time, parse_time
 from ensemble.core.names import Name
+from ensemble.sessions.endings import is_outlived
 from ensemble.sessions.files import list_sessions
 
 TYPE_CHECKING = False
@@ -12,9 +12,6 @@ if TYPE_CHECKING:
     from ensemble.core.event_types import HoldEvent, SendEvent
     from ensemble.sessions.session import Session
     from ensemble.store.project import Project
-
-# A killed session's last hook came before its last command.
-_LAST_COMMAND_SECONDS = 120
 
 
 def explain_silence(project: Project, event: SendEvent | HoldEvent) -> str:
@@ -44,7 +41,5 @@ def _has_another_reader(project: Project, name: Name, ended: Session) -> bool:
     """The name may have gone on without hooks, or on another machine."""
     from ensemble.sessions.stand_ins import share_live_names
 
-    end = parse_time(max(ended.since, ended.seen_at)) or 0
-    last_own = format_time(end + (_LAST_COMMAND_SECONDS if ended.is_killed else 1))
     seen_at = project.store.read(lambda snapshot: snapshot.find_last_seen(name))
-    return (seen_at or "") > last_own or name in share_live_names(project)
+    return is_outlived(ended, seen_at) or name in share_live_names(project)

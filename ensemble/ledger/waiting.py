@@ -1,4 +1,4 @@
-"""Waiting for mail and for claims."""
+"""Waiting for mail."""
 
 from __future__ import annotations
 
@@ -6,24 +6,15 @@ import time
 from collections.abc import Callable, Sequence
 from threading import Event as Flag
 
-from ensemble.core.claims.areas import Area
-from ensemble.core.claims.conflicts import find_cycle, list_rivals
-from ensemble.core.draft import Draft
-from ensemble.core.errors import EnsembleError
-from ensemble.core.event_types import ClaimEvent
-from ensemble.core.formats.times import parse_time
 from ensemble.core.message_ids import require_message
 from ensemble.core.names import Name
 from ensemble.core.reports import Message, Wake
 from ensemble.ledger.absence import report_gone_workers
 from ensemble.ledger.offers import fetch_offers
 from ensemble.sessions.identity import list_inboxes
-from ensemble.store import disk
-from ensemble.store.claims import waiters
 from ensemble.store.mail.delivery import group_by_reader, hand_over, list_unread
 from ensemble.store.project import Project
 from ensemble.store.snapshot import Snapshot
-from ensemble.store.transaction import Store
 
 _ATTENTION_MAX = 50
 # A worker that is killed leaves no word in the journal, so a wait looks for itself.
@@ -137,69 +128,6 @@ def _list_pressing(snapshot: Snapshot, reader: str, awaited: Message) -> list[Me
         )
         if message["messageId"] not in (awaited["messageId"], awaited["replyTo"])
     ]
-
-
-def wait_for_claim(
-    store: Store,
-    agent: str,
-    areas: Sequence[Area],
-    shared: bool,
-    wait_seconds: float,
-    decide: Callable[[Draft], list[ClaimEvent]],
-) -> list[ClaimEvent]:
-    """Try `decide` again on each change and each expiry, until it is granted or time is up."""
-    deadline = time.monotonic() + wait_seconds
-
-    def attempt(draft: Draft, place: str) -> list[ClaimEvent]:
-        try:
-            return decide(draft)
-        except EnsembleError as error:
-            if error.code == "claimed":
-                waiters.announce_wait(place, agent, areas, shared)
-                _refuse_deadlock(draft, store.folder, agent)
-            raise
-
-    try:
-        with waiters.reserve_place(store.folder) as place, store.watch() as watcher:
-            while True:
-                try:
-                    return store.write(lambda draft: attempt(draft, place))
-                except EnsembleError as error:
-                    if error.code != "claimed":
-                        raise
-                    left = deadline - time.monotonic()
-                    if left <= 0:
-                        text = f"Gave up after {wait_seconds:g} s. {error.message}"
-                        raise EnsembleError(
-                            "timeout", text, hint=error.hint, value=error.value
-                        ) from None
-                    watcher.sleep(min([left, *_list_seconds_to_expiry(error, store.clock())]))
-    except OSError as error:
-        raise disk.explain_failure(error, store.folder) from error
-
-
-def _list_seconds_to_expiry(refusal: EnsembleError, now: float) -> list[float]:
-    conflicts = refusal.value if isinstance(refusal.value, list) else []
-    ends = filter(None, (parse_time(conflict.get("expiresAt")) for conflict in conflicts))
-    return [max(end - now, 0) + 0.002 for end in ends]
-
-
-def _refuse_deadlock(draft: Draft, ledger: str, agent: str) -> None:
-    waits_for: dict[str, set[str]] = {}
-    for waiter, shared, areas in waiters.list_waiters(ledger):
-        for area in areas:
-            rivals = list_rivals(draft, waiter, area, shared=shared)
-            holders = {rival.agent for rival in rivals}
-            waits_for.setdefault(waiter, set()).update(holders)
-    cycle = find_cycle(Name(agent), waits_for)
-    if cycle:
-        raise EnsembleError(
-            "deadlock",
-            f"Waiting would deadlock, as each waits for the next: {' → '.join(cycle)}.",
-            hint=f"Let go first (ensemble release --all --agent {agent}), then claim all the "
-            "paths in one command.",
-            value=cycle,
-        )
 
 
 class _ReadersChanged(Exception):

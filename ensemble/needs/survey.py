@@ -16,6 +16,7 @@ from ensemble.core.message_ids import require_message
 from ensemble.core.names import Name
 from ensemble.core.text import make_excerpt
 from ensemble.install.git.coverage import list_unguarded
+from ensemble.needs.claim_waits import describe_long_wait, find_long_waits
 from ensemble.needs.roster import ABSENT, Company, list_roster
 from ensemble.needs.rules import stalls, wording
 from ensemble.needs.rules.phrases import is_unseen_failure, outline_message
@@ -212,6 +213,16 @@ class Survey:
             ):
                 self._add("stuck", name.key, word, agent, count)
 
+    def _find_long_waits(self, deadline: str, circled: set[Name]) -> None:
+        """A holder that is gone, held up or in a circle is a need already."""
+        shown = {
+            Name(one["name"]) for one in self.roster if one["state"] in (GONE, WAITING, FAILED)
+        }
+        for holder, (waiter, claims) in find_long_waits(self.snapshot, self._now, deadline).items():
+            if holder not in shown | circled:
+                facts = waiter, claims, [*map(report_claim, claims)], self.seconds
+                self._add("stuck", f"{holder.key}:{waiter.since}", describe_long_wait, *facts)
+
     def _find_hazards(self) -> None:
         """Find what puts work at risk, whether or not any request is open."""
         for loss in reversed(list_losses(self.snapshot, _ROWS_MAX)):
@@ -238,7 +249,9 @@ class Survey:
             format_time(self.seconds - self._config.stall_after),
         )
         assignments = self._workers.assign(requests, {*self.company.people, *absent})
-        for stall in stalls.find_stalls(assignments, deadlines):
+        found = stalls.find_stalls(assignments, deadlines)
+        self._find_long_waits(deadlines.ack, {Name(x) for one in found for x in one.circle})
+        for stall in found:
             request, worker = stall.request, stall.worker
             kind = _STALL_KINDS.get(stall.cause, "stalled")
             # A worker that gets going and stalls again is a new need.

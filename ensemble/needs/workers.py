@@ -9,18 +9,17 @@ from ensemble.core.formats.times import format_time, parse_time
 from ensemble.core.frozen import replace
 from ensemble.core.mail.messages import should_wake
 from ensemble.core.names import Name
+from ensemble.needs.claim_waits import list_claim_waits
 from ensemble.needs.rules import stalls
 from ensemble.needs.rules.stalls import OpenRequest, Worker
 from ensemble.sessions.session import FAILED, IDLE, WAITING, WORKING, Session
 from ensemble.store.history import glance_queries
 from ensemble.store.lock import Lock
-from ensemble.store.presence import PRESENCE_NAME
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection, Iterator, Sequence
 
-    from ensemble.core.claims.areas import Area
     from ensemble.needs.roster import Company
     from ensemble.store.snapshot import Snapshot
 
@@ -164,16 +163,9 @@ class Workers:
         """Give each agent that waits in `claim --wait`, with those who hold what it wants."""
         if self._rivals is None:
             self._rivals = {}
-            try:
-                for waiter, _, areas in _list_waiters(self._snapshot.workspace.ledger):
-                    self._rivals.setdefault(waiter, set()).update(
-                        claim.agent
-                        for area in areas
-                        for claim in self._snapshot.list_clashing(area, self._now)
-                        if not claim.is_held_by(waiter)
-                    )
-            except OSError:
-                pass
+            for waiter, claims in list_claim_waits(self._snapshot, self._now):
+                if not waiter.kept_until:
+                    self._rivals.setdefault(waiter.agent, set()).update(one.agent for one in claims)
         return self._rivals
 
     def _find_relays(self, requests: Sequence[OpenRequest]) -> dict[str, str]:
@@ -193,14 +185,6 @@ class Workers:
                 is_running = _is_locked(lock) if os.path.exists(lock) else not is_due
                 states[message_id] = stalls.RELAYED if is_running else stalls.GONE
         return states
-
-
-def _list_waiters(ledger: str) -> Iterator[tuple[str, bool, list[Area]]]:
-    # Hardly ever does anyone wait, and the full look loads modules that a status bar cannot afford.
-    if any(name.endswith(".waiting") for name in os.listdir(os.path.join(ledger, PRESENCE_NAME))):
-        from ensemble.store.claims.waiters import list_waiters
-
-        yield from list_waiters(ledger)
 
 
 def _is_locked(path: str) -> bool:

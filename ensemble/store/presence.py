@@ -7,6 +7,7 @@ import os
 from ensemble.store import disk
 
 PRESENCE_NAME = "presence"
+WAITING_SUFFIX = ".waiting"
 _TIME_BYTES = len("2000-01-01T00:00:00.000Z")
 
 
@@ -21,6 +22,16 @@ def mark_seen(ledger: str, agent: str, ts: str) -> None:
 
 def read_seen(ledger: str, agent: str) -> str | None:
     return read_time(_locate(ledger, agent))
+
+
+def list_places(ledger: str) -> list[str]:
+    """List the files of those who wait for claims. There are hardly ever any."""
+    folder = os.path.join(ledger, PRESENCE_NAME)
+    try:
+        names = os.listdir(folder)
+    except OSError:
+        return []
+    return [os.path.join(folder, name) for name in names if name.endswith(WAITING_SUFFIX)]
 
 
 def mark_time(path: str, ts: str) -> None:

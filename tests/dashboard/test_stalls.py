@@ -146,11 +146,14 @@ def test_waiting_for_a_claim_is_no_stall_unless_its_holder_waits_in_turn(project
     )
     waiter.start()
     try:
-        while waiter.is_alive() and not [*list_waiters(str(project.folder))]:
+        while waiter.is_alive() and not list_waiters(str(project.folder), ""):
             waiter.join(0.02)
-        night.clock.now += 5000
+        night.clock.now += 599
         assert name_needs(night) == []
+        night.clock.now += 5000
+        assert name_needs(night) == [("stuck", "bert")]
         rest(night, "bert")
+        night.ledger.inbox(agent="bert")
         assert name_needs(night) == [("circle", "ada")]
     finally:
         night.ledger.release("a.py", agent="bert")

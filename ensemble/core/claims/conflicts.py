@@ -6,6 +6,7 @@ from ensemble.core.claims.claim import describe_terms
 from ensemble.core.errors import EnsembleError
 from ensemble.core.formats.times import format_age
 from ensemble.core.limits import CONFLICTS_SHOWN_MAX
+from ensemble.core.names import HUMAN
 from ensemble.core.text import make_line, quote_word
 
 TYPE_CHECKING = False
@@ -14,8 +15,15 @@ if TYPE_CHECKING:
 
     from ensemble.core.claims.areas import Area
     from ensemble.core.claims.claim import Claim
-    from ensemble.core.claims.entries import Conflict
+    from ensemble.core.claims.entries import Conflict, Standing
     from ensemble.core.draft import Draft
+
+_STATES = {
+    "idle": "is idle",
+    "gone": "is gone",
+    "waiting": "is waiting for the user",
+    "failed": "was stopped by an error",
+}
 
 
 def list_rivals(draft: Draft, agent: str, area: Area, *, shared: bool = False) -> list[Claim]:
@@ -38,9 +46,13 @@ def list_conflicts(
     ]
 
 
-def report_conflict(draft: Draft, claim: Claim, area: Area) -> Conflict:
+def report_conflict(
+    draft: Draft, claim: Claim, area: Area, standing: Standing | None = None
+) -> Conflict:
+    known: Standing = standing or {}
     return {
         **claim.to_report(draft.layout),
+        **known,
         "requested": area.label,
         "lastSeenAt": draft.state.find_last_seen(claim.agent),
     }
@@ -51,12 +63,14 @@ def describe_conflicts(conflicts: list[Conflict], now: float) -> str:
     for conflict in conflicts[:CONFLICTS_SHOWN_MAX]:
         agent, wanted, held = conflict["agent"], conflict["requested"], conflict["label"]
         through = "" if held == wanted else f" (as {held})"
-        terms = describe_terms(conflict)
+        terms, queue = describe_terms(conflict), ", ".join(conflict.get("queue", ()))
         lines.append(
             make_line(
                 f"{wanted} is already claimed by {agent}{through} since {conflict['since']}"
                 f"{', ' + terms if terms else ''}; "
-                f"{agent} was last seen {format_age(conflict['lastSeenAt'], now)}."
+                f"{agent} {_describe_holder(conflict)}was last seen "
+                f"{format_age(conflict['lastSeenAt'], now)}."
+                + (f" Waiting for it, in order: {queue}." if queue else "")
             )
         )
     if len(conflicts) > len(lines):
@@ -64,18 +78,31 @@ def describe_conflicts(conflicts: list[Conflict], now: float) -> str:
     return "\n".join(lines)
 
 
+def _describe_holder(conflict: Conflict) -> str:
+    branch = conflict.get("holderBranch")
+    facts = [_STATES.get(conflict.get("holderState", "")), branch and f"is on the branch {branch}"]
+    told = ", ".join(filter(None, facts))
+    return f"{told} and " if told else ""
+
+
+def spell_claim(claim_words: Iterable[str], agent: str) -> str:
+    """`claim_words` are the arguments with which `claim` would ask again."""
+    return " ".join(["ensemble claim", *map(quote_word, claim_words), "--agent", agent])
+
+
 def refuse_conflicts(
     conflicts: list[Conflict], agent: str, now: float, claim_words: Iterable[str]
 ) -> EnsembleError:
-    """Build the refusal. `claim_words` are the arguments with which `claim` would ask again."""
-    again = " ".join(["ensemble claim", *map(quote_word, claim_words), "--agent", agent])
-    first = conflicts[0]
-    question = quote_word(f"Can you release {first['label']}?")
+    again, first = spell_claim(claim_words, agent), conflicts[0]
+    is_gone = first.get("holderState") == "gone"
+    asked = HUMAN if is_gone else first["agent"]
+    whose = f"the claim of {first['agent']} on " * is_gone
+    question = quote_word(f"Can you release {whose}{first['label']}?")
     return EnsembleError(
         "claimed",
         describe_conflicts(conflicts, now),
         hint=f"Wait:  {again} --wait 5m\n"
-        f"Ask:   ensemble send {first['agent']} {question} --type question --from {agent}\n"
+        f"Ask:   ensemble send {asked} {question} --type question --from {agent}\n"
         f"Force: {again} --force",
         value=conflicts,
     )

@@ -47,7 +47,15 @@ class ClaimReport(PlacedClaim):
     label: str
 
 
-class Conflict(ClaimReport):
+class Standing(TypedDict, total=False):
+    # The state of the holder's session, if it has one here, and its branch, if that is another.
+    holderState: str
+    holderBranch: str
+    # Those who wait for it, in the order in which they are served.
+    queue: list[str]
+
+
+class Conflict(ClaimReport, Standing):
     """A claim that blocks the area `requested`."""
 
     requested: str

@@ -65,6 +65,11 @@ class ClaimQueries:
         clause = "".join(f" AND {column} = ?" for column in wanted)
         return self._load_claims(_LIVE + clause, (now, *wanted.values()))
 
+    def has_uncommitted_files(self) -> bool:
+        """Tell whether a new holder could find anybody's lines in its files."""
+        sql = "SELECT 1 FROM open_files WHERE is_dirty LIMIT 1"
+        return self.connection.execute(sql).fetchone() is not None
+
     def list_lapsed(self, now: str) -> list[Claim]:
         return self._load_claims("expires_at <= ?", (now,))
 
