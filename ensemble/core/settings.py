@@ -5,6 +5,7 @@ from __future__ import annotations
 from ensemble.core.errors import EnsembleError
 from ensemble.core.formats.times import DAY_SECONDS, parse_duration
 from ensemble.core.frozen import Frozen, replace
+from ensemble.core.names import is_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,6 +22,8 @@ class Settings(Frozen):
 
     guard: str = "block"
     wake: bool = True
+    # The agents or runtimes to which a usage limit moves work, in order.
+    fallback: tuple[str, ...] = ()
     helper: bool = True
     mirror: bool = True
     # The mirror checks these itself, so that a bad one stops nothing else.
@@ -53,6 +56,8 @@ def apply_setting(settings: Settings, key: str, value: object) -> Settings:
             return replace(settings, guard=mode)
         case "wake":
             return replace(settings, wake=_read_switch(key, value))
+        case "fallback":
+            return replace(settings, fallback=_read_names(key, value))
         case "helper":
             return replace(settings, helper=_read_switch(key, value))
         case "mirror":
@@ -72,6 +77,15 @@ def apply_setting(settings: Settings, key: str, value: object) -> Settings:
         case "track_size":
             return replace(settings, track_size=_read_size(key, value))
     return settings
+
+
+def _read_names(key: str, value: object) -> tuple[str, ...]:
+    if _POSITIONS.get(str(value).strip().lower()) is False:
+        return ()
+    names = value if isinstance(value, list) else [value]
+    if not all(isinstance(one, str) and is_name(one) for one in names):
+        raise _refuse(key, value, "off, or a list of agents such as [codex, pi]")
+    return tuple(map(str, names))
 
 
 def _read_size(key: str, value: object) -> int:

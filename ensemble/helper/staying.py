@@ -16,6 +16,7 @@ from ensemble.helper.answering import Declined, HelpedCall, is_own_hook, read_pr
 from ensemble.helper.starting import needs_watching, spell_helper
 from ensemble.helper.waking import CHECK_SECONDS, watch_session
 from ensemble.helper.wire import Door, HookRequest
+from ensemble.hooks.absence import report_killed_workers
 from ensemble.runtimes import load_runtime
 from ensemble.sessions import files
 from ensemble.sessions.failures import note_failure
@@ -24,7 +25,8 @@ from ensemble.store import disk
 from ensemble.store.lock import Lock
 from ensemble.store.project import Project
 
-# One that only answers hooks leaves after this long without any. The next prompt starts another.
+# One that only answers hooks leaves after this long without any, unless its session has a
+# handoff. The next prompt starts another.
 IDLE_SECONDS_MAX = 30 * 60
 # A hook holds the lock for a moment, to see whether it is free.
 _LOCK_WAIT_SECONDS = 1.0
@@ -49,6 +51,7 @@ def stay_with_session(root: str, runtime: str, session_id: str, socket: str | No
         with Lock(lock_path, _LOCK_WAIT_SECONDS):
             session = files.find_session(folder, session_id)
             if not (session and _Helper(project, session, socket).run()):
+                _report_kill(root, folder, session_id)
                 return
         # Windows would start a second process and end this one, which comes to the same.
         words = spell_helper(root, session, socket)
@@ -59,6 +62,13 @@ def stay_with_session(root: str, runtime: str, session_id: str, socket: str | No
         )
         if not is_second and os.path.isdir(folder):
             note_failure(folder, runtime, error)
+
+
+def _report_kill(root: str, folder: str, session_id: str) -> None:
+    """The helper outlives a session that is killed, and so can say what that could not."""
+    session = files.find_session(folder, session_id)
+    if session and session.is_killed:
+        report_killed_workers(Project(root, environ={}))
 
 
 class _Helper:
@@ -126,10 +136,14 @@ class _Helper:
 
     def _is_wanted(self, idle_seconds: float) -> bool:
         session = files.find_session(self._folder, self._session.session_id)
-        if not (session and session.is_live) or idle_seconds > IDLE_SECONDS_MAX:
+        if not (session and session.is_live):
             return False
         project = Project(self._root, environ={})
         try:
+            if idle_seconds > IDLE_SECONDS_MAX and not project.store.read(
+                lambda state: state.list_open(recipient=session.agent, kind="handoff", limit=1)
+            ):
+                return False
             self._must_renew |= project.store.is_shared != self._is_shared
             self._must_renew |= needs_watching(project, session, self._traits)
             return project.config.helper

@@ -9,6 +9,7 @@ from ensemble.core.mail.messages import should_wake
 from ensemble.hooks import wakes
 from ensemble.sessions.cautions import CautionMemo
 from ensemble.sessions.exchange import list_readers
+from ensemble.sessions.limits import find_limit, is_limited
 from ensemble.sessions.session import FAILED, IDLE, WORKING
 from ensemble.sessions.signals import CONTEXT, DENY, PROMPT, WAKE
 
@@ -38,6 +39,15 @@ def invite_to_offers(project: Project, session: Session) -> None:
         project.store.write(lambda draft: invite(draft, session.agent))
 
 
+def miss_killed_workers(exchange: Exchange) -> None:
+    """A worker's helper reports its death at once. This is for one that had none."""
+    project, agent = exchange.project, exchange.agent
+    if project.store.read(lambda state: state.list_open(sender=agent, kind="handoff", limit=1)):
+        from ensemble.hooks.absence import report_killed_workers
+
+        report_killed_workers(project)
+
+
 def wake_with_mail(exchange: Exchange) -> None:
     if find_waking_mail(exchange.project, exchange.session):
         deliver_mail(exchange, WAKE, should_wake)
@@ -51,7 +61,14 @@ def find_waking_mail(project: Project, session: Session) -> Message | None:
         return None
     invite_to_offers(project, session)
     readers = list_readers(project, session)
-    mail = _find_rousing_mail(project, readers)
+    limit = find_limit(session) if is_limited(session, project.store.clock()) else None
+
+    def is_worth_a_try(mail: Message) -> bool:
+        """At a usage limit a turn only fails again, but the person may have lifted the limit."""
+        is_own_word = wakes.is_from_person(mail) and not (mail.get("notice") or mail.get("after"))
+        return limit is None or (is_own_word and mail["ts"] > limit.limit_hit_at)
+
+    mail = _find_rousing_mail(project, readers, is_worth_a_try)
     return mail if mail and wakes.may_wake(project, session, readers) else None
 
 
@@ -69,14 +86,16 @@ def refuse_empty_nudge(exchange: Exchange) -> bool:
     return True
 
 
-def _find_rousing_mail(project: Project, readers: Sequence[str]) -> Message | None:
+def _find_rousing_mail(
+    project: Project, readers: Sequence[str], is_wanted: Callable[[Message], bool] = bool
+) -> Message | None:
     unread = _list_unread(project, readers, _UNREAD_CONSIDERED_MAX)
     # Word that a request has ended is no news to one who has not yet heard of the request.
     unheard = {one["messageId"] for one in unread if one["status"] == "done" and not one["ackedBy"]}
     waking = (
         one for one in reversed(unread) if should_wake(one) and one.get("about") not in unheard
     )
-    return next(waking, None)
+    return next(filter(is_wanted, waking), None)
 
 
 def _list_unread(project: Project, readers: Sequence[str], limit: int) -> list[Message]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ensemble.core.frozen import replace
 from ensemble.hooks import mail, wakes
+from ensemble.hooks.fallback import fall_back, note_limit
 from ensemble.hooks.telling import tell_at_stop
 from ensemble.mirror.following import may_keep_words
 from ensemble.sessions import signals, states
@@ -25,6 +26,9 @@ def _stop(exchange: Exchange) -> None:
     if not (exchange.is_member or exchange.is_relayed):
         # Idle comes first, so that mail which just misses this look wakes the session.
         exchange.mark(lambda session, now: states.pause(session, exchange.event, now))
+        if not (exchange.has_members or exchange.event.has_jobs):
+            fall_back(exchange)
+        mail.miss_killed_workers(exchange)
         tell_at_stop(exchange)
     if exchange.is_answered:
         exchange.mark(states.begin_turn)
@@ -45,6 +49,13 @@ def _end_turn(exchange: Exchange) -> None:
     session = exchange.session
     if session.is_capped and wakes.may_wake(project, session, exchange.list_readers()):
         exchange.update(wakes.reset_wakes)
+
+
+def _fail(exchange: Exchange) -> None:
+    if not exchange.is_member:
+        note_limit(exchange)
+    _end_turn(exchange)
+    fall_back(exchange)
 
 
 def _holds_handoff(exchange: Exchange) -> bool:
@@ -94,7 +105,7 @@ def _end(exchange: Exchange) -> None:
 STEPS: dict[str, Callable[[Exchange], None]] = {
     signals.STOP: _stop,
     signals.INTERRUPT: _end_turn,
-    signals.FAILURE: _end_turn,
+    signals.FAILURE: _fail,
     signals.ASKING: Exchange.note_question,
     signals.ANSWERED: Exchange.note_activity,
     signals.FOLDER_CHANGED: _watch_again,

@@ -148,4 +148,4 @@ def reassign(
         audience.invite_idle(draft, present, event)
         return event
 
-    return write_as(project, agent, decide)
+    return remark_on_recipient(project, write_as(project, agent, decide))

@@ -9,7 +9,7 @@ from threading import Event as Flag
 from ensemble.core.message_ids import require_message
 from ensemble.core.names import Name
 from ensemble.core.reports import Message, Wake
-from ensemble.ledger.absence import report_gone_workers
+from ensemble.hooks.absence import report_gone_workers
 from ensemble.ledger.offers import fetch_offers
 from ensemble.sessions.identity import list_inboxes
 from ensemble.store.mail.delivery import group_by_reader, hand_over, list_unread

@@ -6,6 +6,7 @@ from ensemble.core.errors import EnsembleError
 from ensemble.core.frozen import replace
 from ensemble.mirror.lapsing import lapse_questions
 from ensemble.mirror.leads import TeamMemo, TurnMemo, is_taken, list_handoffs, list_in_hand
+from ensemble.mirror.progress import ProgressMemo, note_progress
 from ensemble.sessions import signals
 from ensemble.sessions.exchange import list_readers, update_session
 from ensemble.sessions.files import list_sessions
@@ -114,6 +115,7 @@ def _inherit_team(exchange: Exchange) -> None:
     if earlier:
         exchange.revise(TeamMemo, lambda _: earlier[-1].recall(TeamMemo))
         exchange.revise(TurnMemo, lambda _: earlier[-1].recall(TurnMemo))
+        exchange.revise(ProgressMemo, lambda _: earlier[-1].recall(ProgressMemo))
 
 
 def _find_lead(exchange: Exchange) -> Session:
@@ -147,9 +149,10 @@ def _spawn(exchange: Exchange) -> None:
 
 
 def _mark_task(exchange: Exchange) -> None:
-    """Only the lead's mark counts, and only the subject of a marked task is kept."""
+    """Only the lead's mark counts, and only a marked task is recorded when it is completed."""
     step, lead = exchange.event.team_step, _find_lead(exchange)
     assert step is not None
+    note_progress(exchange, lead)
     is_known = step.name in lead.recall(TeamMemo).tasks
     if not exchange.is_member and (step.is_marked or is_known):
         from ensemble.mirror.milestones import prepare_subject

@@ -52,6 +52,13 @@ def prepare_subject(subject: str) -> str:
     return prepare(subject)[:SUBJECT_CHARS_MAX]
 
 
+def keep_subject(exchange: Exchange, subject: str) -> str:
+    """Give a task's subject as it may be stored, or nothing where a user's rule drops it."""
+    _, team = _open(exchange)
+    entry = Milestone("result", None, subject, exchange.event.source)
+    return prepare_subject(subject) if team.judge_event("event:task", entry)[1] else ""
+
+
 def record_acceptance(exchange: Exchange) -> None:
     mirror, team = _open(exchange)
     mirror.record(judge_acceptance(team, exchange.event.closing_words, exchange.event.source))

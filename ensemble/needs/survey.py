@@ -17,6 +17,7 @@ from ensemble.core.names import Name
 from ensemble.core.text import make_excerpt
 from ensemble.install.git.coverage import list_unguarded
 from ensemble.needs.claim_waits import describe_long_wait, find_long_waits
+from ensemble.needs.limits import describe_stopped_session
 from ensemble.needs.roster import ABSENT, Company, list_roster
 from ensemble.needs.rules import stalls, wording
 from ensemble.needs.rules.phrases import is_unseen_failure, outline_message
@@ -177,8 +178,8 @@ class Survey:
                 # Once its work has gone to another, nothing waits for this session.
                 alarms = [] if owed else self.snapshot.list_alarms(one.agent, _ROWS_MAX)
                 if not any(alarm["ts"] >= since for alarm in alarms):
-                    facts = one.agent, since, one.reason, owed
-                    self._add("error", key, wording.describe_error, *facts)
+                    facts = self.snapshot, one, self.company.sessions, owed, self.seconds
+                    self._add("error", key, describe_stopped_session, *facts)
             else:
                 self._add("capped", key, wording.describe_cap, one.agent, since)
 

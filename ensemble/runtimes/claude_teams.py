@@ -39,9 +39,9 @@ def read_team_step(event: HookEvent) -> TeamStep | None:
     if not task or response.get("success") is False:
         return None
     # The TaskCompleted event is no proof: it also fires when an owner leaves its task open.
-    is_completed = read_text(response.get("statusChange"), "to") == "completed"
-    kind = signals.TASK_COMPLETED if is_completed else signals.TASK_CHANGED
-    return TeamStep(kind, task, read_text(given, "subject"), _read_mark(given))
+    status = read_text(response.get("statusChange"), "to")
+    kind = signals.TASK_COMPLETED if status == "completed" else signals.TASK_CHANGED
+    return TeamStep(kind, task, read_text(given, "subject"), _read_mark(given), status)
 
 
 def _read_mark(given: object) -> bool | None:

@@ -93,6 +93,8 @@ class TeamStep(Frozen):
     text: str = ""
     # The task is to be mirrored. None where the call does not say.
     is_marked: bool | None = None
+    # The task's new status, such as `completed` or `deleted`, if the call changes it.
+    status: str = ""
 
 
 class HookEvent(Frozen):

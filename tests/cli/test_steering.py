@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from ensemble.ledger.absence import GRACE_SECONDS
+from ensemble.hooks.absence import GRACE_SECONDS
 from tests.hooks.support import configure
 from tests.support import Clock
 

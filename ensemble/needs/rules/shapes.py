@@ -31,7 +31,9 @@ class _NeedDetails(_MaybeRoute, total=False):
     type: str | None
     # Why a request is `stalled`: `gone`, `stopped`, `silent` or `circle`. Why one is `held`:
     # its dependency has `failed` or was `cancelled`.
+    # An `error` has the cause `limit` if it is a usage limit, which may say when it resets.
     cause: str
+    resetsAt: str
     # The failed or cancelled handoff for which a `held` one waits.
     dependency: str
     changeId: str

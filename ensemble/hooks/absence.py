@@ -1,8 +1,8 @@
-"""Telling a requester who waits that the worker is gone. A killed session cannot say so itself."""
+"""Telling a requester that the worker is gone. A killed session cannot say so itself."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from ensemble.core.errors import EnsembleError
@@ -11,6 +11,8 @@ from ensemble.core.formats.times import parse_time
 from ensemble.core.mail.messages import GONE_KIND, NEEDS_ANSWER, list_workers
 from ensemble.core.names import Name
 from ensemble.core.reports import Message
+from ensemble.mirror.progress import describe_progress
+from ensemble.sessions.endings import LAST_COMMAND_SECONDS, find_end
 from ensemble.sessions.files import list_sessions
 from ensemble.sessions.session import Session
 from ensemble.sessions.stand_ins import share_live_names
@@ -19,20 +21,42 @@ from ensemble.store.snapshot import Snapshot, StoreDraft
 
 # A session that ends may go on at once under a new id, as after `/clear`.
 GRACE_SECONDS = 3
-# A killed session's last hook came before the command with which it read or acked.
-_LAST_COMMAND_SECONDS = 120
 _REQUESTS_MAX = 200
 
 
 def report_gone_workers(project: Project, readers: Sequence[str], message_id: str | None) -> None:
     """Send a blocker for each request that the wait depends on and whose worker is gone."""
-    now = project.store.clock()
-    ended = _find_ended_sessions(project, now)
+    ended = _find_ended_sessions(project, project.store.clock())
+    _report(project, ended, lambda snapshot: _list_awaited(snapshot, readers, message_id))
 
+
+def report_killed_workers(project: Project) -> None:
+    """Send a blocker for each handoff that an agent gave to a session which has been killed.
+
+    The person is shown such a handoff as a need.
+    """
+    ended = _find_ended_sessions(project, project.store.clock())
+    killed = {name: one for name, one in ended.items() if one.is_killed}
+
+    def list_requests(snapshot: Snapshot) -> list[Message]:
+        return [
+            one
+            for name in killed
+            for one in snapshot.list_open(recipient=name, kind="handoff", limit=_REQUESTS_MAX)
+            if not (snapshot.is_person(str(one["from"])) or snapshot.is_retired(str(one["from"])))
+            if name != one["from"]
+        ]
+
+    _report(project, killed, list_requests)
+
+
+def _report(
+    project: Project, ended: dict[str, Session], list_requests: Callable[[Snapshot], list[Message]]
+) -> None:
     def select(snapshot: Snapshot) -> list[tuple[Message, Session]]:
         return [
             (request, session)
-            for request in _list_awaited(snapshot, readers, message_id)
+            for request in list_requests(snapshot)
             if (session := _find_deserter(snapshot, request, ended))
         ]
 
@@ -46,7 +70,7 @@ def report_gone_workers(project: Project, readers: Sequence[str], message_id: st
         # The name may have passed to a session on another machine.
         for name in share_live_names(project):
             ended.pop(name, None)
-        # The wait goes on where the ledger cannot be written, and tries again.
+        # Where the ledger cannot be written, the next look tries again.
         with suppress(EnsembleError):
             project.store.write(decide)
 
@@ -57,16 +81,12 @@ def _find_ended_sessions(project: Project, now: float) -> dict[str, Session]:
     present = set()
     for session in list_sessions(project.folder, now):
         names = [session.agent, *session.covers]
-        is_fresh = not session.is_killed and now - _find_end(session) < GRACE_SECONDS
+        is_fresh = not session.is_killed and now - find_end(session) < GRACE_SECONDS
         if session.is_live or session.is_unseen or is_fresh:
             present.update(names)
         elif not session.member:
             ended.update(dict.fromkeys(names, session))
     return {name: session for name, session in ended.items() if name not in present}
-
-
-def _find_end(session: Session) -> float:
-    return parse_time(max(session.since, session.seen_at)) or 0
 
 
 def _list_awaited(
@@ -98,9 +118,9 @@ def _find_deserter(
     session = ended.get(workers[-1]) if workers else None
     if session is None:
         return None
-    end = _find_end(session)
+    end = find_end(session)
     # What was taken after the session's end is in other hands, such as a script's.
-    if taken_at > end + _LAST_COMMAND_SECONDS * session.is_killed:
+    if taken_at > end + LAST_COMMAND_SECONDS * session.is_killed:
         return None
     for event in snapshot.iterate_mentions(message_id):
         is_report = event.get("type") == "blocker" and (
@@ -118,6 +138,7 @@ def _compose_blocker(draft: StoreDraft, request: Message, session: Session) -> S
     fate = "was killed" if session.is_killed else "has ended"
     lines = [f"The session of {worker} {fate} with your {request['type']} {message_id} still open."]
     if request["type"] == "handoff":
+        lines += describe_progress(session, message_id)
         lines.append(f"To see how far it got: ensemble show {message_id}")
         lines.append(f"To give it to another agent: ensemble reassign {message_id} AGENT")
     lines.append(f"To give it up: ensemble cancel {message_id}")
