@@ -152,8 +152,8 @@ def test_waiting_for_a_claim_is_no_stall_unless_its_holder_waits_in_turn(project
         assert name_needs(night) == []
         night.clock.now += 5000
         assert name_needs(night) == [("stuck", "bert")]
-        rest(night, "bert")
-        night.ledger.inbox(agent="bert")
+        while night.fire("bert", signals.STOP):
+            pass
         assert name_needs(night) == [("circle", "ada")]
     finally:
         night.ledger.release("a.py", agent="bert")

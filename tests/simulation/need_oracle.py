@@ -28,6 +28,7 @@ class Actor:
     has_helpers: bool = False
     # The last time that something was addressed to it, which may yet get it going.
     addressed_at: float = 0.0
+    started_at: float = 0.0
 
 
 @dataclass

@@ -90,13 +90,17 @@ class Night(ExitStack):
     def start(self, name):
         process = subprocess.Popen(["sh", "-c", "read _"], stdin=subprocess.PIPE)
         self.sessions[name] = self.enter_context(process)
-        self.actors[name] = Actor(name, self.clock.now)
+        self.actors[name] = Actor(name, self.clock.now, started_at=self.clock.now)
         self.fire(name, signals.START)
         self.prompt(name, from_person=True)
 
     def prompt(self, name, from_person=False):
         self.fire(name, signals.PROMPT, from_person=from_person)
         actor = self.actors[name]
+        for ask in self.list_open() if from_person else ():
+            is_asked_here = ask.sender == name and ask.sent_at >= actor.started_at
+            if is_asked_here and ask.kind != "handoff" and ask.worker in PERSON:
+                ask.ending = "cancelled"
         actor.state, actor.has_helpers, actor.stirred_at = "working", False, self.clock.now
 
     def wake_all(self):
@@ -245,7 +249,17 @@ class Night(ExitStack):
             offers[0].worker, offers[0].is_seen = name, True
             self.ack(offers[0])
 
+    def _drop_blockers(self, left):
+        """What its worker raised since it came ends with the only handoff that it had accepted."""
+        accepted = [
+            one for one in self.list_open(left.worker) if one.kind == "handoff" and one.is_acked
+        ]
+        for ask in self.list_open() if accepted == [left] else ():
+            if (ask.kind, ask.sender) == ("blocker", left.worker) and ask.sent_at > left.sent_at:
+                ask.ending = "cancelled"
+
     def _end(self, ask, ending, by):
+        self._drop_blockers(ask)
         ask.ending = ending
         self.tell(ask.sender, ask.worker)
         for held in self.list_open():
@@ -282,6 +296,7 @@ class Night(ExitStack):
             ask = self.random.choice(able)
             worker = self.random.choice([one for one in self.actors if one != ask.worker])
             self.run("human", "reassign", ask.id, worker)
+            self._drop_blockers(ask)
             self.tell(ask.sender, ask.worker)
             ask.worker, ask.ending = worker, None
             if not ask.is_held:

@@ -56,7 +56,9 @@ def test_the_check_fails_when_a_kind_of_need_is_hidden(project, hidden):
         needs = list_every_need(project)
         return [need for need in needs if hidden not in (need["kind"], need.get("cause"))]
 
-    with Night(project, 0, look) as night, pytest.raises(BrokenPromise):
+    # Not every night has every kind of need.
+    seed = 1 if hidden == "silent" else 0
+    with Night(project, seed, look) as night, pytest.raises(BrokenPromise):
         night.play(4 * STEPS, MOVES)
 
 

@@ -134,6 +134,8 @@ def drop_side_requests(draft: Draft, by: str, message: Message, *, all_of_them: 
 
 def _list_loose_blockers(draft: Draft, handoff: Message) -> list[Message]:
     """A blocker that names no request is about the one handoff that its sender had accepted."""
+    if handoff["status"] == "done":
+        return []
     handoff_id, state = handoff["messageId"], draft.state
     blockers: list[Message] = []
     for worker in list_workers(handoff):
