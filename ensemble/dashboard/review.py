@@ -34,7 +34,6 @@ class FoundClaims(TypedDict):
 
 def list_reviewed(project: Project, typed_id: str, path: str, limit: int) -> list[ReviewedChange]:
     """List the last changes of a handoff or a change's id, or else of a path. Newest first."""
-
     path = path.rstrip("/")
 
     def report(snapshot: Snapshot, change: ChangeEvent) -> ReviewedChange:

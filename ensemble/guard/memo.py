@@ -26,5 +26,4 @@ class GuardMemo(Memo):
 
 def name_sight(path: str) -> str:
     """Every hook loads the session's file, so a path goes in by a short name."""
-
     return f"{crc32(ascii(os.path.realpath(path)).encode()):08x}"

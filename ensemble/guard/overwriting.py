@@ -64,7 +64,6 @@ def _keep_guarded(
     changes: Sequence[ChangeEvent],
     findings: Findings,
 ) -> list[ChangeEvent]:
-
     stakes = Stakes(exchange.project, names)
     work = [one for one in stakes.list_work(os.path.dirname(path)) if one.location == path]
     guarded, left = stakes.split(work)
@@ -77,7 +76,6 @@ def _keep_guarded(
 
 def _is_as_before(path: str, inner: str, change: ChangeEvent) -> bool:
     """The change has been taken back since."""
-
     return any(
         file["path"] == inner and file.get("before") == read_version(path)
         for file in change["files"]

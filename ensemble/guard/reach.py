@@ -60,7 +60,6 @@ def list_targets(writes: Iterable[Write]) -> list[tuple[str, bool]]:
 
 
 def expand_pattern(pattern: str) -> Iterable[str]:
-
     from glob import iglob
 
     return islice(iglob(pattern), PATHS_PER_COMMAND_MAX)

@@ -37,7 +37,6 @@ def _guard_unbound(
     project: Project, arrival: Arrival, emit: Callable[[Answer], None]
 ) -> Answer | None:
     """Guard a call under the name that its session is likely to get. Only a denial is said."""
-
     answers: list[Answer] = []
 
     def take(answer: Answer) -> None:

@@ -94,7 +94,6 @@ def respond(
 
 
 def _start(exchange: Exchange) -> None:
-
     if exchange.is_relayed:
         exchange.note_activity()
     elif exchange.is_member:
@@ -154,7 +153,6 @@ def _mirror(exchange: Exchange, changes: Sequence[ChangeEvent] = ()) -> None:
 
 
 def _follow_turn(exchange: Exchange) -> None:
-
     STEPS[exchange.event.kind](exchange)
 
 

@@ -87,7 +87,6 @@ def _report_agent(snapshot: Snapshot, agent: Agent, session: Session | None) -> 
 
 
 def list_timeline(snapshot: Snapshot, limit: int) -> list[TimelineRow]:
-
     return [
         {
             "ts": record.get("ts"),

@@ -49,7 +49,6 @@ def _list_asking(snapshot: Snapshot, agent: str) -> list[Message]:
 
 
 def _add_lapse(draft: StoreDraft, agent: str) -> None:
-
     sender = draft.spell(agent)
     for message in _list_asking(draft.state, agent):
         fields = make_cancellation("answered in the session")

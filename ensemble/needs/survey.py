@@ -78,7 +78,6 @@ def report_claim(claim: Claim) -> ListedClaim:
 
 def _digest(*texts: str) -> str:
     """Shorten paths to something fit for an id."""
-
     return f"{crc32(ascii(texts).encode()):08x}"
 
 

@@ -159,7 +159,6 @@ class HookCall:
         self._respond(self._open_project(root, event, deadline), event)
 
     def _respond(self, project: Project, event: HookEvent) -> None:
-
         traits = load_runtime(self._name).TRAITS
         firings.mark_fired(project.folder, self._name, event.name, project.stamp_now())
         if not event.session_id:
@@ -187,7 +186,6 @@ class HookCall:
         return _read_stdin()
 
     def _open_project(self, root: str, event: HookEvent, deadline: float) -> Project:
-
         # The session is named by the event, never by variables that an outer runtime left behind.
         return Project(root, cwd=event.cwd, environ={}, deadline=deadline, is_found=True)
 

@@ -26,7 +26,6 @@ def prepare(exchange: Exchange) -> None:
 
 def _give_way(exchange: Exchange) -> None:
     """While the database was out of reach, a session on another machine came by this name."""
-
     project, former = exchange.project, exchange.agent
 
     def rename(session: Session) -> Session:

@@ -165,7 +165,6 @@ class HookEvent(Frozen):
     @property
     def fingerprint(self) -> str:
         """Tell a call from those that run beside it, in events that give no id for it."""
-
         subject = self.command or [*self.paths, *self.read_paths] or self.tool_input
         return f"{crc32(ascii((self.tool_name, subject)).encode()):08x}"
 

@@ -86,11 +86,12 @@ def test_a_name_taken_twice_during_an_outage_is_given_up(north, far, proxy, star
     assert late.name == "claude-lead-2"
 
 
-def test_an_edit_on_one_machine_keeps_the_other_off_the_file(north, south, start):
+def test_a_claim_on_one_machine_keeps_the_other_off_the_file(north, south, start):
     first, second = start(north), start(south)
+    first.run("claim", "a.py")
     assert first.edit("a.py") == ""
-    assert "deny" in second.edit("a.py")
-    first.fire("Stop")
+    wait_until(lambda: "deny" in second.edit("a.py"))
+    first.run("release", "a.py")
     wait_until(lambda: second.edit("a.py") == "")
 
 

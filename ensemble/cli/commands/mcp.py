@@ -11,7 +11,6 @@ from ensemble.mcp.identity import check_agent
 @command(actor("Act as this agent, not as the session's."))
 def mcp_command(call: Call, agent: str | None) -> None:
     """Serve the ledger to an MCP client over stdin and stdout."""
-
     if agent is not None:
         check_agent(agent)
     try:

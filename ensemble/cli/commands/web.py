@@ -20,7 +20,6 @@ _PORT_MAX = 65_535
 )
 def web_command(call: Call, port: str, no_open: bool) -> None:
     """Watch and answer your agents from a page in the browser."""
-
     if not (port.isascii() and port.isdigit() and len(port) < 6 and int(port) <= _PORT_MAX):
         raise EnsembleError(
             "bad_port",

@@ -147,7 +147,6 @@ def absolute(text: str, folder: str | None) -> str | None:
 
 def _place_on_windows(text: str, folder: str) -> str | None:
     """Give `C:/a/b`, or `//server/share/a`. What Git Bash keeps under `/dev` is on no drive."""
-
     if text.startswith(_NOT_FILES):
         return text
     path = ntpath.normpath(ntpath.join(folder, read_windows_path(text)))

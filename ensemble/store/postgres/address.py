@@ -8,7 +8,6 @@ import re
 from ensemble.core.errors import EnsembleError
 from ensemble.store import disk
 from ensemble.store.checkouts import git_files
-from ensemble.store.postgres.connection import parse_url
 from ensemble.store.postgres.limits import PROJECT_CHARS_MAX
 from ensemble.store.postgres.link import holds_password, is_secret_key
 
@@ -17,6 +16,7 @@ _ORIGIN = re.compile(r'^\s*\[remote "origin"\][^\[]*?^\s*url\s*=\s*(.+)$', re.M 
 
 def check_url(url: str) -> str:
     """Refuse a URL that holds a secret, without ever repeating it."""
+    from ensemble.store.postgres.connection import parse_url
 
     url = url.strip()
     if not url.startswith(("postgresql://", "postgres://")) or not url.isprintable():

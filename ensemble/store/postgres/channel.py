@@ -6,8 +6,6 @@ import time
 
 from ensemble.core.errors import EnsembleError
 from ensemble.store.postgres import limits
-from ensemble.store.postgres.connection import SILENCE
-from ensemble.store.postgres.database import Database
 from ensemble.store.postgres.link import OUTAGES, Contact, Link
 
 TYPE_CHECKING = False
@@ -44,6 +42,9 @@ class Channel:
     @property
     def database(self) -> Database:
         if self._database is None:
+            # It loads the driver, which most hooks never need.
+            from ensemble.store.postgres.database import Database
+
             self._database = Database(Link.load(self._folder), self._deadline)
         return self._database
 
@@ -63,6 +64,7 @@ class Channel:
     def _retry(self, work: Callable[[Remote], T]) -> T:
         attempts_left = limits.WRITE_ATTEMPTS_MAX
         database = self.database
+        from ensemble.store.postgres.connection import SILENCE
 
         while True:
             attempts_left -= 1

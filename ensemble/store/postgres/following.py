@@ -87,7 +87,6 @@ def _list_sound_events(data: bytes) -> list[Drafted]:
 
 def fold_unwritten(store: Store, index: Index, tail: Tail) -> None:
     """Add to a private index what the replica could not take."""
-
     position = Mark(index.position.offset, index.position.checksum)
     data = tail.slice_after(position)
     if data is None:

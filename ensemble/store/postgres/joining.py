@@ -17,7 +17,6 @@ from ensemble.store import disk
 from ensemble.store.checkouts.spare import refresh_spare
 from ensemble.store.journal.file import JOURNAL_NAME, split_line
 from ensemble.store.postgres.address import check_project, check_url, suggest_project
-from ensemble.store.postgres.database import Database
 from ensemble.store.postgres.link import Contact, Link
 from ensemble.store.postgres.replica import Mark, Replica, Tail
 from ensemble.store.snapshot import LINK_NAME
@@ -34,6 +33,8 @@ def connect(store: Store, url: str | None, name: str | None, adopt: bool) -> Joi
     """`store` is a local one. Cut short at any point, this can be run again."""
     current = _find_link(store.folder)
     link = _choose_link(store, current, url, name)
+    # `disconnect` works without the driver.
+    from ensemble.store.postgres.database import Database
 
     remote = Database(link).open()
     try:

@@ -51,7 +51,6 @@ def _load(path: str) -> tuple[float, list[str], list[str]]:
 
 def _name_replica(folder: str) -> str:
     """Nothing stored would do: a checkout may be copied, or baked into a container image."""
-
     place = (
         name_machine(),
         identify_installation(),

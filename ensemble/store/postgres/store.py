@@ -11,7 +11,6 @@ from ensemble.core.limits import LOCK_WAIT_SECONDS
 from ensemble.store import disk
 from ensemble.store.postgres import doubts, limits
 from ensemble.store.postgres.channel import Channel
-from ensemble.store.postgres.database import Database
 from ensemble.store.postgres.following import Follower, fold_unwritten
 from ensemble.store.postgres.link import OUTAGES, Link
 from ensemble.store.postgres.names import share_names
@@ -108,12 +107,12 @@ class SharedStore(Store):
         self.lag_seconds = limits.LAG_SECONDS
 
     def keep_connections(self) -> None:
+        from ensemble.store.postgres.database import Database
 
         super().keep_connections()
         Database.lasting = {}
 
     def reserve_mail(self, readers: Sequence[str], wait_seconds: float) -> Callable[[], None]:
-
         subjects = tuple({f"mail:{reader.lower()}" for reader in readers})
         self.lag_seconds = 0
         with ExitStack() as stack:
@@ -127,7 +126,6 @@ class SharedStore(Store):
             return stack.pop_all().close
 
     def share_names(self, names: Iterable[str], *, fresh: bool = False) -> set[str]:
-
         return share_names(self.channel, self.folder, names, fresh=fresh)
 
     def verify(self) -> Link:
@@ -196,7 +194,6 @@ class SharedStore(Store):
     def _transact_on(
         self, remote: Remote, decide: Callable[[StoreDraft], T]
     ) -> tuple[T, list[str]]:
-
         if not self.channel.is_fresh(_RECENT_SECONDS):
             # A long pull or a rebuild of the index must not happen under everyone's lock.
             self.pull(remote)
@@ -217,7 +214,6 @@ class SharedStore(Store):
         return result, draft.remarks
 
     def _commit(self, remote: Remote, tail: Tail) -> None:
-
         try:
             remote.commit(tail)
         except EnsembleError as error:
