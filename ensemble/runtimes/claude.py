@@ -78,11 +78,14 @@ _LEAD_ONLY_TOOLS = {
 }
 # Wakes, subagents' results and teammates' messages come as prompts too.
 _AUTOMATIC_PROMPTS = ("<task-notification>", "<teammate-message", signals.NUDGE)
-# None of these runs a program or changes a setting. The guard asks before any `--force`.
+# What `ExitWorktree` does once it may discard changes, in words that the guard can read.
+_DISCARDING = "git worktree remove --force . && git branch -D HEAD"
+# None of these changes a setting or, as `commit` does, runs a program. The guard asks before any
+# `--force`.
 _EVERYDAY_COMMANDS = (
     *("status", "inbox", "brief", "send", "ack", "done", "note", "wait", "whoami"),
     *("claim", "release", "renew", "check", "claims"),
-    *("show", "search", "messages", "board", "overview", "resume", "changes"),
+    *("show", "search", "messages", "board", "overview", "resume", "changes", "diff"),
 )
 
 
@@ -117,6 +120,9 @@ def read_event(payload: JsonObject, environ: Mapping[str, str]) -> HookEvent | N
         error = read_text(payload, "error").replace("_", " ")
         reason = ": ".join(filter(None, [error, event.closing_words]))
         return replace(event, reason=reason, closing_words="")
+    if event.tool_name == "ExitWorktree" and isinstance(given := event.tool_input, dict):
+        is_discarding = given.get("action") == "remove" and given.get("discard_changes")
+        return replace(event, command=_DISCARDING) if is_discarding else event
     if event.tool_name in _TEAM_TOOLS:
         from ensemble.runtimes.claude_teams import is_sent_by_teammate, read_team_step
 

@@ -83,3 +83,18 @@ def test_an_alias_is_read_as_what_it_stands_for(project, agents):
     ):
         assert "author has uncommitted work in a.py" in other.foresee(command).text, command
     assert other.foresee("git co b.py; git back b.py; git status; git ever; git unknown") == SILENCE
+
+
+def test_leaving_a_worktree_for_good_is_checked(project, sessions, agents):
+    tree = project.add_worktree("../side", "side")
+    author, other = Agent(sessions, "first", cwd=tree), Agent(sessions, "second", cwd=tree / "docs")
+    author.shell("echo done >> b.py; git commit -qam 'Their work'")
+    author.append("a.py", "theirs\n")
+
+    def leave(**given):
+        return other.fire("PreToolUse", tool_name="ExitWorktree", tool_input=given)
+
+    assert leave(action="keep") == leave(action="remove") == SILENCE
+    heard = leave(action="remove", discard_changes=True)
+    assert heard.kind == "ask" and "first has uncommitted work in a.py" in heard.text
+    assert "(Their work)" in heard.text

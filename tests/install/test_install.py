@@ -172,7 +172,7 @@ def test_install_grants_only_everyday_commands_and_no_teams(project):
     project.run("install", "claude")
     text = (project.root / CLAUDE).read_text()
     allowed = {rule.split()[1] for rule in json.loads(text)["permissions"]["allow"]}
-    assert {"inbox", "send", "claim"} <= allowed
+    assert {"inbox", "send", "claim", "diff", "reply"} <= allowed
     assert not allowed & {"*)", "commit", "relay", "undo"}
     assert not allowed & {"install", "uninstall", "init", "retire", "doctor", "hook", "name"}
     assert "TEAMS" not in text
