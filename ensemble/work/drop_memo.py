@@ -50,4 +50,5 @@ def list_foreseen(project: Project, agents: Sequence[str]) -> set[str]:
 
 
 def has_drops(project: Project) -> bool:
-    return os.path.isdir(os.path.join(project.folder, DROPS_NAME))
+    folder = os.path.join(project.folder, DROPS_NAME)
+    return os.path.isdir(folder) and bool(os.listdir(folder))

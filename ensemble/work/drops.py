@@ -21,6 +21,7 @@ from ensemble.sessions.exchange import Exchange
 from ensemble.sessions.notices import Notice
 from ensemble.store import disk
 from ensemble.store.checkouts.git_files import find_checkout
+from ensemble.store.checkouts.spare import refresh_spare, remove_spared
 from ensemble.store.project import Project
 from ensemble.work.commits import HOLDERS, ID_CHARS, Commit, Repository, name_commits
 from ensemble.work.drop_memo import DROPS_NAME, list_foreseen
@@ -79,6 +80,7 @@ def note_drops(project: Project, top: str, change: ChangeEvent) -> None:
     folder = os.path.join(project.folder, DROPS_NAME)
     disk.make_folder(folder)
     disk.replace_file(os.path.join(folder, f"{commits[-1].id}.json"), format_json(record).encode())
+    refresh_spare(project.root)
 
 
 def _trace(repository: Repository, change: ChangeEvent) -> tuple[list[str], list[str]]:
@@ -141,15 +143,15 @@ def _confirm(project: Project, file: str, drop: Drop) -> Drop | None:
             return replace(drop, commits=tuple(missing))
         if not repository.run("rev-parse", "--git-dir")[1]:
             return None
-    _forget(file)
+    _forget(project, file)
     return None
 
 
-def _forget(file: str) -> None:
-    """The folder goes with its last file, which spares every hook a look into it."""
+def _forget(project: Project, file: str) -> None:
+    with suppress(OSError):
+        remove_spared(project.root, os.path.relpath(file, project.folder))
     with suppress(OSError):
         os.remove(file)
-        os.rmdir(os.path.dirname(file))
 
 
 def dismiss_drops(
@@ -162,7 +164,7 @@ def dismiss_drops(
         if is_entitled and drop.change_id in change_ids:
             dismissed.append(drop.change_id)
             if not dry_run:
-                _forget(file)
+                _forget(project, file)
     return dismissed
 
 

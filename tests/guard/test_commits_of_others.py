@@ -148,6 +148,17 @@ def test_commits_that_the_culprit_brings_back_stay_their_authors(project, author
     assert "author made" in other.foresee("git commit --amend").text
 
 
+def test_git_clean_neither_ends_the_need_nor_revives_it(project, other):
+    project.run("install", "git")
+    other.shell(script(project, "git reset --hard HEAD~1"))
+    [need] = list_drops(project)
+    project.git("clean", "-xfd")
+    assert list_drops(project) == [need]
+    project.run("undo", need["changeId"], "--dismiss")
+    project.git("clean", "-xfd")
+    assert list_drops(project) == []
+
+
 def test_a_commit_that_is_back_is_not_told(project, author, other):
     other.shell(script(project, "git reset --hard HEAD~1"))
     project.git("reset", "--hard", "ORIG_HEAD")

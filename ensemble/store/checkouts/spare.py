@@ -34,6 +34,7 @@ _HELD_FOLDERS = (
     "unshared",
     "archive",
     "relay",
+    "dropped",
 )
 _AGENTS, _STATE_NAME = "agents", "state.json"
 # A call or a wait that has ended must not come back as open.
@@ -73,6 +74,12 @@ def drop_spare(root: str) -> None:
             os.removedirs(os.path.dirname(spare))
         except OSError:
             pass
+
+
+def remove_spared(root: str, inner: str) -> None:
+    """Remove the second name of one of the ledger's files, so that it never comes back."""
+    if spare := _find_spare(root):
+        disk.remove_file(os.path.join(spare, inner))
 
 
 def refresh_spare(root: str, *, is_exact: bool = False) -> None:
