@@ -83,7 +83,7 @@ _DISCARDING = "git worktree remove --force . && git branch -D HEAD"
 # None of these changes a setting or, as `commit` does, runs a program. The guard asks before any
 # `--force`.
 _EVERYDAY_COMMANDS = (
-    *("status", "inbox", "brief", "send", "ack", "done", "note", "wait", "whoami"),
+    *("status", "inbox", "brief", "send", "reply", "ack", "done", "note", "wait", "whoami"),
     *("claim", "release", "renew", "check", "claims"),
     *("show", "search", "messages", "board", "overview", "resume", "changes", "diff"),
 )

@@ -90,6 +90,15 @@ def test_a_pushed_commit_and_ones_own_are_free(project, author, other):
     assert list_drops(project) == []
 
 
+def test_a_commit_that_ensemble_made_is_its_callers(project, author, other):
+    project.environ["PATH"] += f":{Path(sys.executable).parent}"
+    other.append("a.py", "mine\n")
+    assert other.foresee("ensemble commit -m Mine && git commit --amend") == SILENCE
+    assert other.shell("ensemble commit -m Mine").done.returncode == 0
+    assert other.foresee("git commit --amend") == SILENCE
+    assert "other made" in author.foresee("git commit --amend").text
+
+
 def test_a_rebase_keeps_a_commit_and_its_author(project, author, other):
     move_origin(project)
     outcome = other.shell("git pull --rebase")
