@@ -30,6 +30,8 @@ class Hits:
         self._kinds: dict[tuple[Name, str], str] = {}
         self._numbers: dict[tuple[Name, str], tuple[str, str]] = {}
         self.are_losses = False
+        # Its lines went while only its own command ran, which is no need.
+        self.doubting = ""
 
     def add(self, agent: str, kind: str, path: str, lines: str = "", back: str = "") -> None:
         self._kinds[Name(agent), path] = kind
@@ -65,7 +67,7 @@ class Hits:
             hit = hits.setdefault((agent, kind), {"agent": str(agent), "kind": kind, "paths": []})
             hit["paths"].append(path)
             lines, back = self._numbers[agent, path]
-            if kind == REMOVED and self.are_losses:
+            if kind == REMOVED and self.are_losses and agent != self.doubting:
                 hit["lost"] = True
             if lines and len(hit["paths"]) <= _PATHS_NUMBERED_MAX:
                 hit.setdefault("lines", {})[path] = lines

@@ -7,7 +7,7 @@ from ensemble.core.errors import EnsembleError
 from ensemble.core.names import HUMAN, Name
 from ensemble.work.drop_memo import list_foreseen, name_file
 from ensemble.work.owners import list_recorded_paths
-from ensemble.work.rules.hits import Scene, list_victims
+from ensemble.work.rules.hits import Scene, list_victims, may_be_saved_over
 from ensemble.work.rules.lines import is_text, name_numbers, split_text
 from ensemble.work.rules.weave.model import Deed
 from ensemble.work.titles import find_titles
@@ -83,6 +83,13 @@ class Judge:
                     scene, title.owners, member, title.is_handed_to(batch.names)
                 ):
                     by_victim.setdefault(victim, []).append(one)
+            weave = files[finding.path].weave
+            wiped = {
+                at for at in {one.deed for one in casualties} if may_be_saved_over(scene, weave, at)
+            }
+            if wiped:
+                by_victim[scene.deed.agents[0]] = [one for one in casualties if one.deed in wiped]
+                hits.doubting = scene.deed.agents[0]
             if HUMAN in by_victim and name_file(finding.path) in allowed:
                 del by_victim[HUMAN]
             for victim, theirs in by_victim.items():

@@ -164,3 +164,15 @@ def test_an_edit_whose_end_was_missed_does_not_hide_anothers_overwrite(repo, led
     heard = ada.stop() + bob.end(call) + ada.listen()
     assert "removed your uncommitted lines from app.py" in heard
     assert list_lost(ledger) == [("ada or bob", "ada", "app.py")]
+
+
+def test_a_stale_save_during_the_authors_own_command_is_told_and_is_no_need(repo, ledger, ada):
+    stale = (repo.root / "app.py").read_text()
+    ada.edit("app.py", "line 1\n", "first thing\nsecond thing\n")
+    assert ada.script("perl -pi -e s/first/fixed/ app.py") == ""
+    call = ada.begin("Bash", command="pytest")
+    repo.write("app.py", stale + "the person's\n")
+    assert "your command, or the user while it ran, removed your" in ada.end(call)
+    assert list_lost(ledger) == []
+    refusal = repo.run("undo", ledger.changes()[-1]["changeId"], "--agent", "ada", code=None)
+    assert "only the user may decide" in refusal.stderr

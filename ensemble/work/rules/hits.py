@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from ensemble.core.frozen import Frozen
 from ensemble.core.names import HUMAN
+from ensemble.work.rules.weave.model import NOBODY
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from ensemble.core.names import Name
-    from ensemble.work.rules.weave.model import Deed
+    from ensemble.work.rules.weave.model import Deed, Weave
 
 
 class Scene(Frozen):
@@ -33,6 +34,18 @@ class Scene(Frozen):
     def discards(self) -> bool:
         """It is no rewriting of a draft, nor the deleting of a file that the call named."""
         return self.is_command and self.is_revert and (self.deed.is_probable or self.is_reset)
+
+
+def may_be_saved_over(scene: Scene, weave: Weave, at: int) -> bool:
+    """Tell whether a whole edit of the only suspect went as it does under a stale editor buffer.
+
+    Its own git command would bring no new lines, and its own fixer would leave some of the edit.
+    """
+    edit, deed = weave.deeds[at], scene.deed
+    is_own = edit.is_edit and (edit.agents, edit.member) == (deed.agents, deed.member)
+    if not (is_own and deed.is_probable and scene.is_command and not scene.is_revert):
+        return False
+    return not any(mark.added == at and mark.removed == NOBODY for _, mark in weave.iterate_work())
 
 
 def list_victims(scene: Scene, owners: Sequence[Name], member: str, is_handed: bool) -> list[Name]:

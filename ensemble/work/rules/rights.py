@@ -22,8 +22,8 @@ def may_take_back(
 ) -> bool:
     """It may if it surely made the change, or to give back what the change took.
 
-    Lines that the change wrote stay if they are the person's. They also stay if they may be, unless
-    the one who asks is the one who was harmed.
+    Lines that the change wrote stay if they may be the person's, unless the one who asks was harmed
+    and another agent is a suspect.
     """
     own, harms = set(map(Name, names)), list_harms(change, file)
     if Name(find_author(change) or "") in own and not file.get("probable"):
@@ -31,5 +31,5 @@ def may_take_back(
     if change.get("undoes") or not harms:
         return False
     if any(Name(hit["agent"]) in own for hit in harms):
-        return bool(change["agents"]) or not has_new_lines()
+        return not own.issuperset(map(Name, change["agents"])) or not has_new_lines()
     return not own.isdisjoint(map(Name, change["agents"])) and not has_new_lines()

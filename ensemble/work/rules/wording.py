@@ -73,12 +73,16 @@ def word_hits(change: ChangeEvent, hits: Sequence[Hit], agent: Name) -> list[str
         return []
     deeds = [_word_hit(hit, change, hit in own) for hit in told[:_HITS_MAX]]
     deed = "; ".join(deeds) + "; and more" * (len(told) > _HITS_MAX)
-    line = f"ensemble: {_name_actor(change, agent, is_victim=bool(own))} {deed}"
+    is_doubting = change["agents"] == [agent] and any(
+        hit["kind"] == REMOVED and not (hit.get("lost") or change.get("edit")) for hit in own
+    )
+    actor = _name_actor(change, agent, is_victim=bool(own))
+    line = f"ensemble: {'your command, or the user while it ran,' if is_doubting else actor} {deed}"
     harms = [hit for hit in told if hit["kind"] in (REMOVED, CLAIMED)]
     commits = change.get("commits")
     if not harms:
         return [line + (f", in {name_paths([commits[-1]['id'][:7]])}." if commits else ".")]
-    if not change["agents"] or (change.get("edit") and not is_suspect):
+    if is_doubting or not change["agents"] or (change.get("edit") and not is_suspect):
         return [
             f"{line}. It may be on purpose: see `ensemble changes {change['changeId']} --diff`. "
             f"Only if they must come back: {_advise_undo(change, harms)}"

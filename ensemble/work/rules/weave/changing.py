@@ -350,5 +350,7 @@ class _Change:
     def _note_casualty(self, deed: int, text: bytes, number: int, *, is_back: bool) -> None:
         if deed != NOBODY and is_missed(text) and not self._weave.deeds[deed].is_stray:
             is_sibling = self._weave.deeds[deed].member != self._deed.member
-            if is_sibling or not self._is_own(deed) or len(self._deed.agents) > 1:
+            # The person may have saved the file while the author's own command ran.
+            is_doubtful = self._deed.is_probable and self._weave.deeds[deed].is_edit
+            if is_sibling or is_doubtful or not self._is_own(deed) or len(self._deed.agents) > 1:
                 self.casualties.append(Casualty(deed, self._at, text, number, is_back))
