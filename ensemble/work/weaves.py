@@ -34,10 +34,18 @@ _RENAMES_FOLLOWED_MAX = 20
 class WovenFile:
     """One file's weave, which is brought forward step by step."""
 
-    def __init__(self, path: str, kept: Contents, bases: Bases) -> None:
-        self.path, self._kept, self._bases = path, kept, bases
+    def __init__(self, path: str, location: str, kept: Contents, bases: Bases) -> None:
+        self.path, self._location, self._kept, self._bases = path, location, kept, bases
         self.weave = Weave(minds_indent=path.lower().endswith(_INDENTED))
         self.progress = Progress()
+
+    def _read(self, version: str) -> bytes | None:
+        data = self._kept.read(version)
+        if data is None and (copy := self._kept.find_redacted(version)):
+            from ensemble.work.redacted import read_redacted
+
+            return read_redacted(copy, self._location)
+        return data
 
     def _split(self, version: str, data: bytes | None) -> list[bytes]:
         return split_file(version and name_git_mode(version), split_version(version)[0], data)
@@ -67,22 +75,23 @@ class WovenFile:
     def take_step(self, deed: Deed, before: str, after: str, head: str) -> Effect:
         progress = self.progress
         if progress.version != before or head not in ("", progress.head):
-            data = self._kept.read(before)
+            data = self._read(before)
             if progress.version is None or head not in ("", progress.head):
                 self.lay(head, before, data)
             self._catch_up(before, data)
         self.progress = replace(self.progress, version=after)
-        return apply_change(self.weave, deed, self._split(after, self._kept.read(after)))
+        return apply_change(self.weave, deed, self._split(after, self._read(after)))
 
     def list_taken_by(self, commit: str) -> set[int]:
         """List the changes of which a commit holds anything."""
-        version, trial = self.progress.version or "", WovenFile(self.path, self._kept, self._bases)
+        version = self.progress.version or ""
+        trial = WovenFile(self.path, self._location, self._kept, self._bases)
         trial.weave, trial.progress = self.weave.copy(), self.progress
-        return trial.lay(commit, version, self._kept.read(version))
+        return trial.lay(commit, version, self._read(version))
 
-    def bring_up_to_date(self, location: str) -> None:
+    def bring_up_to_date(self) -> None:
         """Lay it on HEAD, and take in the file as it is on the disk."""
-        version, data = read_file(location)
+        version, data = read_file(self._location)
         self.lay(HEAD, version, data)
         self._catch_up(version, data)
 
@@ -102,7 +111,7 @@ class Loom:
         self.kept, self.bases = Contents(project), Bases(project, tree)
 
     def start(self, path: str) -> WovenFile:
-        return WovenFile(path, self.kept, self.bases)
+        return WovenFile(path, self._tree.locate(path), self.kept, self.bases)
 
     def load(self, paths: Collection[str]) -> dict[str, WovenFile]:
         """Give each file's weave as of its last recorded change."""
@@ -128,8 +137,8 @@ class Loom:
         """Give each file's weave on HEAD, with the lines that the file has now."""
         files = self.load(paths)
         self.fetch(HEAD, files)
-        for path, file in files.items():
-            file.bring_up_to_date(self._tree.locate(path))
+        for file in files.values():
+            file.bring_up_to_date()
         return files
 
     def fetch(self, commit: str, paths: Collection[str]) -> None:

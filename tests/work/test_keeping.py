@@ -185,3 +185,19 @@ def test_without_a_secret_the_hunks_are_the_usual_ones(after):
     for old, new in ((APP, after), (after, APP)):
         usual = list(unified_diff(old.splitlines(True), new.splitlines(True)))[2:]
         assert list(format_hunks(old.encode(), new.encode())) == usual
+
+
+@pytest.mark.parametrize("secret", [f"push('{KEY}')\n", PEM], ids=["token", "key"])
+@pytest.mark.parametrize("is_left", [True, False])
+def test_after_a_redaction_each_still_commits_its_own_lines(
+    repo, ledger, ada, bob, secret, is_left
+):
+    sent = ledger.send("bob", secret, agent="ada")["messageId"]
+    ada.edit("app.py", "line 2\n", secret)
+    bob.edit("app.py", "line 9\n", "nine\n")
+    if not is_left:
+        ada.edit("app.py", secret, "push(read())\n")
+    ledger.redact(sent, agent="ada")
+    ledger.commit("Push", agent="ada")
+    line = secret if is_left else "push(read())\n"
+    assert repo.git("show", "HEAD:app.py") == APP.replace("line 2\n", line)
