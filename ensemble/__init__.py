@@ -1,6 +1,6 @@
 """A file-backed ledger through which coding agents hand work to each other.
 
-The public API is `Ledger` and `EnsembleError`; see `docs/python-api.md`.
+The public API is `Ledger` and `EnsembleError`; see `docs/reference/python-api.md`.
 """
 
 from __future__ import annotations

@@ -18,7 +18,7 @@ from ensemble.runtimes import RUNTIMES, load_runtime
 from ensemble.runtimes.servers import PLANNERS
 
 REPOSITORY = Path(__file__).resolve().parent.parent
-RUNTIMES_PAGE = REPOSITORY / "docs" / "runtimes.md"
+RUNTIMES_PAGE = REPOSITORY / "docs" / "reference" / "runtimes.md"
 TABLE_MARK = "<!-- `make docs` writes this table from the adapters. -->\n\n"
 EXAMPLE = REPOSITORY / ".pi-ensemble.example"
 EXAMPLE_ROOT = "/path/to/project"
@@ -102,7 +102,7 @@ def play_example() -> dict[str, str]:
 
 
 def main() -> None:
-    (REPOSITORY / "docs" / "commands.md").write_text(render_commands(), "utf-8")
+    (REPOSITORY / "docs" / "reference" / "commands.md").write_text(render_commands(), "utf-8")
     RUNTIMES_PAGE.write_text(render_runtimes(RUNTIMES_PAGE.read_text("utf-8")), "utf-8")
     if "--example" in sys.argv:
         shutil.rmtree(EXAMPLE, ignore_errors=True)

@@ -1,4 +1,4 @@
-"""A type for each kind of journal event, as in `docs/file-format.md`.
+"""A type for each kind of journal event, as in `docs/reference/file-format.md`.
 
 An optional field may be null in a journal that another program wrote, and then counts as absent.
 """

@@ -72,7 +72,7 @@ def test_a_fixture_holds_every_action_that_the_code_writes():
 
 
 def test_the_fixtures_hold_exactly_the_documented_fields():
-    page = (REPOSITORY / "docs" / "file-format.md").read_text("utf-8")
+    page = (REPOSITORY / "docs" / "reference" / "file-format.md").read_text("utf-8")
     table = page.partition("| `action` | Fields |\n|---|---|\n")[2].partition("\n\n")[0]
     documented = set()
     for row in table.splitlines():

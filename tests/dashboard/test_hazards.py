@@ -76,5 +76,5 @@ def test_the_feed_tells_of_holding_offering_reassigning_and_cancelling(ledger):
 
 def test_every_kind_has_an_icon_and_a_row_in_the_manual():
     icons = (REPOSITORY / "ensemble/web/static/icons.js").read_text()
-    manual = (REPOSITORY / "docs/watching.md").read_text()
+    manual = (REPOSITORY / "docs/reference/needs.md").read_text()
     assert [kind for kind in KINDS if f"  {kind}: " not in icons or f"`{kind}`" not in manual] == []

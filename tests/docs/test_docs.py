@@ -11,11 +11,12 @@ from scripts import generate
 from tests.support import REPOSITORY
 
 DOCS = REPOSITORY / "docs"
-PAGES = [REPOSITORY / "README.md", *sorted(DOCS.glob("*.md"))]
+REFERENCE = DOCS / "reference"
+PAGES = [REPOSITORY / "README.md", *sorted(DOCS.rglob("*.md"))]
 
 
 def test_the_command_reference_is_current():
-    assert (DOCS / "commands.md").read_text() == generate.render_commands(), "run `make docs`"
+    assert (REFERENCE / "commands.md").read_text() == generate.render_commands(), "run `make docs`"
 
 
 @pytest.mark.parametrize("name", MODULES)
@@ -28,13 +29,14 @@ def test_every_command_has_help_and_a_place_in_the_manual(name):
 
 
 def test_every_limit_is_listed():
-    page = (DOCS / "limits.md").read_text()
+    page = (REFERENCE / "limits.md").read_text()
     assert [name for name in vars(limits) if name.isupper() and f"`{name}`" not in page] == []
 
 
 def test_the_readme_lists_every_page_and_links_lead_somewhere():
     readme = PAGES[0].read_text()
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+    paths = [page.relative_to(REPOSITORY).as_posix() for page in PAGES[1:]]
+    assert [path for path in paths if f"({path})" not in readme] == []
     for page in PAGES:
         for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text()):
             assert (page.parent / target).exists(), (page.name, target)

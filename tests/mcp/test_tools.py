@@ -19,7 +19,7 @@ def test_the_listing_is_small_truthful_and_documented(codex):
     assert len(tools) <= 9
     assert len(json.dumps({"tools": listing})) < 4400
     assert [tool.name for tool in tools if tool.annotations.read_only_hint] == ["search", "diff"]
-    rows = (REPOSITORY / "docs/mcp.md").read_text("utf-8").splitlines()
+    rows = (REPOSITORY / "docs/reference/mcp.md").read_text("utf-8").splitlines()
     for tool in tools:
         assert tool.description
         assert tool.annotations.open_world_hint is False

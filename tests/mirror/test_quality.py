@@ -13,7 +13,7 @@ def judged():
 
 
 def test_the_published_figures_are_those_of_the_shipped_weights(judged):
-    page = (HERE.parents[1] / "docs/mirror-filter.md").read_text(encoding="utf-8")
+    page = (HERE.parents[1] / "docs/reference/mirror.md").read_text(encoding="utf-8")
     assert format_row("Held-out scenarios of the corpus", judged) in page
 
 

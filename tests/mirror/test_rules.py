@@ -158,7 +158,7 @@ def test_any_rule_is_refused_or_usable(fields):
 
 
 def test_the_documented_rules_work():
-    page = (Path(__file__).parents[2] / "docs/mirror-filter.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs/reference/mirror.md").read_text(encoding="utf-8")
     rules = yaml.safe_load(page.split("```yaml")[1].split("```")[0])["mirror_rules"]
     assert judge(SPEND, *rules).rule == "user:show-spend"
     assert judge("Draft: " + RESULT, *rules).rule == "user:no-drafts"

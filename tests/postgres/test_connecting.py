@@ -10,7 +10,7 @@ from ensemble.store.postgres.database import SCHEMA
 from tests.mirror.support import is_stored
 from tests.support import REPOSITORY
 
-MANUAL = REPOSITORY / "docs" / "postgres.md"
+MANUAL = REPOSITORY / "docs" / "reference" / "postgres.md"
 
 
 def test_an_empty_project_takes_the_history_and_a_new_checkout_gets_it(fleet):

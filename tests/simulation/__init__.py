@@ -1,1 +1,1 @@
-"""A seeded simulation of agents and faults against the real store. See docs/testing.md."""
+"""A seeded simulation of agents and faults against the real store: docs/reference/testing.md."""

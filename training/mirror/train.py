@@ -28,7 +28,7 @@ FEATURE_LINES_MIN = 3
 INVERSE_PENALTY = 10
 # Real leads write like writers e and f, in Markdown, and the other writers have far more lines.
 LINE_WEIGHTS = {"e": 6, "f": 6}
-# Chosen on real paragraphs, which cannot be kept here. `docs/mirror-filter.md` names them.
+# Chosen on real paragraphs, which cannot be kept here. `docs/reference/mirror.md` names them.
 THRESHOLD = 0.0
 LINE_CHARS_MAX = 96
 
