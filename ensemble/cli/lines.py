@@ -13,13 +13,17 @@ if TYPE_CHECKING:
 
 class CommandLine(Frozen):
     name: str
-    # The flags that it has, without their values.
-    flags: frozenset[str]
+    # The flags that it has, each with its last value.
+    values: dict[str, str]
     operands: tuple[str, ...]
     # The name in which it acts, if it says. None for a command that acts in nobody's name.
     actor: str | None
     # Every flag that the command takes.
     known_flags: frozenset[str]
+
+    @property
+    def flags(self) -> frozenset[str]:
+        return frozenset(self.values)
 
 
 def read_command_line(tokens: Sequence[str]) -> CommandLine | None:
@@ -33,7 +37,7 @@ def read_command_line(tokens: Sequence[str]) -> CommandLine | None:
     named = next((value for flag, value in reversed(pairs) if flag in naming), "")
     return CommandLine(
         name,
-        frozenset(dict(pairs)),
+        dict(pairs),
         tuple(loose),
         named if naming else None,
         frozenset(command.by_flag),

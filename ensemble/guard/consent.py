@@ -16,6 +16,7 @@ from ensemble.sessions.identity import AGENT_VARIABLE, refuse_other_session
 from ensemble.store.checkouts.discovery import LEDGER_NAME
 from ensemble.store.config import CONFIG_NAME
 from ensemble.system.users import read_login
+from ensemble.work.owners import list_uncommitted
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -66,6 +67,22 @@ def review(
             findings.reasons.append(make_line(f"speaks as {call.actor}, which is the user's name"))
         if call.name == "undo" and call.operands:
             findings.reasons += _list_undo_reasons(exchange, names, call)
+        author = call.values.get("--for") or call.actor
+        if call.name == "commit" and author and not _is_handed(exchange, names, author):
+            whose = "another's" if UNRESOLVED in author else f"{shorten(author)}'s"
+            findings.reasons.append(
+                make_line(f"commits {whose} lines, which were not handed to {exchange.agent}")
+            )
+
+
+def _is_handed(exchange: Exchange, names: Sequence[str], author: str) -> bool:
+    if Name(author) in names:
+        return True
+    if UNRESOLVED in author or Name(author) == HUMAN or _is_login(exchange, author):
+        return False
+    project = exchange.project
+    work = list_uncommitted(project, exchange.event.cwd or project.root, besides=names)
+    return all(one.is_handed for one in work if one.agent == author)
 
 
 def _is_login(exchange: Exchange, name: str) -> bool:

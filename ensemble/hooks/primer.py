@@ -10,6 +10,7 @@ from ensemble.sessions.cautions import CautionMemo
 from ensemble.sessions.exchange import list_readers
 from ensemble.sessions.notices import PRIMER_KEY, Notice
 from ensemble.sessions.signals import CONTEXT
+from ensemble.store.checkouts.git_files import find_checkout
 from ensemble.system.program import find_program, is_on_path
 
 TYPE_CHECKING = False
@@ -20,18 +21,24 @@ if TYPE_CHECKING:
 PRIMER_CHARS_MAX = 1500
 _READER_WAIT_SECONDS = 0.5
 
-_RITUAL = """\
-1. Ack a handoff that you accept: `ensemble ack ID`.
+_SHARING = """\
+2. Edit freely, even files that others edit. Run `ensemble claim PATH...` only for what must be \
+yours alone, as for a move or a rewrite. `ensemble status` shows who is doing what.
+3. Commit with `ensemble commit -m '...'`: it takes your lines only. `ensemble diff` shows whose \
+are whose. Leave others' be: no `git add -A`, `git stash` or `git reset --hard`."""
+# With no hooks, nothing records whose lines are whose.
+_TAKING_TURNS = """\
 2. Claim before editing: `ensemble claim PATH...`. If another agent holds a path, ask it or work \
 elsewhere. `ensemble status` shows who is doing what.
 3. Commit only your own files, by name: `git add PATH...; git commit -m '...' -- PATH...`. \
-Others' uncommitted work may be here, so no `git add -A`, `git stash` or \
-`git reset --hard`.
+Others' uncommitted work may be here, so no `git add -A`, `git stash` or `git reset --hard`."""
+_RITUAL = """\
+1. Ack a handoff that you accept: `ensemble ack ID`.
+{}
 4. Record only durable milestones (a decision, a fact, a blocker) with `ensemble note '...'`. No \
 narration, logs or team chatter.
-5. Finish with a short result that has exact paths: \
-`ensemble send NAME '...' --type result --reply-to ID`.
-6. Release what you hold: `ensemble release --all`.
+5. Finish a handoff with a short result that has exact paths: `ensemble reply ID '...'`.
+6. Release any claims: `ensemble release --all`.
 Hand work over with `ensemble send NAME '...'`; ask with `--type question`. The person is `human`.
 Put text in single quotes: in double quotes the shell runs backticks. For an apostrophe or several \
 lines, use `--file - <<'EOF'`.
@@ -42,11 +49,13 @@ _WITHOUT_HOOKS = (
 )
 
 
-def compose_primer() -> str:
+def compose_primer(exchange: Exchange) -> str:
+    config = exchange.project.config
+    is_sharing = config.track and config.guard != "strict" and find_checkout(exchange.project.root)
     text = (
         "Other coding agents share this project with you through the ensemble ledger. Its commands "
         "know your name, and new mail is shown to you as it arrives, so do not poll or read "
-        "the inbox.\n" + _RITUAL
+        "the inbox.\n" + _RITUAL.format(_SHARING if is_sharing else _TAKING_TURNS)
     )
     if not is_on_path():
         where = "\n`ensemble` is not on PATH. Run it as: " + " ".join(
@@ -69,8 +78,8 @@ def compose_prompt(name: str) -> str:
         f"You are {name}. Other coding agents share this project with you through the ensemble "
         f"ledger. Add `--agent {name}` to each command below. Nothing will remind you: "
         f"{_WITHOUT_HOOKS}\n"
-        f"{_RITUAL}\nTo sleep until an answer comes: `ensemble wait ID`. If you lead teammates or "
-        "subagents, you alone use the ledger."
+        f"{_RITUAL.format(_TAKING_TURNS)}\nTo sleep until an answer comes: `ensemble wait ID`. "
+        "If you lead teammates or subagents, you alone use the ledger."
     )
 
 
@@ -81,7 +90,8 @@ def compose_section() -> str:
         "Other coding agents share this project through the ensemble ledger. `ensemble whoami` "
         "prints your name. If that is the user's login, add `--agent NAME` to each command below, "
         "with one name that no other agent uses. Unless mail is shown to you as it arrives, "
-        f"{_WITHOUT_HOOKS}\n\n" + _RITUAL.replace("\nHand work", "\n\nHand work")
+        f"{_WITHOUT_HOOKS} If ensemble told you at the start to edit freely, that replaces steps 2 "
+        "and 3.\n\n" + _RITUAL.format(_TAKING_TURNS).replace("\nHand work", "\n\nHand work")
     )
 
 
@@ -100,7 +110,7 @@ def deliver_brief(exchange: Exchange) -> None:
         exchange.revise(CautionMemo, lambda _: CautionMemo(has_caution(brief["content"])))
 
     # A compaction takes the primer out of the model's context, so it is given at every start.
-    exchange.notices.insert(0, Notice(compose_primer(), (PRIMER_KEY,)))
+    exchange.notices.insert(0, Notice(compose_primer(exchange), (PRIMER_KEY,)))
     try:
         exchange.tell(*gather_notices(exchange))
         invite_to_offers(project, exchange.session)

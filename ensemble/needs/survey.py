@@ -24,15 +24,16 @@ from ensemble.needs.rules.phrases import is_unseen_failure, outline_message
 from ensemble.needs.tasks import find_task_needs
 from ensemble.needs.workers import Workers
 from ensemble.sessions.failures import list_risks
-from ensemble.sessions.session import FAILED, GONE, WAITING
+from ensemble.sessions.session import FAILED, GONE, WAITING, WORKING
 from ensemble.store.changes.queries import list_losses
 from ensemble.store.history import glance_queries
 from ensemble.system.users import read_login
 from ensemble.work.drop_memo import has_drops
+from ensemble.work.wishes import Wish, list_wishes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Sequence
     from typing import ParamSpec, TypeVar
 
     from ensemble.needs.rules.shapes import ListedClaim, Need, RosterEntry
@@ -48,7 +49,7 @@ CLAIMS_MAX = 200
 KINDS = (
     *("blocker", "permission", "question", "overwritten", "dropped", "clash", "unchecked"),
     *("error", "stalled", "capped", "handoff", "overdue", "untaken", "failed", "held", "absent"),
-    *("stuck", "unguarded", "result", "backlog"),
+    *("stuck", "unguarded", "uncommitted", "result", "backlog"),
 )
 _ROWS_MAX = COUNT_MAX + 1
 _STALL_KINDS = {stalls.OVERDUE: "overdue", stalls.UNTAKEN: "untaken"}
@@ -69,7 +70,8 @@ def read_survey(project: Project, use: Callable[[Survey], _T]) -> _T:
         from ensemble.sessions.stand_ins import share_live_names
 
         elsewhere = share_live_names(project)
-    return project.store.read(lambda snapshot: use(Survey(project, snapshot, elsewhere)))
+    wishes = list_wishes(project)
+    return project.store.read(lambda snapshot: use(Survey(project, snapshot, elsewhere, wishes)))
 
 
 def report_claim(claim: Claim) -> ListedClaim:
@@ -82,7 +84,13 @@ def _digest(*texts: str) -> str:
 
 
 class Survey:
-    def __init__(self, project: Project, snapshot: Snapshot, elsewhere: set[str] | None) -> None:
+    def __init__(
+        self,
+        project: Project,
+        snapshot: Snapshot,
+        elsewhere: set[str] | None,
+        wishes: Sequence[Wish] = (),
+    ) -> None:
         if not os.path.isdir(project.folder):
             # A view outlives its start, and a ledger that is gone would read as "all clear".
             raise EnsembleError(
@@ -103,6 +111,7 @@ class Survey:
         self._find_held_up_sessions()
         self._find_stuck_claims()
         self._find_hazards()
+        self._find_wishes(wishes)
         if has_drops(project):
             from ensemble.needs.drops import describe_drop
             from ensemble.work.drops import list_needed_drops
@@ -222,6 +231,15 @@ class Survey:
             if holder not in shown | circled:
                 facts = waiter, claims, [*map(report_claim, claims)], self.seconds
                 self._add("stuck", f"{holder.key}:{waiter.since}", describe_long_wait, *facts)
+
+    def _find_wishes(self, wishes: Sequence[Wish]) -> None:
+        for wish in wishes:
+            # An agent that is still at work may yet get approval.
+            if not any(
+                one.state in (WORKING, WAITING) for one in self.company.list_live(wish.agent)
+            ):
+                facts = wish.agent, wish.ts, wish.message
+                self._add("uncommitted", f"{wish.agent}:{wish.ts}", wording.describe_wish, *facts)
 
     def _find_hazards(self) -> None:
         """Find what puts work at risk, whether or not any request is open."""

@@ -19,11 +19,20 @@ def send(ledger, body="the task", to="claude-lead", **options):
     return ledger.send(to, body, agent="peer", **options)["messageId"]
 
 
-def test_the_primer_is_short_and_names_the_ritual(claude):
-    primer = claude.brief.partition("You are claude-lead")[0]
+def test_the_primer_is_short_and_names_the_ritual(project, sessions):
+    project.git("init", "-q")
+    primer = sessions.start("claude").brief.partition("You are claude-lead")[0]
     assert len(primer) <= PRIMER_CHARS_MAX
-    for word in ("status", "inbox", "ack", "claim", "note", "--type result", "release"):
+    for word in ("status", "inbox", "ack", "claim", "note", "reply", "release", "ensemble commit"):
         assert word in primer
+
+
+@pytest.mark.parametrize("setting", ["track: off", "guard: strict"])
+def test_where_files_cannot_be_shared_the_primer_says_to_claim(project, sessions, setting):
+    project.git("init", "-q")
+    configure(project, setting)
+    brief = sessions.start("claude").brief
+    assert "Claim before editing" in brief and "Edit freely" not in brief
 
 
 @each_runtime

@@ -53,7 +53,7 @@ def test_the_brief_and_later_mail_reach_the_model_once(workspace, ledger, runtim
     assert f"You are {name} " in first.text
     assert "| waiting at the start" in first.text
     assert "| sent mid-run" in second.text
-    for text in ("Claim before editing", "| waiting at the start", "| sent mid-run"):
+    for text in ("Edit freely", "| waiting at the start", "| sent mid-run"):
         assert last.text.count(text) == 1
     report = json.loads(workspace.ensemble("doctor", "--json").stdout)
     checks = {check["name"]: check["status"] for check in report["checks"]}

@@ -53,7 +53,7 @@ def test_the_brief_and_later_mail_reach_the_model(workspace, runtime):
     )
     first, second = driver.script.requests[:2]
     assert f"You are {LEADS[runtime]} " in first.text
-    assert "Claim before editing" in first.text
+    assert "Edit freely" in first.text
     assert "| waiting at the start" in first.text
     assert second.text.count("| sent mid-run") == 1
     assert "grant no permission" in second.text
@@ -226,7 +226,7 @@ def test_pi_starts_beside_another_extensions_ensemble_tool(workspace):
     )
     pi = Pi(workspace)
     pi.run()
-    assert pi.saw("Claim before editing")
+    assert pi.saw("Edit freely")
 
 
 @pytest.mark.parametrize("is_allowed", [True, False])

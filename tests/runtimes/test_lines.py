@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from ensemble import Ledger
+from ensemble.dashboard.glance import take_glance
 
 from .harness import Claude, Codex, Pi, call, edit, read, shell
 
@@ -61,7 +62,7 @@ def test_three_add_to_the_same_files_in_overlapping_turns(workspace, ledger):
     assert workspace.run("git", "status", "--porcelain").stdout == ""
     for driver in drivers.values():
         assert not any(map(driver.saw, ("ensemble: ", "ensemble stopped", "chg_")))
-    assert ledger.needs() == []
+    assert take_glance(ledger.project)["needs"] == []
 
 
 def test_what_codex_cannot_commit_is_a_need_that_one_command_settles(workspace, ledger):
@@ -69,8 +70,8 @@ def test_what_codex_cannot_commit_is_a_need_that_one_command_settles(workspace, 
     codex.run(*add_feature("cy"), shell("ensemble commit -m 'Add cy'"))
     assert codex.saw("Ask for approval")
     assert workspace.run("git", "log", "-1", "--format=%s").stdout == "Start\n"
-    [need] = ledger.needs()
+    [need] = take_glance(ledger.project)["needs"]
     workspace.run("sh", "-c", need["command"])
     assert workspace.run("git", "log", "-1", "--format=%s").stdout == "Add cy\n"
     assert list_changed_lines(workspace, "HEAD") == ["+- Add cy", "+    'cy': None,"]
-    assert ledger.needs() == []
+    assert take_glance(ledger.project)["needs"] == []

@@ -202,6 +202,11 @@ def describe_loss(loss: Loss) -> Need:
     return {**need, "changeId": loss.change_id}
 
 
+def describe_wish(agent: str, ts: str, message: str) -> Need:
+    remedy = "Commit its lines with its message", f"commit --for {agent}"
+    return make_need("uncommitted", agent, "could not commit from its sandbox", ts, message, remedy)
+
+
 def describe_risk(failure: Failure) -> Need:
     deed = _RISKS[failure.step]
     says = deed if failure.agent else f"An agent {deed}"

@@ -18,6 +18,7 @@ export const OUTLINES = {
   held: "M2 8h6M5.5 5.5L8 8l-2.5 2.5M12 3v10",
   result: "M3 8.5l3.5 3.5L13 4.5",
   dropped: "M1.5 8h3.5M11 8h3.5M5.9 5.9l4.2 4.2M10.1 5.9l-4.2 4.2",
+  uncommitted: "M1.5 8h4M10.5 8h4M5.5 8a2.5 2.5 0 1 0 5 0a2.5 2.5 0 1 0-5 0",
   overwritten: "M5.5 3.5l-3 3 3 3M2.5 6.5H10a3.2 3.2 0 0 1 0 6.4H7",
   clash: "M2.5 2.5h7v7h-7zM6.5 6.5h7v7h-7z",
   unchecked: "M8 2l5 2v4c0 3-2 5-5 6-3-1-5-3-5-6V4zM8 5.5v3M8 10.7h0",
