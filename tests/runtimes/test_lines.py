@@ -1,5 +1,6 @@
 """Real runtimes share files and commit their own lines."""
 
+import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -61,7 +62,8 @@ def test_three_add_to_the_same_files_in_overlapping_turns(workspace, ledger):
     }
     assert workspace.run("git", "status", "--porcelain").stdout == ""
     for driver in drivers.values():
-        assert not any(map(driver.saw, ("ensemble: ", "ensemble stopped", "chg_")))
+        told = driver.script.requests[-1].text
+        assert re.findall(r"(?:ensemble: |ensemble stopped|chg_).{0,200}", told) == []
     assert take_glance(ledger.project)["needs"] == []
 
 
