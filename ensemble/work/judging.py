@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 # Stands for a change that is not in the journal yet, and so comes after all that are.
 _UNWRITTEN_SEQ = 2**62
+_COMMITS_SINGLY_MAX = 5
 _FILES_SEARCHED_MAX = 200
 
 
@@ -40,7 +41,11 @@ class Judge:
     def judge(self, batch: Batch, event: ChangeEvent, hits: Hits) -> None:
         head = event.get("head") or batch.head
         if batch.commits and len(batch.agents) == 1 and not batch.is_unsure:
-            self._judge_commits(batch, hits)
+            # Others' commits may lie between a call's own. A long run of them is one range.
+            ids = [one["id"] for one in batch.commits]
+            is_few = len(ids) <= _COMMITS_SINGLY_MAX
+            for first, last in zip(ids, ids, strict=True) if is_few else [(ids[0], ids[-1])]:
+                self._judge_commits(batch, f"{first}^", last, hits)
         findings = [one for one in batch.findings if one.path in self._contested]
         unlaid = [one.path for one in findings if self._files[one.path].progress.head != head]
         if head:
@@ -119,10 +124,9 @@ class Judge:
             arrivals |= set() if one.is_clean and not one.is_committed else after - before
         return arrivals
 
-    def _judge_commits(self, batch: Batch, hits: Hits) -> None:
+    def _judge_commits(self, batch: Batch, parent: str, head: str, hits: Hits) -> None:
         recorded = list_recorded_paths(self._project, self._tree)
         bases = self._loom.bases
-        parent, head = f"{batch.commits[0]['id']}^", batch.commits[-1]["id"]
         try:
             for commit in (parent, head):
                 bases.look_up(commit, recorded)
@@ -132,10 +136,14 @@ class Judge:
                 if bases.find_blob(parent, one) != bases.find_blob(head, one)
             ]
             self._files |= self._loom.load([one for one in paths if one not in self._files])
-            self._loom.fetch(head, paths)
+            for commit in (parent, head):
+                self._loom.fetch(commit, paths)
         except EnsembleError:
             return
-        taken = {path: self._files[path].list_taken_by(head) for path in paths}
+        taken = {
+            path: self._files[path].list_taken_by(head) - self._files[path].list_taken_by(parent)
+            for path in paths
+        }
         titles = find_titles(self._project, self._tree, {one: self._files[one] for one in paths})
         for path, deeds in taken.items():
             for title in (titles[path][at] for at in deeds):

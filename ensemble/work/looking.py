@@ -353,9 +353,14 @@ class Look:
             calls = [replace(call, paths=speller.spell_all(call.paths)) for call in calls]
         judge = Judge(project, self._tree, Contents(project), old, calls, keys)
         if has_journey:
+            # Several calls may each have committed since the last look.
             subjects = [one["subject"][:_SUBJECT_CHARS] for one in journey.commits]
-            verdict = judge_move(judge.calls, keys, subjects)
-            backlog.add_journey(verdict, journey, comparison.settled)
+            for commit, subject in zip(journey.commits[:-1], subjects, strict=False):
+                verdict = judge_move(judge.calls, keys, subject)
+                backlog.add_journey(verdict, replace(journey, commits=(commit,), move=None), ())
+            verdict = judge_move(judge.calls, keys, subjects[-1] if subjects else None)
+            last = replace(journey, commits=journey.commits[-1:])
+            backlog.add_journey(verdict, last, comparison.settled)
         for verdict, findings in judge.group(steps):
             backlog.add_findings(verdict, findings)
         for call in calls:

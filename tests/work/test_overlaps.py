@@ -176,3 +176,22 @@ def test_a_stale_save_during_the_authors_own_command_is_told_and_is_no_need(repo
     assert list_lost(ledger) == []
     refusal = repo.run("undo", ledger.changes()[-1]["changeId"], "--agent", "ada", code=None)
     assert "only the user may decide" in refusal.stderr
+
+
+def test_two_commits_that_one_look_finds_are_each_their_makers(repo, ledger, ada, bob):
+    ada.edit("app.py", "line 3\n", "ada's\n")
+    bob.edit("app.py", "line 9\n", "bob's\n")
+    calls = {one: one.begin("Bash", command=f"git commit -m 'By {one.name}'") for one in (ada, bob)}
+    run_shell(
+        repo,
+        "git diff -U1 | sed '/^@@ -8/,$d' | git apply --cached && git commit -m 'By ada' "
+        "&& git commit -am 'By bob'",
+    )
+    assert [agent.end(call) for agent, call in reversed(calls.items())] == ["", ""]
+    assert ada.listen() == ""
+    made = [
+        (one["agents"], commit["subject"])
+        for one in ledger.changes()
+        for commit in one.get("commits", ())
+    ]
+    assert sorted(made) == [(["ada"], "By ada"), (["bob"], "By bob")]

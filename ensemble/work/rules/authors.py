@@ -208,14 +208,12 @@ def judge_file(
     return Verdict(_prefer(likely, ending), is_unsure, is_unsure or not is_named)
 
 
-def judge_move(
-    calls: Sequence[OpenCall], ending: Sequence[str], subjects: Sequence[str] = ()
-) -> Verdict:
-    """`subjects` are those of the commits that were made, or how they start."""
+def judge_move(calls: Sequence[OpenCall], ending: Sequence[str], subject: str | None) -> Verdict:
+    """`subject` is that of the commit that was made, if any, or how it starts."""
     likely = _narrow([call for call in calls if not call.is_edit], lambda call: call.runs_git)
-    if subjects:
+    if subject is not None:
         likely = _narrow(likely, lambda call: call.runs_git and "commit" in call.text)
-        likely = _narrow(likely, lambda call: call.runs_git and subjects[-1] in call.text)
+        likely = _narrow(likely, lambda call: call.runs_git and subject in call.text)
     # The person commits beside a server far more often than a server does.
     likely = [call for call in likely if call.runs_git or not call.is_job]
     is_sure = any(call.sight == SAW_ALL or call.runs_git for call in likely)
