@@ -18,7 +18,7 @@ from tests.support import Project
 
 DISPOSABLE = shutil.ignore_patterns("*.sqlite*", "*.cache", "*lock", "presence", ".gitignore")
 # These belong to one machine, and name its processes and files.
-LOCAL = shutil.ignore_patterns("names", "work", "checkpoint")
+LOCAL = shutil.ignore_patterns("sessions", "checkpoint", "spared")
 PLAN = """\
 tasks:
   - {id: api, goal: Add the endpoint, role: builder, writes: [src/api], reads: [README.md],
@@ -36,6 +36,8 @@ FINISHED = {
 
 
 def list_left_out(folder, names):
+    if Path(folder).name == "work":
+        return set(names) - {"contents"}
     return DISPOSABLE(folder, names) | LOCAL(folder, names)
 
 
@@ -114,7 +116,9 @@ def steer_work(project):
     run, send = project.run, project.send
     backup = send("pi", "codex", "Back it up")
     drop = send("pi", "codex", "Drop the tables", "--after", backup, "--give", "db")
-    run("reassign", drop, "pi", "--from", "human")
+    run("reassign", drop, "pi", "Keep the log table", "--from", "human")
+    sweep = send("pi", "codex", "Sweep up")
+    run("reassign", sweep, "anyone", "Whoever is free", "--from", "pi")
     run("done", backup, "Saved", "--from", "codex")
     run("reassign", drop, "codex", "You know the schema", "--from", "pi")
     run("cancel", drop, "Not today", "--from", "pi")
@@ -148,11 +152,21 @@ def change_files(project):
         handoff = project.send("pi", "author", "Write the list")
         author.run("ack", handoff)
         call(author, "printf 'one\\ntwo\\n' > list.txt; echo more >> README.md")
-        other.run("undo", call(other, "echo gone > list.txt"))
+        author.run("undo", call(other, "echo gone > list.txt"))
         project.run("undo", call(other, "rm list.txt"), "--dismiss")
         call(author, f"echo again > list.txt; {git} commit -qam 'Say more'")
         call(author, f"{git} switch -qc side; {git} switch -q main; {git} switch -q side")
         author.run("send", "pi", "Written", "--type", "result", "--reply-to", handoff)
+        other.fire("UserPromptSubmit", prompt="Add a table of contents")
+        edit = {"tool_name": "Write", "tool_input": {"file_path": str(project.root / "toc.md")}}
+        other.fire("PreToolUse", agent_id="indexer", **edit)
+        project.write("toc.md", "The first entry\n")
+        other.fire("PostToolUse", agent_id="indexer", **edit)
+        call(other, "echo The second entry > more.md")
+        other.fire("Stop", last_assistant_message="Which order do you want, by name or by date?")
+        wipe = call(author, "echo wiped | tee toc.md > more.md")
+        project.run("undo", wipe, "toc.md")
+        project.run("undo", wipe, "more.md", "--dismiss")
     finally:
         sessions.close()
 

@@ -28,6 +28,10 @@ def trim(found, recorded):
 def test_it_opens_whole_with_the_recorded_answers(release, tmp_path):
     project, ledger = unpack(release, tmp_path)
     recorded = json.loads((release / "answers.json").read_bytes())
+    if release.name in ("0.2.0", "0.3.0"):
+        # These called every agent idle, whatever it had accepted.
+        for agent in recorded["status"]["agents"]:
+            del agent["state"]["status"], agent["state"]["task"]
     answers = ask(ledger)
     assert trim(answers, recorded) == recorded
     assert answers["claims"].keys() == recorded["claims"].keys()
@@ -56,8 +60,8 @@ def test_its_open_work_can_be_finished(release, tmp_path):
 @each_release
 def test_it_holds_no_index_and_no_path_of_a_machine(release):
     for path in filter(lambda one: one.is_file(), release.rglob("*")):
-        assert path.suffix in (".json", ".jsonl", ".md", ".yaml")
-        assert not re.search(r"/(home|Users|tmp|var|opt|private)/", path.read_text("utf-8")), path
+        assert path.suffix in (".json", ".jsonl", ".md", ".yaml") or "contents" in path.parts
+        assert not re.search(rb"/(home|Users|tmp|var|opt|private)/", path.read_bytes()), path
 
 
 def list_written_actions():
