@@ -31,7 +31,7 @@ def test_a_claim_holds_against_every_spelling(repo, ledger):
 def test_edits_under_two_spellings_are_of_one_file(repo, ledger, ada, bob):
     ada.edit("LIB/Util.py", "return 1", "return 2")
     assert "lib/util.py" in bob.edit("Lib/UTIL.PY", "return 2", "pass")
-    assert "bob removed" in ada.listen()
+    assert "bob rewrote or removed" in ada.listen()
     ada.shell("make")
     changes = [("ada", "M lib/util.py"), ("bob", "M lib/util.py")]
     assert summarise(ledger) == summarise(ledger, "LIB/UTIL.py") == changes
@@ -65,7 +65,7 @@ def test_a_rename_that_changes_only_case_adds_and_deletes_nothing(repo, ledger, 
     assert [change["files"] for change in ledger.changes() if change["files"]] == []
     ada.script("echo more >> app.py")
     assert summarise(ledger)[-1] == ("ada", "M App.py")
-    ledger.undo(find_last(ledger), agent="ada")
+    ledger.undo(find_last(ledger))
     assert (repo.root / "App.py").read_text() == APP
 
 

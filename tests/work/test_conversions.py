@@ -37,7 +37,7 @@ def read(project):
 @pytest.mark.parametrize("command", ["echo x > app.py", "rm app.py", "rm app.py lib/util.py"])
 def test_a_clean_file_comes_back_as_it_was_checked_out(repo, clean, ledger, ada, command):
     ada.script(command)
-    ledger.undo(find_last(ledger), agent="ada")
+    ledger.undo(find_last(ledger))
     assert read(repo) == clean
     assert repo.git("diff", "--stat") == ""
 
@@ -52,7 +52,7 @@ def test_later_work_is_merged_into_the_undo(repo, clean, ledger, ada, bob):
     ada.script("tail -n +2 app.py > rest; mv rest app.py")
     first = find_last(ledger)
     bob.script("echo more >> app.py")
-    ledger.undo(first, agent="ada")
+    ledger.undo(first)
     assert read(repo) == clean + b"more\n"
 
 
@@ -74,7 +74,7 @@ def test_work_is_owned_until_it_is_committed_or_wiped(repo, clean, ledger, ada, 
     assert list_owned(ledger) == [("app.py", "ada")]
     bob.script("git checkout -q .")
     assert list_lost(ledger) == [("bob", "ada", "app.py")]
-    ledger.undo(find_last(ledger), agent="ada")
+    ledger.undo(find_last(ledger))
     assert read(repo) == clean + b"ada\n"
     ada.script("git commit -qam ada; echo again >> lib/util.py")
     assert list_owned(ledger) == [("lib/util.py", "ada")]
@@ -84,7 +84,7 @@ def test_work_is_owned_until_it_is_committed_or_wiped(repo, clean, ledger, ada, 
 def test_a_change_of_line_endings_alone_is_undone(repo, clean, ledger, ada):
     ada.script(r"tr -d '\r' < app.py > rest; mv rest app.py")
     assert summarise(ledger) == [("ada", "M app.py")]
-    ledger.undo(find_last(ledger), agent="ada")
+    ledger.undo(find_last(ledger))
     assert read(repo) == clean
 
 
@@ -93,7 +93,7 @@ def test_a_file_that_was_committed_with_bare_line_feeds_gets_them_back(repo, cle
     repo.write("app.py", "one\ntwo\n")
     repo.git("commit", "-qam", "written by a tool")
     ada.script("rm app.py")
-    ledger.undo(find_last(ledger), agent="ada")
+    ledger.undo(find_last(ledger))
     assert read(repo) == b"one\ntwo\n"
 
 
@@ -106,7 +106,7 @@ def test_what_was_not_copied_in_time_comes_converted_from_git(
     monkeypatch.setattr(comparing, "read_checked_out", run_out_of_time)
     ada.script("rm app.py")
     assert list_kept(repo) == []
-    ledger.undo(find_last(ledger), agent="ada")
+    ledger.undo(find_last(ledger))
     assert read(repo) == clean
 
 
