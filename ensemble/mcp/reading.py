@@ -17,6 +17,7 @@ from ensemble.ledger import Ledger
 from ensemble.ledger.inbox import mark_read, take_unread
 from ensemble.mcp.tool import Tool
 from ensemble.mcp.tool_call import ToolCall
+from ensemble.sessions.cautions import find_reader, is_cautioned, note_cautioned
 from ensemble.work.showing import format_diffs, list_diffs
 
 # Clients cut long results short, and what they cut would count as read.
@@ -48,12 +49,15 @@ class InboxTool(Tool):
     takes_mail = True
 
     def run(self, ledger: Ledger, agent: str, call: ToolCall) -> None:
+        session = find_reader(ledger.project, agent)
+
         def fit(mail: list[Message]) -> tuple[str, list[Message]]:
-            return fit_mail(mail, MAIL_CHARS_MAX)
+            return fit_mail(mail, MAIL_CHARS_MAX, is_cautioned=is_cautioned(session))
 
         def deliver(text: str, shown: list[Message], left: int) -> None:
             data = {"agent": agent, "messages": _list_envelopes(shown), "unread": left}
             call.deliver((text or "No new mail.") + _mention_rest(left), data)
+            note_cautioned(ledger.project, session, shown)
 
         take_unread(ledger.project, agent, MESSAGES_MAX, fit, deliver)
 
@@ -72,7 +76,8 @@ class WaitTool(Tool):
 
     def run(self, ledger: Ledger, agent: str, call: ToolCall) -> None:
         def deliver(wake: Wake) -> None:
-            text, shown = fit_mail(wake["mail"][:MESSAGES_MAX], MAIL_CHARS_MAX)
+            session, mail = find_reader(ledger.project, agent), wake["mail"][:MESSAGES_MAX]
+            text, shown = fit_mail(mail, MAIL_CHARS_MAX, is_cautioned=is_cautioned(session))
             left = len(wake["mail"]) - len(shown)
             data: dict[str, object] = {
                 "agent": agent,
@@ -83,6 +88,7 @@ class WaitTool(Tool):
                 data["cancelled"] = True
             parts = filter(None, (_describe_outcome(wake), text))
             call.deliver("\n".join(parts) + _mention_rest(left), data)
+            note_cautioned(ledger.project, session, shown)
             if left:
                 mark_read(ledger.project, shown)
                 raise _PartlyShownError

@@ -28,7 +28,8 @@ LOCK_SUFFIX = ".helper"
 _ID_BYTES_MAX = 100
 _RECORD_BYTES_MAX = 256 * 1024
 _REQUIRED = ("agent", "runtime", "session_id")
-_JUDGED = ("is_killed", "is_unseen")
+# A kill is final, and is saved: a hook that outlives its session must not make it a plain end.
+_JUDGED = ("is_unseen",)
 _OPTIONAL = tuple(one for one in Session.FIELDS if one not in (*_REQUIRED, *_JUDGED, "saved"))
 
 

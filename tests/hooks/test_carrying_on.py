@@ -5,6 +5,8 @@ import shlex
 import pytest
 
 from ensemble.needs.survey import read_survey
+from ensemble.sessions.exchange import update_session
+from ensemble.sessions.files import find_session
 from tests.mirror.support import CODER, is_stored, use
 from tests.support import Clock
 
@@ -134,3 +136,10 @@ def test_a_killed_leads_requester_hears_which_tasks_remain(project, sessions, cl
     assert "remaining (4):\n| - Print\n| - Test\n| - and 2 more\n" in heard
     assert not any(is_stored(project.folder, words) for words in ("A teammate", "Fix payroll"))
     assert pi.fire("Stop") == SILENCE
+
+
+def test_a_kill_is_still_known_after_a_hook_that_outlived_it(ledger, sessions, claude, handoff):
+    pi, running = sessions.start("pi"), find_session(ledger.project.folder, claude.id)
+    claude.kill()
+    update_session(ledger.project, running, lambda session: session)
+    assert "claude-lead was killed" in pi.fire("Stop").text

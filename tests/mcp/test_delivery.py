@@ -122,3 +122,13 @@ def test_the_server_ends_with_its_client_during_a_wait(project, server):
     tell(server, "tools/call", {"name": "wait", "arguments": {"timeout": "1h"}}, id=1)
     await_waiter(project)
     leave(server)
+
+
+def test_a_session_hears_the_whole_caution_once_and_answers_with_no_type(ledger, sessions, connect):
+    sessions.start("pi")
+    pi, heard = connect("--agent", "pi"), []
+    for tool in ("inbox", "wait", "inbox"):
+        asked = ledger.send("pi", "Well?", agent="human", type="question")["messageId"]
+        heard.append("cannot prove who typed it" in pi.call(tool)["text"])
+    assert heard == [True, False, False]
+    assert pi.call("send", to="human", body="Yes", replyTo=asked)["type"] == "result"

@@ -10,12 +10,12 @@ from tests.mirror.support import FACT, GUESS, QUESTION, SPEND, is_stored
 
 from .harness import Claude, Pi, say, shell, tool, until, write
 
+CHORE = "Tidy the scratch folder"
 CHATTER = {
     "order": "Take the builder first, and leave the parser alone.",
     "aside": "Which column name should the failing test use?",
     "boast": "Result: all fourteen query tests pass, see tests/test_query.py.",
     "note": "a teammate writes on the blackboard",
-    "chore": "Tidy the scratch folder",
     "guess": GUESS,
     "spend": SPEND,
 }
@@ -48,7 +48,7 @@ def test_a_killed_team_leaves_its_milestones_and_none_of_its_chatter(workspace):
     claude.script.add(
         shell(f"ensemble ack {handoff}"),
         tool("TaskCreate", {**marked, "description": "Use parameters."}),
-        tool("TaskCreate", {"subject": CHATTER["chore"], "description": "Later."}),
+        tool("TaskCreate", {"subject": CHORE, "description": "Later."}),
         claude.spawn(
             "coder",
             until(CHATTER["order"]),
@@ -69,7 +69,9 @@ def test_a_killed_team_leaves_its_milestones_and_none_of_its_chatter(workspace):
     lead.type("Take Pi's handoff, with a team.")
     folder = workspace.project / ".pi-ensemble"
     lead.wait_for(lambda: FACT in (folder / "audit.jsonl").read_text(), "the closing words")
+    assert CHORE not in (folder / "audit.jsonl").read_text()
     os.kill(lead.pid, signal.SIGKILL)
+    workspace.wait_for(lambda: "was killed" in (folder / "audit.jsonl").read_text(), "the report")
 
     assert claude.saw("| Make the query builder safe")
     assert claude.saw("`ensemble send` always delivers")
@@ -78,9 +80,13 @@ def test_a_killed_team_leaves_its_milestones_and_none_of_its_chatter(workspace):
     for text in (*CHATTER.values(), "Waiting."):
         assert not is_stored(folder, text), text
     story = report(workspace, "resume")
-    assert [(one["messageId"], one["state"]) for one in story["requested"]] == [(handoff, "acked")]
+    assert [(one["messageId"], one["state"]) for one in story["requested"]] == [
+        (handoff, "blocked")
+    ]
     assert [(one["label"], one["agent"]) for one in story["owned"]] == [("src", "claude-lead")]
-    assert [one["body"] for one in story["unresolved"]] == [QUESTION]
+    asked, gone = (one["body"] for one in story["unresolved"])
+    assert asked == QUESTION
+    assert f"tasks, done (2):\n- {marked['subject']}\n- {CHORE}\n" in gone
     assert [(one["body"], one["about"]) for one in story["notes"] + story["results"]] == [
         ("A team run has started.", handoff),
         ("Task completed: Bind the values in src/query.py", handoff),

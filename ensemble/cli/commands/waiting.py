@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
-
 from ensemble.cli.call import EXIT_ATTENTION, EXIT_REFUSED, EXIT_TIMEOUT, Call, remark
 from ensemble.cli.spec import AGENT, JSON, argument, command, option
-from ensemble.core.errors import EnsembleError
 from ensemble.core.formats.times import parse_duration
 from ensemble.core.mail.framing import describe_wake
-from ensemble.sessions.cautions import CautionMemo
-from ensemble.sessions.exchange import update_session
+from ensemble.sessions.cautions import is_cautioned, note_cautioned
 from ensemble.sessions.identity import find_own_session
 
 TYPE_CHECKING = False
@@ -35,19 +31,16 @@ def wait_command(call: Call, message_id: str | None, agent: str | None, timeout:
 
     project = call.ledger.project
     session = find_own_session(project.environ, project.folder)
-    is_cautioned = bool(session and session.recall(CautionMemo).is_cautioned)
 
     def deliver(wake: Wake) -> None:
         if wake["outcome"] == "timeout" and not call.json:
             remark(describe_wake(wake))
         else:
-            call.report(wake, [describe_wake(wake, is_cautioned=is_cautioned)])
+            call.report(wake, [describe_wake(wake, is_cautioned=is_cautioned(session))])
 
     seconds = None if timeout is None else parse_duration(timeout)
     wake = call.ledger.wait(message_id, agent=agent, timeout_seconds=seconds, deliver=deliver)
-    if session and not (is_cautioned or call.json) and any("person" in one for one in wake["mail"]):
-        with suppress(OSError, EnsembleError):
-            update_session(project, session, lambda one: one.remember(CautionMemo(True)))
+    note_cautioned(project, session, [] if call.json else wake["mail"])
     return _EXITS.get(wake["outcome"], 0)
 
 
