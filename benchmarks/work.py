@@ -96,7 +96,7 @@ def measure_calls(bench: Bench, session: ClaudeCode, size: int, hcom: Timed) -> 
     for name, *pair, bound in cases:
         yield bench.compare(f"hooks of {name}, {size:,} files", *pair, bound)
     # A hook that fails, or gives up its scan, exits 0 and early.
-    changes = json.loads(bench.run(project, [bench.ensemble, "changes", "--json", "-n", "1000"]))
+    changes = json.loads(bench.run(project, [bench.ensemble, "changes", "--json"]))
     own = [one for one in changes if one["agents"] and not one.get("partial")]
     if len(own) < 2 * (bench.rounds + 2):
         raise RuntimeError(f"Only {len(own)} of the calls were recorded in full.")

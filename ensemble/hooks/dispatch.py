@@ -88,7 +88,8 @@ def respond(
     _STEPS.get(event.kind, _follow_turn)(exchange)
     if event.kind in _OPENING:
         exchange.flush()
-    if event.may_write or event.kind in (signals.START, signals.STOP):
+    is_before_edit = event.kind == signals.BEFORE_TOOL and not event.command
+    if (event.may_write and not is_before_edit) or event.kind in (signals.START, signals.STOP):
         refresh_spare(project.root)
     return exchange.session
 
