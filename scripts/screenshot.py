@@ -1,10 +1,12 @@
-"""Make `docs/screenshot.png`: the page of `ensemble web` after the demo and a few more commands.
+"""Make `docs/screenshot.png`: the page of `ensemble web` after a few tasks and handoffs.
 
 Needs the extras `web` and `dev`, and Chromium on the PATH. Run: python -m scripts.screenshot
 """
 
 from __future__ import annotations
 
+import json
+import os
 import shutil
 import subprocess
 import sys
@@ -14,46 +16,101 @@ from tempfile import TemporaryDirectory
 from playwright.sync_api import sync_playwright
 
 from ensemble.cli.call import Call
-from ensemble.cli.commands.demo import Stage, play_handoff
+from ensemble.cli.commands.demo import Stage
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 TARGET = REPOSITORY / "docs" / "screenshot.png"
+COMMAND = [sys.executable, "-m", "ensemble"]
+QUERY = """\
+def find_user(db, name):
+    return db.execute(f"SELECT * FROM users WHERE name = '{name}'")
 
 
-def play_finished_change(stage: Stage) -> None:
-    path = "src/pool.py"
-    stage.write(path, "SIZE = 1\n")
-    handoff = stage.send('claude-lead "Stop the connection pool from running dry" --from pi')
-    stage.run(f"ack {handoff} --from claude-lead")
-    stage.fire("claude-lead", "PreToolUse", "Edit", file_path=path)
-    stage.write(path, "SIZE = 8\n")
-    stage.fire("claude-lead", "PostToolUse", "Edit", file_path=path)
-    stage.run(f"release {path} --agent claude-lead")
-    outcome = "The pool now holds eight, and the load test passes."
-    stage.run(f'done {handoff} --from claude-lead --body "{outcome}"')
+def list_users(db):
+    return db.execute("SELECT * FROM users")
+"""
+QUESTION = """\
+The fix changes the signature of `find_user()`, which has **14 callers**. I can:
+
+1. keep the old name as a deprecated alias, or
+2. update every caller now.
+
+Which do you want?"""
+
+
+def fire(stage: Stage, agent: str, event: str, **fields: str) -> None:
+    payload = {"session_id": agent, "cwd": str(stage.folder), "hook_event_name": event, **fields}
+    environ = {
+        "PATH": os.environ["PATH"],
+        "PYTHONPATH": str(REPOSITORY),
+        "PI_ENSEMBLE_AGENT": agent,
+    }
+    options = {"cwd": stage.folder, "env": environ, "text": True, "check": True}
+    subprocess.run([*COMMAND, "hook", "claude"], input=json.dumps(payload), **options)
+
+
+def edit(stage: Stage, agent: str, path: str, old: str, new: str) -> None:
+    file = stage.folder / path
+    text = file.read_text(encoding="utf-8") if file.exists() else ""
+    stage.fire(agent, "PreToolUse", "Edit", file_path=path)
+    stage.write(path, text.replace(old, new))
+    stage.fire(agent, "PostToolUse", "Edit", file_path=path)
+
+
+def start_repository(stage: Stage) -> None:
+    stage.write("src/query.py", QUERY)
+    stage.write("src/pool.py", "SIZE = 1\n")
+    for line in (
+        "init -q -b main",
+        "config user.name demo",
+        "config user.email demo@example.invalid",
+        "add -A",
+        "commit -q -m Start",
+    ):
+        environ = {"PATH": os.environ["PATH"]}
+        subprocess.run(["git", *line.split()], cwd=stage.folder, env=environ, check=True)
+    stage.run("init --agent pi")
+
+
+def play_finished_task(stage: Stage) -> None:
+    fire(stage, "builder", "UserPromptSubmit", prompt="Stop the connection pool from running dry")
+    edit(stage, "builder", "src/pool.py", "1", "4")
+    edit(stage, "builder", "src/pool.py", "4", "8")
+    edit(stage, "builder", "tests/test_pool.py", "", "def test_load(): ...\n")
+    stage.run('commit -m "Hold eight connections" --agent builder')
+    words = "The pool now holds eight, and the load test passes."
+    fire(stage, "builder", "Stop", last_assistant_message=words)
 
 
 def play_work_under_way(stage: Stage) -> None:
-    """The demo ends with everything done, which would leave most of the page empty."""
-    stage.write("tests/module-a/test_query.py", "")
-    fix = stage.send('claude-lead "Fix the two findings in query.py" --give src/module-a --from pi')
-    stage.run("inbox --agent claude-lead")
-    stage.run(f"ack {fix} --from claude-lead")
-    tests = stage.send('codex "Add a regression test for each finding" --from pi --new')
+    tests = stage.send('codex "Add a regression test for each finding" --from pi')
     stage.run("inbox --agent codex")
     stage.run(f"ack {tests} --from codex")
-    stage.run(f"claim tests/module-a --for {tests} --agent codex")
-    stage.run('claim src/schema.sql --ttl 30m --reason "new index" --agent claude-lead')
-    stage.send('gemini "Update the API guide for the new query parameters" --from pi')
-    stage.send(
-        'human "The second fix changes the signature of find_user(). Keep the old one as a '
-        f'deprecated alias?" --type question --reply-to {fix} --from claude-lead'
+    stage.run(f"claim tests/query --for {tests} --agent codex")
+    fire(stage, "builder", "UserPromptSubmit", prompt="Add paging to the list of users")
+    edit(stage, "builder", "src/query.py", "list_users(db)", "list_users(db, page=0)")
+    stage.run('claim src/schema.sql --ttl 30m --reason "new index" --agent builder')
+    fire(stage, "claude-lead", "UserPromptSubmit", prompt="Fix the SQL injection in find_user")
+    edit(stage, "claude-lead", "src/query.py", "'{name}'\")", '?", [name])')
+    fire(stage, "claude-lead", "Stop", last_assistant_message=QUESTION)
+
+
+def play(stage: Stage) -> None:
+    start_repository(stage)
+    review = stage.send('claude-lead "Review src/query.py" --from pi')
+    stage.run("inbox --agent claude-lead")
+    stage.run(f"ack {review} --from claude-lead")
+    stage.run(
+        'send pi "Two findings: an injection, and no paging." --from claude-lead --type result'
     )
+    stage.run("inbox --agent pi")
+    play_finished_task(stage)
+    play_work_under_way(stage)
 
 
 def photograph(project: Path) -> None:
     chromium = shutil.which("chromium") or sys.exit("Install Chromium: tests/browser/setup.sh")
-    argv = [sys.executable, "-m", "ensemble", "web", "--no-open", "--root", str(project)]
+    argv = [*COMMAND, "web", "--no-open", "--root", str(project)]
     with subprocess.Popen(argv, cwd=REPOSITORY, stdout=subprocess.PIPE, text=True) as server:
         try:
             assert server.stdout
@@ -75,10 +132,7 @@ def main() -> None:
     with TemporaryDirectory() as folder:
         project = Path(folder).resolve() / "demo"
         project.mkdir()
-        stage = Stage(Call(), project)
-        play_handoff(stage)
-        play_finished_change(stage)
-        play_work_under_way(stage)
+        play(Stage(Call(), project))
         photograph(project)
 
 
