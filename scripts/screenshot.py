@@ -77,7 +77,10 @@ def play_finished_task(stage: Stage) -> None:
     edit(stage, "builder", "src/pool.py", "1", "4")
     edit(stage, "builder", "src/pool.py", "4", "8")
     edit(stage, "builder", "tests/test_pool.py", "", "def test_load(): ...\n")
-    stage.run('commit -m "Hold eight connections" --agent builder')
+    line = 'commit -m "Hold eight connections" --agent builder'
+    stage.fire("builder", "PreToolUse", "Bash", command=f"ensemble {line}")
+    stage.run(line)
+    stage.fire("builder", "PostToolUse", "Bash", command=f"ensemble {line}")
     words = "The pool now holds eight, and the load test passes."
     fire(stage, "builder", "Stop", last_assistant_message=words)
 
@@ -100,9 +103,7 @@ def play(stage: Stage) -> None:
     review = stage.send('claude-lead "Review src/query.py" --from pi')
     stage.run("inbox --agent claude-lead")
     stage.run(f"ack {review} --from claude-lead")
-    stage.run(
-        'send pi "Two findings: an injection, and no paging." --from claude-lead --type result'
-    )
+    stage.run('send pi "It has an injection, and no paging." --from claude-lead --type result')
     stage.run("inbox --agent pi")
     play_finished_task(stage)
     play_work_under_way(stage)
@@ -116,7 +117,7 @@ def photograph(project: Path) -> None:
             assert server.stdout
             with sync_playwright() as playwright:
                 page = playwright.chromium.launch(executable_path=chromium).new_page(
-                    viewport={"width": 1360, "height": 1280}, device_scale_factor=1.5
+                    viewport={"width": 1360, "height": 1240}, device_scale_factor=1.5
                 )
                 page.goto(server.stdout.readline().strip())
                 for part in (".lane-scroll svg", "#finished .ending", "#feed .entry"):

@@ -7,6 +7,7 @@ from typing import TypedDict
 from ensemble.core.errors import EnsembleError
 from ensemble.core.event_types import NoteEvent
 from ensemble.core.mail.messages import describe_state
+from ensemble.core.mail.tasks import find_task
 from ensemble.core.recall.pointers import find_pointers
 from ensemble.core.reports import Message, Step
 from ensemble.core.text import shorten
@@ -66,6 +67,11 @@ def read_conversation(project: Project, typed_id: str) -> Conversation:
         }
 
     return project.store.read(query)
+
+
+def read_last_word(project: Project, task_id: str) -> str | None:
+    typed = find_task(project.store.read(lambda snapshot: snapshot.find_message(task_id)))
+    return typed["lastWord"] if typed else None
 
 
 def read_notes(project: Project, ts: str) -> list[WholeNote]:

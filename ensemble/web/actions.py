@@ -26,6 +26,7 @@ from ensemble.ledger.upkeep import release_listed
 from ensemble.needs.roster import ABSENT
 from ensemble.needs.rules.shapes import RosterEntry
 from ensemble.needs.survey import read_survey
+from ensemble.web import lines
 from ensemble.web.prose import parse_prose
 from ensemble.web.wire import Fields, read_text, refuse_request, refuse_stale
 from ensemble.web.wording import explain_start, word_remark
@@ -157,6 +158,8 @@ ACTIONS: dict[str, Callable[[Ledger, Fields], object]] = {
     "redact": redact,
     "seen": seen,
     "undo": undo,
+    "undo-lines": lines.undo,
+    "commit": lines.commit,
     "dismiss": dismiss,
     "release": release,
 }

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from ensemble.core.mail.tasks import TASK
+from ensemble.dashboard.reading import read_last_word
+from ensemble.ledger import Project
 from ensemble.needs.rules.shapes import Need
 from ensemble.web.prose import parse_prose
 from ensemble.web.wording import explain_start
@@ -18,13 +21,17 @@ def quote(text: str) -> dict[str, object]:
     return {"prose": parse_prose(start), "isCut": start != text}
 
 
-def dress_need(need: Need) -> dict[str, object]:
+def dress_need(project: Project, need: Need) -> dict[str, object]:
     """Only a message is Markdown. Any other need's text is paths, a command or an error."""
     reason, agent = need.get("reason"), need["agent"]
+    is_task = need.get("type") == TASK and need["kind"] in ("question", "blocker")
+    # "Which do you want?" cannot be answered without what came before it.
+    whole = quote(read_last_word(project, need["messageId"]) or "") if is_task else None
+    point = {"prose": parse_prose(reason), "isCut": is_task} if reason else None
     return {
         **need,
         "quote": quote(need["text"]) if "messageId" in need else None,
-        "reasonProse": parse_prose(reason) if reason else None,
+        "reasonQuote": whole if point and whole and not whole["isCut"] else point,
         "followUps": [{**one, "quote": quote(one["text"])} for one in need.get("followUps", ())],
         "start": parse_prose(explain_start(agent)) if agent and need["kind"] == "absent" else None,
     }

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
@@ -17,6 +17,7 @@ Node: TypeAlias = "str | list[str | dict[str, str] | list[Node]]"
 # A longer text is data, which would take seconds to parse.
 PROSE_CHARS_MAX = 50_000
 _WEB_ADDRESS = re.compile(r"https?://[^/\s]", re.IGNORECASE)
+_INLINE_TAGS = ("a", "code", "em", "strong", "s")
 _BEFORE_EMPHASIS = " \t\n(\"'“‘"
 
 
@@ -42,7 +43,20 @@ def parse_prose(text: str) -> list[Node]:
     return tree or [["p", {}, [text]]]
 
 
-@lru_cache(maxsize=512)
+def flatten_prose(text: str) -> str:
+    """Give a text without its marks, for a row that has room for a line or two."""
+
+    def spell(node: Node) -> str:
+        if isinstance(node, str):
+            return node
+        tag, _, content = node
+        words = "".join(map(spell, cast("list[Node]", content)))
+        return words if tag in _INLINE_TAGS else f"{'• ' * (tag == 'li')}{words.strip()} "
+
+    return "".join(map(spell, parse_prose(text))).strip()
+
+
+@lru_cache(maxsize=1024)
 def _parse(text: str) -> list[Node] | None:
     root = SyntaxTreeNode(_PARSER.parse(text))
     # A table drops the cells of a row that is too long, and deep nesting is cut off.

@@ -11,7 +11,9 @@ from ensemble.dashboard.rules.feed import describe_event
 from ensemble.dashboard.rules.net import FileDiff
 from ensemble.dashboard.rules.shapes import FeedEntry
 from ensemble.ledger import Ledger, listings
+from ensemble.web import lines
 from ensemble.web.dressing import dress_post, quote
+from ensemble.web.prose import flatten_prose
 from ensemble.web.wire import read_number
 
 SEARCH_RESULTS_MAX = 50
@@ -24,12 +26,19 @@ Query = Mapping[str, str]
 def feed(ledger: Ledger, query: Query) -> paging.FeedPage:
     agent, kind, since = (query.get(name, "") for name in ("agent", "type", "since"))
     wanted = paging.FeedFilter(agent, kind, since, routine="all" in query)
-    return paging.read_feed(ledger.project, read_number(query, "before"), wanted)
+    page = paging.read_feed(ledger.project, read_number(query, "before"), wanted)
+    for entry in page["items"]:
+        if "messageId" in entry and "text" in entry:
+            entry["text"] = flatten_prose(entry["text"])
+    return page
 
 
 def finished(ledger: Ledger, query: Query) -> paging.FinishedPage:
     before, seen = read_number(query, "before"), read_number(query, "seen")
-    return paging.read_finished(ledger.project, before, seen)
+    page = paging.read_finished(ledger.project, before, seen)
+    for row in page["items"]:
+        row["body"], row["outcome"] = flatten_prose(row["body"]), flatten_prose(row["outcome"])
+    return page
 
 
 def search(ledger: Ledger, query: Query) -> list[FeedEntry]:
@@ -94,5 +103,7 @@ REPORTS: dict[str, Callable[[Ledger, Query], object]] = {
     "changes": changes,
     "net": net,
     "diff": diff,
+    "authors": lines.authors,
+    "lines": lines.diff,
     "claims": claims,
 }

@@ -87,7 +87,7 @@ class Pulse:
     def _look(self, routine: bool) -> tuple[str, Mapping[str, object]]:
         try:
             glance = take_glance(self._project, routine=routine)
+            needs = [dress_need(self._project, need) for need in glance["needs"]]
         except EnsembleError as error:
             return "problem", report_error(error)
-        needs = [*map(dress_need, glance["needs"])]
         return "glance", {**glance, "needs": needs, "scope": digest_root(self._project.root)}

@@ -28,6 +28,11 @@ _HINTS = {
     "not_held": "Claims shows who holds what now.",
     "claimed": "Release that under Claims, or wait for its holder, and try again.",
     "already_undone": "To bring it back, undo that undo in the file’s history.",
+    "out_of_order": "Commit those first: another agent’s under Uncommitted, or your own with git.",
+    "nothing_to_commit": "Lines that several agents may have written are for git to commit.",
+    "missing_argument": "Commit the lines under Uncommitted, with a message of your own.",
+    "mid_operation": "Finish that with git, and try again.",
+    "no_repository": "Review under Finished shows what each task changed.",
     "nothing_to_redact": "It may have been removed already.",
 }
 # What the page offers in place of a command.
@@ -56,7 +61,7 @@ class Remark(TypedDict):
 def _reword(text: str) -> list[str]:
     """Put the page's way in place of each sentence that gives a command, where it has one."""
     sentences = []
-    for sentence in _SENTENCE_END.split(text):
+    for sentence in _SENTENCE_END.split(text.replace("run the command again", "try again")):
         if command := _COMMAND.search(sentence):
             sentences.append(_WAYS.get(command[1], f"In a terminal: {sentence}"))
         elif not _FLAG.search(sentence):
@@ -65,6 +70,9 @@ def _reword(text: str) -> list[str]:
 
 
 def word_hint(error: EnsembleError) -> str:
+    if error.code == "commit_failed":
+        # It may quote a hook's diff, which must stay whole.
+        return error.hint.replace("run the command again", "try again")
     return _HINTS.get(error.code) or "\n".join(_reword(error.hint))
 
 

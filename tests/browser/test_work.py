@@ -11,11 +11,11 @@ from tests.work.support import APP
 
 
 def test_a_typed_task_is_seen_answered_reassigned_and_finished(ledger, ada, bob, page):
-    ada.do("Add a cache", "cache.py", "I need your decision: Redis or memcached?")
+    ada.do("Add a cache", "cache.py", "Either:\n\n- Redis\n- memcached\n\nWhich do you want?")
     tile, need = page.locator(".tile", has_text="ada"), page.locator("#needs")
     for words in ("Add a cache", "main", "1 file uncommitted", "cache.py"):
         expect(tile).to_contain_text(words)
-    expect(need).to_contain_text("Redis or memcached?")
+    expect(need.locator(".quote li")).to_have_text(["Redis", "memcached"])
     need.get_by_label("Answer ada").fill("Redis")
     press(need, "Send")
     expect(page).to_have_title("project · ensemble")
@@ -31,6 +31,7 @@ def test_a_typed_task_is_seen_answered_reassigned_and_finished(ledger, ada, bob,
     ada.do("Write a changelog", "CHANGES.md", "It lists **both** fixes.")
     row = page.locator("#finished .ending")
     expect(row).to_contain_text("Write a changelog")
+    expect(row).to_contain_text("It lists both fixes.")
     row.locator(".opens").click()
     expect(page.locator("#thread .later strong")).to_have_text("both")
 
@@ -61,3 +62,33 @@ def test_a_task_is_reviewed_as_one_diff_and_undone_by_file(repo, ada, page):
     expect(drawer.locator(".head .pill")).to_have_text(["undone"] * 3)
     press(drawer, "Close")
     expect(page.locator("#finished .pill")).to_contain_text(["done", "partly undone"])
+
+
+def test_each_authors_lines_are_shown_and_committed_or_undone_alone(repo, ada, bob, page):
+    ada.edit("app.py", "line 2\n", "of ada\n")
+    bob.edit("app.py", "line 3\n", "draft\n")
+    bob.edit("app.py", "draft\n", "of bob\n")
+    repo.write("app.py", (repo.root / "app.py").read_text() + "by hand\n")
+    press(page, "Uncommitted lines")
+    posts = page.locator("#thread .post")
+    expect(posts.locator(".head .name")).to_have_text(["ada", "bob", "you"])
+    expect(posts.locator(".added")).to_have_text(["+of ada", "+of bob", "+by hand"])
+
+    press(posts.first, "Commit…")
+    page.get_by_label("Commit message").fill("Take ada's")
+    ada.edit("app.py", "line 9\n", "unseen\n")
+    press(page, "Commit")
+    expect(page.locator(".asks .error")).to_contain_text("the lines of ada have changed")
+    press(page.locator(".asks"), "Close")
+    expect(posts.first).to_contain_text("+unseen")
+    press(posts.first, "Commit…")
+    confirm(page, "Commit")
+    expect(posts.locator(".head .name")).to_have_text(["bob", "you"])
+    committed = APP.replace("line 2\n", "of ada\n").replace("line 9\n", "unseen\n")
+    assert repo.git("show", "HEAD:app.py") == committed
+    assert repo.git("log", "-1", "--format=%s") == "Take ada's\n"
+
+    press(posts.first, "Undo these lines…")
+    confirm(page, "Undo")
+    expect(posts.locator(".head .name")).to_have_text(["you"])
+    assert (repo.root / "app.py").read_text() == committed + "by hand\n"

@@ -1,9 +1,14 @@
 """The net difference of a piece of work, in files that others work in too."""
 
+import json
+
 import pytest
 
+from ensemble import EnsembleError
+from ensemble.dashboard.lines import select_lines
 from ensemble.dashboard.rules.net import DIFF_CHARS_MAX, compare_runs
 from ensemble.dashboard.work import read_file_diff, read_review
+from tests.dashboard.support import serve
 from tests.tasks.conftest import ada, bob, no_hook_fails, repo, start  # noqa: F401
 from tests.tasks.support import read_tasks
 
@@ -82,3 +87,34 @@ def test_a_review_shows_neither_a_secret_nor_redacted_text(ledger, ada):
     ledger.redact(ledger.note("It is swordfish", agent="ada")["ts"], "swordfish", agent="human")
     [_, line], _ = list_signed(ledger, task)
     assert " for " in line and secret not in line and "swordfish" not in line
+
+
+def test_undoing_an_authors_lines_spares_what_it_has_committed(repo, ledger, ada):
+    ada.edit("app.py", "line 2\n", "first\n")
+    ledger.commit("First", agent="ada")
+    ada.edit("app.py", "line 9\n", "second\n")
+    [change] = select_lines(ledger.project, "ada", "app.py").changes
+    assert change["changeId"] == ledger.changes()[-1]["changeId"]
+
+    ada.edit("app.py", "line 19\nline 20\n", "committed\nline 20\nnot committed\n")
+    whole = (repo.root / "app.py").read_text()
+    repo.write("app.py", whole.removesuffix("not committed\n"))
+    repo.git("commit", "-qam", "A part")
+    repo.write("app.py", whole)
+    with pytest.raises(EnsembleError, match="no undo takes just these lines"):
+        select_lines(ledger.project, "ada", "app.py")
+
+
+def test_lines_in_a_worktree_are_listed_and_committed_there(repo, start):
+    folder = repo.add_worktree("../side", "side")
+    start("cy", folder).edit("app.py", "line 2\n", "aside\n")
+    with serve(repo) as site:
+        groups = json.loads(site.request("api/authors?agent=cy").text)
+        assert [(one["agents"], one["branch"]) for one in groups] == [(["cy"], "side")]
+        whose = {"agent": "cy", "checkout": groups[0]["checkout"]}
+        seen = site.post("commit", **whose, dryRun=True)["version"]
+        assert site.post("commit", 400, **whose, seen=seen, body=" ")["code"] == "empty_body"
+        site.post("commit", **whose, seen=seen, body="Aside")
+        assert site.post("commit", 400, agent="cy", checkout="..")["code"] == "bad_checkout"
+    assert "aside" in repo.git("show", "side:app.py")
+    assert "aside" not in repo.git("show", "main:app.py")

@@ -93,6 +93,19 @@ def _compare(pairs: Sequence[tuple[bytes, bytes]], remarks: list[str]) -> FileDi
     return report_hunks(lines, remarks)
 
 
+def read_git_diff(text: str) -> FileDiff:
+    """Take apart one file's diff in git's form. The status of its file is known already."""
+    lines = [f"{line}\n" for line in text.split("\n")[:-1]]
+    start = next((at for at, line in enumerate(lines) if line.startswith("@@")), len(lines))
+    head = (line.strip() for line in lines[:start])
+    remarks = [line for line in head if line.startswith(("old mode", "new mode", "Binary"))]
+    sides = ("".join(one for one in lines[start:] if one[0] == sign) for sign in "-+")
+    old, new = (_name_line_ends(side.encode(errors="replace")) for side in sides)
+    if old and new and old != new:
+        remarks.append(f"Its line ends changed from {old} to {new}.")
+    return report_hunks(lines[start:], remarks)
+
+
 def report_hunks(lines: Sequence[str], remarks: Iterable[str]) -> FileDiff:
     text, signs = "".join(lines), [line[:1] for line in lines]
     return {

@@ -5,14 +5,17 @@ import { inTurn } from "./api.js";
 import { fileView, reviewView, stepsView } from "./changes.js";
 import { find, make, put } from "./dom.js";
 import { showError } from "./feedback.js";
+import { linesView } from "./lines.js";
 import { noteView } from "./note.js";
 import { threadView } from "./thread.js";
 
 // Each gives a `title`, a `body`, perhaps a `footer`, and `load`, which brings them up to date.
-const VIEWS = { thread: threadView, note: noteView, changes: reviewView, steps: stepsView, file: fileView };
+const VIEWS = { thread: threadView, note: noteView, changes: reviewView, steps: stepsView, file: fileView, lines: linesView };
+
+const POLL_MS = 5000;
 
 const drawer = find("#thread");
-let refresh;
+let refresh, isPolled;
 
 export const refreshDrawer = () => refresh?.();
 
@@ -26,6 +29,7 @@ function show(name, id) {
   }
   const view = VIEWS[name](id);
   const status = make("p.error", { role: "alert" }, make("span.aside", {}, "Loading…"));
+  isPolled = view.isPolled;
   drawer.dataset.view = name;
   find("h2", drawer).textContent = view.title;
   find("header code", drawer).textContent = id;
@@ -39,5 +43,6 @@ function show(name, id) {
 
 export function startDrawer() {
   drawer.addEventListener("close", () => drawer.open || leave());
+  setInterval(() => isPolled && !document.hidden && refreshDrawer(), POLL_MS);
   watchAddress(show);
 }

@@ -20,7 +20,7 @@ export function renderFootprint(messageId, { files, fileCount, branch, commits }
   const pointers = [
     make("button.review", { click: () => go("changes", messageId) }, `Review ${countThings(fileCount, "file")}`),
     files.map(fileButton),
-    fileCount > files.length && make("span.aside", {}, `and ${fileCount - files.length} more`),
+    fileCount > files.length && make("span.aside.rest", {}, `and ${fileCount - files.length} more`),
     branch && make("span.aside", {}, `on ${branch}`),
   ];
   return [fileCount > 0 && make("p.pointers", {}, pointers), renderCommits(commits)];

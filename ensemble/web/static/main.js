@@ -1,5 +1,6 @@
 // Wiring: the stream to the panels, and the page's own controls to their commands.
 
+import { go } from "./address.js";
 import { showAgents, showHandoffs } from "./agents.js";
 import { alertTo } from "./alerts.js";
 import { showClaims } from "./claims.js";
@@ -87,6 +88,7 @@ for (const button of document.querySelectorAll("[data-close]")) {
 }
 find("#open-search").addEventListener("click", openSearch);
 find("#open-compose").addEventListener("click", () => openCompose());
+find("#open-lines").addEventListener("click", () => go("lines", ""));
 find("#mark-seen").addEventListener("click", () => {
   markAllSeen();
   showHistory();

@@ -8,8 +8,9 @@ import { button, find, holdStill, make, put } from "./dom.js";
 import { readDraft } from "./drafts.js";
 import { actionButton } from "./feedback.js";
 import { icon } from "./icons.js";
+import { commitButton } from "./lines.js";
 import { makePanel } from "./panel.js";
-import { age, agentName } from "./parts.js";
+import { age, agentName, shorten } from "./parts.js";
 import { prose } from "./prose.js";
 import { confirmRelease, confirmRemoval, doneButton, listRemedies, undoButton } from "./steering.js";
 
@@ -27,6 +28,7 @@ const findTypingKey = () => document.activeElement.closest("#needs .reply")?.clo
 function listActions(need) {
   const { kind, agent, messageId, changeId } = need;
   if (need.isOver) return [];
+  if (need.command?.startsWith("ensemble commit ")) return [viewButton("Diff", "lines", agent), commitButton(agent, ".", need.text)];
   if (need.type === "task") return [...listRemedies(need), doneButton(need)];
   if (STALLS.includes(kind)) return listRemedies(need);
   if (need.claims) return [make("button", { click: () => confirmRelease(agent, need.claims), "data-stop": true }, "Release…")];
@@ -64,15 +66,25 @@ function renderQuote({ prose: tree, isCut }, messageId) {
   return [make("div.quote.leads", { click }, prose(tree)), more];
 }
 
+function renderText({ kind, messageId, text, quote, reasonQuote }) {
+  const reason = reasonQuote && [make("p.says", {}, REASON_TITLES[kind] ?? "Its last words"), prose(reasonQuote.prose)];
+  return [quote ? renderQuote(quote, messageId) : make("p.quote.words", {}, text), reason && make("div.later", {}, reason)];
+}
+
+/** The task is in the person's own words. What they need to read is the agent's. */
+const renderTask = ({ messageId, text, reasonQuote }) => [
+  make("p.aside", {}, "On the task ", make("q", { dir: "auto" }, shorten(text))),
+  reasonQuote && renderQuote(reasonQuote, messageId),
+];
+
 function renderFacts(need) {
-  const { kind, agent, messageId, advice, command, quote, reasonProse, followUps, start } = need;
+  const { kind, agent, messageId, advice, command, followUps, start } = need;
   // Only git can bring back a commit.
   const isByCommand = kind === "dropped" || !(need.isOver || takesReply(need) || listActions(need).some(Boolean));
   const says = make("span.says", {}, agent && agentName(agent), ` ${need.says.replace(/from human$/i, "from you")} `, age(need.ts));
   return [
     messageId ? opener("thread", messageId, says) : make("p", {}, says),
-    quote ? renderQuote(quote, messageId) : make("p.quote.words", {}, need.text),
-    reasonProse && make("div.later", {}, make("p.says", {}, REASON_TITLES[kind] ?? "Its last words"), prose(reasonProse)),
+    need.type === "task" && REQUESTS.includes(kind) ? renderTask(need) : renderText(need),
     followUps.map((one) =>
       make("div.later", {}, make("p.says", {}, agentName(one.from), " added ", age(one.ts)), renderQuote(one.quote, one.messageId)),
     ),

@@ -5,8 +5,8 @@ import { openCompose } from "./compose.js";
 import { find, holdStill, make, sync } from "./dom.js";
 import { discardDraft, listDrafts } from "./drafts.js";
 
-function renderDraft({ key, title, values, messageId, opensFor }) {
-  const click = () => (messageId ? go("thread", messageId) : openCompose(opensFor));
+function renderDraft({ key, title, values, messageId, opensFor, linesOf }) {
+  const click = () => (messageId ? go("thread", messageId) : linesOf ? go("lines", linesOf) : openCompose(opensFor));
   const heading = messageId || !values.to ? title : `${title} to ${values.to}`;
   return make(
     "li.draft",
