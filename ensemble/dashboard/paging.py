@@ -75,9 +75,11 @@ def _list_names(snapshot: Snapshot, agent: str) -> list[str]:
     return [*people] if Name(agent) in people else [agent]
 
 
-def is_revised(project: Project, after: int) -> bool:
+def is_revised(project: Project, after: int, *, only_redactions: bool) -> bool:
     """Tell whether pages that were read at this position must be read again."""
-    return project.store.read(lambda snapshot: has_revision(snapshot, after))
+    return project.store.read(
+        lambda snapshot: has_revision(snapshot, after, only_redactions=only_redactions)
+    )
 
 
 def read_feed(project: Project, before: int | None, wanted: FeedFilter) -> FeedPage:

@@ -52,9 +52,8 @@ def commit(ledger: Ledger, fields: Fields) -> dict[str, object]:
         return {**plan, "diff": "", "version": version}
     if version != fields.get("seen"):
         raise refuse_stale(f"the lines of {author} have changed")
-    made = there.commit(
-        "" if is_kept else check_body(read_text(fields, "body")), agent=HUMAN, author=author
-    )
+    message = "" if is_kept else check_body(read_text(fields, "body"))
+    made = there.commit(message, agent=HUMAN, author=author)
     if changed := made["changedByHooks"]:
         words = f"A hook changed {', '.join(changed)} in the commit, and not in the working files."
         ledger.project.store.remark(words)

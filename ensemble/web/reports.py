@@ -72,7 +72,8 @@ def notes(ledger: Ledger, query: Query) -> list[dict[str, object]]:
 
 
 def revised(ledger: Ledger, query: Query) -> bool:
-    return paging.is_revised(ledger.project, read_number(query, "after") or 0)
+    after = read_number(query, "after") or 0
+    return paging.is_revised(ledger.project, after, only_redactions="redactions" in query)
 
 
 def changes(ledger: Ledger, query: Query) -> list[review.ReviewedChange]:

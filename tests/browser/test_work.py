@@ -37,7 +37,7 @@ def test_a_typed_task_is_seen_answered_reassigned_and_finished(ledger, ada, bob,
 
 
 @pytest.mark.parametrize("size", ["phone"], indirect=True)
-def test_a_task_is_reviewed_as_one_diff_and_undone_by_file(repo, ada, page):
+def test_a_task_is_reviewed_as_one_diff_and_undone_by_file(repo, ledger, ada, page):
     ada.hear("Retry the connection")
     ada.edit("<i>.txt", "", "<b>huge</b>\n" * 400)
     for old, new in (("line 2\n", "retry(1)\n"), ("retry(1)", "retry(2)"), ("(2)", "(3)")):
@@ -51,6 +51,8 @@ def test_a_task_is_reviewed_as_one_diff_and_undone_by_file(repo, ada, page):
     press(drawer, "Show all 401 lines")
     expect(drawer.locator(".added")).to_have_count(401)
     expect(drawer.locator("b, i")).to_have_count(0)
+    ledger.redact(ledger.note("It is huge", agent="ada")["ts"], "huge", agent="human")
+    expect(drawer.locator(".added").first).to_have_text("+<b>[redacted]</b>")
 
     press(app, "Undo this file…")
     expect(page.locator(".asks .paths")).to_have_text("rewrite app.py")

@@ -65,7 +65,7 @@ function makeReview(first, id, shownPath) {
 export function reviewView(id) {
   const body = make("ul.posts");
   const load = async () => sync(body, [await get("net", { id })], () => id, (review) => makeReview(review, id));
-  return { title: "Review", body, load };
+  return { title: "Review", body, load, hasDiffs: true };
 }
 
 function listView(title, query) {
@@ -85,7 +85,7 @@ function listView(title, query) {
     empty.hidden = found.length > 0;
   }
 
-  return { title, body: [list, empty, more, line], load };
+  return { title, body: [list, empty, more, line], load, hasDiffs: true };
 }
 
 export const stepsView = (id) => listView("Each change", { id });

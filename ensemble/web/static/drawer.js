@@ -1,7 +1,7 @@
 // The drawer, which shows whatever the address names.
 
 import { leave, watchAddress } from "./address.js";
-import { inTurn } from "./api.js";
+import { get, inTurn } from "./api.js";
 import { fileView, reviewView, stepsView } from "./changes.js";
 import { find, make, put } from "./dom.js";
 import { showError } from "./feedback.js";
@@ -15,9 +15,12 @@ const VIEWS = { thread: threadView, note: noteView, changes: reviewView, steps: 
 const POLL_MS = 5000;
 
 const drawer = find("#thread");
-let refresh, isPolled;
+let refresh, isPolled, head;
 
-export const refreshDrawer = () => refresh?.();
+export function refreshDrawer(position = head) {
+  head = position;
+  refresh?.();
+}
 
 function show(name, id) {
   const isView = Object.hasOwn(VIEWS, name);
@@ -37,7 +40,15 @@ function show(name, id) {
   put(find("footer", drawer), view.footer);
   if (drawer.open) find(".scroll", drawer).focus();
   else drawer.showModal();
-  refresh = inTurn(() => view.load().then(() => showError(status), (error) => showError(status, error)));
+  let covered = head;
+  const load = async () => {
+    const [after, own] = [covered, refresh];
+    covered = head;
+    // A diff is asked for once, so a redaction starts the view afresh.
+    const isRedacted = view.hasDiffs && after < covered && (await get("revised", { after, redactions: true }));
+    return isRedacted && refresh === own ? show(name, id) : view.load();
+  };
+  refresh = inTurn(() => load().then(() => showError(status), (error) => showError(status, error)));
   refresh();
 }
 

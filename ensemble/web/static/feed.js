@@ -13,6 +13,7 @@ export const feed = makePager(section, {
   fetchPage: (before) => get("feed", { before, all: find("#routine").checked, ...readFilters() }),
   keyOf: (entry) => entry.start ?? entry.seq,
   render: renderEntry,
+  isHistory: true,
   // On a narrow screen the feed is part of the page, and has no scroll bar of its own.
   firstRows: matchMedia("(max-width: 1080px)").matches ? 20 : Infinity,
 });

@@ -61,7 +61,7 @@ function showBoard(glance) {
 function showHistory() {
   feed.advance(head);
   finished.advance(head);
-  refreshDrawer();
+  refreshDrawer(head);
   refreshSearch();
 }
 

@@ -14,9 +14,9 @@ const GROWTH_MAX = 300;
 
 /**
  * `fetchPage(before)` gives `items`, newest first and each with its `seq`, and `next`. Until the
- * person asks for more, only `firstRows` show.
+ * person asks for more, only `firstRows` show. Nothing but a redaction changes what `isHistory`.
  */
-export function makePager(section, { fetchPage, keyOf, render, firstRows = Infinity }) {
+export function makePager(section, { fetchPage, keyOf, render, firstRows = Infinity, isHistory = false }) {
   const [list, more, line] = ["ul", ".more", ".error"].map((selector) => find(selector, section));
   const fewer = make("button.fewer.quiet", { hidden: true }, "Show fewer");
   more.after(fewer);
@@ -60,7 +60,7 @@ export function makePager(section, { fetchPage, keyOf, render, firstRows = Infin
   async function loadNewer(mine) {
     const [reached, isFirst] = [head, mine.covered === undefined];
     // A redaction, a reassignment or an undo changes what is loaded, so all of that is read again.
-    const isRevised = mine.items.length > 0 && (await get("revised", { after: mine.covered }));
+    const isRevised = mine.items.length > 0 && (await get("revised", { after: mine.covered, redactions: isHistory }));
     const oldest = mine.items.at(-1);
     const sound = isRevised ? (oldest.start ?? oldest.seq) : mine.covered + 1;
     const joins = (next) => !isFirst && next !== null && next <= sound;

@@ -10,7 +10,8 @@ const LINE = 17;
 const BAR = 15;
 const BAR_TOP = LINE + 8;
 const MARGIN = 26;
-const STEP_MIN = 22;
+const TARGET = matchMedia("(pointer: coarse)").matches ? 44 : 16;
+const STEP_MIN = Math.max(TARGET, 22);
 const STEP_MAX = 72;
 const TICK_GAP = 110;
 const CHAR_WIDTH = 6.2;
@@ -82,7 +83,7 @@ function drawStep({ seq, kind, actor, verb, to, text, messageId }, x, yOf) {
     "g",
     { class: `step ${hueOf(actor)}`, "data-kind": kind, "data-seq": seq, ...(messageId ? asButton : {}) },
     draw("title", {}, label),
-    draw("rect", { class: "target", x: x - 8, y: Math.min(from, end) - 8, width: 16, height: Math.abs(end - from) + 16, rx: 8 }),
+    draw("rect", { class: "target", x: x - TARGET / 2, y: Math.min(from, end) - TARGET / 2, width: TARGET, height: Math.abs(end - from) + TARGET, rx: 8 }),
     sign && draw("line", { x1: x, x2: x, y1: from, y2: end - sign * size * 1.6 }),
     sign && draw("path", { class: "tip", d: `M${x} ${end}l${-size} ${-sign * size * 1.8}h${2 * size}z` }),
     drawSign(kind, x, from),
