@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from ensemble.work.wishes import Wish, keep_wish
 from tests.browser.support import confirm, press
 from tests.tasks.conftest import ada, bob, no_hook_fails, repo, start  # noqa: F401
 from tests.work.support import APP
@@ -39,7 +40,7 @@ def test_a_typed_task_is_seen_answered_reassigned_and_finished(ledger, ada, bob,
 @pytest.mark.parametrize("size", ["phone"], indirect=True)
 def test_a_task_is_reviewed_as_one_diff_and_undone_by_file(repo, ledger, ada, page):
     ada.hear("Retry the connection")
-    ada.edit("<i>.txt", "", "<b>huge</b>\n" * 400)
+    ada.edit("<i>.txt", "", "<b>swordfish</b>\n" * 400)
     for old, new in (("line 2\n", "retry(1)\n"), ("retry(1)", "retry(2)"), ("(2)", "(3)")):
         ada.edit("app.py", old, new)
     ada.say("It retries now.")
@@ -51,7 +52,7 @@ def test_a_task_is_reviewed_as_one_diff_and_undone_by_file(repo, ledger, ada, pa
     press(drawer, "Show all 401 lines")
     expect(drawer.locator(".added")).to_have_count(401)
     expect(drawer.locator("b, i")).to_have_count(0)
-    ledger.redact(ledger.note("It is huge", agent="ada")["ts"], "huge", agent="human")
+    ledger.redact(ledger.note("It is swordfish", agent="ada")["ts"], "swordfish", agent="human")
     expect(drawer.locator(".added").first).to_have_text("+<b>[redacted]</b>")
 
     press(app, "Undo this file…")
@@ -94,3 +95,16 @@ def test_each_authors_lines_are_shown_and_committed_or_undone_alone(repo, ada, b
     confirm(page, "Undo")
     expect(posts.locator(".head .name")).to_have_text(["you"])
     assert (repo.root / "app.py").read_text() == committed + "by hand\n"
+
+
+def test_a_commit_that_a_sandbox_refused_is_made_with_its_message(repo, ledger, ada, page):
+    for path in ("named.py", "other.py"):
+        ada.edit(path, "", f"{path}\n")
+    ada.stop()
+    stamp = ledger.project.stamp_now()
+    keep_wish(ledger.project, Wish("ada", stamp, "Add one file", ledger.root, ["named.py"]))
+    press(page.locator("#needs"), "Commit…")
+    expect(page.locator(".asks .paths")).to_have_text("added named.py")
+    confirm(page, "Commit")
+    expect(page.locator("#needs .need")).to_have_count(0)
+    assert repo.git("show", "--format=%s", "--name-only") == "Add one file\n\nnamed.py\n"

@@ -28,7 +28,7 @@ const findTypingKey = () => document.activeElement.closest("#needs .reply")?.clo
 function listActions(need) {
   const { kind, agent, messageId, changeId } = need;
   if (need.isOver) return [];
-  if (need.command?.startsWith("ensemble commit ")) return [viewButton("Diff", "lines", agent), commitButton(agent, ".", need.text)];
+  if (kind === "uncommitted") return [viewButton("Diff", "lines", agent), commitButton(agent, ".", need.text)];
   if (need.type === "task") return [...listRemedies(need), doneButton(need)];
   if (STALLS.includes(kind)) return listRemedies(need);
   if (need.claims) return [make("button", { click: () => confirmRelease(agent, need.claims), "data-stop": true }, "Release…")];
