@@ -151,6 +151,8 @@ def test_out_of_reach_hooks_guard_from_the_replica_and_hold_mail(north, far, pro
     proxy.mode = "swallow"
     assert "deny" in lead.edit("src/a.py")
     assert lead.edit("free.py") == ""
+    # This is the hook that runs into the outage.
+    assert "Review it" not in lead.fire("UserPromptSubmit", prompt="Go").stdout
     for name in ("PostToolUse", "Stop"):
         result = lead.fire(name, {"PYTHONPROFILEIMPORTTIME": "1"})
         assert (result.returncode, result.stdout) == (0, "")
