@@ -45,8 +45,8 @@ def fire(stage: Stage, agent: str, event: str, **fields: str) -> None:
         "PYTHONPATH": str(REPOSITORY),
         "PI_ENSEMBLE_AGENT": agent,
     }
-    options = {"cwd": stage.folder, "env": environ, "text": True, "check": True}
-    subprocess.run([*COMMAND, "hook", "claude"], input=json.dumps(payload), **options)
+    options = {"cwd": stage.folder, "env": environ, "text": True, "capture_output": True}
+    subprocess.run([*COMMAND, "hook", "claude"], input=json.dumps(payload), check=True, **options)
 
 
 def edit(stage: Stage, agent: str, path: str, old: str, new: str) -> None:

@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.support import confirm, list_sent, press, send
+from tests.dashboard.support import run_session
 
 SECRET = "ghp_" + "a1B2" * 9
 
@@ -162,3 +163,20 @@ def test_the_person_has_one_lane_and_is_not_told_as_an_agent(project, ledger, pa
     page.keyboard.press("Escape")
     page.get_by_label("Filter claims").fill("users.py")
     expect(page.locator("#claims .answer")).to_have_text("1 claim mentions users.py.")
+
+
+def test_remarks_on_an_ended_recipient_give_the_pages_way(project, ledger, page):
+    with run_session(project, "lead"):
+        handoff = send(ledger, "pi", "codex", "Port it")
+        ledger.ack(handoff, agent="codex")
+    page.locator("#handoffs .opens", has_text="Port it").click()
+    press(page.locator("#thread"), "Reassign…")
+    page.get_by_label("New worker").fill("lead")
+    confirm(page, "Reassign")
+    remarks = page.locator("#thread #remarks")
+    expect(remarks).to_contain_text("so this waits in its inbox")
+    expect(remarks).to_contain_text("You can reassign it in its thread.")
+    expect(remarks).not_to_contain_text("ensemble")
+    press(page.locator("#thread"), "Close")
+    press(page.locator("#remarks"), "Got it")
+    expect(page.locator("#remarks")).to_be_empty()
