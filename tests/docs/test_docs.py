@@ -33,13 +33,20 @@ def test_every_limit_is_listed():
     assert [name for name in vars(limits) if name.isupper() and f"`{name}`" not in page] == []
 
 
+def list_anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text().lower(), re.M)
+    return [re.sub(r"[^\w -]", "", one).replace(" ", "-") for one in headings]
+
+
 def test_the_readme_lists_every_page_and_links_lead_somewhere():
     readme = PAGES[0].read_text()
     paths = [page.relative_to(REPOSITORY).as_posix() for page in PAGES[1:]]
     assert [path for path in paths if f"({path})" not in readme] == []
     for page in PAGES:
-        for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text()):
-            assert (page.parent / target).exists(), (page.name, target)
+        for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", page.read_text()):
+            target = page.parent / name if name else page
+            assert target.exists(), (page.name, name)
+            assert not anchor or anchor in list_anchors(target), (page.name, name, anchor)
 
 
 def test_the_example_is_what_the_commands_write(bare):
