@@ -5,7 +5,7 @@ import re
 
 from ensemble import __version__
 from ensemble.cli.commands import MODULES
-from tests.support import COMMAND
+from tests.support import COMMAND, REPOSITORY
 from tests.systems import needs_posix
 
 pytestmark = needs_posix("a pseudo-terminal")
@@ -68,7 +68,18 @@ def test_help_describes_the_everyday_commands_and_names_the_rest(bare):
 def test_the_demo_plays_in_a_folder_of_its_own(project):
     before = project.journal.read_bytes()
     output = project.run("demo", env={"PI_ENSEMBLE_ROOT": str(project.root)}).stdout
-    assert re.search(r"sent to claude-lead: msg_\w{16}", output)
-    assert "already claimed by claude-lead" in output
-    assert "claude-lead: finish handoff" in output
+    assert re.findall(r"The commit holds:\n  (.*)", output) == ["+RETRIES = 3", "+TIMEOUT = 30"]
+    assert "pi removed your uncommitted lines" in output
+    story, _, report = output.partition("$ ensemble resume")
+    assert "TLS = True" in story.partition("$ ensemble undo")[2]
+    assert "codex asks: TLS is on." in report
+    assert len(re.findall(r"commit \w+ on main", report)) == 2
+    readme = (REPOSITORY / "README.md").read_text("utf-8")
+    shown = readme.partition("$ ensemble resume")[2].partition("```")[0]
+    varying = r"msg_\w+|commit \w+|\d+[sm] ago"
+    assert re.sub(varying, "", shown) in re.sub(varying, "", report)
     assert project.journal.read_bytes() == before
+
+
+def test_the_demo_says_that_it_needs_git(bare, tmp_path):
+    assert "needs git" in bare.run("demo", env={"PATH": str(tmp_path)}, code=1).stderr

@@ -247,10 +247,3 @@ def test_damaged_counts_start_afresh(project):
     (project.folder / "presence/mirror-counts.json").write_text("{broken")
     mirror(project, encode(GUESS, GUESS))
     assert project.run("mirror", "--stats").stdout.startswith("mirrored 0, dropped 2\n")
-
-
-def test_the_demo_shows_the_filter(bare):
-    output = bare.run("demo").stdout
-    assert "mirrored 2, dropped 4" in output
-    assert "mirrored fact" in output
-    assert "400k" not in output.partition("$ ensemble resume")[2]

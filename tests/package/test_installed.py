@@ -39,7 +39,7 @@ def run_script(project, programs, language, script):
 
 def test_it_installs_from_a_git_url(bare, tmp_path):
     programs = install(tmp_path / "venv", f"git+file://{REPOSITORY}")
-    assert "already claimed" in run_script(bare, programs, "sh", "ensemble demo")
+    assert "+RETRIES = 3" in run_script(bare, programs, "sh", "ensemble demo")
 
 
 @pytest.mark.parametrize(

@@ -19,9 +19,8 @@ def test_the_start_up_ritual(windows):
     assert [one for one in windows.json("doctor")["checks"] if one["status"] == "fail"] == []
 
 
-def test_help_and_the_demo_run(windows):
+def test_help_runs(windows):
     assert "claim" in windows.run("--help").stdout
-    assert "claim" in windows.run("demo").stdout
 
 
 def test_one_of_several_racing_claims_wins(windows):

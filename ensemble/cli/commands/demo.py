@@ -1,10 +1,11 @@
-"""`ensemble demo`: a handoff and an undo, played with the real commands in a temporary folder."""
+"""`ensemble demo`: three agents in one checkout, played by the real hooks and commands."""
 
 from __future__ import annotations
 
 import json
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -16,30 +17,24 @@ from ensemble.cli.call import Call
 from ensemble.cli.spec import command
 from ensemble.core.errors import EnsembleError
 
-# Sender, recipient and text.
-_TEAM_TALK = (
-    ("team-lead", "tester", "Take the query tests; coder has the builder."),
-    ("tester", "team-lead", "Result: all 14 query tests pass."),
-    ("team-lead", None, "Maybe the cache is to blame, but I have not checked yet."),
-    ("team-lead", None, "We have used about 400k tokens so far."),
-    (
-        "team-lead",
-        None,
-        "The root cause is in src/module-a/query.py: ORDER BY is not escaped.",
-    ),
-    ("team-lead", "pi", "Should the fix also go to the 1.x branch, or only to main?"),
-)
+_FILE = "settings.py"
+_COMMITTED = 'HOST = "localhost"\nPORT = 8080\n'
 
 
 @command()
 def demo_command(call: Call) -> None:
-    """Play a handoff between Pi and a Claude lead, then an overwrite and its undo."""
+    """Watch agents commit their own lines from one file, then read the morning's report."""
+    if not shutil.which("git"):
+        hint = "Install git, or add it to PATH."
+        raise EnsembleError("demo_failed", "The demo needs git.", hint=hint)
     with TemporaryDirectory(prefix="ensemble-demo-") as folder:
-        stage = Stage(call, Path(folder, "handoff"))
-        play_handoff(stage)
-        play_lost_lead(stage)
-        play_overwrite(Stage(call, Path(folder, "overwrite")))
-        stage.narrate("Those folders are gone now. In your own project, run: ensemble install")
+        stage = Stage(call, Path(folder))
+        _set_up(stage)
+        _play_sharing(stage)
+        _play_overwrite(stage)
+        stage.narrate("In the morning, you ask what happened.")
+        stage.run("resume")
+        stage.narrate("That folder is gone now. In your own project, run: ensemble install")
 
 
 class Stage:
@@ -54,49 +49,79 @@ class Stage:
 
     def write(self, path: str, text: str) -> None:
         (self.folder / path).parent.mkdir(parents=True, exist_ok=True)
-        (self.folder / path).write_text(text, encoding="utf-8")
+        (self.folder / path).write_bytes(text.encode())
 
-    def run(self, line: str, *, exit_code: int = 0, stdin: str = "") -> str:
-        self._call.print_text(f"$ ensemble {line}\n")
-        result = self._start(line, stdin)
-        self._call.print_text(result.stdout)
-        if result.returncode != exit_code:
-            raise _explain_failure(
-                f"That command exited with {result.returncode}, not {exit_code}."
-            )
-        return result.stdout
+    def read(self, path: str) -> str:
+        return (self.folder / path).read_text(encoding="utf-8")
+
+    def run(self, line: str, agent: str = "", *, is_shown: bool = True) -> str:
+        """Run `ensemble LINE` as the person, or as a tool call of `agent`."""
+        if is_shown:
+            self._call.print_text(f"{agent}$ ensemble {line}\n")
+        if agent:
+            self.fire(agent, "PreToolUse", "Bash", command=f"ensemble {line}")
+        output = self._start(_spell_command(line), agent)
+        if agent:
+            self.fire(agent, "PostToolUse", "Bash", command=f"ensemble {line}")
+        if is_shown:
+            self._call.print_text(output)
+        return output
+
+    def git(self, line: str) -> str:
+        return self._start(["git", *shlex.split(line)])
+
+    def send(self, line: str) -> str:
+        """Run a `send` and give the new message's id."""
+        return self.run(f"send {line}").partition("sent to ")[2].split()[1]
 
     def fire(self, agent: str, event: str, tool: str = "", **tool_input: str) -> str:
         """Run the hook that an agent's runtime would, and give what the agent is told."""
-        payload = {"session_id": agent, "cwd": str(self.folder), "hook_event_name": event}
-        stdin = json.dumps({**payload, "tool_name": tool, "tool_input": tool_input})
-        answer = self._start("hook claude", stdin, PI_ENSEMBLE_AGENT=agent).stdout
-        fields = json.loads(answer or "{}").get("hookSpecificOutput", {})
-        return str(fields.get("additionalContext", ""))
+        return self._hook(agent, event, tool_name=tool, tool_input=tool_input)
+
+    def prompt(self, agent: str, text: str) -> None:
+        self._call.print_text(f"you, to {agent}: {text}\n")
+        self._hook(agent, "UserPromptSubmit", prompt=text)
+
+    def stop(self, agent: str, text: str) -> None:
+        self._call.print_text(f"{agent}: {text}\n")
+        self._hook(agent, "Stop", last_assistant_message=text)
+
+    def append(self, agent: str, path: str, line: str) -> None:
+        """Add a line as an edit tool does, between its two hooks."""
+        self.fire(agent, "PreToolUse", "Edit", file_path=path)
+        self.write(path, f"{self.read(path)}{line}\n")
+        self.fire(agent, "PostToolUse", "Edit", file_path=path)
 
     def show(self, title: str, text: str) -> None:
-        self._call.print_text(f"{title}\n{indent(text.rstrip(), '  ')}\n")
+        self._call.print_text(f"{title}\n{indent(text.strip(), '  ')}\n")
 
-    def show_file(self, path: str) -> None:
-        self.show(f"{path}:", (self.folder / path).read_text(encoding="utf-8"))
+    def _hook(self, agent: str, event: str, **fields: object) -> str:
+        payload = {"session_id": agent, "cwd": str(self.folder), "hook_event_name": event}
+        answer = self._start(_spell_command("hook claude"), agent, json.dumps(payload | fields))
+        output = json.loads(answer or "{}").get("hookSpecificOutput", {})
+        return str(output.get("additionalContext", ""))
 
-    def _start(self, line: str, stdin: str, **variables: str) -> subprocess.CompletedProcess[str]:
-        # No variable of the caller's may point these commands at a real ledger or session.
+    def _start(self, argv: list[str], agent: str = "", stdin: str = "") -> str:
+        # No variable of the caller's may lead to a real ledger, session or git configuration.
         environ = {key: os.environ[key] for key in ("PATH", "SYSTEMROOT") if key in os.environ}
         environ["PYTHONPATH"] = str(Path(ensemble.__file__).parent.parent)
-        return subprocess.run(
-            [sys.executable, "-m", "ensemble", *shlex.split(line)],
+        environ["GIT_CONFIG_NOSYSTEM"] = "1"
+        result = subprocess.run(
+            argv,
             cwd=self.folder,
-            env=environ | variables,
+            env=environ | ({"PI_ENSEMBLE_AGENT": agent} if agent else {}),
             input=stdin,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             encoding="utf-8",
         )
+        if result.returncode:
+            raise _explain_failure(f"{shlex.join(argv)} failed: {result.stdout.strip()}")
+        return result.stdout
 
-    def send(self, line: str) -> str:
-        """Run a `send` and give the new message's id."""
-        return self.run(f"send {line}").partition("sent to ")[2].split()[1]
+
+def _spell_command(line: str) -> list[str]:
+    return [sys.executable, "-m", "ensemble", *shlex.split(line)]
 
 
 def _explain_failure(problem: str) -> EnsembleError:
@@ -104,77 +129,54 @@ def _explain_failure(problem: str) -> EnsembleError:
     return EnsembleError("demo_failed", problem, hint=hint)
 
 
-def play_handoff(stage: Stage) -> None:
-    stage.write("src/module-a/query.py", "")
-    stage.narrate("Pi starts a ledger and hands a review to the Claude lead.")
-    stage.run("init --agent pi")
-    handoff = stage.send('claude-lead "Review src/module-a" --from pi')
-    stage.narrate("The lead reads its mail, accepts, and claims the folder.")
-    stage.run("inbox --agent claude-lead --since-last-read")
-    stage.run(f'ack {handoff} --from claude-lead --body "Received; preparing the team run."')
-    stage.run('claim src/module-a --agent claude-lead --reason "security review"')
-    stage.narrate("Codex wants one file in that folder, and is refused.")
-    stage.run("claim src/module-a/query.py --agent codex", exit_code=1)
-    stage.narrate("The lead reports. Its result closes the handoff, and Pi's wait ends.")
-    stage.write("docs/review.md", "")
-    stage.send('pi "Result: findings are in docs/review.md." --from claude-lead --type result')
-    stage.run("release src/module-a --agent claude-lead")
-    stage.run(f"wait {handoff} --agent pi")
+def _set_up(stage: Stage) -> None:
+    stage.write(_FILE, _COMMITTED)
+    for line in (
+        "init",
+        "symbolic-ref HEAD refs/heads/main",
+        "config user.name demo",
+        "config user.email demo@example.invalid",
+        f"add {_FILE}",
+        "commit -m 'Add the settings'",
+    ):
+        stage.git(line)
+    stage.run("init --agent pi", is_shown=False)
+    # A helper would outlive the folder.
+    stage.write(".pi-ensemble/config.yaml", "helper: off\n")
+    stage.narrate("A temporary repository, with scripted agents and the real hooks and commands.")
+    stage.show(f"{_FILE}:", _COMMITTED)
 
 
-def play_mirror(stage: Stage) -> None:
-    stage.narrate("The lead runs a team. The mirror keeps its milestones and drops the chatter.")
-    records = (dict(zip(("from", "to", "text"), line, strict=True)) for line in _TEAM_TALK)
-    stage.write("team.jsonl", "".join(json.dumps(record) + "\n" for record in records))
-    stage.run("mirror team.jsonl --dry-run")
-    stage.run("mirror team.jsonl")
+def _play_sharing(stage: Stage) -> None:
+    stage.narrate("You give two agents a task each. Both edit that file, and neither waits.")
+    stage.prompt("claude-lead", "Add a timeout")
+    stage.prompt("pi", "Add retries")
+    stage.append("claude-lead", _FILE, "TIMEOUT = 30")
+    stage.append("pi", _FILE, "RETRIES = 3")
+    stage.run("diff")
+    stage.narrate("Pi finishes first. Each commit holds its author's line, and no other.")
+    for agent, subject, last_word in (
+        ("pi", "Retry three times", "A request is now tried three times."),
+        ("claude-lead", "Time out after 30 s", "A request now times out after 30 s."),
+    ):
+        stage.run(f"commit -m '{subject}'", agent)
+        stage.show("The commit holds:", stage.git("show --format= -U0").splitlines()[-1])
+        stage.stop(agent, last_word)
 
 
-def play_lost_lead(stage: Stage) -> None:
-    stage.narrate("A second handoff comes with its paths.")
-    handoff = stage.send('claude-lead "Fix the two findings" --give src/module-a --from pi')
-    stage.run(f"ack {handoff} --from claude-lead")
-    progress = '"The first is fixed; the second needs a bound parameter."'
-    stage.send(
-        f"pi {progress} --type note --reply-to {handoff} --ref src/module-a/query.py "
-        "--from claude-lead"
-    )
-    play_mirror(stage)
-    stage.narrate(
-        "Then the lead dies. The ledger still knows where things stand, so Pi takes over."
-    )
-    stage.run("resume")
-    stage.run('retire claude-lead --by pi --reason "session lost"')
-    stage.run(f"claim src/module-a --for {handoff} --agent pi")
-    stage.run(f'done {handoff} --from pi --body "Both are fixed."')
-
-
-def play_overwrite(stage: Stage) -> None:
-    path, generated = "settings.py", "HOST = 'localhost'\nPORT = 8080\n"
-    stage.write(path, generated)
-    stage.narrate("In another project, the coder's edit tool adds a line, and its turn ends.")
-    stage.run("init --agent coder")
-    stage.fire("coder", "PreToolUse", "Edit", file_path=path)
-    stage.write(path, generated + "TIMEOUT = 30\n")
-    stage.fire("coder", "PostToolUse", "Edit", file_path=path)
-    stage.fire("coder", "Stop")
-    stage.show_file(path)
-    stage.narrate(
-        "The builder runs `make settings`. Nothing in that command says what it will overwrite."
-    )
-    stage.fire("builder", "PreToolUse", "Bash", command="make settings")
-    stage.write(path, generated)
-    stage.show_file(path)
-    stage.narrate("The hooks look at the files, so both agents hear of it.")
-    stage.show(
-        "The builder is told:",
-        stage.fire("builder", "PostToolUse", "Bash", command="make settings"),
-    )
-    notice = stage.fire("coder", "PostToolUse", "Read")
-    stage.show("The coder is told:", notice)
-    change = notice.partition("ensemble undo ")[2].strip()
-    if not change:
+def _play_overwrite(stage: Stage) -> None:
+    stage.narrate("Codex adds a line. Then Pi runs a script that writes the file afresh.")
+    generated = stage.read(_FILE)
+    stage.prompt("codex", "Add TLS")
+    stage.append("codex", _FILE, "TLS = True")
+    stage.fire("pi", "PreToolUse", "Bash", command="make settings")
+    stage.write(_FILE, generated)
+    stage.fire("pi", "PostToolUse", "Bash", command="make settings")
+    notice = stage.fire("codex", "PostToolUse", "Read")
+    stage.show("Codex is told:", notice)
+    advice = notice.partition("ensemble undo ")[2].partition("\n")[0]
+    if not advice:
         raise _explain_failure("The hooks did not report the overwrite.")
-    stage.run(f"changes {path}")
-    stage.run(f"undo {change} --agent coder")
-    stage.show_file(path)
+    stage.run(f"undo {advice}", "codex")
+    stage.show(f"{_FILE}:", stage.read(_FILE))
+    stage.stop("codex", "TLS is on. Which certificate should it use?")
