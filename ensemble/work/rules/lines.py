@@ -54,6 +54,10 @@ def is_text(line: bytes) -> bool:
     return line[:1] != b"\0"
 
 
+def is_unended(line: bytes) -> bool:
+    return is_text(line) and line[-1:] != b"\n"
+
+
 def is_mode(line: bytes) -> bool:
     return line.startswith(_MODE)
 

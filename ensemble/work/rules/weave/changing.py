@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 
 from ensemble.core.frozen import Frozen, replace
-from ensemble.work.rules.lines import is_mode, is_telling
+from ensemble.work.rules.lines import is_mode, is_telling, is_unended
 from ensemble.work.rules.weave.aligning import find_hunks, list_matches
 from ensemble.work.rules.weave.model import NOBODY, UNTOUCHED, Casualty, Mark, is_missed
 
@@ -86,7 +86,20 @@ class _Change:
     def count_committed(self) -> int:
         return [mark.added for mark in self._weave.marks].count(NOBODY)
 
+    def _end_last_line(self) -> None:
+        """Adding lines after a last line that has no end gives it one, and is no rewrite of it."""
+        if not self._live:
+            return
+        at, last = self._live[-1], self._before[-1]
+        adder = self._marks[at].added
+        if not is_unended(last) or adder == NOBODY or last in self._after[-1:]:
+            return
+        for ended in (last + b"\n", last + b"\r\n"):
+            if self._after[:-1].count(ended) > self._before.count(ended):
+                self._before[-1] = self._texts[at] = ended
+
     def run(self) -> None:
+        self._end_last_line()
         found = find_hunks(self._before, self._after, self._rate)
         plain = [list(self._find_returns(hunk)) for hunk in found]
         hunks = [[part for one in pieces for part in self._find_layout(one)] for pieces in plain]
@@ -270,12 +283,30 @@ class _Change:
             return self._deed.is_undo or not (is_fresh or is_beyond)
         if returns and not is_fresh and all(self._is_own(one.removed) for one in returns):
             return True
+        if self.is_revert and self._deed.is_edit and self._is_built_on(pieces):
+            return False
         if not self.is_revert or not self._deed.is_edit or returns:
             return self.is_revert
         inside = {self._marks[at].added for piece in pieces for at in self._list_old(piece)}
         edges = [at for at in (start - 1, end) if 0 <= at < len(self._marks)]
         return inside.isdisjoint(
             self._marks[at].added for at in edges if not is_mode(self._texts[at])
+        )
+
+    def _is_built_on(self, pieces: Sequence[_Piece]) -> bool:
+        """The editor has already rewritten other lines of the author that it now takes from.
+
+        Those stay in that author's commit, and may need these, as a call needs its import.
+        """
+        old = [self._marks[at].added for piece in pieces for at in self._list_old(piece)]
+        back = [self._marks[one.start].removed for one in pieces if one.kind == "return"]
+        authors = {self._weave.deeds[one].party for one in old + back if one != NOBODY}
+        return any(
+            mark.added != NOBODY
+            and self._is_own(mark.removed)
+            and not self._is_own(mark.added)
+            and self._weave.deeds[mark.added].party in authors
+            for _, mark in self._weave.iterate_work()
         )
 
     def _is_revival(self, piece: _Piece) -> bool:

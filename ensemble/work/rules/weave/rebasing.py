@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from itertools import combinations
 
+from ensemble.work.rules.lines import is_unended
 from ensemble.work.rules.weave.aligning import find_hunks, list_matches
 from ensemble.work.rules.weave.model import NOBODY, UNTOUCHED, Deed, Mark
 
@@ -22,6 +23,7 @@ def lay_on(weave: Weave, base: Sequence[bytes]) -> set[int]:
     """Make `base` the committed lines, and give the changes of which it holds anything."""
     if weave.project() == base:
         return set()
+    _end_replaced_lines(weave, base)
     guess = _guess_committed(weave, base)
     is_in = weave.choose(guess)
     foreign = _correct(weave, is_in, base)
@@ -54,6 +56,15 @@ def lay_on(weave: Weave, base: Sequence[bytes]) -> set[int]:
     if weave.read_live() == base:
         weave.void_all()
     return taken
+
+
+def _end_replaced_lines(weave: Weave, base: Sequence[bytes]) -> None:
+    """A last line without an end gets one in a commit that has more after it, and is the same."""
+    for at, mark in weave.iterate_work():
+        text = weave.texts[at]
+        if mark.removed != NOBODY and is_unended(text) and text not in base[-1:]:
+            endings = (text + b"\n", text + b"\r\n")
+            weave.texts[at] = next((one for one in endings if one in base), text)
 
 
 def _list_guesses(weave: Weave) -> Iterator[frozenset[int]]:
