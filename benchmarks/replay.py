@@ -10,7 +10,7 @@ import shutil
 import subprocess
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from itertools import dropwhile, islice
 from pathlib import Path
 
 from benchmarks.bench import Bench, Result
@@ -19,6 +19,7 @@ from tests.work.support import IDENTITY, Agent
 
 _NAMES = ("first", "second", "third")
 _IN_ORDER, _WRONG_IN_ORDER = "in order: the real trees", "in order: another tree, or refused"
+_REVERTED = "in order: the real trees, less what a later commit reverted"
 _SAME, _UNLIKE = "last first: git's tree", "last first: not git's tree"
 _REFUSED = "last first: refused, though git can"
 _FAULTS = (_WRONG_IN_ORDER, _UNLIKE, _REFUSED)
@@ -61,7 +62,10 @@ class Replay:
         for name, commit in zip(_NAMES, run, strict=True):
             agent = Agent(self, name)
             for path in self.list_files(commit):
-                call = agent.begin("Write", file_path=str(self.root / path))
+                file = {"file_path": str(self.root / path)}
+                # The guard stops a session that replaces what it has not read.
+                agent.fire("PostToolUse", tool_name="Read", tool_input=file)
+                call = agent.begin("Write", **file)
                 if self.git("ls-tree", commit, "--", path):
                     self.git("restore", f"--source={commit}", "--", path)
                 else:
@@ -85,11 +89,37 @@ class Replay:
         done = subprocess.run(pick, cwd=self.root, env=self.environ, capture_output=True)
         return None if done.returncode else self.git("write-tree")
 
+    def list_changed(self, old: str, new: str) -> set[tuple[str, bytes]]:
+        """Give each line that was added or removed, with its sign and its file."""
+        words = ["git", "diff", "--no-renames", "--text", "--unified=0", old, new]
+        diff = subprocess.check_output(words, cwd=self.root, env=self.environ)
+        files = (one.split(b"\n") for one in (b"\n" + diff).split(b"\ndiff --git ")[1:])
+        return {
+            (name.decode(), line)
+            for name, *lines in files
+            for line in dropwhile(lambda one: one[:2] != b"@@", lines)
+            if line[:1] in (b"+", b"-")
+        }
+
+    def lacks_only_reverted(self, run: list[str], made: list[str | None]) -> bool:
+        """Ownership ends with a revert, so nobody commits what one wrote and the next took back."""
+        if None in made or made[-1] != self.git("rev-parse", f"{run[-1]}^{{tree}}"):
+            return False
+        for at, (commit, tree) in enumerate(zip(run, made, strict=True)):
+            written = set().union(*(self.list_changed(f"{one}^", one) for one in run[: at + 1]))
+            undone = set().union(*(self.list_changed(one, f"{one}^") for one in run[at + 1 :]))
+            if not self.list_changed(tree, commit) <= written & undone:
+                return False
+        return True
+
     def judge(self, run: list[str]) -> Iterator[str]:
         ledger = self.work(run)
         real = [self.git("rev-parse", f"{one}^{{tree}}") for one in run]
         made = [self.commit(ledger, name) for name in _NAMES]
-        yield _IN_ORDER if made == real else _WRONG_IN_ORDER
+        if made == real:
+            yield _IN_ORDER
+        else:
+            yield _REVERTED if self.lacks_only_reverted(run, made) else _WRONG_IN_ORDER
         ours, gits = self.commit(self.work(run), _NAMES[-1]), self.pick_last(run)
         if gits:
             yield _SAME if ours == gits else _UNLIKE if ours else _REFUSED
