@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from tempfile import mkdtemp
+from tempfile import TemporaryDirectory, mkdtemp
 
 from ensemble.committing import finishing, running
 from ensemble.committing.planning import CommitPlan, plan_commit
@@ -16,7 +16,7 @@ from ensemble.core.changes.reports import CommitReport
 from ensemble.core.changes.steps import name_paths
 from ensemble.core.errors import EnsembleError
 from ensemble.core.names import HUMAN, Name, check_name
-from ensemble.core.text import check_body, quote_word
+from ensemble.core.text import check_body, quote_word, shorten
 from ensemble.sessions.exchange import list_readers
 from ensemble.sessions.identity import find_own_session, identify_caller
 from ensemble.store import disk
@@ -26,7 +26,9 @@ from ensemble.work import wishes
 from ensemble.work.looking import catch_up
 from ensemble.work.owners import find_work_tree
 from ensemble.work.picture import load_calls
+from ensemble.work.rules.authors import is_within
 from ensemble.work.scan import Blob
+from ensemble.work.sheets import Sheet
 from ensemble.work.showing import format_file, load_work, name_status, place_paths, require_tree
 from ensemble.work.trees import Tree, locate_work
 
@@ -79,7 +81,7 @@ class _Commit:
     def run(self) -> CommitReport:
         self._refuse_early()
         if self._request.is_dry_run:
-            return self._report(self._plan(), None)
+            return self._report(self._rehearse() if self._request.check else self._plan(), None)
         folder = self._make_folder()
         try:
             for tries_left in reversed(range(_TRIES_MAX)):
@@ -92,11 +94,18 @@ class _Commit:
             "busy", "Nothing was committed: the branch kept moving.", hint="Run the command again."
         )
 
+    def _rehearse(self) -> CommitPlan:
+        with TemporaryDirectory(prefix=finishing.FOLDER_PREFIX) as folder:
+            plan, head, blobs, _ = self._prepare(folder)
+            self._check(folder, head, blobs)
+        return plan
+
     def _refuse_early(self) -> None:
-        if not (self._message or self._request.is_dry_run):
+        # Hints have dots in the place of a message, and get run as they stand.
+        if not (self._message.strip(".…") or self._request.is_dry_run):
             raise EnsembleError(
                 "missing_argument",
-                "A commit needs a message.",
+                "A commit needs a message that says what it does.",
                 hint="Usage: ensemble commit -m 'What it does' [PATH...]",
             )
         for name, operation in _OPERATIONS.items():
@@ -134,6 +143,8 @@ class _Commit:
         project, names = self._project, self._names
         catch_up(project, self._tree)
         found = load_work(project, self._tree, self._places, with_person=HUMAN in names)
+        if self._request.paths:
+            self._refuse_unknown(found)
         sheets = [sheet for sheet in found if sheet.tree == self._tree]
         start = "ensemble commit" + f" --for {names[0]}" * (names is not self._callers)
         plan = plan_commit(sheets, names, is_named=bool(self._places), start=start)
@@ -147,6 +158,18 @@ class _Commit:
         if not self._request.is_dry_run:
             self._check_right(plan)
         return plan
+
+    def _refuse_unknown(self, sheets: Sequence[Sheet]) -> None:
+        """A misspelt path would leave a file out of the commit in silence."""
+        for word, place in zip(self._request.paths, self._places, strict=True):
+            is_there = os.path.lexists(self._tree.locate(place))
+            if not (is_there or any(is_within(sheet.path, [place]) for sheet in sheets)):
+                raise EnsembleError(
+                    "bad_path",
+                    f"Nothing was committed: there is no {shorten(os.fspath(word))!r}.",
+                    hint="Name files or folders that `ensemble diff` lists, or none for all yours.",
+                    value=os.fspath(word),
+                )
 
     def _check_right(self, plan: CommitPlan) -> None:
         """The guard puts any other commit to the user. If that call runs, they have agreed."""
@@ -210,6 +233,15 @@ class _Commit:
             # Its times spare git the reading of every file.
             shutil.copy2(os.path.join(repository.admin, "index"), index)
         staged = repository.list_staged(head, index)
+        # Git lists a file with a conflict as if it were missing from the index.
+        missing = {name for name in blobs.keys() & staged.keys() if not staged[name][1].id}
+        if missing and (unmerged := sorted(missing & repository.list_unmerged(index))):
+            raise EnsembleError(
+                "mid_operation",
+                f"Nothing was committed: git has an open conflict in {name_paths(unmerged)}.",
+                hint="Resolve it, mark that with `git add`, and run the command again.",
+                value="conflict",
+            )
         unstaged = {name: committed for name, (committed, _) in staged.items()}
         repository.set_entries(
             unstaged | blobs, head or max(one.id for one in blobs.values()), index
@@ -303,8 +335,8 @@ def _explain_nothing(
         hint = f"Some are in a repository of their own. Run this again in {quote_word(nested[0])}"
     else:
         hint = (
-            "See whose lines are uncommitted with `ensemble diff`. Lines that no hook saw written "
-            "count as the user's, and plain `git commit` takes those."
+            "See whose lines are uncommitted with `ensemble diff`. A change that no hook saw made "
+            "counts as the user's. If you made one, commit just that with git."
         )
     who = "The user has" if author == HUMAN else f"{author} has"
     where = " in those paths" * is_named

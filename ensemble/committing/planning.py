@@ -80,7 +80,7 @@ def _refuse(
             lines.append(make_line(f"  {sheet.path}{where}: on uncommitted work of {who}"))
             conflicts.append((sheet, owners, sorted(set(found))))
     sheet, owners, _ = conflicts[0]
-    path = quote_word(sheet.path)
+    path = "-- " * sheet.path.startswith("-") + quote_word(sheet.path)
     if any(one in names for one in owners):
         hints = [f"If that work is yours, name the path: {start} -m '...' {path}"]
     else:
@@ -90,12 +90,25 @@ def _refuse(
             if owners[0] == HUMAN or HUMAN in names
             else [f"Ask:  ensemble send {owners[0]} {question} --type question"]
         )
+        consent = ", which is for the user to allow" * (HUMAN not in names)
         hints.append(
-            "Or commit those first, which is for the user to allow: "
+            f"{'Or commit' if hints else 'Commit'} those first{consent}: "
             f"ensemble commit --for {owners[0]} -m '...' {path}"
         )
-    if 0 < len(plan.parts) <= _PATHS_ADVISED_MAX:
-        rest = " ".join(quote_word(part.sheet.path) for part in plan.parts)
+    # The new name of a moved file holds the same lines of others as the old one.
+    moves = {
+        one.weave.deeds[at].change_id
+        for one, choice in blocked
+        if not one.weave.list_live()
+        for at in choice.deeds
+    }
+    free = [
+        part
+        for part in plan.parts
+        if part.old or moves.isdisjoint(part.sheet.weave.deeds[at].change_id for at in part.deeds)
+    ]
+    if 0 < len(free) <= _PATHS_ADVISED_MAX:
+        rest = " ".join(quote_word(part.sheet.path) for part in free)
         hints.append(f"If the other files can stand alone: {start} -m '...' -- {rest}")
     more = name_paths([one.path for one, _, _ in conflicts[_BLOCKED_SHOWN_MAX:]])
     return EnsembleError(

@@ -42,6 +42,10 @@ class Repository:
     def list_staged(self, commit: str, index: str = "") -> dict[str, tuple[Blob, Blob]]:
         return self.compare("diff-index", "--cached", self.name_tree(commit), index=index)
 
+    def list_unmerged(self, index: str = "") -> set[str]:
+        records = self.run("ls-files", "-z", "--unmerged", index=index).split("\0")
+        return {record.partition("\t")[2] for record in records[:-1]}
+
     def set_entries(self, entries: Mapping[str, Blob], like: str, index: str = "") -> None:
         """`like` is any id of this repository, for its length. Removals go first."""
         none = "0" * (len(like) or _ID_CHARS)

@@ -64,7 +64,7 @@ def run_check(repository: Repository, index: str, command: str, inner: str) -> N
             f"{output}\nNothing was committed: `{shorten(command)}` ended with {code} on a copy "
             "that holds only the committed files and these lines.".lstrip(),
             hint="If it needs another agent's lines, wait until those are committed. "
-            "To see what the copy holds, add --dry-run.",
+            "To see what the copy holds, run this with --dry-run in place of --check.",
             value=code,
         )
 

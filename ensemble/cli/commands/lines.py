@@ -33,7 +33,7 @@ _NOTES = {
     option("file", "--file -F", "PATH", "Read the message from a file, or from stdin with -."),
     option("check", "--check", "COMMAND", "Commit only if this passes on a copy of the commit."),
     option("author", "--for", "AGENT", "Commit this agent's lines, and not your own."),
-    flag("dry_run", "--dry-run", "Show the diff, and commit nothing."),
+    flag("dry_run", "--dry-run", "Show the diff and run the check, but commit nothing."),
     internal("finish", "--finish", "Complete the commit of a command that was killed."),
     AGENT,
     JSON,

@@ -43,8 +43,8 @@ def _add_ownerless(weave: Weave, own: Collection[int]) -> frozenset[int]:
 
 
 def _number(weave: Weave, blockers: Sequence[tuple[int, int, int]]) -> dict[int, list[int]]:
-    numbers = weave.list_numbers()
+    numbers, is_there = weave.list_numbers(), bool(weave.list_live())
     found: dict[int, list[int]] = {}
     for deed, _, at in blockers:
-        found.setdefault(deed, []).extend([numbers[at]] * is_text(weave.texts[at]))
+        found.setdefault(deed, []).extend([numbers[at]] * (is_there and is_text(weave.texts[at])))
     return found
