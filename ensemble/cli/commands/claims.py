@@ -52,7 +52,7 @@ def claim_command(
     wait: str | None,
     force: bool,
 ) -> None:
-    """Take paths before you edit them: all of them, or none."""
+    """Take paths that must be yours alone: all of them, or none."""
     paths = _rejoin(paths)
     events = call.ledger.claim(
         *paths,

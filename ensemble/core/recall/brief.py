@@ -37,8 +37,8 @@ def compose_brief(
     """Return the text, and the mail that it delivers. Lists may hold one more than `ITEMS_MAX`."""
     head = f"You are {agent} on this project's ensemble ledger."
     tail = (
-        f"Next (as --agent {agent}): ensemble ack ID · ensemble claim PATH · ensemble send NAME "
-        "'...' --type result --reply-to ID · ensemble release PATH · ensemble resume"
+        f"Next (as --agent {agent}): ensemble ack ID · ensemble reply ID '...' · "
+        "ensemble status · ensemble resume"
     )
     sections = [
         (
