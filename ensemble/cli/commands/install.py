@@ -20,7 +20,8 @@ _MCP = flag("with_mcp", "--mcp", "Also register the MCP server.")
 _CHOICES = ", ".join(TARGETS)
 _STORED = (
     "Once a prompt leads to a change, its start and the agent's last word are stored, with secrets "
-    "redacted. `mirror: off` or a drop rule keeps the words out. On a shared ledger yours stay here."
+    "redacted. `mirror: off` or a drop rule keeps the words out. "
+    "On a shared ledger, your own words stay on this machine."
 )
 
 
