@@ -78,11 +78,9 @@ def _list_reminders(exchange: Exchange) -> list[Notice]:
     owed = [one for one in owed if f"owed:{one['messageId']}" not in told]
     lines = [
         f"ensemble: you acked {len(owed)} handoff(s) and have sent no result. If the work is "
-        "done, send it with exact paths; if you are stuck, use --type blocker.",
-        *(
-            f"  ensemble send {one['from']} '...' --type result --reply-to {one['messageId']}"
-            for one in owed[:_REMINDERS_SHOWN_MAX]
-        ),
+        "done, send it with exact paths; if you are stuck, send a blocker with "
+        "`ensemble send NAME '...' --type blocker --reply-to ID`.",
+        *(f"  ensemble reply {one['messageId']} '...'" for one in owed[:_REMINDERS_SHOWN_MAX]),
         "If it is still under way, just stop: this reminder comes once.",
     ]
     keys = tuple(f"owed:{one['messageId']}" for one in owed)

@@ -151,7 +151,7 @@ def pass_message(exchange: Exchange) -> None:
         if event.get("about"):
             outcome += (
                 f" Handoff {event['about']} stays open until you run: "
-                f"ensemble send NAME '...' --type result --reply-to {event['about']}"
+                f"ensemble reply {event['about']} '...'"
             )
     elif decision.rule == REPEAT_RULE:
         outcome = f"not sent again, as it has had this already. {always}"

@@ -173,7 +173,7 @@ def test_a_stop_delivers_mail_then_reminds_once_then_lets_go(sessions, ledger, r
     assert "| the task" in session.fire("Stop").text
     session.run("ack", handoff)
     heard = session.fire("Stop")
-    assert heard.kind == "continue" and f"--reply-to {handoff}" in heard.text
+    assert heard.kind == "continue" and f"ensemble reply {handoff}" in heard.text
     assert session.fire("Stop") == SILENCE
 
 

@@ -48,7 +48,7 @@ class Ask:
 
 class Oracle:
     def __init__(self, actors, asks, now, needs):
-        self.actors, self.now, self.needs = actors, now, needs
+        self.actors, self.asks, self.now, self.needs = actors, asks, now, needs
         self.open = [ask for ask in asks if not ask.ending]
 
     def check(self):
@@ -63,7 +63,10 @@ class Oracle:
         for kind, state in (("permission", "asking"), ("error", "broken")):
             shown = sorted(need["agent"] for need in self.needs if need["kind"] == kind)
             due = sorted(name for name, actor in self.actors.items() if actor.state == state)
-            if shown != due:
+            # Once a broken agent's work was called off or moved, nothing waits for it.
+            ended = {ask.worker for ask in self.asks if ask.ending == "cancelled"}
+            excused = ended - {ask.worker for ask in self.open} if state == "broken" else set()
+            if shown != [name for name in due if name in shown or name not in excused]:
                 self._fail(f"{due} are {state}, but {shown} are shown so", None)
         if len({need["id"] for need in self.needs}) < len(self.needs):
             self._fail("two needs share an id", None)
