@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 from ensemble.guard.asking_git import find_own_checkout
 from ensemble.guard.findings import Findings
-from ensemble.guard.shell import Rewrite
+from ensemble.guard.shell import HistoryEdit
 from ensemble.guard.stakes import Stakes
 from ensemble.sessions.exchange import Exchange
-from ensemble.work.commits import HOLDERS, Commit, Repository, name_commits
+from ensemble.work.commits import HOLDERS, Commit, Revisions, name_commits
 from ensemble.work.drop_memo import foresee_drop
 from ensemble.work.drops import spell_keeping
 
@@ -17,13 +17,13 @@ _BRANCHES = "refs/heads/"
 
 
 def check_rewrites(
-    exchange: Exchange, stakes: Stakes, rewrites: Sequence[Rewrite], findings: Findings
+    exchange: Exchange, stakes: Stakes, rewrites: Sequence[HistoryEdit], findings: Findings
 ) -> None:
     for rewrite in rewrites:
         checkout = find_own_checkout(exchange.project, rewrite.folder) if rewrite.folder else None
         if checkout is None:
             continue
-        repository = Repository(exchange.project, checkout.top)
+        repository = Revisions(exchange.project, checkout.top)
         commits = repository.choose_foreign(_list_dropped(repository, rewrite), stakes.names)
         if rewrite.base and rewrite.command not in ("commit --amend", "rebase --interactive"):
             commits = [one for one in commits if not repository.has_patch(one, rewrite.base)]
@@ -44,7 +44,7 @@ def check_rewrites(
             )
 
 
-def _list_dropped(repository: Repository, rewrite: Rewrite) -> list[Commit]:
+def _list_dropped(repository: Revisions, rewrite: HistoryEdit) -> list[Commit]:
     revisions = [rewrite.branch, rewrite.tip, rewrite.base or ""]
     if any(one.startswith("-") or "\0" in one for one in revisions):
         return []

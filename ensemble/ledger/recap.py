@@ -27,7 +27,7 @@ from ensemble.store.snapshot import Snapshot
 from ensemble.work.owners import Uncommitted
 
 
-class Footprint(TypedDict):
+class WorkDone(TypedDict):
     """What was done to the files for a handoff."""
 
     files: list[FileStatus]
@@ -37,7 +37,7 @@ class Footprint(TypedDict):
     guessed: bool
 
 
-class Traces(Footprint):
+class Traces(WorkDone):
     uncommitted: list[str]
 
 
@@ -58,7 +58,7 @@ class LooseWork(Traces):
     agent: str
 
 
-class ShownThread(Thread, Footprint):
+class ShownThread(Thread, WorkDone):
     pass
 
 
@@ -109,11 +109,11 @@ def show_thread(snapshot: Snapshot, typed_id: str, now: str) -> ShownThread:
     return {**thread, "notes": notes, **_find_footprint(snapshot, message["messageId"])}
 
 
-def _make_blank() -> Footprint:
+def _make_blank() -> WorkDone:
     return {"files": [], "branch": None, "commits": [], "guessed": False}
 
 
-def _find_footprint(snapshot: Snapshot, handoff_id: str) -> Footprint:
+def _find_footprint(snapshot: Snapshot, handoff_id: str) -> WorkDone:
     work = summarise_work(snapshot, handoff_id)
     if work is None:
         return _make_blank()

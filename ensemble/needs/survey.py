@@ -55,7 +55,7 @@ _ROWS_MAX = COUNT_MAX + 1
 _STALL_KINDS = {stalls.OVERDUE: "overdue", stalls.UNTAKEN: "untaken"}
 
 
-class Sighting(Frozen):
+class UnwordedNeed(Frozen):
     """A need that is not yet put into words, which most looks never ask for."""
 
     id: str
@@ -105,7 +105,7 @@ class Survey:
         self.company = Company(snapshot, self.seconds, read_login(project.environ), elsewhere)
         self.roster = list_roster(snapshot, self.company, self.seconds)
         self._workers = Workers(snapshot, self.company, self.seconds, wakes=self._config.wake)
-        self.sightings: list[Sighting] = []
+        self.sightings: list[UnwordedNeed] = []
         self._find_mail(self._find_failures())
         self._find_tasks(project)
         self._find_held_up_sessions()
@@ -121,7 +121,7 @@ class Survey:
         self._find_stalls(self._find_absences())
         self.sightings.sort(key=lambda one: KINDS.index(one.kind))
 
-    def describe(self, sighting: Sighting) -> Need:
+    def describe(self, sighting: UnwordedNeed) -> Need:
         need: Need = {**sighting.word(), "id": sighting.id}
         # A planned task is shown by its goal, which only its event has.
         send = self.snapshot.find_send(need.get("messageId") or "")
@@ -135,7 +135,7 @@ class Survey:
     def _add(
         self, kind: str, key: str, word: Callable[_P, Need], *values: _P.args, **named: _P.kwargs
     ) -> None:
-        self.sightings.append(Sighting(f"{kind}:{key}", kind, lambda: word(*values, **named)))
+        self.sightings.append(UnwordedNeed(f"{kind}:{key}", kind, lambda: word(*values, **named)))
 
     def _find_mail(self, failed: set[str]) -> None:
         snapshot, people = self.snapshot, self.company.people

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     from ensemble.core.claims.areas import Area
     from ensemble.core.claims.claim import Claim
-    from ensemble.core.claims.entries import Conflict, Standing
+    from ensemble.core.claims.entries import Conflict, HolderFacts
     from ensemble.core.claims.turns import Waiter
     from ensemble.core.draft import Draft
     from ensemble.sessions.session import Session
@@ -37,8 +37,8 @@ def report_rivals(draft: Draft, rivals: Sequence[tuple[Claim, Area]]) -> list[Co
     ledger = draft.layout.ledger
     sessions, queue = list_sessions(ledger, draft.now), list_queue(ledger, draft.ts)
 
-    def observe(claim: Claim, area: Area) -> Standing:
-        standing: Standing = {}
+    def observe(claim: Claim, area: Area) -> HolderFacts:
+        standing: HolderFacts = {}
         if state := judge_holder(ledger, sessions, claim.agent):
             standing["holderState"] = state
         if branch := _find_other_branch(draft, sessions, claim):

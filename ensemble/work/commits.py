@@ -32,7 +32,7 @@ class Commit(Frozen):
         return self.written, self.subject
 
 
-class Repository:
+class Revisions:
     """A question about a revision that git does not know has an empty answer."""
 
     def __init__(self, project: Project, top: str) -> None:

@@ -23,7 +23,7 @@ from ensemble.store import disk
 from ensemble.store.checkouts.git_files import find_checkout
 from ensemble.store.checkouts.spare import refresh_spare, remove_spared
 from ensemble.store.project import Project
-from ensemble.work.commits import HOLDERS, ID_CHARS, Commit, Repository, name_commits
+from ensemble.work.commits import HOLDERS, ID_CHARS, Commit, Revisions, name_commits
 from ensemble.work.drop_memo import DROPS_NAME, list_foreseen
 
 DROPS_JUDGED_MAX = 20
@@ -56,7 +56,7 @@ class Drop(Frozen):
 def note_drops(project: Project, top: str, change: ChangeEvent) -> None:
     """Record the commits of other agents that a change has left on no branch."""
     repository, by = (
-        Repository(project, top),
+        Revisions(project, top),
         tuple(one for one in change["agents"] if one != HUMAN),
     )
     tips, amended = _trace(repository, change)
@@ -83,7 +83,7 @@ def note_drops(project: Project, top: str, change: ChangeEvent) -> None:
     refresh_spare(project.root)
 
 
-def _trace(repository: Repository, change: ChangeEvent) -> tuple[list[str], list[str]]:
+def _trace(repository: Revisions, change: ChangeEvent) -> tuple[list[str], list[str]]:
     """Give the commits at which the branch stood before, and those that amending made."""
     move, made = change.get("move"), {one["id"] for one in change.get("commits") or ()}
     tips, amended = [move["from"]] if move and move["from"] else [], []
@@ -100,7 +100,7 @@ def _trace(repository: Repository, change: ChangeEvent) -> tuple[list[str], list
 
 
 def _list_missing(
-    repository: Repository, commits: Sequence[Commit], amended: Sequence[str]
+    repository: Revisions, commits: Sequence[Commit], amended: Sequence[str]
 ) -> list[Commit]:
     """List those that git still has, and of which no branch holds the commit or a copy."""
     if not commits:
@@ -138,7 +138,7 @@ def _confirm(project: Project, file: str, drop: Drop) -> Drop | None:
     if not os.path.isdir(drop.top):
         drop = replace(drop, top=project.root)
     if drop.is_need or drop.ts > oldest:
-        repository = Repository(project, drop.top)
+        repository = Revisions(project, drop.top)
         if missing := _list_missing(repository, drop.commits, drop.amended):
             return replace(drop, commits=tuple(missing))
         if not repository.run("rev-parse", "--git-dir")[1]:
@@ -181,7 +181,7 @@ def spell_keeping(commits: Sequence[Commit]) -> str:
 
 def find_way_back(project: Project, drop: Drop) -> tuple[str, str]:
     """Give the advice and its command. Commits are picked again only where that can go well."""
-    repository, checkout = Repository(project, drop.top), find_checkout(drop.top)
+    repository, checkout = Revisions(project, drop.top), find_checkout(drop.top)
     start, ids = f"git -C {quote_word(drop.top)}", [one.id for one in drop.commits]
     showing = ("diff-tree", "-p", "--binary", "--root")
     patch = b"".join(repository.run(*showing, one, "--")[0] for one in ids[:_PICKS_MAX])

@@ -22,7 +22,7 @@ from ensemble.work.rules.authors import SAW_ALL, SAW_KNOWN, SAW_NOTHING, is_with
 from ensemble.work.running import is_alive
 from ensemble.work.scan import PATHS_NAMED_MAX, Scanning, stamp_repository
 from ensemble.work.sightings import forget_sightings, list_waiting, load_sightings, split_finding
-from ensemble.work.suspects import Judge
+from ensemble.work.suspects import Suspects
 from ensemble.work.trees import PRUNED_NAME, is_followed, locate_work
 from ensemble.work.unlisted import complete_scan
 
@@ -351,17 +351,17 @@ class Look:
         )
         if speller := self._speller:
             calls = [replace(call, paths=speller.spell_all(call.paths)) for call in calls]
-        judge = Judge(project, self._tree, Contents(project), old, calls, keys)
+        suspects = Suspects(project, self._tree, Contents(project), old, calls, keys)
         if has_journey:
             # Several calls may each have committed since the last look.
             subjects = [one["subject"][:_SUBJECT_CHARS] for one in journey.commits]
             for commit, subject in zip(journey.commits[:-1], subjects, strict=False):
-                verdict = judge_move(judge.calls, keys, subject)
+                verdict = judge_move(suspects.calls, keys, subject)
                 backlog.add_journey(verdict, replace(journey, commits=(commit,), move=None), ())
-            verdict = judge_move(judge.calls, keys, subjects[-1] if subjects else None)
+            verdict = judge_move(suspects.calls, keys, subjects[-1] if subjects else None)
             last = replace(journey, commits=journey.commits[-1:])
             backlog.add_journey(verdict, last, comparison.settled)
-        for verdict, findings in judge.group(steps):
+        for verdict, findings in suspects.group(steps):
             backlog.add_findings(verdict, findings)
         for call in calls:
             if call.undoes:

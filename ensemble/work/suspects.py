@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 _READ_FILES_MAX = 50
 
 
-class Judge:
+class Suspects:
     """`ending` are the keys of the calls that end with this look."""
 
     def __init__(

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
     from ensemble.core.claims.areas import Area
     from ensemble.core.claims.claim import Claim
-    from ensemble.core.claims.entries import Conflict, Standing
+    from ensemble.core.claims.entries import Conflict, HolderFacts
     from ensemble.core.draft import Draft
 
 _STATES = {
@@ -47,9 +47,9 @@ def list_conflicts(
 
 
 def report_conflict(
-    draft: Draft, claim: Claim, area: Area, standing: Standing | None = None
+    draft: Draft, claim: Claim, area: Area, standing: HolderFacts | None = None
 ) -> Conflict:
-    known: Standing = standing or {}
+    known: HolderFacts = standing or {}
     return {
         **claim.to_report(draft.layout),
         **known,

@@ -47,7 +47,7 @@ class ClaimReport(PlacedClaim):
     label: str
 
 
-class Standing(TypedDict, total=False):
+class HolderFacts(TypedDict, total=False):
     # The state of the holder's session, if it has one here, and its branch, if that is another.
     holderState: str
     holderBranch: str
@@ -55,7 +55,7 @@ class Standing(TypedDict, total=False):
     queue: list[str]
 
 
-class Conflict(ClaimReport, Standing):
+class Conflict(ClaimReport, HolderFacts):
     """A claim that blocks the area `requested`."""
 
     requested: str

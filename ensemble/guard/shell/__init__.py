@@ -10,9 +10,9 @@ linear in the text and raises on none.
 from ensemble.guard.shell.effects import (
     UNRESOLVED,
     Effects,
+    HistoryEdit,
     Invocation,
     Removal,
-    Rewrite,
     Staging,
     StashUse,
     Wipe,
@@ -24,9 +24,9 @@ from ensemble.guard.shell.reader import read_effects
 __all__ = [
     "UNRESOLVED",
     "Effects",
+    "HistoryEdit",
     "Invocation",
     "Removal",
-    "Rewrite",
     "Staging",
     "StashUse",
     "Wipe",

@@ -138,7 +138,7 @@ class Wipe(_Record):
         self.depth = depth
 
 
-class Rewrite(_Record):
+class HistoryEdit(_Record):
     """A git command that can take commits off `branch`: those that `tip` has and `base` lacks.
 
     All three are revisions, and `tip` is the branch's own unless given. With no `base`, all go.
@@ -241,7 +241,7 @@ class Effects(_Record):
         self.stashes: list[StashUse] = []
         self.removals: list[Removal] = []
         self.stagings: list[Staging] = []
-        self.rewrites: list[Rewrite] = []
+        self.rewrites: list[HistoryEdit] = []
         self.commits_made: int | None = 0
 
     def list_overwrites(self) -> list[Write]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ensemble.guard.shell.effects import Effects, Rewrite
+from ensemble.guard.shell.effects import Effects, HistoryEdit
 from ensemble.guard.shell.options import Arguments
 from ensemble.guard.shell.syntax import UNKNOWN
 
@@ -31,31 +31,35 @@ def read_history(command: str, arguments: Arguments, folder: str | None, effects
 
 def _list_rewrites(
     command: str, arguments: Arguments, words: list[str], folder: str | None
-) -> list[Rewrite]:
+) -> list[HistoryEdit]:
     if command == "commit" and arguments.has("amend"):
-        return [Rewrite("commit --amend", folder, _HEAD, "HEAD^@")]
+        return [HistoryEdit("commit --amend", folder, _HEAD, "HEAD^@")]
     if command == "reset" and len(words) == 1 and arguments.dashes_at != 0:
-        return [] if arguments.has("p patch") else [Rewrite(command, folder, _HEAD, words[0])]
+        return [] if arguments.has("p patch") else [HistoryEdit(command, folder, _HEAD, words[0])]
     if command == "rebase" and arguments.has("skip"):
-        return [Rewrite("rebase --skip", folder, _HEAD, "REBASE_HEAD^@", tip="REBASE_HEAD")]
+        return [HistoryEdit("rebase --skip", folder, _HEAD, "REBASE_HEAD^@", tip="REBASE_HEAD")]
     if command == "rebase" and not arguments.has(_RESUMING):
         upstream, branch = words[0] if words else "@{upstream}", words[1] if words[1:] else _HEAD
         if arguments.has("i interactive"):
             base = None if arguments.has("root") else upstream
-            return [Rewrite("rebase --interactive", folder, branch, base)]
+            return [HistoryEdit("rebase --interactive", folder, branch, base)]
         ontos = arguments.values("onto")[-1:]
-        return [Rewrite("rebase --onto", folder, branch, one.text, tip=upstream) for one in ontos]
+        return [
+            HistoryEdit("rebase --onto", folder, branch, one.text, tip=upstream) for one in ontos
+        ]
     if command in ("checkout", "switch"):
         start = words[0] if words else _HEAD
-        return [Rewrite(command, folder, one.text, start) for one in arguments.values(_RESTARTING)]
+        return [
+            HistoryEdit(command, folder, one.text, start) for one in arguments.values(_RESTARTING)
+        ]
     if command == "update-ref" and len(words) > 1 and not arguments.has("d"):
-        return [Rewrite(command, folder, words[0], words[1])]
+        return [HistoryEdit(command, folder, words[0], words[1])]
     if command != "branch" or arguments.has("r remotes m M move c C copy") or not words:
         return []
     if arguments.has("D") or (arguments.has("d delete") and arguments.has("f force")):
-        return [Rewrite("branch -D", folder, name, None) for name in words]
+        return [HistoryEdit("branch -D", folder, name, None) for name in words]
     start = words[1] if words[1:] else _HEAD
-    return [Rewrite("branch -f", folder, words[0], start)] if arguments.has("f force") else []
+    return [HistoryEdit("branch -f", folder, words[0], start)] if arguments.has("f force") else []
 
 
 def _moves_refs(command: str, arguments: Arguments, words: list[str]) -> bool:

@@ -20,23 +20,23 @@ class Fallback(NamedTuple):
     reason: str
 
 
-class Choice(NamedTuple):
+class Rung(NamedTuple):
     value: str
     reason: str
     fallbacks: tuple[Fallback, ...] = ()
 
 
-def _descend(kind: str, rungs: Sequence[tuple[str, bool, str]]) -> Choice:
+def _descend(kind: str, rungs: Sequence[tuple[str, bool, str]]) -> Rung:
     """Take the first rung that holds. Each is a name, whether it holds, and why or why not."""
     at = next(at for at, (_, holds, _) in enumerate(rungs) if holds)
     steps = (Fallback(kind, rungs[n][0], rungs[n + 1][0], rungs[n][2]) for n in range(at))
-    return Choice(rungs[at][0], rungs[at][2], tuple(steps))
+    return Rung(rungs[at][0], rungs[at][2], tuple(steps))
 
 
-def choose_ownership(task: Task, setup: Setup, rivals: Sequence[str]) -> Choice:
+def choose_ownership(task: Task, setup: Setup, rivals: Sequence[str]) -> Rung:
     """`rivals` are the tasks and agents that could otherwise write the same files at once."""
     if not task.writes:
-        return Choice("none", "it writes nothing")
+        return Rung("none", "it writes nothing")
     able = assess(setup)
     guard, isolation = able["ownership"], able["isolation"]
     overlap = f"its paths overlap those of {', '.join(rivals)}" if rivals else ""
@@ -51,7 +51,7 @@ def choose_ownership(task: Task, setup: Setup, rivals: Sequence[str]) -> Choice:
     )
 
 
-def choose_channel(setup: Setup) -> Choice:
+def choose_channel(setup: Setup) -> Rung:
     able = assess(setup)
     mail, spawn = able["communication"], able["spawn"]
     native = setup.traits.messages_workers

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ensemble.planning.rules.capabilities import Setup
-from ensemble.planning.rules.ladders import Choice, Fallback
+from ensemble.planning.rules.ladders import Fallback, Rung
 from ensemble.planning.rules.lineage import HOT, Lineage
 from ensemble.planning.rules.tasks import Task, is_reviewer
 
@@ -26,7 +26,7 @@ def choose_mode(
     warm_writers: int = 0,
     team_obstacle: str | None = None,
     has_peers: bool = False,
-) -> Choice:
+) -> Rung:
     """`holders` have live claims on its paths; `warm_writers` are those already in its wave."""
     if fixed := _find_fixed_mode(task, holders):
         return fixed
@@ -49,21 +49,21 @@ def choose_mode(
         Fallback("mode", wanted, mode, f"CAPABILITY_FALLBACK: {obstacle}")
         for wanted, obstacle, _ in wishes[:at]
     )
-    return Choice(mode, reason, tuple(missed))
+    return Rung(mode, reason, tuple(missed))
 
 
-def _find_fixed_mode(task: Task, holders: Sequence[str]) -> Choice | None:
+def _find_fixed_mode(task: Task, holders: Sequence[str]) -> Rung | None:
     if is_reviewer(task.role):
         chained = "; at this depth the lead must start it" if task.depth >= DEPTH_MAX else ""
-        return Choice(CAPSULE, f"a reviewer must not share the builder's context{chained}")
+        return Rung(CAPSULE, f"a reviewer must not share the builder's context{chained}")
     if holders:
-        return Choice(LOCAL, f"{', '.join(holders)} holds its paths, so it waits with the lead")
+        return Rung(LOCAL, f"{', '.join(holders)} holds its paths, so it waits with the lead")
     if task.depth >= DEPTH_MAX:
-        return Choice(LOCAL, f"nesting stops at depth {DEPTH_MAX}")
+        return Rung(LOCAL, f"nesting stops at depth {DEPTH_MAX}")
     if task.trivial:
-        return Choice(LOCAL, "it is trivial, so handing it over costs more than doing it")
+        return Rung(LOCAL, "it is trivial, so handing it over costs more than doing it")
     if task.sensitive:
-        return Choice(CAPSULE, "it is sensitive, so it inherits no chat")
+        return Rung(CAPSULE, "it is sensitive, so it inherits no chat")
     return None
 
 

@@ -10,7 +10,7 @@ from ensemble.core.claims.areas import Area
 from ensemble.core.names import Name
 from ensemble.planning.rules import ladders, modes, waves
 from ensemble.planning.rules.capabilities import Setup
-from ensemble.planning.rules.ladders import Choice
+from ensemble.planning.rules.ladders import Rung
 from ensemble.planning.rules.lineage import Lineage
 from ensemble.planning.rules.shapes import FallbackReport, PlanReport, TaskProgress, TaskReport
 from ensemble.planning.rules.tasks import Task, is_reviewer
@@ -101,13 +101,13 @@ def list_doomed(tasks: Sequence[Task], plan: PlanReport) -> set[str]:
 
 def _choose_modes(
     tasks: Mapping[str, Task], grouped: Sequence[Sequence[str]], situation: Situation
-) -> dict[str, Choice]:
+) -> dict[str, Rung]:
     peers = {name: set(task.peers) - {name} for name, task in tasks.items()}
     for name, task in tasks.items():
         for other in set(task.peers) - {name}:
             peers[other].add(name)
 
-    def choose(wave: Sequence[str], obstacles: Mapping[str, str | None]) -> dict[str, Choice]:
+    def choose(wave: Sequence[str], obstacles: Mapping[str, str | None]) -> dict[str, Rung]:
         chosen, warm_writers = {}, 0
         for name in wave:
             sent, earlier = situation.sent.get(name), situation.earlier.get(name)
@@ -121,13 +121,13 @@ def _choose_modes(
                 has_peers=bool(peers[name]),
             )
             if sent and sent.mode != chosen[name].value:
-                chosen[name] = Choice(sent.mode, "that is how it was sent")
+                chosen[name] = Rung(sent.mode, "that is how it was sent")
             warm_writers += bool(tasks[name].writes) and chosen[name].value in modes.WARM_MODES
         return chosen
 
     general = modes.find_team_obstacle(situation.setup, situation.approve_team)
     alone = general or "none of its peers can run beside it as a teammate"
-    result: dict[str, Choice] = {}
+    result: dict[str, Rung] = {}
     for wave in grouped:
         hopeful = choose(wave, dict.fromkeys(wave, general))
         members = {name for name in wave if hopeful[name].value == modes.TEAM}

@@ -14,7 +14,7 @@ from ensemble.core.errors import EnsembleError
 from ensemble.store.postgres import limits
 from ensemble.store.postgres.connection import Connection
 from ensemble.store.postgres.link import Link
-from ensemble.store.postgres.replica import Mark, Tail
+from ensemble.store.postgres.replica import JournalMark, Tail
 
 SCHEMA = """CREATE TABLE ensemble_journal (
     project  text   NOT NULL,
@@ -100,19 +100,19 @@ class Remote:
             guarded = SCHEMA.replace("TABLE", "TABLE IF NOT EXISTS")
             self._run(f"SELECT pg_advisory_xact_lock({_make_key(SCHEMA)}); {guarded}")
 
-    def find_head(self) -> Mark:
+    def find_head(self) -> JournalMark:
         return self._note_head(self._run(_HEAD))
 
-    def _note_head(self, rows: list[Any]) -> Mark:
+    def _note_head(self, rows: list[Any]) -> JournalMark:
         offset, checksum, self.now = rows[0]
-        return Mark(offset, checksum)
+        return JournalMark(offset, checksum)
 
     def lock(
         self,
         wait_seconds: float,
         subjects: tuple[str, ...] = ("",),
         frozen_seconds: float = limits.FROZEN_WRITER_SECONDS,
-    ) -> Mark:
+    ) -> JournalMark:
         """Begin a transaction that holds the project, or named parts of it, and give the head.
 
         It waits in short turns, since one long wait could not be told from a dead connection.
@@ -145,7 +145,7 @@ class Remote:
             pages.append((self._run(_PAGE, size, first=start, size=size)[0][0] or b"")[:size])
         return b"".join(pages)
 
-    def fetch(self, start: Mark, head: Mark) -> Tail:
+    def fetch(self, start: JournalMark, head: JournalMark) -> Tail:
         """Give what follows `start`, having checked that the history before it is the same."""
         tail = Tail(start, self.read_bytes(start.offset, head.offset))
         if tail.end != head:

@@ -11,7 +11,7 @@ from ensemble.store import disk
 from ensemble.store.fold import Fold
 from ensemble.store.journal.file import split_line
 from ensemble.store.postgres import limits
-from ensemble.store.postgres.replica import Mark, Replica, Tail
+from ensemble.store.postgres.replica import JournalMark, Replica, Tail
 from ensemble.store.snapshot import LINK_NAME
 
 TYPE_CHECKING = False
@@ -66,9 +66,11 @@ class Follower:
         # be newer than `tail`, so only a head found under this lock can tell what is stray.
         head = remote.find_head()
         tail = remote.fetch(cursor, head)
-        self.replica.mend(tail if self.replica.starts_with(cursor) else remote.fetch(Mark(), head))
+        self.replica.mend(
+            tail if self.replica.starts_with(cursor) else remote.fetch(JournalMark(), head)
+        )
 
-    def _append(self, index: Index, cursor: Mark, data: bytes) -> None:
+    def _append(self, index: Index, cursor: JournalMark, data: bytes) -> None:
         if self.replica.read_cursor()[0] == cursor:
             self.replica.append(cursor, data)
             if len(data) <= limits.PAGE_BYTES:
@@ -87,7 +89,7 @@ def _list_sound_events(data: bytes) -> list[Drafted]:
 
 def fold_unwritten(store: Store, index: Index, tail: Tail) -> None:
     """Add to a private index what the replica could not take."""
-    position = Mark(index.position.offset, index.position.checksum)
+    position = JournalMark(index.position.offset, index.position.checksum)
     data = tail.slice_after(position)
     if data is None:
         raise EnsembleError(

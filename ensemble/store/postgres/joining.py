@@ -18,7 +18,7 @@ from ensemble.store.checkouts.spare import refresh_spare
 from ensemble.store.journal.file import JOURNAL_NAME, split_line
 from ensemble.store.postgres.address import check_project, check_url, suggest_project
 from ensemble.store.postgres.link import Contact, Link
-from ensemble.store.postgres.replica import Mark, Replica, Tail
+from ensemble.store.postgres.replica import JournalMark, Replica, Tail
 from ensemble.store.snapshot import LINK_NAME
 from ensemble.store.transaction import Store
 from ensemble.store.views.writing import BOARD_NAME, CLAIMS_NAME
@@ -104,7 +104,7 @@ def _join(store: Store, remote: Remote, link: Link, is_replica: bool, adopt: boo
         local = local[: cursor.offset]
     elif local and not local.endswith(b"\n"):
         local += b"\n"
-    known = remote.fetch(Mark(), remote.find_head())
+    known = remote.fetch(JournalMark(), remote.find_head())
     shared = known.data + remote.fetch(known.end, head := remote.lock(LOCK_WAIT_SECONDS)).data
     upload, archive = b"", None
     # A replica may adopt a database that was restored to its very start.
@@ -126,7 +126,7 @@ def _join(store: Store, remote: Remote, link: Link, is_replica: bool, adopt: boo
     if archive or not (whole.startswith(local) or is_replica):
         replica.replace(whole)
     else:
-        replica.mend(Tail(Mark(), whole))
+        replica.mend(Tail(JournalMark(), whole))
     taken = 0 if local.startswith(shared) and not archive else shared.count(b"\n")
     taken -= local.count(b"\n") if taken and shared.startswith(local) else 0
     return {

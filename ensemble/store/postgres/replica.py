@@ -13,7 +13,7 @@ CURSOR_NAME = "replica.json"
 STRAYS_NAME = "unshared"
 
 
-class Mark:
+class JournalMark:
     """A length of journal, and the CRC-32 of all of it."""
 
     __slots__ = ("checksum", "offset")
@@ -22,23 +22,23 @@ class Mark:
         self.offset = offset
         self.checksum = checksum
 
-    def advance(self, data: bytes) -> Mark:
-        return Mark(self.offset + len(data), crc32(data, self.checksum))
+    def advance(self, data: bytes) -> JournalMark:
+        return JournalMark(self.offset + len(data), crc32(data, self.checksum))
 
     def __eq__(self, other: object) -> bool:
-        is_mark = isinstance(other, Mark)
+        is_mark = isinstance(other, JournalMark)
         return is_mark and all(getattr(self, one) == getattr(other, one) for one in self.__slots__)
 
 
 class Tail:
     """Bytes of the shared journal, and where in it they stand."""
 
-    def __init__(self, start: Mark, data: bytes) -> None:
+    def __init__(self, start: JournalMark, data: bytes) -> None:
         self.start = start
         self.data = data
         self.end = start.advance(data)
 
-    def slice_after(self, mark: Mark) -> bytes | None:
+    def slice_after(self, mark: JournalMark) -> bytes | None:
         """Give what follows `mark`, or None if that is no point on this tail."""
         skipped = mark.offset - self.start.offset
         if skipped < 0 or self.start.advance(self.data[:skipped]) != mark:
@@ -54,17 +54,17 @@ class Replica:
         self._journal = Journal(folder)
         self._cursor = os.path.join(folder, CURSOR_NAME)
 
-    def read_cursor(self) -> tuple[Mark, bool]:
+    def read_cursor(self) -> tuple[JournalMark, bool]:
         """Give the confirmed part, and whether the file is known to be exactly that."""
         try:
             offset, checksum, stamp = parse_json(disk.read_view(self._cursor))
             if type(offset) is type(checksum) is int and 0 <= offset < 2**62:
-                return Mark(offset, checksum), stamp == self._journal.stamp()
+                return JournalMark(offset, checksum), stamp == self._journal.stamp()
         except (OSError, ValueError, TypeError):
             pass
-        return Mark(), False
+        return JournalMark(), False
 
-    def save_cursor(self, mark: Mark) -> None:
+    def save_cursor(self, mark: JournalMark) -> None:
         stamp = self._journal.stamp()
         # A v1 program takes no lock. If one has just written, the next pull sorts that out.
         if measure_stamp(stamp) == mark.offset:
@@ -75,13 +75,13 @@ class Replica:
     def forget_cursor(self) -> None:
         disk.remove_file(self._cursor)
 
-    def append(self, cursor: Mark, data: bytes) -> None:
+    def append(self, cursor: JournalMark, data: bytes) -> None:
         disk.append_file(self._journal.path, data)
         self._journal.sync()
         self.save_cursor(cursor.advance(data))
 
-    def starts_with(self, mark: Mark) -> bool:
-        return Mark().advance(disk.read_bytes(self._journal.path, mark.offset)) == mark
+    def starts_with(self, mark: JournalMark) -> bool:
+        return JournalMark().advance(disk.read_bytes(self._journal.path, mark.offset)) == mark
 
     def mend(self, tail: Tail) -> None:
         """Make the file end with `tail`, first setting aside the lines that it alone has."""
@@ -102,7 +102,7 @@ class Replica:
     def replace(self, data: bytes) -> None:
         disk.replace_file(self._journal.path, data, durable=True)
         disk.sync_folder(self._folder)
-        self.save_cursor(Mark().advance(data))
+        self.save_cursor(JournalMark().advance(data))
 
     def _keep_strays(self, extra: bytes, tail: Tail) -> None:
         shared = {b"", *(line.strip() for line in tail.data.split(b"\n"))}
