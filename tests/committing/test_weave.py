@@ -116,3 +116,48 @@ def test_lines_added_after_an_unended_one_leave_it_with_its_author():
     file.change("ada", "a\n", "a\nb")
     assert file.change("bob", "b", "b\nc") == set()
     assert (file.plan("ada"), file.plan("bob")) == ("a\nb\n", "a\nc")
+
+
+def test_ending_the_last_line_is_work_that_a_commit_ends():
+    file = File("a\nz")
+    file.change("ada", "z", "z\n")
+    file.change("bob", "z\n", "y\n")
+    file.commit(file.plan("ada"))
+    assert (file.plan("bob"), file.list_authors()) == ("a\ny\n", {"bob"})
+
+
+@pytest.mark.parametrize("old", ["end = 1\n", ""])
+def test_work_that_a_hook_formatted_in_the_commit_is_committed(old):
+    file = File()
+    file.change("ada", old, "new=2\n")
+    file.change("bob", "a - b", "b - a")
+    head = BASE.replace(old, "new = 2\n", 1)
+    file.commit(head)
+    assert (file.plan("ada"), file.list_authors()) == (head, {"bob"})
+    assert file.change("bob", "new=2", "new=3") == set()
+    assert file.plan("bob") == file.text
+
+
+@pytest.mark.parametrize("old", ["end = 1\n", ""])
+def test_a_line_that_a_hook_rewrote_in_the_commit_is_not_committed_twice(old):
+    file = File()
+    file.change("ada", old, "new = list(x for x in xs) + ys\n")
+    file.commit(BASE.replace(old, "new = sorted(x for x in xs) + ys\n", 1))
+    assert file.plan("ada") == file.text
+
+
+def test_a_rewrite_of_one_formatted_line_leaves_the_next_in_the_commit():
+    file = File("a = 1\n")
+    file.change("ada", "a = 1\n", "b=2\nc=3\n")
+    file.change("bob", "b=2", "d = 4")
+    file.commit("b = 2\nc = 3\n")
+    assert file.plan("bob") == "d = 4\nc = 3\n"
+
+
+def test_the_formatter_then_brings_the_file_up_to_the_commit():
+    file = File("a = 1\n")
+    file.change("ada", "a = 1\n", "a = 1\nb=2\n")
+    file.change("bob", "a = 1", "a = 0")
+    file.commit("a = 1\nb = 2\n")
+    assert file.change("ada", "b=2", "b = 2", is_edit=False) == set()
+    assert (file.plan("bob"), file.list_authors()) == (file.text, {"bob"})

@@ -20,6 +20,11 @@ _FORMATTERS_TOKEN = re.compile(rb"[\w\x80-\xff]+|[^\s'\"(),;\\]")
 _PARENT_LINES_MAX = 500
 
 
+def list_words(line: bytes) -> list[bytes]:
+    """Give what a formatter leaves of a line."""
+    return _FORMATTERS_TOKEN.findall(line) if is_text(line) else [line]
+
+
 class Layout:
     """Compares stretches of two versions. `minds_indent` is for languages such as Python."""
 
