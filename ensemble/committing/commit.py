@@ -148,6 +148,11 @@ class _Commit:
         sheets = [sheet for sheet in found if sheet.tree == self._tree]
         start = "ensemble commit" + f" --for {names[0]}" * (names is not self._callers)
         plan = plan_commit(sheets, names, is_named=bool(self._places), start=start)
+        if self._places and not all(part.old for part in plan.parts):
+            # A moved file waits for others' lines even if only its new name is given.
+            everything = load_work(project, self._tree, (), with_person=False)
+            left = [one for one in everything if any(p.may_come_from(one) for p in plan.parts)]
+            plan_commit(left, names, is_named=True, start=start)
         if not plan.parts:
             nested = [
                 one.tree.top

@@ -28,6 +28,17 @@ class Part:
     def name(self) -> str:
         return self.sheet.tree.name_in_git(self.sheet.path)
 
+    def may_come_from(self, sheet: Sheet) -> bool:
+        """One change made this file and deleted that one, so it holds the same lines of others."""
+        if self.old or sheet.weave.list_live():
+            return False
+        changes = {self.sheet.weave.deeds[at].change_id for at in self.deeds} - {""}
+        return any(deed.change_id in changes for deed in sheet.weave.deeds)
+
+    def is_awaited_by(self, owner: Name) -> bool:
+        theirs = {at for at, title in enumerate(self.sheet.titles) if title.is_only([owner])}
+        return any(at in self.deeds for at, _, _ in self.sheet.weave.list_blockers(theirs))
+
 
 @dataclass
 class CommitPlan:
@@ -66,6 +77,10 @@ def plan_commit(
     return plan
 
 
+def _spell(start: str, parts: Sequence[Part]) -> str:
+    return f"{start} -m '...' -- {' '.join(quote_word(part.sheet.path) for part in parts)}"
+
+
 def _refuse(
     blocked: Sequence[tuple[Sheet, Choice]], plan: CommitPlan, names: Sequence[Name], start: str
 ) -> EnsembleError:
@@ -81,8 +96,15 @@ def _refuse(
             conflicts.append((sheet, owners, sorted(set(found))))
     sheet, owners, _ = conflicts[0]
     path = "-- " * sheet.path.startswith("-") + quote_word(sheet.path)
+    free = [part for part in plan.parts if not any(part.may_come_from(one) for one, _ in blocked)]
+    awaited = [part for part in free if part.is_awaited_by(owners[0])][:_PATHS_ADVISED_MAX]
     if any(one in names for one in owners):
         hints = [f"If that work is yours, name the path: {start} -m '...' {path}"]
+    elif awaited and owners[0] != HUMAN:
+        hints = [
+            f"{owners[0]} in turn builds on yours. Commit what that needs, then ask it to commit: "
+            + _spell(start, awaited)
+        ]
     else:
         question = quote_word(f"Please commit your lines in {sheet.path}. Mine build on them.")
         hints = (
@@ -95,21 +117,8 @@ def _refuse(
             f"{'Or commit' if hints else 'Commit'} those first{consent}: "
             f"ensemble commit --for {owners[0]} -m '...' {path}"
         )
-    # The new name of a moved file holds the same lines of others as the old one.
-    moves = {
-        one.weave.deeds[at].change_id
-        for one, choice in blocked
-        if not one.weave.list_live()
-        for at in choice.deeds
-    }
-    free = [
-        part
-        for part in plan.parts
-        if part.old or moves.isdisjoint(part.sheet.weave.deeds[at].change_id for at in part.deeds)
-    ]
-    if 0 < len(free) <= _PATHS_ADVISED_MAX:
-        rest = " ".join(quote_word(part.sheet.path) for part in free)
-        hints.append(f"If the other files can stand alone: {start} -m '...' -- {rest}")
+    if 0 < len(free) <= _PATHS_ADVISED_MAX and not awaited:
+        hints.append(f"If the other files can stand alone: {_spell(start, free)}")
     more = name_paths([one.path for one, _, _ in conflicts[_BLOCKED_SHOWN_MAX:]])
     return EnsembleError(
         "out_of_order",

@@ -127,10 +127,24 @@ def test_a_move_of_anothers_lines_waits_with_both_its_names(repo, ledger, ada, b
     bob.edit("other.py", "", "x\n")
     refusal = refuse(ledger, "out_of_order", "x", agent="bob")
     assert "  app.py: on uncommitted work of ada" in refusal and refusal.endswith("-- other.py")
+    refuse(ledger, "out_of_order", "x", "main.py", agent="bob")
     ledger.commit("x", agent="ada")
     assert show(repo) == ADAS
     ledger.commit("x", agent="bob")
     assert (show(repo, "main.py"), repo.git("status", "--porcelain")) == (BOTH, "")
+
+
+def test_two_who_wait_for_each_other_across_files_are_shown_the_way(repo, ledger, ada, bob):
+    ada.edit("a.py", "", "a\n")
+    bob.edit("b.py", "", "b\n")
+    ada.edit("b.py", "b\n", "b\nc\n")
+    bob.edit("a.py", "a\n", "a\nd\n")
+    refusal = refuse(ledger, "out_of_order", "x", agent="bob")
+    assert refusal.endswith("then ask it to commit: ensemble commit -m '...' -- b.py")
+    ledger.commit("x", "b.py", agent="bob")
+    ledger.commit("x", agent="ada")
+    ledger.commit("x", agent="bob")
+    assert repo.git("status", "--porcelain") == ""
 
 
 def test_a_real_formatter_leaves_each_its_lines(repo, ledger, ada, bob):
