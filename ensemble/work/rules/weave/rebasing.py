@@ -183,7 +183,8 @@ def _correct(
             is_in[at] = False
         matches = list_matches([weave.texts[at] for at in hidden], added)
         found = {b + step: hidden[a + step] for a, b, size in matches for step in range(size)}
-        cut = span.start
+        # What replaces a line takes its place among the uncommitted lines around it.
+        cut = places[hunk[0]] if hunk[0] < hunk[1] and not found else span.start
         for number, text in enumerate(added):
             if number in found:
                 is_in[found[number]], cut = True, found[number] + 1
