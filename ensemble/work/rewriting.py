@@ -170,6 +170,6 @@ def _match_group(scratch: str, location: str) -> None:
     if not IS_WINDOWS:
         status = contents.stat_file(location) or os.stat(os.path.dirname(location))
         if not stat.S_ISDIR(status.st_mode) or status.st_mode & stat.S_ISGID:
-            # Only a member may give a file to a group.
-            with suppress(PermissionError):
+            # Only a member may give a file to a group, and some file systems have none.
+            with suppress(OSError):
                 os.lchown(scratch, -1, status.st_gid)

@@ -39,7 +39,8 @@ def start_runtime(windows, *words):
 def test_the_quick_suites_tests_of_the_system_pass(windows, name):
     boot(windows, 1)
     # They run from a copy, so that `ensemble` is the installed wheel.
-    for path in ("__init__", "systems", "system/__init__", "system/support", f"system/test_{name}"):
+    shared = ("__init__", "systems", "support", "in_process", "system/__init__", "system/support")
+    for path in (*shared, f"system/test_{name}"):
         windows.write(f"tests/{path}.py", (REPOSITORY / f"tests/{path}.py").read_text("utf-8"))
     options = ("-q", "--tb=short", "--capture=sys", "-p", "no:faulthandler", "--basetemp=temp")
     done = windows.run_python("-m", "pytest", *options, code=None, timeout=900)

@@ -63,7 +63,7 @@ def test_a_rename_that_changes_only_case_adds_and_deletes_nothing(repo, ledger, 
     ada.script(command)
     assert "App.py" in os.listdir(repo.root)
     assert [change["files"] for change in ledger.changes() if change["files"]] == []
-    ada.script("echo more >> app.py")
+    ada.shell("echo more >> app.py")
     assert summarise(ledger)[-1] == ("ada", "M App.py")
     ledger.undo(find_last(ledger))
     assert (repo.root / "App.py").read_text() == APP
