@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 from ensemble.core.errors import EnsembleError
 from ensemble.core.formats.encoding import detect_encoding
+from ensemble.install.places import FILE_BYTES_MAX
 from ensemble.store import disk
 
-FILE_BYTES_MAX = 16 * 1024 * 1024
 _MARK = "\ufeff"
 
 

@@ -11,6 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
+FILE_BYTES_MAX = 16 * 1024 * 1024
 RECEIPT_NAME = "installed.json"
 _PLUGIN = "ensemble-hooks.js"
 

@@ -85,6 +85,10 @@ class Project:
         self._chosen: tuple[str, Store] | None = None
         self._config: Settings | None = None
 
+    def remark(self, text: str) -> None:
+        """Say what the command line would print on stderr."""
+        self.unchecked_store.remark(text)
+
     @property
     def unchecked_store(self) -> Store:
         """Local or shared, as the ledger is now: a server may outlive `connect` or `disconnect`."""

@@ -18,7 +18,7 @@ from ensemble.work.undo import undo_selection
 
 def _open(ledger: Ledger, folder: str) -> Ledger:
     project = ledger.project
-    return Ledger(ledger.root, cwd=folder, environ=project.environ, on_remark=project.store.remark)
+    return Ledger(ledger.root, cwd=folder, environ=project.environ, on_remark=project.remark)
 
 
 def _enter(ledger: Ledger, fields: Fields) -> Ledger:
@@ -56,7 +56,7 @@ def commit(ledger: Ledger, fields: Fields) -> dict[str, object]:
     made = there.commit(message, agent=HUMAN, author=author)
     if changed := made["changedByHooks"]:
         words = f"A hook changed {', '.join(changed)} in the commit, and not in the working files."
-        ledger.project.store.remark(words)
+        ledger.project.remark(words)
     return {**made}
 
 

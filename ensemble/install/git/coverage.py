@@ -9,7 +9,7 @@ from ensemble.core.claims.areas import EVERY_CHECKOUT
 from ensemble.core.formats.jsontext import format_json, parse_json
 from ensemble.core.frozen import Frozen
 from ensemble.core.text import quote_word
-from ensemble.install.places import HOOK_FILES, RECEIPT_NAME
+from ensemble.install.places import FILE_BYTES_MAX, HOOK_FILES, RECEIPT_NAME
 from ensemble.store import disk
 from ensemble.store.checkouts import git_files
 
@@ -36,8 +36,9 @@ class Unguarded(Frozen):
 
 
 def _read(*parts: str) -> str:
+    path = os.path.join(*parts)
     try:
-        return disk.read_view(os.path.join(*parts))
+        return disk.read_view(path) if os.path.getsize(path) <= FILE_BYTES_MAX else ""
     except OSError:
         return ""
 
