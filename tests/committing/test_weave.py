@@ -161,3 +161,11 @@ def test_the_formatter_then_brings_the_file_up_to_the_commit():
     file.commit("a = 1\nb = 2\n")
     assert file.change("ada", "b=2", "b = 2", is_edit=False) == set()
     assert (file.plan("bob"), file.list_authors()) == (file.text, {"bob"})
+
+
+def test_a_line_put_between_formatted_ones_is_committed_between_them():
+    file = File("a = 1\n")
+    file.change("ada", "a = 1\n", "a = 1\nb=2\nd=4\n")
+    file.commit("a = 1\nb = 2\nd = 4\n")
+    file.change("bob", "d=4", "c = 3\nd=4")
+    assert file.plan("bob") == "a = 1\nb = 2\nc = 3\nd = 4\n"

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from ensemble.work.rules.weave.model import Weave
 
 _PARTIES_COMBINED_MAX = 7
+_LINES_PAIRED_MAX = 500
 
 
 def lay_on(weave: Weave, base: Sequence[bytes]) -> set[int]:
@@ -173,8 +174,8 @@ def _correct(
     layout = Layout(guessed, base, is_by_hand=False, minds_indent=False)
     for hunk in find_hunks(guessed, base, rate):
         span, added = locate(hunk), base[hunk[2] : hunk[3]]
-        is_mixed = hunk[2] < hunk[3] and len({find_replacer([i]) for i in range(*hunk[:2])}) > 1
-        groups = layout.list_groups(hunk) if is_mixed else []
+        sizes = hunk[1] - hunk[0], len(added)
+        groups = layout.list_groups(hunk) if min(sizes) and max(sizes) <= _LINES_PAIRED_MAX else []
         # By the number of a line of `base`, the guessed lines that it only lays out anew.
         twins = {j - hunk[2]: range(*one[:2]) for one in groups for j in range(*one[2:])}
         replacer = find_replacer(set(range(*hunk[:2])).difference(*twins.values()))
@@ -191,6 +192,7 @@ def _correct(
             elif twin := twins.get(number):
                 cut = cut if found else places[twin[0]]
                 foreign.setdefault(cut, []).append((text, find_replacer(twin)))
+                cut = cut if found else places[twin[-1]] + 1
             else:
                 foreign.setdefault(cut, []).append((text, replacer))
     return foreign
