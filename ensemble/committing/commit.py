@@ -5,7 +5,6 @@ import os
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from tempfile import TemporaryDirectory, mkdtemp
 
 from ensemble.committing import finishing, running
@@ -15,6 +14,7 @@ from ensemble.committing.storing import Storer
 from ensemble.core.changes.reports import CommitReport
 from ensemble.core.changes.steps import name_paths
 from ensemble.core.errors import EnsembleError
+from ensemble.core.frozen import Frozen
 from ensemble.core.names import HUMAN, Name, check_name
 from ensemble.core.text import check_body, quote_word, shorten
 from ensemble.sessions.exchange import list_readers
@@ -27,7 +27,7 @@ from ensemble.work.looking import catch_up
 from ensemble.work.owners import find_work_tree
 from ensemble.work.picture import load_calls
 from ensemble.work.rules.authors import is_within
-from ensemble.work.scan import Blob
+from ensemble.work.scan import Blob, find_operation
 from ensemble.work.sheets import Sheet
 from ensemble.work.showing import format_file, load_work, name_status, place_paths, require_tree
 from ensemble.work.trees import Tree, locate_work
@@ -35,17 +35,9 @@ from ensemble.work.trees import Tree, locate_work
 # Another agent's commit may be waiting for slow hooks.
 TURN_SECONDS_MAX = 900
 _TRIES_MAX = 5
-_OPERATIONS = {
-    "MERGE_HEAD": "merge",
-    "CHERRY_PICK_HEAD": "cherry-pick",
-    "REVERT_HEAD": "revert",
-    "rebase-merge": "rebase",
-    "rebase-apply": "rebase",
-}
 
 
-@dataclass(frozen=True)
-class CommitRequest:
+class CommitRequest(Frozen):
     message: str
     paths: Sequence[str] = ()
     # Who asks, and whose lines they want committed if not their own.
@@ -108,15 +100,14 @@ class _Commit:
                 "A commit needs a message that says what it does.",
                 hint="Usage: ensemble commit -m 'What it does' [PATH...]",
             )
-        for name, operation in _OPERATIONS.items():
-            if os.path.exists(os.path.join(self._tree.admin, name)):
-                raise EnsembleError(
-                    "mid_operation",
-                    f"Nothing was committed: a {operation} is under way in this checkout.",
-                    hint="If it is yours, use git to finish it; `git status` says how. If it is "
-                    "another's, leave it alone, and commit once it is over.",
-                    value=operation,
-                )
+        if operation := find_operation(self._tree):
+            raise EnsembleError(
+                "mid_operation",
+                f"Nothing was committed: a {operation} is under way in this checkout.",
+                hint="If it is yours, use git to finish it; `git status` says how. If it is "
+                "another's, leave it alone, and commit once it is over.",
+                value=operation,
+            )
 
     def _make_folder(self) -> str:
         try:
@@ -336,6 +327,8 @@ def _explain_nothing(
             f"Several calls could have written {name_paths(plan.shared)}. Look with `ensemble diff`"
             f", and name what is yours: {start} -m '...' PATH..."
         )
+    elif plan.untracked:
+        hint = f"To add {name_paths(plan.untracked)} to git, name them: {start} -m '...' PATH..."
     elif nested:
         hint = f"Some are in a repository of their own. Run this again in {quote_word(nested[0])}"
     else:
@@ -344,5 +337,5 @@ def _explain_nothing(
             "counts as the user's. If you made one, commit just that with git."
         )
     who = "The user has" if author == HUMAN else f"{author} has"
-    where = " in those paths" * is_named
+    where = " in those paths" if is_named else " in tracked files" * bool(plan.untracked)
     return EnsembleError("nothing_to_commit", f"{who} no uncommitted lines{where}.", hint=hint)

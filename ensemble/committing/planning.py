@@ -1,11 +1,11 @@
 """What one author's commit would hold, or why it cannot be made yet."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
 from ensemble.committing.rules.choosing import Choice, choose_deeds
 from ensemble.core.changes.steps import name_paths
 from ensemble.core.errors import EnsembleError
+from ensemble.core.frozen import Frozen
 from ensemble.core.names import HUMAN, Name
 from ensemble.core.text import make_line, quote_word
 from ensemble.work.rules.lines import name_numbers
@@ -15,8 +15,7 @@ _BLOCKED_SHOWN_MAX = 5
 _PATHS_ADVISED_MAX = 20
 
 
-@dataclass(frozen=True)
-class Part:
+class Part(Frozen):
     """One file of the commit."""
 
     sheet: Sheet
@@ -40,12 +39,13 @@ class Part:
         return any(at in self.deeds for at, _, _ in self.sheet.weave.list_blockers(theirs))
 
 
-@dataclass
 class CommitPlan:
-    parts: list[Part] = field(default_factory=list)
-    probable: list[str] = field(default_factory=list)
-    shared: list[str] = field(default_factory=list)
-    waiting: list[str] = field(default_factory=list)
+    def __init__(self) -> None:
+        self.parts: list[Part] = []
+        self.probable: list[str] = []
+        self.shared: list[str] = []
+        self.waiting: list[str] = []
+        self.untracked: list[str] = []
 
 
 def plan_commit(
@@ -62,6 +62,7 @@ def plan_commit(
         )
         plan.shared += [sheet.path] * bool(working & (possible - own))
         # Like git, this leaves out an untracked file that was there before any agent.
+        plan.untracked += [sheet.path] * (is_unasked and bool(working & own))
         if working.isdisjoint(own) or is_unasked:
             continue
         choice = choose_deeds(sheet.weave, own)

@@ -2,16 +2,15 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
 
+from ensemble.core.frozen import Frozen
 from ensemble.work.git import GitRun, make_environ
 from ensemble.work.scan import Blob
 
 _ID_CHARS = 40
 
 
-@dataclass(frozen=True)
-class Repository:
+class Repository(Frozen):
     """`admin` is git's folder for the checkout at `top`."""
 
     top: str

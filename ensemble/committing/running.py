@@ -4,12 +4,12 @@ import os
 import subprocess
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import replace
 from tempfile import TemporaryFile
 
 from ensemble.committing.copying import copy_checkout
 from ensemble.committing.repository import Repository
 from ensemble.core.errors import EnsembleError
+from ensemble.core.frozen import replace
 from ensemble.core.names import ROOT_VARIABLE
 from ensemble.core.secrets import redact
 from ensemble.core.text import shorten

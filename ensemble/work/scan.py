@@ -81,6 +81,12 @@ def stamp_repository(tree: Tree) -> str:
     return " ".join(stamps)
 
 
+def find_operation(tree: Tree) -> str:
+    """Name the merge or the like that has stopped half-way, if one has."""
+    found = (how for name, how in _OPERATIONS.items() if os.path.exists(f"{tree.admin}/{name}"))
+    return next(found, "")
+
+
 def _make_blob(mode: str, blob_id: str) -> Blob:
     return Blob(mode, blob_id) if mode.strip("0") and mode != SUBMODULE_MODE else _NO_BLOB
 
@@ -132,7 +138,6 @@ class Scanning:
                 if kind == "u" or fields[1][1] == ".":
                     staged.add(path)
         head, branch = headers.get("branch.oid", ""), headers.get("branch.head", "")
-        found = (how for name, how in _OPERATIONS.items() if os.path.exists(f"{tree.admin}/{name}"))
         return Scan(
             self._started_ns,
             "" if head == "(initial)" else head,
@@ -142,7 +147,7 @@ class Scanning:
             tuple(ignored),
             self._scope,
             self._marks,
-            next(found, ""),
+            find_operation(tree),
             tuple(nests),
         )
 

@@ -292,3 +292,10 @@ def test_a_reassigned_handoffs_lines_are_its_new_workers(repo, ledger, ada, bob)
     assert bob.edit("app.py", "half", "ada's") == ""
     ledger.commit("x", agent="bob")
     assert show(repo) == ADAS
+
+
+def test_the_persons_untracked_file_is_committed_only_by_name(repo, ledger):
+    repo.write("draft.txt", "mine\n")
+    assert "To add draft.txt" in refuse(ledger, "nothing_to_commit", "x")
+    ledger.commit("x", str(repo.root / "draft.txt"))
+    assert show(repo, "draft.txt") == "mine\n"

@@ -1,14 +1,13 @@
 """Which of a file's changes an author can commit now."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 
+from ensemble.core.frozen import Frozen
 from ensemble.work.rules.lines import is_text
 from ensemble.work.rules.weave.model import Weave
 
 
-@dataclass(frozen=True)
-class Choice:
+class Choice(Frozen):
     deeds: frozenset[int]
     # Others' changes that these build on, each with the numbers of the lines that rest on it.
     blockers: dict[int, list[int]]
