@@ -5,7 +5,8 @@ BIN := $(VENV)/bin
 # Suites that need more than Python, git and make have targets of their own.
 HEAVY := package helper runtimes browser postgres windows
 # What depends on the version of Python, or is most used. `make test-pythons` runs these.
-PORTABLE := cli compatibility hooks install sessions store system work mcp/test_tools.py
+PORTABLE := cli compatibility hooks sessions store system mcp/test_tools.py work/test_record.py \
+	committing/test_commit.py
 
 .PHONY: test lint unit portable demo bench docs test-pythons test-install test-runtimes
 .PHONY: test-helper test-browser test-postgres test-windows test-model soak
