@@ -45,6 +45,6 @@ def test_an_idle_agents_work_survives_a_wipe_a_commit_and_backticks(workspace, r
     )
     assert (workspace.project / "a.py").read_text() == "theirs\n"
     assert workspace.run("git", "rev-parse", "HEAD").stdout == start
-    assert driver.saw("Commit only your own: git commit -m everything -- b.py")
+    assert driver.saw("Commit only your own: ensemble commit -m everything")
     assert driver.saw("between backticks")
     assert "Don't run `rm a.py` here" in workspace.ensemble("board").stdout

@@ -166,7 +166,7 @@ def test_a_teammate_edits_as_its_lead_and_leaves_the_mail(workspace):
     )
     assert not claude.teammate("coder").saw("for the lead alone")
     assert claude.teammate("coder").saw("tell your lead")
-    assert [entry["agent"] for entry in report(workspace, "claims").values()] == ["claude-lead"]
+    assert [change["agents"] for change in report(workspace, "changes")] == [["claude-lead"]]
 
 
 def test_a_teammate_in_a_pane_is_no_second_lead(workspace):

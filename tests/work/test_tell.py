@@ -234,3 +234,9 @@ def test_a_merged_branch_is_no_news(repo, ada, merge):
     run_shell(repo, "perl -pi -e s/line.2$/two/ app.py; git commit -qam side", other)
     run_shell(repo, f"{merge}; echo more >> app.py; git commit -qam merged")
     assert ada.edit("app.py", "line 15\n", "mine\n") == ""
+
+
+def test_an_agent_alone_hears_nothing_of_its_own_generator(ledger, ada):
+    ada.edit("app.py", "line 3\n", "by hand\n")
+    ada.edit("lib/util.py", "def util", "# A remark\ndef util")
+    assert ada.script("echo generated | tee app.py > lib/util.py") + ada.listen() == ""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ensemble.core.frozen import Frozen
 from ensemble.core.names import HUMAN
+from ensemble.work.rules.lines import is_text
 from ensemble.work.rules.weave.model import NOBODY
 
 TYPE_CHECKING = False
@@ -40,12 +41,19 @@ def may_be_saved_over(scene: Scene, weave: Weave, at: int) -> bool:
     """Tell whether a whole edit of the only suspect went as it does under a stale editor buffer.
 
     Its own git command would bring no new lines, and its own fixer would leave some of the edit.
+    Its own generator would not bring back the file as it was before the edit.
     """
     edit, deed = weave.deeds[at], scene.deed
     is_own = edit.is_edit and (edit.agents, edit.member) == (deed.agents, deed.member)
     if not (is_own and deed.is_probable and scene.is_command and not scene.is_revert):
         return False
-    return not any(mark.added == at and mark.removed == NOBODY for _, mark in weave.iterate_work())
+    work = [mark for _, mark in weave.iterate_work()]
+    if any(mark.added == at and mark.removed == NOBODY for mark in work):
+        return False
+    newest = len(weave.deeds) - 1
+    kept = (weave.texts[one] for one in weave.list_live() if weave.marks[one].added != newest)
+    gone = sum(mark.removed == at and mark.added == NOBODY for mark in work)
+    return gone == sum(mark.restores == at for mark in work) and any(map(is_text, kept))
 
 
 def list_victims(scene: Scene, owners: Sequence[Name], member: str, is_handed: bool) -> list[Name]:
