@@ -104,7 +104,7 @@ def release_command(
 def renew_command(
     call: Call, paths: list[str], agent: str | None, resources: list[str], ttl: str | None
 ) -> None:
-    """Restart your leases: those named, or all."""
+    """Restart the time limit of your claims: those named, or all."""
     seconds = None if ttl is None else parse_duration(ttl)
     events = call.ledger.renew(*paths, agent=agent, resources=resources, ttl_seconds=seconds)
     lines = [f"renewed {_label(one)} until {one.get('expiresAt', 'released')}" for one in events]
