@@ -10,13 +10,12 @@ from benchmarks.bench import Bench, Result
 
 _MODULES = (
     "ensemble.cli.main, ensemble.cli.binder, ensemble.cli.commands.sending, ensemble.ledger, "
-    "ensemble.ledger.sending, ensemble.store.fold, ensemble.store.views, fcntl"
+    "ensemble.ledger.sending, ensemble.store.fold, ensemble.store.views.writing, fcntl"
 )
-_SHORTEN = "import ensemble.cli.loading as loading; loading.shorten_imports()"
 _STEPS = {
     "starting Python": "import os",
-    "loading SQLite": f"import os; {_SHORTEN}",
-    "loading ensemble": f"import os, gc; gc.disable(); {_SHORTEN}; import {_MODULES}",
+    "loading SQLite": "import os, _sqlite3",
+    "loading ensemble": f"import os, gc; gc.disable(); import {_MODULES}",
 }
 
 

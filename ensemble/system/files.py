@@ -5,7 +5,6 @@ from __future__ import annotations
 import errno
 import os
 import sys
-import threading
 import time
 
 from ensemble.system.paths import IS_WINDOWS
@@ -115,6 +114,7 @@ def _wait_in_line(
     first, the thread closes the last copy, which frees the lock the moment it is granted.
     """
     import fcntl
+    import threading
 
     if wait_seconds <= 0:
         return False

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from _sqlite3 import DatabaseError, connect
-from threading import get_ident
 
 from ensemble.store import disk
 
@@ -16,9 +15,16 @@ _idle: dict[tuple[int, str, float], tuple[str, Connection]] = {}
 _keepers: set[int] = set()
 
 
+def _name_thread() -> int:
+    # An everyday command keeps no connection, and is spared this import.
+    from threading import get_ident
+
+    return get_ident()
+
+
 def keep_connections() -> None:
     """Reuse this thread's connections. Opening one, and parsing the schema, is most of a read."""
-    _keepers.add(get_ident())
+    _keepers.add(_name_thread())
 
 
 def open_connection(path: str, wait_seconds: float) -> Connection:
@@ -29,8 +35,9 @@ class Loan:
     """A connection to an existing file. One is reused only while that file is as it was."""
 
     def __init__(self, path: str, wait_seconds: float) -> None:
-        self._key = (get_ident(), path, wait_seconds)
-        self._stamp = disk.stamp_file(path) if get_ident() in _keepers else ""
+        thread = _name_thread() if _keepers else 0
+        self._key = (thread, path, wait_seconds)
+        self._stamp = disk.stamp_file(path) if thread in _keepers else ""
         stamp, idle = _idle.pop(self._key, ("", None))
         if idle and stamp != self._stamp:
             idle.close()
