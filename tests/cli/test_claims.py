@@ -4,13 +4,13 @@ import json
 import os
 import shlex
 import shutil
-import time
 
 import pytest
 
 from ensemble import EnsembleError
 from ensemble.store.checkouts.workspace import Workspace
-from tests.support import Clock
+from ensemble.store.disk import read_bytes
+from tests.support import Clock, wait_until
 
 
 @pytest.fixture
@@ -192,13 +192,14 @@ def test_a_lease_ends_unless_renewed_and_its_end_is_journalled(project):
 
 
 def start_waiting(project, path, agent):
-    def count():
-        return sum(bool(one.stat().st_size) for one in project.folder.glob("presence/*.waiting"))
-
-    before, process = count(), project.start("claim", path, "--agent", agent, "--wait", "100s")
-    while count() == before:
+    def is_waiting():
         assert process.poll() is None, process.communicate()
-        time.sleep(0.01)
+        places = (read_bytes(str(one)) for one in project.folder.glob("presence/*.waiting"))
+        return any(place and place not in before for place in places)
+
+    before = {one.read_bytes() for one in project.folder.glob("presence/*.waiting")}
+    process = project.start("claim", path, "--agent", agent, "--wait", "100s")
+    wait_until(is_waiting)
     return process
 
 

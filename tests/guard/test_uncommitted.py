@@ -138,7 +138,7 @@ def test_gits_own_hook_refuses_what_a_script_commits(project, other):
     other.append("b.py", "mine\n")
     refused = other.bash("cd docs; git add -A; git commit -m all")
     assert refused.returncode == 1 and "author has uncommitted work in a.py" in refused.stderr
-    advice = find_advice(refused.stderr, "Commit only your own:")
+    advice = find_advice(refused.stderr, "Commit only your own:").replace("...", "Mine")
     assert other.bash(f"cd docs; {advice}").returncode == 0
     assert list_committed(project) == ["b.py"]
     person = project.run("hook", "git")
