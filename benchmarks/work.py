@@ -70,9 +70,9 @@ def measure_calls(bench: Bench, session: ClaudeCode, size: int, hcom: Timed) -> 
     """Time both hooks of a call, as the runtime waits for them."""
     project, numbers = session.project, iter(range(size))
 
-    def play(command: str, *, writes: bool) -> Timed:
+    def play(command: str, *, writes: bool, files: int = _UNCOMMITTED) -> Timed:
         def timed(_: int) -> float:
-            number = next(numbers) % _UNCOMMITTED
+            number = next(numbers) % files
             path = str(project / name_file(size - 1 - number))
             call = {"tool_name": "Bash", "tool_input": {"command": command}}
             if not command:
@@ -88,17 +88,19 @@ def measure_calls(bench: Bench, session: ClaudeCode, size: int, hcom: Timed) -> 
         return bench.time(project, ["git", "status"])
 
     cases = (
-        ("an edit / hcom's two", play("", writes=True), hcom, EDIT_BOUND),
+        ("a further edit / hcom's two", play("", writes=True, files=1), hcom, EDIT_BOUND),
         ("a writing command / git status", play("make it", writes=True), status, WRITING_BOUND),
         ("another command / git status", play("make test", writes=False), status, COMMAND_BOUND),
         ("a grep / git status", play("grep -rn VALUE src | head", writes=False), status, None),
+        # Git has to be asked about a file that holds no work yet.
+        ("a first edit / hcom's two", play("", writes=True, files=size), hcom, EDIT_BOUND),
     )
     for name, *pair, bound in cases:
         yield bench.compare(f"hooks of {name}, {size:,} files", *pair, bound)
     # A hook that fails, or gives up its scan, exits 0 and early.
     changes = json.loads(bench.run(project, [bench.ensemble, "changes", "--json"]))
     own = [one for one in changes if one["agents"] and not one.get("partial")]
-    if len(own) < 2 * (bench.rounds + 2):
+    if len(own) < 3 * (bench.rounds + 2):
         raise RuntimeError(f"Only {len(own)} of the calls were recorded in full.")
 
 
