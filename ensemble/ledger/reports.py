@@ -7,7 +7,7 @@ import os
 from ensemble.core.claims.claim import map_claims
 from ensemble.core.events import summarise
 from ensemble.core.formats.times import DAY_SECONDS, parse_time
-from ensemble.core.mail.tasks import find_work
+from ensemble.core.mail.tasks import find_taken_work
 from ensemble.core.names import HUMAN, Name
 from ensemble.core.settings import PROTOCOL_VERSION
 from ensemble.core.text import shorten
@@ -67,12 +67,11 @@ def _join_person(rows: list[AgentStatus], people: Collection[Name]) -> list[Agen
 def _report_agent(snapshot: Snapshot, agent: Agent, session: Session | None) -> AgentStatus:
     found = read_state(snapshot.workspace.ledger, agent.name)
     state = compose_state(found, agent.since, agent.last_read_at)
-    work = find_work(snapshot, agent.name)
-    is_taken = bool(work and work["ackedBy"])
+    work = find_taken_work(snapshot, agent.name, among=1)
     # What somebody has written into `state.json` stands.
-    if state["status"] == "idle" and (session or is_taken):
+    if state["status"] == "idle" and (session or work):
         state["status"] = session.state if session else "working"
-    if state["task"] is None and work and is_taken:
+    if state["task"] is None and work:
         state["task"] = shorten(work["body"] or "")
     return {
         "agent": agent.name,

@@ -59,10 +59,16 @@ def find_task(message: Message | None) -> Typed | None:
 
 def find_work(state: State, agent: str) -> Message | None:
     """Find the task or handoff that an agent took up last or, failing that, was sent last."""
+    taken = find_taken_work(state, agent, among=_HANDOFFS_CONSIDERED_MAX)
+    return taken or next(iter(state.list_open(recipient=agent, kind="handoff", limit=1)), None)
+
+
+def find_taken_work(state: State, agent: str, *, among: int) -> Message | None:
+    """Of its open task and the last `among` handoffs that it has accepted, find the latest."""
     tasks = state.list_open(recipient=agent, kind=TASK, limit=1)
-    handoffs = state.list_open(recipient=agent, kind="handoff", limit=_HANDOFFS_CONSIDERED_MAX)
+    handoffs = state.list_open(recipient=agent, kind="handoff", status="acked", limit=among)
     taken = [*(one for one in handoffs if one["ackedBy"]), *tasks]
-    return max(taken, key=_find_latest_start, default=handoffs[-1] if handoffs else None)
+    return max(taken, key=_find_latest_start, default=None)
 
 
 def _find_latest_start(message: Message) -> str:
