@@ -84,13 +84,6 @@ def match_changes(snapshot: Snapshot, prefix: str) -> list[ChangeEvent]:
     return [load_json(line) for (line,) in rows]
 
 
-def find_undoing(snapshot: Snapshot, change_id: str) -> str | None:
-    """Give the id of the undo that took a change back, unless that was undone in its turn."""
-    sql = "SELECT undone_by FROM changes WHERE id = ?"
-    row = snapshot.connection.execute(sql, (change_id,)).fetchone()
-    return row[0] if row else None
-
-
 def summarise_work(
     snapshot: Snapshot, handoff_id: str, *, is_ending: bool = False
 ) -> WorkSummary | None:
