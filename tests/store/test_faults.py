@@ -20,6 +20,8 @@ from tests.support import Clock
 from tests.systems import import_posix, needs_linux, needs_posix
 
 PR_CAPBSET_DROP, CAP_DAC_OVERRIDE = 24, 1
+# A limit on size would cut a module's cached bytecode short, and break every later import of it.
+NO_BYTECODE = {"PYTHONDONTWRITEBYTECODE": "1"}
 
 
 @pytest.fixture
@@ -155,7 +157,8 @@ def test_a_full_disk_refuses_and_leaves_nothing(busy, room):
         resource.setrlimit(resource.RLIMIT_FSIZE, (len(before) + room,) * 2)
 
     before = busy.journal.read_bytes()
-    assert "no room" in busy.run("send", "codex", "lost", preexec_fn=fill, code=1).stderr
+    refusal = busy.run("send", "codex", "lost", preexec_fn=fill, env=NO_BYTECODE, code=1)
+    assert "no room" in refusal.stderr
     assert busy.journal.read_bytes() == before
     assert "lost" not in busy.read("agents/codex/inbox.md")
     busy.send("pi", "codex", "kept")
@@ -169,7 +172,7 @@ def test_room_for_the_journal_alone_is_enough(busy):
         resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000))
 
     for body in ("one", "two"):
-        busy.run("send", "codex", body, preexec_fn=fill)
+        busy.run("send", "codex", body, preexec_fn=fill, env=NO_BYTECODE)
     assert [message["body"] for message in busy.json("messages")[-2:]] == ["one", "two"]
     assert not unwell(busy)
 
