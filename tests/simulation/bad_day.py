@@ -16,6 +16,7 @@ from unittest.mock import patch
 from ensemble import EnsembleError, Ledger
 from ensemble.runtimes import serve
 from ensemble.store import transaction
+from ensemble.work import holds
 from tests.simulation.faults import ROOT_PREFIX, Disk, Killed
 from tests.simulation.world import MEMORY_DISK, SimulationFailure
 from tests.systems import import_posix
@@ -36,6 +37,7 @@ def simulate_hooks(seed):
         stack.enter_context(
             patch.multiple(serve, WAIT_SECONDS_MAX=0, set_time_limit=lambda *_: None)
         )
+        stack.enter_context(patch.object(holds, "WAIT_SECONDS_MAX", 0))
         stack.enter_context(patch.object(transaction, "_PROGRESS_BYTES", 2000))
         try:
             day.start()

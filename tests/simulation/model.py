@@ -43,6 +43,7 @@ class Mail(NamedTuple):
     shelf: str = "unread"  # then read, archived or retired
     id: str | None = None
     ackers: tuple[str, ...] = ()
+    cancelled: bool = False
 
 
 class Hold(NamedTuple):
@@ -128,11 +129,14 @@ class Model:
             self.change(at, status="acked", ackers=(*self.mail[at].ackers, agent))
 
     def close(self, at, failed=False):
-        self.change(at, status="done", failed=failed)
+        self.change(at, status="done", failed=failed or self.mail[at].cancelled)
         self.drop([hold for hold in self.holds if hold.handoff == at])
 
     def done(self, agent, at, failed=False, told=None):
         asked = self.mail[at]
+        if asked.cancelled:
+            self.post(agent, asked.sender, "result", "Failed." if failed else "Done.", at)
+            return
         self.close(at, failed)
         if asked.type != "handoff" or asked.status == "done":
             return
@@ -149,7 +153,8 @@ class Model:
             is_loose = m.parent is None and index > at and m.sender in freed
             is_its_own = is_loose or (m.parent == at and m.sender in workers)
             if m.type == "blocker" and m.status != "done" and is_its_own:
-                self.close(index, failed=True)
+                self.change(index, cancelled=True)
+                self.close(index)
 
     def shelve(self, positions, shelf):
         for at in positions:

@@ -257,7 +257,8 @@ class Workload:
         )
 
     def draw_search(self, model, agent):
-        bodies = sorted(filter(None, (*model.notes, *(one.body for one in model.mail))))
+        bodies = (*model.notes, *(one.body or "" for one in model.mail))
+        bodies = sorted(one for one in bodies if one.startswith("text-"))
         return Operation(
             "search",
             lambda ledger: ledger.search("TEXT-", limit=0),

@@ -24,7 +24,7 @@ def test_every_promise_holds(seed):
     assert simulate(seed, fault_rate=0.3), "no fault struck"
 
 
-@pytest.mark.parametrize("seed", [197, 339, 428, 799, 1178, 8424])
+@pytest.mark.parametrize("seed", [93, 197, 339, 428, 799, 1178, 8424])
 def test_a_seed_that_once_failed_holds(seed):
     assert simulate(seed), "no fault struck"
 
