@@ -35,3 +35,14 @@ def require_message(state: State, typed: str) -> Message:
             value=typed,
         )
     return message
+
+
+def check_handoff(message: Message) -> Message:
+    if message["type"] != "handoff":
+        raise EnsembleError(
+            "not_a_handoff",
+            f"{message['messageId']} is not a handoff: its type is {message['type'] or 'unknown'}.",
+            hint="Pick a handoff from: ensemble messages --open",
+            value=message["messageId"],
+        )
+    return message

@@ -6,11 +6,10 @@ from collections.abc import Iterable
 
 from ensemble.core.claims.areas import Area
 from ensemble.core.draft import drop_nulls
-from ensemble.core.errors import EnsembleError
 from ensemble.core.event_types import DoneEvent, RelayEvent
 from ensemble.core.mail.held_handoffs import drop_results
 from ensemble.core.mail.messages import pick_outcomes, tells_outcome
-from ensemble.core.message_ids import require_message
+from ensemble.core.message_ids import check_handoff, require_message
 from ensemble.core.recall.pointers import is_url
 from ensemble.core.reports import Message
 from ensemble.planning.rules.capsule import Assignment, Evidence
@@ -20,15 +19,7 @@ from ensemble.store.snapshot import Snapshot
 
 
 def require_handoff(snapshot: Snapshot, typed_id: str) -> Message:
-    message = require_message(snapshot, typed_id)
-    if message["type"] != "handoff":
-        raise EnsembleError(
-            "not_a_handoff",
-            f"{message['messageId']} is not a handoff: its type is {message['type'] or 'unknown'}.",
-            hint="Pick a handoff from: ensemble messages --open",
-            value=typed_id,
-        )
-    return message
+    return check_handoff(require_message(snapshot, typed_id))
 
 
 def read_task(snapshot: Snapshot, message_id: str) -> TaskRecord:

@@ -24,7 +24,7 @@ from ensemble.core.mail.messages import (
 )
 from ensemble.core.mail.recipients import check_recipient, is_group
 from ensemble.core.mail.tasks import NO_WORDS, TASK, find_task, find_work
-from ensemble.core.message_ids import require_message
+from ensemble.core.message_ids import check_handoff, require_message
 from ensemble.core.names import ANYONE, EVERYONE, HUMAN, ID_PREFIX, Name, is_name
 from ensemble.core.reports import Message
 from ensemble.core.secrets import remark_on_secret
@@ -125,8 +125,8 @@ def _copy_request(draft: Draft, message: Message) -> SendEvent | HoldEvent:
         "from": HUMAN,
         "to": str(message["to"]),
         "type": "handoff",
-        # On its own machine, a shared ledger still shows the words.
-        "body": NO_WORDS if draft.state.is_shared() else message["body"] or NO_WORDS,
+        # A journal may be shared later. On their own machine, readers are shown the words.
+        "body": NO_WORDS,
         "messageId": message_id,
     }
 
@@ -146,13 +146,7 @@ def _tell_story(draft: Draft, message: Message, trail: Trail) -> list[str]:
 
 def _check_move(draft: Draft, by: str, message: Message, worker: str) -> None:
     message_id, state = message["messageId"], describe_state(message)
-    if message["type"] != "handoff":
-        raise EnsembleError(
-            "not_a_handoff",
-            f"{message_id} is not a handoff: its type is {message['type'] or 'unknown'}.",
-            hint="Pick a handoff from: ensemble messages --open",
-            value=message_id,
-        )
+    check_handoff(message)
     if state in ("done", "cancelled"):
         raise EnsembleError(
             "message_done",
