@@ -7,18 +7,20 @@ import os
 from ensemble.core.claims.claim import map_claims
 from ensemble.core.events import summarise
 from ensemble.core.formats.times import DAY_SECONDS, parse_time
-from ensemble.core.mail.tasks import find_taken_work
+from ensemble.core.mail.tasks import NO_WORDS, find_taken_work
 from ensemble.core.names import HUMAN, Name
 from ensemble.core.settings import PROTOCOL_VERSION
 from ensemble.core.text import shorten
 from ensemble.runtimes import RUNTIME_NAMES
 from ensemble.sessions import locate_sessions
+from ensemble.store.index.database import load_json
+from ensemble.store.mail.queries import Desk
 from ensemble.store.project import check_limit
 from ensemble.store.views.agent_state import compose_state, read_state
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection
+    from collections.abc import Collection, Mapping
 
     from ensemble.core.agents import Agent
     from ensemble.core.reports import AgentStatus, Overview, StaleAgent, Status, TimelineRow
@@ -29,8 +31,7 @@ if TYPE_CHECKING:
 
 def report_status(snapshot: Snapshot, now: str, login: str = "") -> Status:
     sessions = _map_sessions(snapshot.workspace.ledger)
-    agents = [one for one in snapshot.list_agents() if one.listed]
-    rows = [_report_agent(snapshot, one, sessions.get(one.name)) for one in agents]
+    rows = _report_agents(snapshot, sessions)
     people = {*snapshot.list_people(), Name(login)} - {*sessions, *RUNTIME_NAMES}
     return {
         "root": snapshot.workspace.root,
@@ -64,23 +65,43 @@ def _join_person(rows: list[AgentStatus], people: Collection[Name]) -> list[Agen
     return [row for row in rows if row is first or row not in own]
 
 
-def _report_agent(snapshot: Snapshot, agent: Agent, session: Session | None) -> AgentStatus:
+def _report_agents(snapshot: Snapshot, sessions: Mapping[Name, Session]) -> list[AgentStatus]:
+    desks, empty = snapshot.map_desks(), Desk()
+    return [
+        _report_agent(snapshot, one, desks.get(one.name, empty), sessions.get(one.name))
+        for one in snapshot.list_agents()
+        if one.listed
+    ]
+
+
+def _describe_work(snapshot: Snapshot, agent: Name, desk: Desk) -> str | None:
+    """Give the words of the task or handoff that an agent has in hand."""
+    body = desk.handoff_line and load_json(desk.handoff_line)["body"]
+    if desk.has_task or body == NO_WORDS:
+        work = find_taken_work(snapshot, agent, among=1)
+        return (work["body"] or "") if work else None
+    return body
+
+
+def _report_agent(
+    snapshot: Snapshot, agent: Agent, desk: Desk, session: Session | None
+) -> AgentStatus:
     found = read_state(snapshot.workspace.ledger, agent.name)
     state = compose_state(found, agent.since, agent.last_read_at)
-    work = find_taken_work(snapshot, agent.name, among=1)
+    work = _describe_work(snapshot, agent.name, desk)
     # What somebody has written into `state.json` stands.
-    if state["status"] == "idle" and (session or work):
+    if state["status"] == "idle" and (session or work is not None):
         state["status"] = session.state if session else "working"
-    if state["task"] is None and work:
-        state["task"] = shorten(work["body"] or "")
+    if state["task"] is None and work is not None:
+        state["task"] = shorten(work)
     return {
         "agent": agent.name,
         "pending": agent.pending,
         "unread": agent.unread,
         "stale": agent.pending - agent.unread,
         "lastReadAt": agent.last_read_at,
-        "oldestPendingAt": snapshot.find_mail_time(agent.name, only_unread=False, newest=False),
-        "newestPendingAt": snapshot.find_mail_time(agent.name, only_unread=False, newest=True),
+        "oldestPendingAt": desk.oldest_at,
+        "newestPendingAt": desk.newest_at,
         "state": state,
     }
 
@@ -118,7 +139,7 @@ def list_stale(project: Project, days: float) -> list[StaleAgent]:
 
     def query(snapshot: Snapshot) -> list[StaleAgent]:
         rows: list[StaleAgent] = []
-        for agent in (_report_agent(snapshot, x, None) for x in snapshot.list_agents() if x.listed):
+        for agent in _report_agents(snapshot, {}):
             name = agent["agent"]
             active_at = snapshot.find_last_seen(name) or str(agent["state"]["since"])
             moment = parse_time(active_at)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import errno
 import os
+import sys
 
 from ensemble.core.errors import EnsembleError
 from ensemble.core.formats.encoding import decode_text, detect_encoding
@@ -19,7 +20,7 @@ FILE_MODE = 0o600
 FOLDER_MODE = 0o700
 NO_FILE_STAMP = "0:0:0"
 _SNIFF_BYTES = 64
-_SMALL_BYTES = 8192
+_SMALL_BYTES, _CHUNK_BYTES = 8192, 1 << 22
 
 
 def make_folder(path: str) -> None:
@@ -39,13 +40,21 @@ def write_all(descriptor: int, data: bytes | Iterable[bytes]) -> None:
 def read_bytes(path: str, size: int = -1) -> bytes:
     """Read a file; one that is missing is empty."""
     try:
-        with outwait_others(lambda: open(path, "rb")) as file:
-            # Reading sets aside room for all of `size`, which takes longer than a small file does.
-            start = file.read(min(size, _SMALL_BYTES))
-            has_more = size > len(start) == _SMALL_BYTES
-            return start + file.read(size - _SMALL_BYTES) if has_more else start
+        descriptor = outwait_others(lambda: os.open(path, os.O_RDONLY | BINARY))
     except (FileNotFoundError, NotADirectoryError):
         return b""
+    # Most files are small, and setting up a file object takes longer than reading one.
+    chunks, left, step = [], sys.maxsize if size < 0 else size, _SMALL_BYTES
+    try:
+        while left and (chunk := os.read(descriptor, min(left, step))):
+            chunks.append(chunk)
+            left, step = left - len(chunk), min(step * 4, _CHUNK_BYTES)
+    except OSError as error:
+        error.filename = path
+        raise
+    finally:
+        os.close(descriptor)
+    return b"".join(chunks)
 
 
 def read_view(path: str) -> str:

@@ -69,7 +69,8 @@ class Snapshot(SteeringQueries, ClaimQueries):
     def list_agents(self) -> list[Agent]:
         """List agents by name. One that has only looked has no event, but has its `state.json`."""
         agents = {agent.name: agent for agent in self.list_journalled_agents()}
-        for name in self._list_folders():
+        listed = {str(one.name) for one in agents.values() if one.listed}
+        for name in self._list_folders(besides=listed):
             known = agents.get(Name(name)) or Agent(Name(name), "")
             agents[Name(name)] = replace(known, listed=True, retired=False)
         return sorted(agents.values(), key=lambda agent: agent.name)
@@ -89,10 +90,10 @@ class Snapshot(SteeringQueries, ClaimQueries):
         summary = summarise_work(self, handoff_id, is_ending=is_ending)
         return describe_work(summary) if summary else []
 
-    def _list_folders(self) -> list[str]:
+    def _list_folders(self, besides: set[str]) -> list[str]:
         try:
             with os.scandir(os.path.join(self.workspace.ledger, "agents")) as entries:
-                named = [one for one in entries if is_name(one.name)]
+                named = [one for one in entries if one.name not in besides and is_name(one.name)]
         except (FileNotFoundError, NotADirectoryError):
             return []
         return sorted(one.name for one in named if os.path.isfile(f"{one.path}/{STATE_NAME}"))

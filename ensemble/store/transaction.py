@@ -7,9 +7,9 @@ import time
 from _sqlite3 import DatabaseError, OperationalError
 
 from ensemble.core.errors import EnsembleError
-from ensemble.core.limits import LOCK_WAIT_SECONDS, READ_LOCK_WAIT_SECONDS
+from ensemble.core.limits import INDEX_WAIT_SECONDS, LOCK_WAIT_SECONDS, READ_LOCK_WAIT_SECONDS
 from ensemble.store import disk
-from ensemble.store.index import connections
+from ensemble.store.index.connections import Pool
 from ensemble.store.index.database import INDEX_NAME, Index, may_be_damage
 from ensemble.store.journal.file import Journal, format_transaction, measure_stamp
 from ensemble.store.lock import Lock
@@ -44,13 +44,14 @@ def _ignore(*_: object) -> None:
 
 
 class Store:
-    """A local ledger. Each call opens what it needs, so threads may share one.
+    """A local ledger. Threads may share one.
 
     `query` and `decide` may run more than once, if the index turns out to be damaged.
     `deadline` is a `time.monotonic()` value after which no call waits or goes on rebuilding.
     """
 
     is_shared = False
+    _lasting_pool: Pool | None = None
 
     def __init__(
         self,
@@ -70,6 +71,7 @@ class Store:
         self.remark = on_remark or _ignore
         self._on_progress = on_progress or _ignore
         self.deadline = deadline
+        self._pool = Store._lasting_pool or Pool()
 
     @property
     def is_stale(self) -> bool:
@@ -104,7 +106,7 @@ class Store:
 
     def _read_index(self, work: Callable[[Index], T]) -> T:
         try:
-            with Index.open(self.folder) as index:
+            with self._open_index() as index:
                 is_current = index.position.stamp == self.journal.stamp()
                 if is_current and not index.is_rebooted:
                     return work(index)
@@ -150,7 +152,7 @@ class Store:
             return decide(StoreDraft(snapshot, self.workspace, now, self.make_token))
 
         try:
-            with Index.open(self.folder, _COMMIT_WAIT_SECONDS) as index:
+            with self._open_index(_COMMIT_WAIT_SECONDS) as index:
                 if index.position.stamp == self.journal.stamp():
                     index.check_claims()
                     return work(index)
@@ -179,7 +181,7 @@ class Store:
 
     def keep_connections(self) -> None:
         """Let all later stores of this process use the same connections."""
-        connections.keep_connections()
+        Store._lasting_pool = self._pool
 
     def start_draft(self, snapshot: Snapshot) -> StoreDraft:
         return StoreDraft(snapshot, self.workspace, self.clock(), self.make_token)
@@ -230,7 +232,7 @@ class Store:
         for is_fresh in (True,) if rebuild else (False, True):
             index = None
             try:
-                with self._create_index() if is_fresh else Index.open(self.folder) as index:
+                with self._create_index() if is_fresh else self._open_index() as index:
                     self._catch_up(index)
                     return work(index)
             except DatabaseError as error:
@@ -244,6 +246,9 @@ class Store:
                 if is_fresh or not may_be_damage(error) or (index and index.has_appended):
                     raise
         return self._use_scratch(work, self._catch_up)
+
+    def _open_index(self, wait_seconds: float = INDEX_WAIT_SECONDS) -> Index:
+        return Index.open(self.folder, wait_seconds, self._pool)
 
     def _create_index(self) -> Index:
         from ensemble.store.journal.checkpoint import drop_foreign_checkpoint
@@ -362,7 +367,7 @@ class Store:
         """Work on a private index. A read that `is_plain` needs no copy of a current one."""
         copy = None
         try:
-            with Index.open(self.folder) as shared:
+            with self._open_index() as shared:
                 if is_plain and shared.position.stamp == self.journal.stamp():
                     return work(shared)
                 copy = shared.copy_to_scratch()

@@ -16,7 +16,7 @@ class Runaway(BaseException):
 
 def count_work(run, budget=float("inf")):
     """Give the Python lines and the index's SQLite steps (in tens) that `run` takes."""
-    work, connect = 0, connections.connect
+    work, connect, lend = 0, connections.connect, connections.Pool.lend
 
     def tick():
         nonlocal work
@@ -34,8 +34,16 @@ def count_work(run, budget=float("inf")):
         connection.set_progress_handler(tick, _STEPS_PER_TICK)
         return connection
 
+    def lend_counting(*arguments):
+        loan = lend(*arguments)
+        loan.connection.set_progress_handler(tick, _STEPS_PER_TICK)
+        return loan
+
     earlier = sys.gettrace()
-    with patch.object(connections, "connect", connect_counting):
+    with (
+        patch.object(connections, "connect", connect_counting),
+        patch.object(connections.Pool, "lend", lend_counting),
+    ):
         sys.settrace(trace)
         try:
             run()

@@ -1,56 +1,74 @@
-"""Connections to the index, which a long-lived process may keep from one read to the next."""
+"""Connections to the index. Opening one, and parsing the schema, is most of a short call."""
 
 from __future__ import annotations
 
+import os
 from _sqlite3 import DatabaseError, connect
+from stat import S_ISREG
 
-from ensemble.store import disk
+from ensemble.system.paths import IS_WINDOWS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sqlite3 import Connection
 
-# By thread, file and wait: the file's stamp when it was opened, and an idle connection to it.
-_idle: dict[tuple[int, str, float], tuple[str, Connection]] = {}
-_keepers: set[int] = set()
-
-
-def _name_thread() -> int:
-    # An everyday command keeps no connection, and is spared this import.
-    from threading import get_ident
-
-    return get_ident()
-
-
-def keep_connections() -> None:
-    """Reuse this thread's connections. Opening one, and parsing the schema, is most of a read."""
-    _keepers.add(_name_thread())
-
 
 def open_connection(path: str, wait_seconds: float) -> Connection:
-    return connect(path, timeout=wait_seconds, isolation_level=None)
+    return connect(path, timeout=wait_seconds, isolation_level=None, check_same_thread=False)
 
 
 class Loan:
-    """A connection to an existing file. One is reused only while that file is as it was."""
+    """A connection, with the process and the file for which it is good."""
 
-    def __init__(self, path: str, wait_seconds: float) -> None:
-        thread = _name_thread() if _keepers else 0
-        self._key = (thread, path, wait_seconds)
-        self._stamp = disk.stamp_file(path) if thread in _keepers else ""
-        stamp, idle = _idle.pop(self._key, ("", None))
-        if idle and stamp != self._stamp:
-            idle.close()
-            idle = None
-        self.connection: Connection = idle or open_connection(path, wait_seconds)
+    def __init__(self, path: str, wait_seconds: float, identity: tuple[int, ...]) -> None:
+        self.connection = open_connection(path, wait_seconds)
+        self.wait_seconds = wait_seconds
+        self.identity = identity
 
-    def end(self, *, is_sound: bool) -> None:
-        """Drop what is not committed."""
-        if self._stamp and is_sound and self._key not in _idle:
+
+class Pool:
+    """Keeps one idle connection for the next call. Threads may share it."""
+
+    def __init__(self) -> None:
+        self._idle: list[Loan] = []
+
+    def __del__(self) -> None:
+        for loan in self._idle:
+            loan.connection.close()
+
+    def lend(self, path: str, wait_seconds: float) -> Loan:
+        identity = _identify(path)
+        try:
+            loan = self._idle.pop()
+        except IndexError:
+            return Loan(path, wait_seconds, identity)
+        if loan.identity != identity:
+            loan.connection.close()
+            return Loan(path, wait_seconds, identity)
+        if loan.wait_seconds != wait_seconds:
+            loan.connection.execute(f"PRAGMA busy_timeout = {int(wait_seconds * 1000)}")
+            loan.wait_seconds = wait_seconds
+        return loan
+
+    def take_back(self, loan: Loan, *, is_sound: bool) -> None:
+        """Drop what is not committed. On Windows, nobody could replace a file that stayed open."""
+        if is_sound and not (self._idle or IS_WINDOWS):
             try:
-                self.connection.rollback()
-                _idle[self._key] = self._stamp, self.connection
+                loan.connection.rollback()
+                # Its cached pages would outlast a copy that is written over the file.
+                loan.connection.execute("PRAGMA shrink_memory")
+                self._idle.append(loan)
                 return
             except DatabaseError:
                 pass
-        self.connection.close()
+        loan.connection.close()
+
+
+def _identify(path: str) -> tuple[int, ...]:
+    try:
+        status = os.stat(path)
+    except OSError:
+        status = None
+    if not (status and S_ISREG(status.st_mode)):
+        raise DatabaseError("there is no index")
+    return os.getpid(), status.st_dev, status.st_ino, status.st_mode

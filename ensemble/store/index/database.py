@@ -13,7 +13,7 @@ from ensemble.core.errors import EnsembleError
 from ensemble.core.formats.jsontext import parse_json
 from ensemble.core.limits import INDEX_WAIT_SECONDS
 from ensemble.store import disk
-from ensemble.store.index.connections import Loan, open_connection
+from ensemble.store.index.connections import Loan, Pool, open_connection
 from ensemble.store.index.schema import SCHEMA, SCHEMA_VERSION
 from ensemble.store.journal.file import Position
 from ensemble.system.files import NEEDS_FULL_SYNC
@@ -62,7 +62,7 @@ class Index:
 
     def __init__(self, connection: Connection, *, create: bool = False) -> None:
         self.connection = connection
-        self._loan: Loan | None = None
+        self._lent: tuple[Pool, Loan] | None = None
         self.position = Position()
         self.views_dirty, self.claims_view, self.settled = True, "", 0
         self.is_rebooted = self._are_claims_checked = False
@@ -99,13 +99,13 @@ class Index:
         self.views_dirty = bool(is_dirty) or self.is_rebooted
 
     @classmethod
-    def open(cls, folder: str, wait_seconds: float = INDEX_WAIT_SECONDS) -> Index:
-        path = os.path.join(folder, INDEX_NAME)
-        if not os.path.isfile(path):
-            raise DatabaseError("there is no index")
-        loan = Loan(path, wait_seconds)
+    def open(
+        cls, folder: str, wait_seconds: float = INDEX_WAIT_SECONDS, pool: Pool | None = None
+    ) -> Index:
+        pool = pool or Pool()
+        loan = pool.lend(os.path.join(folder, INDEX_NAME), wait_seconds)
         index = cls(loan.connection)
-        index._loan = loan
+        index._lent = pool, loan
         return index
 
     @classmethod
@@ -157,8 +157,11 @@ class Index:
         return self
 
     def __exit__(self, failure: object, *_: object) -> None:
-        if self._loan:
-            self._loan.end(is_sound=failure is None)
+        if self._lent:
+            pool, loan = self._lent
+            self._lent = None
+            # A refusal says nothing against the connection.
+            pool.take_back(loan, is_sound=failure in (None, EnsembleError))
         else:
             self.connection.close()
 

@@ -2,7 +2,7 @@
 
 from ensemble.store.index.change_tables import CHANGE_TABLES
 
-SCHEMA_VERSION = 8
+SCHEMA_VERSION = 9
 
 # The `recipient` of an offer that nobody has taken. No agent can have this name.
 NOBODY = "*"
@@ -38,6 +38,7 @@ CREATE INDEX open ON messages (seq) WHERE status != 'done';
 CREATE INDEX open_to ON messages (recipient, status) WHERE status != 'done';
 CREATE INDEX blockers ON messages (reply_to) WHERE type = 'blocker';
 CREATE INDEX tasks ON messages (seq) WHERE type = 'task';
+CREATE INDEX open_tasks ON messages (recipient) WHERE type = 'task' AND status != 'done';
 CREATE INDEX unread ON messages (recipient) WHERE unread;
 CREATE INDEX retained ON messages (recipient) WHERE retained;
 CREATE INDEX due ON messages (seq) WHERE is_due;

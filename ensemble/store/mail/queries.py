@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ensemble.core.events import is_relay_step
+from ensemble.core.frozen import Frozen
 from ensemble.core.mail.messages import fold_message
 from ensemble.core.mail.tasks import TASK
 from ensemble.core.names import Name
@@ -38,6 +39,25 @@ _STEPS = (
 _IS_MAIL = f"+type IS NOT '{TASK}'"
 _BY_ACTION = "SELECT line FROM events WHERE action = ? ORDER BY seq"
 _SENDS = "SELECT e.line FROM messages m JOIN events e USING (seq)"
+_RETAINED = "SELECT ts FROM messages WHERE retained AND recipient = key ORDER BY seq"
+_DESKS = f"""
+SELECT key, ({_RETAINED} LIMIT 1), ({_RETAINED} DESC LIMIT 1), (
+    SELECT line FROM messages INDEXED BY open_to JOIN events USING (seq) WHERE status != 'done'
+    AND recipient = key AND status = 'acked' AND type = 'handoff' ORDER BY seq DESC LIMIT 1
+), EXISTS (
+    SELECT 1 FROM messages INDEXED BY open_tasks
+    WHERE type = '{TASK}' AND status != 'done' AND recipient = key
+) FROM agents"""
+
+
+class Desk(Frozen):
+    """What lies with an agent: the times of the mail in its inbox, and the work it has taken."""
+
+    oldest_at: str | None = None
+    newest_at: str | None = None
+    # The journal's line for the last handoff that it has accepted.
+    handoff_line: str | None = None
+    has_task: bool = False
 
 
 class MailQueries:
@@ -232,10 +252,12 @@ class MailQueries:
         sql = f"{_SENDS} WHERE id IN (?1, '@' || ?1) AND NOT retained"
         return next(self._load_events(sql, (make_encodable(message_id),)), None)
 
-    def find_mail_time(self, agent: str, *, only_unread: bool, newest: bool) -> str | None:
-        row = self.connection.execute(
-            f"SELECT ts FROM messages WHERE {'unread' if only_unread else 'retained'} "
-            f"AND recipient = ? ORDER BY seq {'DESC' if newest else ''} LIMIT 1",
-            (agent,),
-        ).fetchone()
+    def find_oldest_unread(self, agent: str) -> str | None:
+        """Give the time of that mail."""
+        sql = "SELECT ts FROM messages WHERE unread AND recipient = ? ORDER BY seq LIMIT 1"
+        row = self.connection.execute(sql, (agent,)).fetchone()
         return str(row[0]) if row else None
+
+    def map_desks(self) -> dict[Name, Desk]:
+        """Give each agent's desk, in one query however many there are."""
+        return {Name(key): Desk(*row) for key, *row in self.connection.execute(_DESKS)}

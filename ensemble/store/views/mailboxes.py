@@ -52,7 +52,7 @@ class Mailbox:
 
     def _find_v1_cursor(self, agent: Agent, read_at: str, snapshot: Snapshot) -> str:
         """A v1 program takes everything up to this time as read, so stop before unread mail."""
-        oldest = snapshot.find_mail_time(agent.name, only_unread=True, newest=False)
+        oldest = snapshot.find_oldest_unread(agent.name)
         moment = parse_time(oldest) if oldest and oldest <= read_at else None
         return read_at if moment is None else format_time(moment - 0.001)
 
