@@ -1,5 +1,7 @@
 """`ensemble commit`, from who may to the report."""
 
+from __future__ import annotations
+
 import errno
 import os
 import shutil
@@ -11,7 +13,6 @@ from ensemble.committing import finishing, running
 from ensemble.committing.planning import CommitPlan, plan_commit
 from ensemble.committing.repository import Repository
 from ensemble.committing.storing import Storer
-from ensemble.core.changes.reports import CommitReport
 from ensemble.core.changes.steps import name_paths
 from ensemble.core.errors import EnsembleError
 from ensemble.core.frozen import Frozen
@@ -31,6 +32,11 @@ from ensemble.work.scan import Blob, find_operation
 from ensemble.work.sheets import Sheet
 from ensemble.work.showing import format_file, load_work, name_status, place_paths, require_tree
 from ensemble.work.trees import Tree, locate_work
+from ensemble.work.unlisted import list_flags
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ensemble.core.changes.reports import CommitReport
 
 # Another agent's commit may be waiting for slow hooks.
 TURN_SECONDS_MAX = 900
@@ -270,7 +276,8 @@ class _Commit:
             if one.name in staged
         }
         disk.replace_file(os.path.join(folder, "message"), f"{self._message}\n".encode())
-        finishing.note_intent(folder, repository.top, head, restaged)
+        flags = list_flags(self._project, self._tree, (one.sheet.path for one in plan.parts))
+        finishing.note_intent(folder, repository.top, head, restaged, flags)
         with finishing.stand_by(folder, repository.environ) as held:
             output = running.run_commit(repository, folder, head, self._project.root, hooks, held)
             if output is None:

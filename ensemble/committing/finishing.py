@@ -3,16 +3,16 @@
 Until then the index lacks the commit's lines, and a plain `git commit` would take them out again.
 """
 
-import json
 import os
 import shutil
 import subprocess
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 
 from ensemble.committing.repository import Repository
 from ensemble.core.errors import EnsembleError
+from ensemble.core.formats.jsontext import format_json, parse_json
 from ensemble.store import disk
 from ensemble.system.program import find_program
 from ensemble.work.scan import Blob
@@ -24,11 +24,18 @@ _ABANDONED_SECONDS = 24 * 3600
 
 
 def note_intent(
-    folder: str, top: str, head: str, restaged: Mapping[str, tuple[Blob, Blob]]
+    folder: str,
+    top: str,
+    head: str,
+    restaged: Mapping[str, tuple[Blob, Blob]],
+    flags: Mapping[str, Sequence[str]],
 ) -> None:
-    """`restaged` has the files with staged lines: as the index has them, and as it is to."""
+    """`restaged` has the files with staged lines: as the index has them, and as it is to.
+
+    A new entry in the index has none of the old one's `flags`, so those are set again.
+    """
     rows = {name: [vars(blob) for blob in pair] for name, pair in restaged.items()}
-    intent = json.dumps({"top": top, "head": head, "restaged": rows})
+    intent = format_json({"top": top, "head": head, "restaged": rows, "flags": flags})
     disk.replace_file(os.path.join(folder, _INTENT_NAME), intent.encode())
 
 
@@ -39,7 +46,7 @@ def drop_intent(folder: str) -> None:
 def finish(folder: str, environ: Mapping[str, str]) -> dict[str, Blob]:
     """Update the index if the commit was made, and give its files. Safe to repeat."""
     try:
-        intent = json.loads(disk.read_bytes(os.path.join(folder, _INTENT_NAME)))
+        intent = parse_json(disk.read_bytes(os.path.join(folder, _INTENT_NAME)).decode())
     except ValueError:
         return {}
     repository = Repository(intent["top"], os.path.dirname(folder), environ)
@@ -47,7 +54,7 @@ def finish(folder: str, environ: Mapping[str, str]) -> dict[str, Blob]:
     if head == intent["head"]:
         return {}
     restaged = {name: [Blob(**one) for one in pair] for name, pair in intent["restaged"].items()}
-    changed = repository.compare("diff-tree", repository.name_tree(intent["head"]), head)
+    changed = repository.list_changed(intent["head"], head)
     end = time.monotonic() + _INDEX_WAIT_SECONDS
     while True:
         entries = {}
@@ -58,6 +65,9 @@ def finish(folder: str, environ: Mapping[str, str]) -> dict[str, Blob]:
                 entries[name] = restaged[name][1]
         try:
             repository.set_entries(entries, head)
+            for option, names in intent["flags"].items():
+                kept = (name for name in names if name in changed and changed[name][1].id)
+                repository.flag_entries(option, kept)
             return {name: blob for name, (_, blob) in changed.items()}
         except EnsembleError as error:
             if "index.lock" not in error.message or time.monotonic() > end:

@@ -1,7 +1,7 @@
 """The git commands of a commit, and the entries of an index that they deal in."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from ensemble.core.frozen import Frozen
 from ensemble.work.git import GitRun, make_environ
@@ -38,6 +38,11 @@ class Repository(Frozen):
             files[name] = _make_blob(old_mode, old_id), _make_blob(new_mode, new_id)
         return files
 
+    def list_changed(self, old: str, new: str) -> dict[str, tuple[Blob, Blob]]:
+        # Git would read the whole index, and two commits differ in the same way without it.
+        absent = os.path.join(self.admin, "ensemble-no-index")
+        return self.compare("diff-tree", self.name_tree(old), new, index=absent)
+
     def list_staged(self, commit: str, index: str = "") -> dict[str, tuple[Blob, Blob]]:
         return self.compare("diff-index", "--cached", self.name_tree(commit), index=index)
 
@@ -51,6 +56,10 @@ class Repository(Frozen):
         ordered = sorted(entries.items(), key=lambda one: bool(one[1].id))
         text = "".join(f"{blob.mode or 0} {blob.id or none}\t{name}\0" for name, blob in ordered)
         self.run("update-index", "-z", "--index-info", stdin=os.fsencode(text), index=index)
+
+    def flag_entries(self, option: str, names: Iterable[str]) -> None:
+        text = "".join(f"{name}\0" for name in names)
+        self.run("update-index", option, "-z", "--stdin", stdin=os.fsencode(text))
 
 
 def _make_blob(mode: str, blob_id: str) -> Blob:

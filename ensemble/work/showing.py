@@ -1,11 +1,12 @@
 """The uncommitted lines, by author."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import groupby
 
-from ensemble.core.changes.reports import AuthorDiff
 from ensemble.core.changes.steps import name_paths
 from ensemble.core.claims.areas import OUTSIDE
 from ensemble.core.errors import EnsembleError
@@ -19,6 +20,10 @@ from ensemble.work.rules.diffs import format_hunks
 from ensemble.work.rules.lines import join_file
 from ensemble.work.sheets import Sheet, list_unrecorded, load_sheets
 from ensemble.work.trees import Tree, group_paths
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ensemble.core.changes.reports import AuthorDiff
 
 # Of the files that only the person has touched, as in an unignored folder of dependencies.
 UNRECORDED_SHOWN_MAX = 500

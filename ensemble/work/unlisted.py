@@ -15,7 +15,7 @@ from ensemble.work.trees import locate_work
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Mapping, Sequence
+    from collections.abc import Collection, Iterable, Mapping, Sequence
 
     from ensemble.store.project import Project
     from ensemble.work.scan import Scan
@@ -28,12 +28,12 @@ _FLAGGED_READ_MAX = 200
 class _Unlisted(Frozen):
     # That of git's index when it was read.
     stamp: str
-    # Each `--skip-worktree` or `--assume-unchanged` file, with its mode and id.
+    # Each `--skip-worktree` or `--assume-unchanged` file, with its mode, id and tag.
     flagged: Mapping[str, Sequence[str]]
     submodules: Sequence[str]
 
 
-def _ask_git(project: Project, tree: Tree, stamp: str, until: float) -> _Unlisted:
+def _ask_git(project: Project, tree: Tree, stamp: str, until: float | None) -> _Unlisted:
     words = ["ls-files", "-z", "-v", "--stage", "--full-name"]
     output = GitRun(tree.start, make_environ(project.environ), words).finish(until)
     # In a sparse checkout git lifts the flag of any file that is there.
@@ -42,16 +42,16 @@ def _ask_git(project: Project, tree: Tree, stamp: str, until: float) -> _Unliste
     flagged, submodules = {}, []
     for record in (one for one in output.split(b"\0") if one and not one.startswith(plain)):
         head, _, git_path = os.fsdecode(record).partition("\t")
-        _, mode, blob_id, _ = head.split(" ")
+        tag, mode, blob_id, _ = head.split(" ")
         if path := tree.place(git_path):
             if mode == SUBMODULE_MODE:
                 submodules.append(path)
             else:
-                flagged[path] = mode, blob_id
+                flagged[path] = mode, blob_id, tag
     return _Unlisted(stamp, flagged, submodules)
 
 
-def _load(project: Project, tree: Tree, until: float) -> _Unlisted:
+def _load(project: Project, tree: Tree, until: float | None) -> _Unlisted:
     location = locate_work(project, "trees", f"{tree.key}.unlisted")
     stamp = disk.stamp_file(os.path.join(tree.admin, "index"))
     try:
@@ -66,6 +66,17 @@ def _load(project: Project, tree: Tree, until: float) -> _Unlisted:
     return found
 
 
+def list_flags(project: Project, tree: Tree, paths: Iterable[str]) -> dict[str, list[str]]:
+    """Give the options of `git update-index` that flag these files, each with git's names."""
+    flagged = _load(project, tree, None).flagged
+    tags = {tree.name_in_git(path): flagged[path][2] for path in paths if path in flagged}
+    options = {
+        "--skip-worktree": [name for name, tag in tags.items() if tag in "Ss"],
+        "--assume-unchanged": [name for name, tag in tags.items() if tag.islower()],
+    }
+    return {option: names for option, names in options.items() if names}
+
+
 def complete_scan(
     project: Project, tree: Tree, scan: Scan, known: Collection[str], until: float
 ) -> Scan:
@@ -73,7 +84,7 @@ def complete_scan(
     found, listed = _load(project, tree, until), dict(scan.listed)
     paths = [one for one in found.flagged if scan.scope is None or is_within(one, scan.scope)]
     for path in sorted(paths, key=lambda one: one not in known)[:_FLAGGED_READ_MAX]:
-        blob = Blob(*found.flagged[path])
+        blob = Blob(*found.flagged[path][:2])
         if split_version(read_version(tree.locate(path)))[0] != blob.id[:ID_CHARS]:
             listed.setdefault(path, blob)
     return replace(scan, listed=listed, nests=(*scan.nests, *found.submodules))

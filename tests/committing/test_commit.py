@@ -299,3 +299,14 @@ def test_the_persons_untracked_file_is_committed_only_by_name(repo, ledger):
     assert "To add draft.txt" in refuse(ledger, "nothing_to_commit", "x")
     ledger.commit("x", str(repo.root / "draft.txt"))
     assert show(repo, "draft.txt") == "mine\n"
+
+
+@pytest.mark.parametrize(("flag", "tag"), [("--skip-worktree", "S"), ("--assume-unchanged", "h")])
+def test_a_flagged_file_stays_flagged_and_its_local_lines_hidden(repo, ledger, ada, flag, tag):
+    repo.git("update-index", flag, "app.py")
+    repo.write("app.py", APP + "local = True\n")
+    ada.script("true")
+    ada.edit("app.py", "line 3\n", "ada's\n")
+    ledger.commit("Ada's", agent="ada")
+    assert (show(repo), repo.git("status", "--porcelain")) == (ADAS, "")
+    assert repo.git("ls-files", "-v", "app.py") == f"{tag} app.py\n"
