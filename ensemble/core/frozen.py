@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
         def __init__(self, *values: object, **named: object) -> None: ...
 
+        def list_values(self) -> tuple[object, ...]: ...
+
 else:
 
     class Frozen:
@@ -35,6 +37,8 @@ else:
         def __init__(self, *values: object, **named: object) -> None:
             fields = self.__dict__
             fields.update(zip(self.FIELDS, values, strict=False), **named)
+            if len(values) == len(self.FIELDS) and not named:
+                return
             is_each_once = len(fields) == len(values) + len(named)
             if not (is_each_once and self._REQUIRED <= fields.keys() <= self._KNOWN):
                 given = [*self.FIELDS[: len(values)], *values[len(self.FIELDS) :], *named]
@@ -44,16 +48,16 @@ else:
             raise AttributeError(f"{type(self).__name__}.{name} cannot be changed")
 
         def __eq__(self, other: object) -> bool:
-            return type(other) is type(self) and other._list_values() == self._list_values()
+            return type(other) is type(self) and other.list_values() == self.list_values()
 
         def __hash__(self) -> int:
-            return hash(self._list_values())
+            return hash(self.list_values())
 
         def __repr__(self) -> str:
-            return f"{type(self).__name__}{self._list_values()!r}"
+            return f"{type(self).__name__}{self.list_values()!r}"
 
-        def _list_values(self) -> tuple[object, ...]:
-            return tuple(getattr(self, name) for name in self.FIELDS)
+        def list_values(self) -> tuple[object, ...]:
+            return tuple([getattr(self, name) for name in self.FIELDS])
 
     def replace(record: Frozen, /, **changes: object) -> Frozen:
         if not changes.keys() <= record._KNOWN:

@@ -88,8 +88,7 @@ def respond(
     _STEPS.get(event.kind, _follow_turn)(exchange)
     if event.kind in _OPENING:
         exchange.flush()
-    is_before_edit = event.kind == signals.BEFORE_TOOL and not event.command
-    if (event.may_write and not is_before_edit) or event.kind in (signals.START, signals.STOP):
+    if event.kind in (signals.START, signals.STOP):
         refresh_spare(project.root)
     return exchange.session
 
@@ -125,16 +124,17 @@ def _before_tool(exchange: Exchange) -> None:
     if event.may_write and exchange.verdict != signals.DENY:
         reach = read_reach(event)
         begin_call(exchange, reach)
-        if event.command and not reach.is_harmless and exchange.project.config.track:
-            note_modes(exchange.project, reach.paths)
+        if event.command and not reach.is_harmless:
+            if exchange.project.config.track:
+                note_modes(exchange.project, reach.paths)
+            refresh_spare(exchange.project.root)
 
 
 def _after_tool(exchange: Exchange) -> None:
     event = exchange.event
     exchange.note_activity()
-    changes: Sequence[ChangeEvent] = ()
-    if event.may_write:
-        changes = end_call(exchange, read_reach(event))
+    reach = read_reach(event)
+    changes = end_call(exchange, reach) if event.may_write else []
     follow_call(exchange, changes)
     if event.paths or event.read_paths or event.command:
         note_call(exchange)
@@ -146,6 +146,8 @@ def _after_tool(exchange: Exchange) -> None:
         _mirror(exchange, changes)
     if not event.is_unheard:
         tell_in_turn(exchange)
+    if event.may_write and (event.paths or not reach.is_harmless):
+        refresh_spare(exchange.project.root)
 
 
 def _mirror(exchange: Exchange, changes: Sequence[ChangeEvent] = ()) -> None:

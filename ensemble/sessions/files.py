@@ -31,6 +31,9 @@ _REQUIRED = ("agent", "runtime", "session_id")
 # A kill is final, and is saved: a hook that outlives its session must not make it a plain end.
 _JUDGED = ("is_unseen",)
 _OPTIONAL = tuple(one for one in Session.FIELDS if one not in (*_REQUIRED, *_JUDGED, "saved"))
+# By the file's bytes. A helper reads the same few records at every call.
+_parsed: dict[bytes, Session | None] = {}
+_PARSED_MAX = 32
 
 
 def _locate(ledger: str, session_id: str, suffix: str = _SUFFIX) -> str:
@@ -41,10 +44,20 @@ def _locate(ledger: str, session_id: str, suffix: str = _SUFFIX) -> str:
 
 def _load(path: str) -> Session | None:
     try:
-        record = parse_json(disk.read_bytes(path, _RECORD_BYTES_MAX).decode() or "null")
+        data = disk.read_bytes(path, _RECORD_BYTES_MAX)
+    except OSError:
+        return None
+    if len(_parsed) > _PARSED_MAX:
+        _parsed.clear()
+    return _parsed.get(data) or _parsed.setdefault(data, _parse(data))
+
+
+def _parse(data: bytes) -> Session | None:
+    try:
+        record = parse_json(data.decode() or "null")
         agent, runtime, session_id = (str(record[key]) for key in _REQUIRED)
         saved = dict(record["saved"])
-    except (OSError, ValueError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError):
         return None
     own: dict[str, Any] = {
         field: fit_shape(record.get(field), getattr(Session, field)) for field in _OPTIONAL

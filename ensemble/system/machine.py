@@ -19,7 +19,7 @@ def read_boot_id() -> str:
 
             with winreg.OpenKey(winreg.HKEY_LOCAL_MACHINE, _BOOT_KEY) as key:
                 return str(winreg.QueryValueEx(key, "BootId")[0])
-        with open("/proc/sys/kernel/random/boot_id", "rb") as file:
+        with open("/proc/sys/kernel/random/boot_id", "rb", buffering=0) as file:
             return file.read().decode().strip()
     except OSError:
         return ""

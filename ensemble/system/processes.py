@@ -21,7 +21,7 @@ _TICKS_PER_SECOND = 100
 def _read_status(pid: int) -> tuple[str, int, str] | None:
     """Give the name, parent and start time of a running process, where `/proc` has them."""
     try:
-        with open(f"/proc/{pid}/stat", "rb") as file:
+        with open(f"/proc/{pid}/stat", "rb", buffering=0) as file:
             head, _, tail = file.read().rpartition(b")")
         fields = tail.split()
         if fields[0] in (b"Z", b"X"):

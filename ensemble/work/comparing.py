@@ -8,14 +8,13 @@ import time
 from ensemble.core.errors import EnsembleError
 from ensemble.core.frozen import replace
 from ensemble.system.files import read_change_ns
-from ensemble.system.paths import IS_WINDOWS
 from ensemble.work import contents
 from ensemble.work.contents import is_same_to_git, join_version, split_version
 from ensemble.work.moves import Journey, trace_journey
 from ensemble.work.picture import FileFinding, SeenFile
 from ensemble.work.rules.authors import is_within
 from ensemble.work.rules.crowds import find_crowds
-from ensemble.work.scan import Blob, read_blobs, read_checked_out, read_indexed_sizes
+from ensemble.work.scan import Blob, name_blob, read_blobs, read_checked_out, read_indexed_sizes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,7 +34,6 @@ _LISTING_SECONDS = 0.1
 UNTRACKED_MAX = 10_000
 # A folder with more untracked files than this is a crowd. As many places are kept from crowds.
 CROWD_FILES_MIN = 1000
-_GIT_MODES = {"120000": contents.LINK, "100755": contents.PLAIN_MODE if IS_WINDOWS else "755"}
 
 
 def stamp_status(status: os.stat_result | None) -> str:
@@ -45,13 +43,6 @@ def stamp_status(status: os.stat_result | None) -> str:
     if time.time_ns() - read_change_ns(status) < tick:
         return ""
     return f"{status.st_ino:x}:{status.st_size}:{status.st_mtime_ns:x}:{read_change_ns(status):x}"
-
-
-def name_blob(blob: Blob, like: str = "") -> str:
-    """Give the version of a committed file. Permissions that git forgets come from `like`."""
-    is_alike = like and contents.name_git_mode(like) == blob.mode
-    mode = split_version(like)[1] if is_alike else _GIT_MODES.get(blob.mode, contents.PLAIN_MODE)
-    return join_version(blob.id[: contents.ID_CHARS], mode)
 
 
 class Comparison:

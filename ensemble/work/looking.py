@@ -20,7 +20,7 @@ from ensemble.work.nests import is_gone, note_nests
 from ensemble.work.picture import FileFinding
 from ensemble.work.rules.authors import SAW_ALL, SAW_KNOWN, SAW_NOTHING, is_within, judge_move
 from ensemble.work.running import is_alive
-from ensemble.work.scan import PATHS_NAMED_MAX, Scanning, stamp_repository
+from ensemble.work.scan import PATHS_NAMED_MAX, Scanning, scan_if_clean, stamp_repository
 from ensemble.work.sightings import forget_sightings, list_waiting, load_sightings, split_finding
 from ensemble.work.suspects import Suspects
 from ensemble.work.trees import PRUNED_NAME, is_followed, locate_work
@@ -132,7 +132,8 @@ class Look:
             return
         picture, paths = self._load_picture(), list(self._paths)
         is_unmoved = picture.marks == stamp_repository(tree)
-        if not self._is_wide and is_unmoved and all(path in picture.files for path in paths):
+        unknown = [path for path in paths if path not in picture.files]
+        if not self._is_wide and is_unmoved and not unknown:
             return
         until = self._deadline + _NARROW_END_SECONDS
         try:
@@ -140,7 +141,8 @@ class Look:
                 paths = [*dict.fromkeys([*paths, *self._list_claimed(), *picture.files])]
                 self._scan = Scanning(tree, environ, paths[:PATHS_NAMED_MAX]).finish(until)
                 return
-            self._scan = Scanning(tree, environ, paths).finish(until)
+            clean = is_unmoved and scan_if_clean(tree, environ, picture, unknown, until)
+            self._scan = clean or Scanning(tree, environ, paths).finish(until)
             if self._has_moved(picture, self._scan) and picture.files.keys() - paths:
                 self._scan = Scanning(tree, environ, [*paths, *picture.files]).finish(until)
         except EnsembleError as error:

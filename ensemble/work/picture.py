@@ -91,10 +91,6 @@ class Picture(Frozen):
     added_bytes: int = 0
 
 
-def _list_values(record: Frozen) -> list[object]:
-    return [getattr(record, name) for name in record.FIELDS]
-
-
 def locate_picture(project: Project, tree: Tree) -> str:
     return locate_work(project, "trees", tree.key + PICTURE_SUFFIX)
 
@@ -119,12 +115,12 @@ def parse_picture(data: bytes) -> Picture:
 
 
 def save_picture(location: str, picture: Picture) -> None:
-    files = {path: _list_values(file) for path, file in picture.files.items()}
+    files = {path: file.list_values() for path, file in picture.files.items()}
     batches = [
-        ({**vars(batch), "findings": None}, [_list_values(one) for one in batch.findings])
+        ({**vars(batch), "findings": None}, [one.list_values() for one in batch.findings])
         for batch in picture.batches
     ]
-    disk.replace_file(location, format_json([files, batches, *_list_values(picture)[2:]]).encode())
+    disk.replace_file(location, format_json([files, batches, *picture.list_values()[2:]]).encode())
 
 
 def load_calls(project: Project, *, start: str = "", end: str = "") -> list[OpenCall]:

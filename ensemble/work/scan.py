@@ -9,14 +9,25 @@ from ensemble.core.errors import EnsembleError
 from ensemble.core.frozen import Frozen
 from ensemble.store import disk
 from ensemble.store.checkouts.git_files import find_checkout
-from ensemble.system.paths import join_inner
-from ensemble.work.contents import read_file
+from ensemble.system.paths import IS_WINDOWS, join_inner
+from ensemble.work.contents import (
+    ID_CHARS,
+    LINK,
+    PLAIN_MODE,
+    is_same_to_git,
+    join_version,
+    name_git_mode,
+    read_file,
+    read_version,
+    split_version,
+)
 from ensemble.work.git import GitRun, make_environ
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection, Mapping, Sequence
 
+    from ensemble.work.picture import Picture
     from ensemble.work.trees import Tree
 
 _STATUS = (
@@ -26,6 +37,7 @@ _STATUS = (
 # Beyond this, git's matching of each file with each path costs more than looking at everything.
 PATHS_NAMED_MAX = 200
 SUBMODULE_MODE = "160000"
+_GIT_MODES = {"120000": LINK, "100755": PLAIN_MODE if IS_WINDOWS else "755"}
 _POINTER_START = b"version https://git-lfs.github.com/spec/"
 _OPERATIONS = {
     "MERGE_HEAD": "merge",
@@ -48,6 +60,13 @@ class Blob(Frozen):
 
 
 _NO_BLOB = Blob()
+
+
+def name_blob(blob: Blob, like: str = "") -> str:
+    """Give the version of a committed file. Permissions that git forgets come from `like`."""
+    is_alike = like and name_git_mode(like) == blob.mode
+    mode = split_version(like)[1] if is_alike else _GIT_MODES.get(blob.mode, PLAIN_MODE)
+    return join_version(blob.id[:ID_CHARS], mode)
 
 
 class Scan(Frozen):
@@ -150,6 +169,31 @@ class Scanning:
             find_operation(tree),
             tuple(nests),
         )
+
+
+def scan_if_clean(
+    tree: Tree, environ: Mapping[str, str], picture: Picture, paths: Sequence[str], until: float
+) -> Scan | None:
+    """Give the scan of files that are byte for byte as HEAD has them, unless one is not.
+
+    Unlike `git status`, this does not read git's index, which grows with the repository. HEAD must
+    not have moved since the picture.
+    """
+    started_ns, head = time.time_ns(), picture.head
+    versions = {tree.name_in_git(path): read_version(tree.locate(path)) for path in paths}
+    if not (head and 0 < len(paths) <= PATHS_NAMED_MAX and all(versions.values())):
+        return None
+    words = ["ls-tree", "-z", "--full-tree", head, "--", *versions]
+    output = GitRun(tree.top, make_environ(environ), words).finish(until, may_fail=True)
+    for record in os.fsdecode(output).split("\0")[:-1]:
+        facts, _, name = record.partition("\t")
+        mode, _, blob_id = facts.split(" ")
+        if is_same_to_git(versions.get(name, ""), name_blob(Blob(mode, blob_id))):
+            del versions[name]
+    if versions or find_operation(tree):
+        return None
+    scope = tuple(paths)
+    return Scan(started_ns, head, picture.branch, {}, frozenset(), (), scope, picture.marks, "")
 
 
 def compare_commits(
