@@ -300,3 +300,9 @@ def test_strict_doctor_exits_1_on_a_warning(project):
     project.run("doctor", "--strict")
     project.run("install", "claude")
     assert project.json("doctor", "--strict", code=1)["ok"]
+
+
+def test_with_no_login_the_person_is_not_listed_as_an_agent(bare):
+    del bare.environ["USER"]
+    bare.run("install", "claude")
+    assert [one["agent"] for one in bare.json("status")["agents"]] == ["human"]

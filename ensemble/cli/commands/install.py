@@ -7,12 +7,14 @@ import os
 from ensemble.cli.call import Call, remark
 from ensemble.cli.spec import JSON, command, flag, words
 from ensemble.core.errors import EnsembleError
+from ensemble.core.names import HUMAN
 from ensemble.install.installer import Installation, take_turn
 from ensemble.install.places import HOOK_FILES
 from ensemble.install.site import Site, find_site
 from ensemble.ledger import Ledger
 from ensemble.runtimes import TARGETS
 from ensemble.runtimes.rollout import Rollout, plan_removal, plan_setup, plan_worktree
+from ensemble.system.users import read_login
 
 _USER = flag("for_user", "--user", "In your own settings, for every project.")
 _DRY_RUN = flag("dry_run", "--dry-run", "Show the diff, and change nothing.")
@@ -51,7 +53,9 @@ def install_command(
         installation = Installation(site, rollout.plan.entries, rollout.plan.withdrawn)
         if not dry_run and rollout.names:
             if not for_user and not os.path.isdir(site.ledger):
-                Ledger.init(site.root, on_remark=remark)
+                # With no login to go by, the person would be listed as an agent named `agent`.
+                person = None if read_login(os.environ) else HUMAN
+                Ledger.init(site.root, agent=person, on_remark=remark)
                 remark(f"initialized {site.ledger}")
             installation.apply()
     _report(call, site, installation, rollout, dry_run)
