@@ -16,9 +16,12 @@ _FILES_MAX = 200
 
 
 def list_drifted(project: Project, tree: Tree) -> list[str]:
-    """Give those that edits have sighted, and the recent work that has changed by other means."""
-    files = load_picture(locate_picture(project, tree)).files
-    drifted = [one.path for one in load_sightings(project, tree)]
+    """Give those whose change is not journalled yet, and recent work changed by other means."""
+    picture = load_picture(locate_picture(project, tree))
+    files, drifted = picture.files, [one.path for one in load_sightings(project, tree)]
+    # A shared ledger was out of reach when their calls ended.
+    unwritten = [one.path for batch in picture.batches if batch.is_sealed for one in batch.findings]
+    drifted += unwritten[:_FILES_MAX]
     for path in sorted(files, key=lambda path: -files[path].seen_ns)[:_FILES_MAX]:
         seen, location = files[path], tree.locate(path)
         is_still = seen.stamp and seen.stamp == stamp_status(stat_file(location))

@@ -159,3 +159,19 @@ def test_out_of_reach_hooks_guard_from_the_replica_and_hold_mail(north, far, pro
         assert "psycopg" not in result.stderr
     proxy.cut("pass")
     wait_until(lambda: "Review it" in lead.fire("PostToolUse").stdout)
+
+
+def test_an_edit_during_an_outage_is_journalled_when_the_next_turn_begins(far, proxy, start):
+    far.commit_all()
+    lead = start(far)
+    proxy.cut()
+    lead.fire("UserPromptSubmit", prompt="Go")
+    lead.edit("free.py")
+    edit = {"file_path": str(far.write("free.py", "new\n"))}
+    lead.fire("PostToolUse", tool_name="Write", tool_input=edit)
+    lead.fire("Stop")
+    assert "free.py" not in far.journal.read_text()
+    proxy.cut("pass")
+    wait_until(lambda: lead.fire("UserPromptSubmit") and "free.py" in far.journal.read_text())
+    [change] = far.json("changes")
+    assert change["agents"] == ["claude-lead"]
