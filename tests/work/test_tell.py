@@ -41,7 +41,8 @@ def test_removed_lines_are_told_to_both_and_are_a_need(edited, repo, ledger, ada
         "ensemble: your call removed ada's uncommitted lines from app.py (line 3"
     )
     told = ada.listen()
-    assert told.startswith("ensemble: bob removed your uncommitted lines from app.py (line 3")
+    assert told.startswith("ensemble: probably bob removed your uncommitted lines from app.py")
+    assert "app.py (line 3" in told
     assert heard.endswith(undo) and told.endswith(undo)
     assert (ada.listen(), bob.listen(), list_lost(ledger)) == ("", "", [("bob", "ada", "app.py")])
     ledger.undo(find_last(ledger), agent="ada")
@@ -65,10 +66,15 @@ def test_nobody_hears_of_a_change_that_leaves_their_lines_alone(edited, ledger, 
     assert ("app.py", "ada") in list_owned(ledger)
 
 
+def test_a_command_that_names_the_file_is_surely_the_culprit(edited, ada, bob):
+    bob.shell("sed -i /total/d app.py")
+    assert ada.listen().startswith("ensemble: bob removed your uncommitted lines from app.py")
+
+
 @pytest.mark.parametrize("command", ["mv app.py main.py", "cat app.py >> lib/util.py; rm app.py"])
 def test_lines_that_move_to_another_file_are_told_and_no_need(edited, ledger, ada, bob, command):
     bob.script(command)
-    assert ada.listen() == "ensemble: bob moved your uncommitted lines from app.py to another file."
+    assert ada.listen().endswith(" bob moved your uncommitted lines from app.py to another file.")
     assert list_lost(ledger) == []
 
 

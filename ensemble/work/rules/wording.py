@@ -9,6 +9,7 @@ from ensemble.core.changes.steps import (
     REMOVED,
     UNDONE,
     describe_move,
+    find_author,
     name_agents,
     name_paths,
 )
@@ -77,6 +78,8 @@ def word_hits(change: ChangeEvent, hits: Sequence[Hit], agent: Name) -> list[str
         hit["kind"] == REMOVED and not (hit.get("lost") or change.get("edit")) for hit in own
     )
     actor = _name_actor(change, agent, is_victim=bool(own))
+    if not is_suspect and find_author(change) and _is_probable(change, told):
+        actor = f"probably {actor}"
     line = f"ensemble: {'your command, or the user while it ran,' if is_doubting else actor} {deed}"
     harms = [hit for hit in told if hit["kind"] in (REMOVED, CLAIMED)]
     commits = change.get("commits")
@@ -90,6 +93,12 @@ def word_hits(change: ChangeEvent, hits: Sequence[Hit], agent: Name) -> list[str
     if change.get("edit"):
         return [f"{line}. You can commit this file once those are committed."]
     return [f"{line}. To take that back: {_advise_undo(change, harms)}"]
+
+
+def _is_probable(change: ChangeEvent, hits: Sequence[Hit]) -> bool:
+    """The files only changed while the call ran, so the person's editor may have saved them."""
+    probable = {file["path"] for file in change["files"] if file.get("probable")}
+    return all(probable.issuperset(hit["paths"]) and hit["kind"] != COMMITTED for hit in hits)
 
 
 def _name_actor(change: ChangeEvent, agent: Name, *, is_victim: bool) -> str:
