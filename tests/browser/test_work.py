@@ -35,6 +35,10 @@ def test_a_typed_task_is_seen_answered_reassigned_and_finished(ledger, ada, bob,
     expect(row).to_contain_text("It lists both fixes.")
     row.locator(".opens").click()
     expect(page.locator("#thread .later strong")).to_have_text("both")
+    press(page.locator("#thread"), "Reassign…")
+    page.get_by_label("New worker").fill("bob")
+    confirm(page, "Reassign")
+    expect(page.locator("#thread #toast")).to_have_text("Reassigned to bob.")
 
 
 @pytest.mark.parametrize("size", ["phone"], indirect=True)

@@ -40,6 +40,22 @@ def test_a_name_with_nothing_open_is_refused(repo, ada):
     assert "ada has no open task or handoff" in repo.run("reassign", "ada", "pi", code=1).stderr
 
 
+def test_a_finished_task_moves_by_its_id_and_its_words_stay_out_of_the_journal(
+    repo, ledger, ada, bob
+):
+    ada.do("Port the parser", "parser.py", "Done.")
+    [task] = read_tasks(ledger)
+    repo.run("reassign", task["messageId"], "bob", "It drops the last token")
+    heard = bob.fire("FileChanged")
+    assert "| Port the parser" in heard and "drops the last token" in heard
+    assert ledger.show(task["messageId"])["message"]["status"] == "open"
+    assert "Port the parser" not in repo.journal.read_text()
+    bob.run("ack", task["messageId"])
+    assert [one["state"]["task"] for one in ledger.status()["agents"] if one["agent"] == "bob"] == [
+        "Port the parser"
+    ]
+
+
 def test_the_person_is_told_where_to_start_a_worker_of_another_checkout(repo, start, bob):
     side = repo.add_worktree("../side", "parser")
     start("ada", side).do("Port the parser", "parser.py", "I could not finish.")

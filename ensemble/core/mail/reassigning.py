@@ -147,7 +147,8 @@ def _tell_story(draft: Draft, message: Message, trail: Trail) -> list[str]:
 def _check_move(draft: Draft, by: str, message: Message, worker: str) -> None:
     message_id, state = message["messageId"], describe_state(message)
     check_handoff(message)
-    if state in ("done", "cancelled"):
+    # A typed task counts as done when its turn ends, whatever the person makes of the result.
+    if state == "cancelled" or (state == "done" and not find_task(message)):
         raise EnsembleError(
             "message_done",
             f"{message_id} is {state}. Only an open or failed handoff can move.",

@@ -80,7 +80,7 @@ const finish = (message) =>
 export function listRemedies(message) {
   const isLive = isOpenRequest(message) || message.state === "failed";
   return [
-    (isLive || message.state === "left") && isWork(message) && button("Reassign…", () => reassign(message)),
+    (isLive || (message.type === "task" && message.state !== "cancelled")) && isWork(message) && button("Reassign…", () => reassign(message)),
     isLive && button("Cancel…", () => cancel(message)),
   ];
 }
