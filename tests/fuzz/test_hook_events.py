@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from ensemble import EnsembleError
 from ensemble.runtimes import RUNTIMES, load_runtime, serve
+from ensemble.work import holds
 from tests.adapters.dialects import DIALECTS
 from tests.fuzz.test_input import anything, fuzz, paths
 
@@ -59,6 +60,8 @@ def fire(monkeypatch):
 
     # The hook's own alarm would hide a hang from `stop_a_hang`, and ring on a busy machine.
     monkeypatch.setattr(serve, "set_time_limit", lambda *_: None)
+    # No call here ever ends, so each edit would sit out the hold of the one before.
+    monkeypatch.setattr(holds, "WAIT_SECONDS_MAX", 0)
     return fire
 
 
