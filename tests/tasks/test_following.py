@@ -123,3 +123,14 @@ def test_a_tasks_words_can_be_redacted(repo, ledger, ada):
     ada.do("Use the password hunter2hunter2", "a.py", "Done.")
     ledger.redact(read_tasks(ledger)[0]["messageId"], "hunter2hunter2")
     assert find_holders(repo, "hunter2hunter2") == []
+
+
+def test_the_words_of_tasks_are_back_after_a_clean_and_stay_redacted(repo, ledger, ada):
+    ada.do("Port the parser", "parser.py", "Done.")
+    ada.do("Log in with hunter2hunter2 and write the lexer", "lexer.py", "Done.")
+    ledger.redact(read_tasks(ledger)[1]["messageId"], "hunter2hunter2")
+    ada.do("Write a changelog for the release", "CHANGES.md", "Done.")
+    before = outline_tasks(ledger)
+    repo.git("clean", "-qxfd")
+    assert outline_tasks(repo.open()) == before and before[0][2] == "Port the parser"
+    assert find_holders(repo, "hunter2hunter2") == []

@@ -35,6 +35,7 @@ _HELD_FOLDERS = (
     "archive",
     "relay",
     "dropped",
+    "tasks",
 )
 _AGENTS, _STATE_NAME = "agents", "state.json"
 # A call or a wait that has ended must not come back as open.
@@ -42,7 +43,7 @@ _PASSING = ("presence", *(os.path.join("work", name) for name in ("calls", "hold
 # A cache, which is rebuilt from the rest.
 _WEAVES = os.path.join("work", "weaves")
 # These are many, so each is linked as it is kept.
-_CONTENTS = os.path.join("work", "contents")
+_MANY = (os.path.join("work", "contents"), "tasks")
 
 
 def locate_spare(common: str, inner: str) -> str:
@@ -104,10 +105,11 @@ def refresh_spare(root: str, *, is_exact: bool = False) -> None:
 
 
 def spare_copy(root: str, location: str) -> None:
-    """Link a file that has just been added to the kept contents."""
-    spare = _find_spare(root)
-    if spare and os.path.isdir(os.path.join(spare, _CONTENTS)):
-        target = spare + location.rpartition(LEDGER_NAME)[2]
+    """Link a file that has just been added to the kept contents, or to the words of tasks."""
+    spare, inner = _find_spare(root), location.rpartition(LEDGER_NAME)[2]
+    folder = next(one for one in _MANY if inner[1:].startswith(one))
+    if spare and os.path.isdir(os.path.join(spare, folder)):
+        target = spare + inner
         try:
             disk.make_folder(os.path.dirname(target))
             disk.remove_file(target)
@@ -141,7 +143,7 @@ def _list_held(folder: str, inner: str) -> dict[str, os.DirEntry[str]]:
 
 
 def _link_folder(ledger: str, spare: str, inner: str, is_exact: bool) -> None:
-    is_linked = inner == _CONTENTS and os.path.isdir(os.path.join(spare, inner))
+    is_linked = inner in _MANY and os.path.isdir(os.path.join(spare, inner))
     if inner == _WEAVES or (is_linked and not is_exact):
         return
     target = os.path.join(spare, inner)

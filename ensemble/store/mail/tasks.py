@@ -12,6 +12,7 @@ from ensemble.core.frozen import Frozen
 from ensemble.core.mail.tasks import TASK
 from ensemble.core.names import is_message_id
 from ensemble.store import disk
+from ensemble.store.checkouts.spare import spare_copy
 from ensemble.store.presence import PRESENCE_NAME
 
 TYPE_CHECKING = False
@@ -57,9 +58,10 @@ def read_mark(ledger: str, agent: str) -> PromptMark | None:
 
 
 def write_words(ledger: str, task_id: str, words: str) -> None:
-    folder = os.path.join(ledger, TASKS_NAME)
-    disk.make_folder(folder)
-    disk.replace_file(os.path.join(folder, f"{task_id}.md"), disk.encode_view(words + "\n"))
+    path = os.path.join(ledger, TASKS_NAME, f"{task_id}.md")
+    disk.make_folder(os.path.dirname(path))
+    disk.replace_file(path, disk.encode_view(words + "\n"))
+    spare_copy(os.path.dirname(ledger), path)
 
 
 def read_words(ledger: str, task_id: str) -> str:
