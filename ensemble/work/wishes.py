@@ -56,8 +56,8 @@ def list_wishes(project: Project) -> list[Wish]:
         return []
     from ensemble.work.owners import list_uncommitted
 
-    return [
-        wish
-        for wish in wishes
-        if any(one.agent == wish.agent for one in list_uncommitted(project, wish.folder))
-    ]
+    authors = {
+        folder: [work.agent for work in list_uncommitted(project, folder)]
+        for folder in {wish.folder for wish in wishes}
+    }
+    return [wish for wish in wishes if wish.agent in authors[wish.folder]]
