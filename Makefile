@@ -20,7 +20,7 @@ lint: $(VENV)/.dev
 	$(BIN)/lint-imports --no-cache
 
 unit: $(VENV)/.dev
-	$(BIN)/pytest -q -n auto $(addprefix --ignore=tests/,$(HEAVY))
+	scripts/in-memory.sh $(BIN)/pytest -q -n auto $(addprefix --ignore=tests/,$(HEAVY))
 
 portable: $(VENV)/.dev
 	$(BIN)/pytest -q -n auto $(addprefix tests/,$(PORTABLE))
