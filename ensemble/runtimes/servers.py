@@ -16,9 +16,10 @@ from ensemble.install.memo import FileMemo
 from ensemble.install.site import Entry, Plan, Site
 from ensemble.install.text_entries import TextBlock, read_toml
 from ensemble.runtimes import antigravity, claude, codex, cursor, gemini, opencode
+from ensemble.system.hints import ADD_EXTRAS
 from ensemble.system.paths import IS_WINDOWS
 
-MISSING_SDK = "The MCP server needs the MCP SDK 2: pip install 'pi-ensemble[mcp]'"
+MISSING_SDK = f"The MCP server needs the MCP SDK 2. {ADD_EXTRAS}"
 _NAME = "ensemble"
 _START_SECONDS_MAX = 30
 # Windows has no `env`.

@@ -5,6 +5,9 @@ from __future__ import annotations
 from ensemble.system.paths import IS_WINDOWS
 from ensemble.system.quoting import quote_hint
 
+# It is installed from a clone. Its name on a package index may be somebody else's.
+ADD_EXTRAS = 'In its clone, install ensemble again as you did before, but as ".[all]".'
+
 
 def spell_make_writable(folder: str) -> str:
     if IS_WINDOWS:

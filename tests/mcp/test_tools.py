@@ -135,7 +135,7 @@ def test_without_the_sdk_one_line_says_how_to_install_it(project):
     done = subprocess.run(argv, env=project.environ, capture_output=True, text=True, input="")
     assert (done.returncode, done.stdout) == (1, "")
     [line] = done.stderr.splitlines()
-    assert "pip install 'pi-ensemble[mcp]'" in line
+    assert line.endswith('but as ".[all]".')
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])

@@ -7,6 +7,7 @@ import pytest
 
 from ensemble.ledger.doctor_storage import check_file_system
 from ensemble.store.postgres.database import SCHEMA
+from ensemble.system.hints import ADD_EXTRAS
 from tests.mirror.support import is_stored
 from tests.support import REPOSITORY
 
@@ -173,7 +174,7 @@ def test_the_documented_grants_are_enough_and_keep_the_journal_append_only(fleet
 def test_without_the_driver_one_line_says_how_to_install_it(fleet, north, tmp_path):
     (tmp_path / "psycopg.py").write_text("raise ImportError")
     env = {"PYTHONPATH": f"{tmp_path}:{REPOSITORY}"}
-    line = "A shared ledger needs psycopg: pip install 'pi-ensemble[postgres]'\n"
+    line = f"A shared ledger needs psycopg. {ADD_EXTRAS}\n"
     assert fleet.make("one").run("connect", fleet.url, env=env, code=1).stderr == line
     assert north.run("note", "x", env=env, code=1).stderr == line
     assert "may be stale" in north.run("status", env=env).stderr

@@ -7,6 +7,7 @@ import time
 import pytest
 
 from ensemble.core.limits import BODY_BYTES_MAX
+from ensemble.system.hints import ADD_EXTRAS
 from tests.dashboard.support import PATIENCE_SECONDS, Site, serve
 from tests.systems import needs_posix
 
@@ -168,4 +169,4 @@ def test_without_the_extra_one_line_says_how_to_install_it(project):
     argv = [sys.executable, "-c", code, "web"]
     done = subprocess.run(argv, cwd=project.root, env=project.environ, capture_output=True)
     assert done.returncode == 1
-    assert done.stderr == b"ensemble web needs its extra: pip install 'pi-ensemble[web]'\n"
+    assert done.stderr.decode() == f"ensemble web needs its extra. {ADD_EXTRAS}\n"

@@ -6,6 +6,7 @@ from ensemble.cli.call import Call
 from ensemble.cli.spec import actor, command
 from ensemble.core.errors import EnsembleError
 from ensemble.mcp.identity import check_agent
+from ensemble.system.hints import ADD_EXTRAS
 
 
 @command(actor("Act as this agent, not as the session's."))
@@ -19,6 +20,6 @@ def mcp_command(call: Call, agent: str | None) -> None:
         if (error.name or "").startswith("ensemble"):
             raise
         raise EnsembleError(
-            "missing_extra", "ensemble mcp needs the MCP SDK 2: pip install 'pi-ensemble[mcp]'"
+            "missing_extra", f"ensemble mcp needs the MCP SDK 2. {ADD_EXTRAS}"
         ) from None
     serve(call.root, agent)

@@ -9,6 +9,7 @@ from importlib.util import find_spec
 from ensemble.cli.call import Call
 from ensemble.cli.spec import JSON, command, flag, option
 from ensemble.core.errors import EnsembleError
+from ensemble.system.hints import ADD_EXTRAS
 
 _PORT_MAX = 65_535
 
@@ -28,9 +29,7 @@ def web_command(call: Call, port: str, no_open: bool) -> None:
             value=port,
         )
     if not (find_spec("starlette") and find_spec("uvicorn")):
-        raise EnsembleError(
-            "missing_extra", "ensemble web needs its extra: pip install 'pi-ensemble[web]'"
-        )
+        raise EnsembleError("missing_extra", f"ensemble web needs its extra. {ADD_EXTRAS}")
     from ensemble.web.server import serve
 
     def announce(url: str) -> None:

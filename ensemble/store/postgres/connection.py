@@ -13,14 +13,13 @@ from typing import Any
 from ensemble.core.errors import EnsembleError
 from ensemble.core.text import make_line
 from ensemble.store.postgres.limits import ANSWER_SECONDS
+from ensemble.system.hints import ADD_EXTRAS
 
 try:
     import psycopg
     from psycopg.conninfo import conninfo_to_dict
 except ImportError:
-    raise EnsembleError(
-        "missing_extra", "A shared ledger needs psycopg: pip install 'pi-ensemble[postgres]'"
-    ) from None
+    raise EnsembleError("missing_extra", f"A shared ledger needs psycopg. {ADD_EXTRAS}") from None
 
 SILENCE = "no answer in time"
 _LOCK_NOT_AVAILABLE, _UNDEFINED_TABLE = "55P03", "42P01"
