@@ -45,8 +45,10 @@ def watch_session(root: str, session_id: str, traits: Traits) -> bool:
             mail = nudge and is_ready and find_waking_mail(project, session)
             # One nudge serves a burst: the next is due only once the session has stirred.
             if nudge and mail and nudged != session.seen_at:
+                # It may have stirred since it was read above, and this nudge serves that too.
+                session = _count_nudge(project, session)
                 nudged = session.seen_at
-                nudge(_count_nudge(project, session))
+                nudge(session)
             watcher.sleep(CHECK_SECONDS)
     if os.path.isdir(folder):
         share_live_names(project)
