@@ -134,3 +134,9 @@ def test_the_words_of_tasks_are_back_after_a_clean_and_stay_redacted(repo, ledge
     repo.git("clean", "-qxfd")
     assert outline_tasks(repo.open()) == before and before[0][2] == "Port the parser"
     assert find_holders(repo, "hunter2hunter2") == []
+
+
+def test_status_gives_the_task_of_an_agent_that_has_never_sent_or_claimed(ledger, ada):
+    ada.do("Add a cache", "cache.py", "I need your decision: Redis or memcached?")
+    tasks = {one["agent"]: one["state"]["task"] for one in ledger.status()["agents"]}
+    assert tasks["ada"] == "Add a cache"

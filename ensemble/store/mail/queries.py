@@ -40,14 +40,16 @@ _IS_MAIL = f"+type IS NOT '{TASK}'"
 _BY_ACTION = "SELECT line FROM events WHERE action = ? ORDER BY seq"
 _SENDS = "SELECT e.line FROM messages m JOIN events e USING (seq)"
 _RETAINED = "SELECT ts FROM messages WHERE retained AND recipient = key ORDER BY seq"
+_OPEN_TASKS = (
+    f"SELECT recipient FROM messages INDEXED BY open_tasks WHERE type = '{TASK}' "
+    "AND status != 'done'"
+)
+# A task gives its worker no row in `agents`.
 _DESKS = f"""
 SELECT key, ({_RETAINED} LIMIT 1), ({_RETAINED} DESC LIMIT 1), (
     SELECT line FROM messages INDEXED BY open_to JOIN events USING (seq) WHERE status != 'done'
     AND recipient = key AND status = 'acked' AND type = 'handoff' ORDER BY seq DESC LIMIT 1
-), EXISTS (
-    SELECT 1 FROM messages INDEXED BY open_tasks
-    WHERE type = '{TASK}' AND status != 'done' AND recipient = key
-) FROM agents"""
+), key IN ({_OPEN_TASKS}) FROM (SELECT key FROM agents UNION {_OPEN_TASKS})"""
 
 
 class Desk(Frozen):
