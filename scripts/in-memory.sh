@@ -1,6 +1,6 @@
 #!/bin/sh
 # Run a command with its temporary files in memory, where this machine has room for them there.
-# Most of the quick suite's waiting is for the disk.
+# There a sync costs nothing.
 set -u
 
 free_kb=$(df -Pk /dev/shm 2>/dev/null | awk 'NR == 2 { print $4 }')
