@@ -13,7 +13,6 @@ from ensemble.core.settings import PROTOCOL_VERSION
 from ensemble.core.text import shorten
 from ensemble.runtimes import RUNTIME_NAMES
 from ensemble.sessions import locate_sessions
-from ensemble.store.index.database import load_json
 from ensemble.store.mail.queries import Desk
 from ensemble.store.project import check_limit
 from ensemble.store.views.agent_state import compose_state, read_state
@@ -76,11 +75,10 @@ def _report_agents(snapshot: Snapshot, sessions: Mapping[Name, Session]) -> list
 
 def _describe_work(snapshot: Snapshot, agent: Name, desk: Desk) -> str | None:
     """Give the words of the task or handoff that an agent has in hand."""
-    body = desk.handoff_line and load_json(desk.handoff_line)["body"]
-    if desk.has_task or body == NO_WORDS:
+    if desk.has_task or desk.handoff_body == NO_WORDS:
         work = find_taken_work(snapshot, agent, among=1)
         return (work["body"] or "") if work else None
-    return body
+    return desk.handoff_body
 
 
 def _report_agent(

@@ -57,8 +57,8 @@ class Desk(Frozen):
 
     oldest_at: str | None = None
     newest_at: str | None = None
-    # The journal's line for the last handoff that it has accepted.
-    handoff_line: str | None = None
+    # Of the last handoff that it has accepted.
+    handoff_body: str | None = None
     has_task: bool = False
 
 
@@ -262,4 +262,7 @@ class MailQueries:
 
     def map_desks(self) -> dict[Name, Desk]:
         """Give each agent's desk, in one query however many there are."""
-        return {Name(key): Desk(*row) for key, *row in self.connection.execute(_DESKS)}
+        return {
+            Name(key): Desk(oldest_at, newest_at, line and load_json(line)["body"], has_task)
+            for key, oldest_at, newest_at, line, has_task in self.connection.execute(_DESKS)
+        }
