@@ -180,8 +180,10 @@ def scan_if_clean(
     not have moved since the picture.
     """
     started_ns, head = time.time_ns(), picture.head
+    if not (head and 0 < len(paths) <= PATHS_NAMED_MAX):
+        return None
     versions = {tree.name_in_git(path): read_version(tree.locate(path)) for path in paths}
-    if not (head and 0 < len(paths) <= PATHS_NAMED_MAX and all(versions.values())):
+    if not all(versions.values()):
         return None
     words = ["ls-tree", "-z", "--full-tree", head, "--", *versions]
     output = GitRun(tree.top, make_environ(environ), words).finish(until, may_fail=True)
