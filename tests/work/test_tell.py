@@ -41,8 +41,9 @@ def test_removed_lines_are_told_to_both_and_are_a_need(edited, repo, ledger, ada
         "ensemble: your call removed ada's uncommitted lines from app.py (line 3"
     )
     told = ada.listen()
-    assert told.startswith("ensemble: probably bob removed your uncommitted lines from app.py")
-    assert "app.py (line 3" in told
+    assert told.startswith(
+        "ensemble: probably bob removed your uncommitted lines from app.py (line 3"
+    )
     assert heard.endswith(undo) and told.endswith(undo)
     assert (ada.listen(), bob.listen(), list_lost(ledger)) == ("", "", [("bob", "ada", "app.py")])
     ledger.undo(find_last(ledger), agent="ada")
@@ -74,7 +75,9 @@ def test_a_command_that_names_the_file_is_surely_the_culprit(edited, ada, bob):
 @pytest.mark.parametrize("command", ["mv app.py main.py", "cat app.py >> lib/util.py; rm app.py"])
 def test_lines_that_move_to_another_file_are_told_and_no_need(edited, ledger, ada, bob, command):
     bob.script(command)
-    assert ada.listen().endswith(" bob moved your uncommitted lines from app.py to another file.")
+    who = "bob" if command.startswith("mv") else "probably bob"
+    told = f"ensemble: {who} moved your uncommitted lines from app.py to another file."
+    assert ada.listen() == told
     assert list_lost(ledger) == []
 
 
